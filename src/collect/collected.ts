@@ -1,0 +1,57 @@
+import type { Dataset, Partition, Source } from '../config/dataset.js';
+import type { HttpClient } from '../http/client.js';
+import type { Emit, Warning } from '../model/events.js';
+import type { Failure } from '../model/failure.js';
+import type { Row } from '../model/row.js';
+import type { Span } from '../model/span.js';
+
+/** Whom to ask. */
+export interface Target {
+  readonly dataset: Dataset;
+  readonly source: Source;
+  readonly partition: Partition;
+  readonly client: HttpClient;
+  readonly emit: Emit;
+}
+
+export interface Ask {
+  /** On the source's grid. Null for a feed or a catalogue. */
+  readonly span: Span | null;
+  /** Query parameters to set, from `window.split_by`. */
+  readonly params?: Readonly<Record<string, string>>;
+  readonly retryTimeouts?: boolean;
+  /** In place of the source's `max_pages`. */
+  readonly maxPages?: number;
+  /** Told each page's rows. True ends paging there. */
+  readonly enough?: (page: readonly Row[]) => boolean;
+}
+
+export interface PagingEnd {
+  /**
+   * `natural`: the source said so, or has one page. `doubtful`: a 400 or 404, a redirect to the first page or a repeated
+   * page, any of which can be a depth limit. `chosen`: `enough`, or `max_pages` as the stop condition. `limit`: `max_pages`
+   * came before the end.
+   */
+  readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure';
+  readonly reason: string;
+}
+
+/** One window with all its pages. */
+export interface Collected {
+  /** As served, duplicates included. After a failure, those of the pages before it. */
+  readonly rows: readonly Row[];
+  /** URLs are free of secrets. */
+  readonly pages: readonly { readonly url: string; readonly rows: number }[];
+  readonly end: PagingEnd;
+  readonly failure: Failure | null;
+  /** From `total` on the first page, or from the `count` endpoint. Also given where it is only an estimate. */
+  readonly total: number | null;
+  /** Why the answer is known to be short: its `cut` path, or a `limit` end. */
+  readonly cut: string | null;
+  /** Equal rows that came again on a later page. Each may hide another row, so they do not count toward a total. */
+  readonly repeatedAcrossPages: number;
+  /** Why these rows do not fit the config: a key or time field that none has, or that is mostly unreadable. */
+  readonly misfit: string | null;
+  /** `unreadable_value`, `page_size_drift`. */
+  readonly warnings: readonly Warning[];
+}

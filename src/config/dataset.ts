@@ -1,0 +1,47 @@
+import type { Span } from '../model/span.js';
+import type { FieldOptions, ParsedConfig, ParsedSource } from './schema.js';
+
+export interface Field extends FieldOptions {
+  readonly name: string;
+}
+
+export interface Partition {
+  /** As the ledger shows it: the value, or `a=1, b=2` where there are several names. Null without `partitions`. */
+  readonly label: string | null;
+  readonly values: Readonly<Record<string, string>>;
+}
+
+type WrittenPagination = NonNullable<ParsedSource['pagination']>;
+type Defaulted = 'type' | 'start' | 'stop_condition' | 'max_pages';
+export type Pagination = Omit<WrittenPagination, Defaulted> & {
+  readonly [K in Defaulted]-?: NonNullable<WrittenPagination[K]>;
+};
+
+/** A source of the config with its defaults filled in. Durations are milliseconds, and sizes bytes. */
+export interface Source extends Omit<ParsedSource, 'partitions' | 'pagination' | 'since' | 'until'> {
+  readonly kind: 'archive' | 'feed' | 'catalogue';
+  /** An archive with `{from}` alone: every window is one unit. */
+  readonly filePerUnit: boolean;
+  readonly method: 'GET' | 'POST';
+  readonly timezone: string;
+  readonly lookback: number | 'auto';
+  /** Never empty. */
+  readonly partitions: readonly Partition[];
+  readonly pagination: Pagination | null;
+  /** From `since` and `until`; infinite where they are not given. */
+  readonly lifetime: Span;
+  /** A hash of what the source is asked. Coverage holds only for the query that gathered it. */
+  readonly fingerprint: string;
+}
+
+/** A checked config. */
+export interface Dataset extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'> {
+  readonly name: string;
+  readonly fields: readonly Field[];
+  /** The first has the last word on a record. */
+  readonly sources: readonly Source[];
+  /** Takes credentials and values of the environment out of a text, in whatever encoding they appear. */
+  readonly redact: (text: string) => string;
+  /** Whether a text holds such a value. */
+  readonly holdsSecret: (text: string) => boolean;
+}

@@ -1,0 +1,30 @@
+import { ConfigProblem, type Place } from './problem.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Fills in `${NAME}` and `${NAME:-default}`, and gives the values that were taken from the environment. */
+export function expandVariables(config: unknown, env: Environment): { expanded: unknown; used: Map<string, string> } {
+  const used = new Map<string, string>();
+  const expand = (value: unknown, place: Place): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...place, index]));
+    if (value !== null && typeof value === 'object') {
+      // A key with nothing after it is a key left out, except in a request's body.
+      const entries = Object.entries(value).filter(
+        ([, item]) => item !== null || place.includes('body') || place.at(-1) === 'fields',
+      );
+      return Object.fromEntries(entries.map(([key, item]) => [key, expand(item, [...place, key])]));
+    }
+    if (typeof value !== 'string') return value;
+    return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+      const found = env[name];
+      if (found) used.set(name, found);
+      const result = found || (fallback ?? found);
+      if (result !== undefined) return result;
+      throw new ConfigProblem(
+        place,
+        `the environment variable ${name} is not set. Set it, or write \${${name}:-default}`,
+      );
+    });
+  };
+  return { expanded: expand(config, []), used };
+}

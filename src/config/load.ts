@@ -1,0 +1,73 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
+import { messageOf, UsageError } from '../model/errors.js';
+import { decodeUserText } from '../model/user-text.js';
+import type { Dataset } from './dataset.js';
+import type { Environment } from './environment.js';
+import { type Place, spellPlace } from './problem.js';
+import { resolveConfig } from './resolve.js';
+
+const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
+const LARGEST_FILE = 1 << 20;
+
+export function findConfigFile(directory: string): string {
+  const found = DEFAULT_NAMES.map((name) => join(directory, name)).find(existsSync);
+  if (found) return found;
+  throw new UsageError(
+    'There is no backfill.yaml here. Write one with `backfill init URL`, or name one with --config.',
+  );
+}
+
+export function loadConfigFile(file: string, env: Environment, now: number): Dataset {
+  let text: string;
+  try {
+    if (statSync(file).size > LARGEST_FILE) throw new Error('it is over 1 MB, so it is hardly a config');
+    text = decodeUserText(readFileSync(file));
+  } catch (error) {
+    throw new UsageError(
+      `Cannot read the config ${file}: ${messageOf(error)}. Check --config, or write one with \`backfill init URL\`.`,
+    );
+  }
+  return loadConfigText(text, file, env, now);
+}
+
+/** YAML or JSON. `name` is what messages call it. */
+export function loadConfigText(text: string, name: string, env: Environment, now: number): Dataset {
+  const lineCounter = new LineCounter();
+  // Without pretty errors no line of the file, which may hold a credential, is quoted.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, merge: true, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) {
+    const fix =
+      error.code === 'TAB_AS_INDENT'
+        ? 'Indent with spaces'
+        : 'Check the indentation, and put quotes around a value that has {, [, # or ": "';
+    throw new UsageError(`${name}, line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}. ${fix}.`);
+  }
+  let written: unknown;
+  try {
+    written = document.toJS();
+  } catch (error) {
+    throw new UsageError(`${name}: ${messageOf(error)}. Put quotes around a value that starts with *.`);
+  }
+  return loadConfig(written, env, now, (place) => {
+    const offset = offsetOf(document, place);
+    return offset === undefined ? name : `${name}, line ${lineCounter.linePos(offset).line}`;
+  });
+}
+
+export function loadConfig(written: unknown, env: Environment, now: number, locate = (_: Place) => 'config'): Dataset {
+  const result = resolveConfig(written, env, now);
+  if (!Array.isArray(result)) return result;
+  const lines = result.map(({ place, message }) =>
+    [locate(place), spellPlace(place), message].filter(Boolean).join(': '),
+  );
+  throw new UsageError(lines.map((line) => (/[.?]$/.test(line) ? line : `${line}.`)).join('\n'));
+}
+
+function offsetOf(document: Document, place: Place): number | undefined {
+  if (place.length === 0) return undefined;
+  const node = document.getIn(place, true);
+  return isNode(node) ? node.range?.[0] : offsetOf(document, place.slice(0, -1));
+}

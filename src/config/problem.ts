@@ -1,0 +1,57 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { z } from 'zod';
+
+export type Place = readonly PropertyKey[];
+
+/** Something wrong at a place in the config. The loader adds the file and the line. */
+export class ConfigProblem extends Error {
+  constructor(
+    readonly place: Place,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const spellPlace = (place: Place): string =>
+  place.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${String(step)}`)).join('');
+
+export function didYouMean(word: string, known: readonly string[]): string {
+  if (known.length === 0) return '';
+  const nearest = closest(word.toLowerCase(), known);
+  const isNear = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 2);
+  return isNear ? ` Did you mean \`${nearest}\`?` : ` The nearest is \`${nearest}\`, of: ${known.join(', ')}`;
+}
+
+/** Words for the issues that zod would describe in its own terms. */
+export const wordIssue: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === 'unrecognized_keys') {
+    const known = Object.keys((issue.inst as z.ZodObject).shape);
+    return issue.keys.map((key) => `unknown key \`${key}\`.${didYouMean(key, known)}`).join(' ');
+  }
+  if (issue.code !== 'invalid_type') return undefined;
+  const expected = { string: 'text', array: 'a list', object: 'keys and values', record: 'keys and values' }[
+    issue.expected as string
+  ];
+  return `expected ${expected ?? issue.expected}`;
+};
+
+/** For a union, the problems of the form that the user most likely meant. */
+export function problemsOf(issues: readonly z.core.$ZodIssue[], base: Place = []): ConfigProblem[] {
+  return issues.flatMap((issue) => {
+    const place = [...base, ...issue.path];
+    if (issue.code === 'unrecognized_keys')
+      return [new ConfigProblem([...place, ...issue.keys.slice(0, 1)], issue.message)];
+    if (issue.input === undefined) return [new ConfigProblem(place, 'is missing. Add it')];
+    if (issue.code !== 'invalid_union') return [new ConfigProblem(place, issue.message)];
+    const isOtherForm = (inner: z.core.$ZodIssue): boolean =>
+      inner.path.length === 0 &&
+      (inner.code === 'invalid_type' ||
+        (inner.code === 'invalid_value' && typeof issue.input !== 'string') ||
+        (inner.code === 'invalid_union' && inner.errors.every((form) => form.some(isOtherForm))));
+    const [meant] = issue.errors.filter((form) => !form.some(isOtherForm)).sort((a, b) => a.length - b.length);
+    const fallback =
+      issue.message === 'Invalid input' ? (issue.errors[0]?.[0]?.message ?? issue.message) : issue.message;
+    return meant ? problemsOf(meant, place) : [new ConfigProblem(place, fallback)];
+  });
+}

@@ -1,0 +1,210 @@
+import { createHash } from 'node:crypto';
+import { SECOND } from '../model/duration.js';
+import { NOMINAL_LENGTH, UNITS, type Unit } from '../model/grid.js';
+import { readPeriod } from '../model/period.js';
+import type { Pagination, Partition, Source } from './dataset.js';
+import type { Environment } from './environment.js';
+import { ConfigProblem, didYouMean, type Place } from './problem.js';
+import type { ParsedConfig, ParsedSource } from './schema.js';
+import { timeFormat } from './values.js';
+
+/** `{name}` or `{name:format}`. Braces around anything else, as in GraphQL, are text. */
+export const PLACEHOLDER = /\{([\p{L}_][\p{L}\p{N}_]*)(?::([^{}"\s][^{}"]*))?\}/gu;
+
+const BUILT_IN = ['from', 'to', 'n', 'cursor'];
+const MOST_PARTITIONS = 10_000;
+
+export interface SourceContext {
+  readonly config: ParsedConfig;
+  readonly env: Environment;
+  readonly now: number;
+  readonly redact: (text: string) => string;
+}
+
+type Refuse = (place: Place, message: string) => never;
+
+export function resolveSource(parsed: ParsedSource, index: number, context: SourceContext): Source {
+  const refuse: Refuse = (place, message) => {
+    throw new ConfigProblem(['sources', index, ...place], message);
+  };
+  const { config, env } = context;
+  const { since, until, ...rest } = parsed;
+  const request = [parsed.url_template, ...textsIn(parsed.body), ...textsIn(parsed.form)].join('\n');
+  const used = [...request.matchAll(PLACEHOLDER)];
+  const uses = (name: string) => used.some((match) => match[1] === name);
+  const kind = uses('from') ? 'archive' : parsed.order ? 'feed' : 'catalogue';
+  const timezone = parsed.timezone ?? config.timezone;
+  const day = (text: string, key: string) =>
+    readPeriod(text, timezone, context.now) ?? refuse([key], `"${text}" is not a date. Write it like 2006-01-31`);
+
+  checkRequest(parsed, uses, refuse);
+  if (kind === 'archive') {
+    const formatsOf = (name: string) =>
+      used.filter((match) => match[1] === name).map((match) => match[2] ?? parsed.window.format);
+    for (const name of ['from', 'to'].filter(uses)) checkFormats(formatsOf(name), parsed.window.unit, refuse);
+  }
+  const lifetime = {
+    start: since ? day(since, 'since').start : -Infinity,
+    end: until ? day(until, 'until').end : Infinity,
+  };
+  if (lifetime.start >= lifetime.end) refuse(['since'], `${since} is after \`until\`. Swap them`);
+  const delay = numberFrom(env, 'SCRAPE_PAGE_DELAY_S', /^\d*\.?\d+$/, 'a number of seconds, such as 0.5');
+  const method = parsed.method ?? (parsed.body !== undefined || parsed.form ? 'POST' : 'GET');
+
+  return {
+    ...rest,
+    kind,
+    filePerUnit: kind === 'archive' && !uses('to'),
+    method,
+    time: parsed.time ?? config.time,
+    timezone,
+    lookback: parsed.lookback ?? (kind === 'feed' ? 0 : config.lookback),
+    partitions: partitionsOf(parsed, context.redact, refuse),
+    pagination: paginationOf(parsed, kind, uses, env, refuse),
+    lifetime,
+    http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
+    fingerprint: fingerprintOf(parsed, method),
+  };
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return value !== null && typeof value === 'object' ? Object.values(value).flatMap(textsIn) : [];
+}
+
+function numberFrom(env: Environment, name: string, form: RegExp, expected: string): number | null {
+  const value = env[name]?.trim();
+  if (!value) return null;
+  if (!form.test(value)) throw new ConfigProblem([], `${name} is "${value}". Set it to ${expected}`);
+  return Number(value);
+}
+
+function checkRequest(source: ParsedSource, uses: (name: string) => boolean, refuse: Refuse): void {
+  const partitionNames = Object.keys(source.partitions ?? {});
+  const templates: [Place, string | undefined][] = [
+    [['url_template'], source.url_template],
+    [['count', 'url_template'], source.count?.url_template],
+    [['pagination', 'next_url_template'], source.pagination?.next_url_template],
+    [['http', 'warm_up'], source.http.warm_up],
+  ];
+  for (const [place, template] of templates) {
+    if (template === undefined) continue;
+    if (!/^https?:\/\//i.test(template) || !URL.canParse(template.replace(PLACEHOLDER, '1'))) {
+      refuse(place, `"${template}" is not an http:// or https:// URL`);
+    }
+    const known = [...BUILT_IN, ...partitionNames];
+    for (const [, name = ''] of template.matchAll(PLACEHOLDER)) {
+      if (!known.includes(name))
+        refuse(place, `{${name}} is neither built in nor one of \`partitions\`.${didYouMean(name, known)}`);
+    }
+  }
+  for (const name of partitionNames) {
+    if (BUILT_IN.includes(name)) refuse(['partitions', name], `{${name}} is built in. Choose another name`);
+    if (!uses(name)) refuse(['partitions', name], `the request has no {${name}}. Add it to url_template`);
+  }
+  if (uses('to') && !uses('from')) refuse(['url_template'], 'has {to} but no {from}. Add it');
+  if (source.body !== undefined && source.form) refuse(['form'], 'cannot go with `body`. Keep one');
+  if (source.method === 'GET' && (source.body !== undefined || source.form))
+    refuse(['method'], 'a GET has no body. Use POST');
+  if (source.entry && source.unpack !== 'zip') refuse(['entry'], 'needs `unpack: zip`');
+  if (source.format === 'html' && !source.records)
+    refuse(['records'], 'is missing. Give the CSS selector of one record');
+}
+
+/** A format that cannot tell two neighbouring windows apart would ask for the same rows under two names. */
+function checkFormats(formats: readonly string[], unit: Unit, refuse: Refuse): void {
+  for (const format of formats) {
+    const [issue] = timeFormat.safeParse(format).error?.issues ?? [];
+    if (issue) refuse(['url_template'], issue.message);
+  }
+  if (formats.some((format) => ['iso', 'unix', 'unix_ms'].includes(format))) return;
+  const tokens = formats.join(' ').replace(/'[^']*'/g, '');
+  const spells: Record<Unit, RegExp> = {
+    year: /y/,
+    month: /[MLo]/,
+    day: /[do]/,
+    hour: /[Hh]/,
+    minute: /m/,
+    second: /s/,
+  };
+  const lacking = UNITS.find((each) => NOMINAL_LENGTH[each] >= NOMINAL_LENGTH[unit] && !spells[each].test(tokens));
+  if (lacking && !/[Xx]/.test(tokens)) {
+    refuse(
+      ['window'],
+      `the format "${formats.join('", "')}" spells no ${lacking}, and the unit is ${unit}. Change \`window.unit\`, or the format: a second is yyyy-MM-dd HH:mm:ss`,
+    );
+  }
+}
+
+function partitionsOf(
+  { partitions = {} }: ParsedSource,
+  redact: (text: string) => string,
+  refuse: Refuse,
+): Partition[] {
+  const lists = Object.entries(partitions).sort(([a], [b]) => (a < b ? -1 : 1));
+  if (lists.reduce((count, [, values]) => count * values.length, 1) > MOST_PARTITIONS) {
+    refuse(['partitions'], `has more than ${MOST_PARTITIONS} combinations. Divide them among datasets`);
+  }
+  const combinations = lists.reduce<Record<string, string>[]>(
+    (all, [name, values]) =>
+      all.flatMap((others) => [...new Set(values)].map((value) => ({ ...others, [name]: value }))),
+    [{}],
+  );
+  return combinations.map((values) => {
+    const label = Object.entries(values)
+      .map(([name, value]) => (lists.length > 1 ? `${name}=${value}` : value))
+      .join(', ');
+    const shown = redact(label);
+    return {
+      values,
+      label: lists.length === 0 ? null : shown === label ? label : `${shown}#${hashOf(label).slice(0, 8)}`,
+    };
+  });
+}
+
+function paginationOf(
+  source: ParsedSource,
+  kind: Source['kind'],
+  uses: (name: string) => boolean,
+  env: Environment,
+  refuse: Refuse,
+): Pagination | null {
+  const written = source.pagination ?? {};
+  const pagesBy = (name: string) => uses(name) || Boolean(written.next_url_template?.includes(`{${name}}`));
+  const type =
+    written.type ?? (pagesBy('cursor') ? 'cursor' : pagesBy('n') ? 'page' : written.next ? 'next_link' : null);
+  if (!type) return source.pagination ? refuse(['pagination'], 'needs a `type`, or {n} in the request') : null;
+  if ((type === 'page' || type === 'offset') && !pagesBy('n'))
+    refuse(['pagination', 'type'], `${type} needs {n} in the request`);
+  if (type === 'cursor' && !pagesBy('cursor')) refuse(['pagination', 'type'], 'cursor needs {cursor} in the request');
+  if (type === 'cursor' && !written.next)
+    refuse(['pagination', 'next'], 'is missing. Give the path of the next cursor');
+  if (type === 'scroll' && source.render_mode !== 'browser')
+    refuse(['pagination', 'type'], 'scroll needs `render_mode: browser`');
+  const stop_condition = written.stop_condition ?? (written.last_page_text ? 'last_page_text' : 'no_results');
+  if (stop_condition === 'last_page_text' && !written.last_page_text)
+    refuse(['pagination', 'last_page_text'], 'is missing. Give the text that the last page shows');
+  const feedPages =
+    kind === 'feed'
+      ? (numberFrom(env, 'SCRAPE_MAX_PAGES', /^[1-9]\d*$/, 'a whole number from 1') ?? written.max_pages ?? 2)
+      : null;
+  return {
+    ...written,
+    type,
+    start: written.start ?? (type === 'offset' ? 0 : 1),
+    stop_condition,
+    max_pages: feedPages ?? written.max_pages ?? 1000,
+  };
+}
+
+const hashOf = (text: string) => createHash('sha256').update(text).digest('hex');
+
+/** The host is left out, and so is the order of parameters and keys. */
+function fingerprintOf({ url_template, body, form }: ParsedSource, method: string): string {
+  const [path, ...query] = url_template.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
+  const sorted = (_: string, value: unknown) =>
+    value && typeof value === 'object' && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return hashOf(JSON.stringify([method, path, query.filter(Boolean).sort(), body, form], sorted)).slice(0, 32);
+}

@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import { UNITS } from '../model/grid.js';
+import {
+  duration,
+  fieldMap,
+  flag,
+  lookback,
+  oneOrMore,
+  path,
+  positiveDuration,
+  scalar,
+  size,
+  text,
+  timeFormat,
+  timezone,
+  wholeNumber,
+  word,
+} from './values.js';
+
+const fieldType = word('text', 'number', 'date', 'timestamp', 'boolean', 'json');
+
+const fieldOptions = z.strictObject({
+  type: fieldType.optional(),
+  case: word('upper', 'lower').optional(),
+  format: oneOrMore(timeFormat)
+    .optional()
+    .describe('Luxon tokens, unix or unix_ms, tried before the built-in spellings'),
+  decimal: z.enum(['.', ',']).optional(),
+  volatile: flag.default(false).describe('A change here alone is no amendment'),
+});
+
+const field = z.union([fieldOptions, fieldType.transform((type) => fieldOptions.parse({ type }))]);
+
+const status = wholeNumber(100, 599);
+const valueLists = z.record(text, oneOrMore(scalar));
+const bound = word('inclusive', 'exclusive').default('inclusive');
+
+const window = z.strictObject({
+  format: timeFormat.default('yyyy-MM-dd').describe('Luxon tokens, iso, unix or unix_ms'),
+  unit: word(...UNITS)
+    .default('day')
+    .describe('The smallest window'),
+  start: bound.describe('How the source reads {from}'),
+  end: bound.describe('How the source reads {to}'),
+  max: positiveDuration.prefault('180d').describe('The widest window'),
+  row_cap: wholeNumber(1).optional().describe('An answer with this many rows is cut'),
+  split_by: valueLists.optional().describe('Query parameter values that divide a smallest window that is still cut'),
+});
+
+const pagination = z.strictObject({
+  type: word('page', 'offset', 'cursor', 'next_link', 'scroll').optional(),
+  start: wholeNumber(0).optional(),
+  step: wholeNumber(1).optional(),
+  next: path.optional().describe('The path of the cursor or link'),
+  has_next: path.optional(),
+  first_cursor: scalar.optional(),
+  next_url_template: text.optional(),
+  stop_condition: word('no_results', 'last_page_text', 'max_pages').optional(),
+  last_page_text: text.optional(),
+  max_pages: wholeNumber(1).optional(),
+});
+
+const auth = z.discriminatedUnion(
+  'type',
+  [
+    z.strictObject({ type: z.literal('bearer'), token: scalar }),
+    z.strictObject({ type: z.literal('basic'), username: scalar, password: scalar }),
+    z
+      .strictObject({ type: z.literal('api_key'), header: text.optional(), query: text.optional(), value: scalar })
+      .refine(({ header, query }) => !header !== !query, 'needs either `header` or `query`'),
+    z.strictObject({
+      type: z.literal('oauth2'),
+      token_url: text,
+      client_id: scalar,
+      client_secret: scalar,
+      scope: scalar.optional(),
+    }),
+  ],
+  'needs a type: bearer, basic, api_key or oauth2',
+);
+
+const http = z.strictObject({
+  delay: duration.prefault('1s').describe('The least time between the starts of two requests to one host'),
+  concurrency: wholeNumber(1, 256).default(4),
+  pace: word('shared', 'worker').default('shared'),
+  timeout: positiveDuration.prefault('60s').describe('For a whole answer, body included'),
+  retries: wholeNumber(0, 100).default(3),
+  backoff: duration.prefault('1s'),
+  throttled: z
+    .union([status.transform((code) => [code]), z.array(status)])
+    .prefault([429])
+    .describe('Statuses that mean "slow down"'),
+  max_body: size.prefault('256MB'),
+  headers: z.record(text, scalar).default({}),
+  warm_up: text.optional().describe('A URL visited first, for its cookies'),
+  auth: auth.optional(),
+  robots: word('obey', 'ignore').default('obey'),
+  impersonate: word('chrome', 'firefox').optional(),
+  proxies: z.array(z.string()).optional(),
+});
+
+const detail = z
+  .strictObject({
+    url: text.optional(),
+    url_template: text.optional(),
+    map: fieldMap,
+    concurrency: wholeNumber(1, 256).default(4),
+  })
+  .refine(({ url, url_template }) => !url !== !url_template, 'needs either `url` (a field) or `url_template`');
+
+const source = z.strictObject({
+  name: scalar.pipe(text),
+  url_template: text.describe('With {from}, {to}, {n}, {cursor} and partition names'),
+  method: word('GET', 'POST').optional(),
+  body: z.json().optional(),
+  form: z.record(text, scalar).optional(),
+  format: word('json', 'jsonl', 'csv', 'xml', 'html').optional(),
+  encoding: text.optional(),
+  unpack: word('gzip', 'zip').optional(),
+  entry: text.optional().describe('A glob for the members of a ZIP file'),
+  records: path.optional().describe('The path of the list of records; a CSS selector for HTML'),
+  map: fieldMap.optional(),
+  keep_unmapped: flag.default(false),
+  total: path.optional().describe('A path, or header:NAME, giving how many rows match'),
+  total_is: word('exact', 'estimate').default('exact'),
+  count: z.strictObject({ url_template: text, path: path.optional() }).optional(),
+  error: path.optional().describe('An answer with a value here is a failure'),
+  cut: z.union([path, z.strictObject({ path, less_than: path })]).optional(),
+  empty: z.union([z.strictObject({ path, equals: scalar }), z.strictObject({ status: oneOrMore(status) })]).optional(),
+  window: window.prefault({}),
+  partitions: valueLists.optional(),
+  since: scalar.optional(),
+  until: scalar.optional(),
+  covers: positiveDuration.optional(),
+  time: text.optional(),
+  timezone: timezone.optional(),
+  lookback: lookback.optional(),
+  stale_after: positiveDuration.optional(),
+  order: word('newest_first').optional(),
+  pagination: pagination.optional(),
+  detail: detail.optional(),
+  render_mode: word('static', 'browser').default('static'),
+  http: http.prefault({}),
+});
+
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+  dataset: z
+    .string()
+    .regex(/^[a-z][a-z0-9_]*$/, 'must be lower-case letters, digits and _, starting with a letter')
+    .max(55, 'is over 55 characters, which leaves Postgres no room for _history')
+    .refine((name) => name !== 'windows' && !name.endsWith('_history'), 'cannot be `windows` or end in `_history`'),
+  timezone: timezone.default('UTC'),
+  time: text.optional().describe("The field that the source's date filter looks at"),
+  key: oneOrMore(text).describe('The fields that identify a record'),
+  fields: z.record(text, field),
+  null_values: z.array(z.union([scalar, z.null().transform(() => 'null')])).default(['']),
+  lookback: lookback.prefault('auto').describe('How much recent time every update asks for again'),
+  published: text.optional().describe('The field that says when a record became public'),
+  time_moves: flag.default(false).describe('The filter is on a last-modified time'),
+  withdrawn: word('mark', 'ignore').default('mark'),
+  deleted: z.strictObject({ field: text, equals: scalar }).optional(),
+  sources: z.array(source).min(1, 'needs at least one source'),
+});
+
+/** A config as a user writes it. */
+export type Config = z.input<typeof configSchema>;
+export type ParsedConfig = z.output<typeof configSchema>;
+export type ParsedSource = z.output<typeof source>;
+export type FieldOptions = z.output<typeof fieldOptions>;
+export type HttpOptions = z.output<typeof http>;
+export type Path = z.output<typeof path>;

@@ -1,0 +1,34 @@
+export interface HttpRequest {
+  readonly url: string;
+  readonly method: 'GET' | 'POST';
+  readonly body?: { readonly contentType: string; readonly text: string };
+  /** The URL of the answer in which this link was found, where the config did not spell it. */
+  readonly foundAt?: string;
+  /** Statuses besides 2xx that are an answer here, and go to the reader. */
+  readonly answers?: readonly number[];
+  /** False where a narrower window is the better cure for a timeout. */
+  readonly retryTimeouts?: boolean;
+  /** Load it in the browser, and answer with the page as its scripts left it. `records` is the selector to wait for. */
+  readonly render?: { readonly records: string | undefined };
+}
+
+export interface HttpAnswer {
+  /** After redirects. */
+  readonly url: string;
+  readonly status: number;
+  /** Names in lower case. A rendered page's content type says UTF-8. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** Whole, and with its content encoding undone. */
+  readonly body: Buffer;
+}
+
+/** One source's way to the network: paced, retried, authenticated. */
+export interface HttpClient {
+  /**
+   * Gives what `read` makes of the answer, or throws a `Failure`. `read` throws a retryable `Failure` for a body that is
+   * no answer, which is then tried again like a fault of the network.
+   */
+  fetch<T>(request: HttpRequest, read: (answer: HttpAnswer) => T | Promise<T>): Promise<T>;
+  /** The rendered page, and again after each scroll that changed it. Ends when scrolling brings nothing more. */
+  scroll(request: HttpRequest): AsyncIterable<HttpAnswer>;
+}

@@ -1,0 +1,72 @@
+import { DateTime, IANAZone } from 'luxon';
+import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
+import type { Span } from './span.js';
+import { instantOfWall } from './wall-time.js';
+
+export const UNITS = ['year', 'month', 'day', 'hour', 'minute', 'second'] as const;
+export type Unit = (typeof UNITS)[number];
+
+export const NOMINAL_LENGTH: Record<Unit, number> = {
+  year: 365 * DAY,
+  month: 30 * DAY,
+  day: DAY,
+  hour: HOUR,
+  minute: MINUTE,
+  second: SECOND,
+};
+
+/** Numbers the smallest windows of a zone, so that planning is integer arithmetic. */
+export interface Grid {
+  readonly unit: Unit;
+  indexOf(instant: number): number;
+  startOf(index: number): number;
+}
+
+export function createGrid(unit: Unit, zone: string): Grid {
+  const length = NOMINAL_LENGTH[unit];
+  if (length < DAY) {
+    // Hours begin on the half hour in some zones.
+    const phase = (IANAZone.create(zone).offset(Date.UTC(2020, 0)) * MINUTE) % length;
+    return {
+      unit,
+      indexOf: (instant) => Math.floor((instant + phase) / length),
+      startOf: (index) => index * length - phase,
+    };
+  }
+  const starts = new Map<number, number>();
+  const startOf = (index: number): number => {
+    let start = starts.get(index);
+    if (start === undefined) {
+      const wall = unit === 'day' ? index * DAY : Date.UTC(1970, unit === 'month' ? index : index * 12);
+      start = instantOfWall(wall, zone);
+      starts.set(index, start);
+    }
+    return start;
+  };
+  const indexOf = (instant: number): number => {
+    let index = Math.floor(instant / DAY);
+    if (unit !== 'day') {
+      const date = new Date(instant);
+      const years = date.getUTCFullYear() - 1970;
+      index = unit === 'year' ? years : years * 12 + date.getUTCMonth();
+    }
+    while (instant < startOf(index)) index--;
+    while (instant >= startOf(index + 1)) index++;
+    return index;
+  };
+  return { unit, indexOf, startOf };
+}
+
+/** The units that a span of time touches. */
+export const toUnits = (grid: Grid, span: Span): Span => ({
+  start: grid.indexOf(span.start),
+  end: grid.indexOf(span.end - 1) + 1,
+});
+
+export const toTime = (grid: Grid, units: Span): Span => ({
+  start: grid.startOf(units.start),
+  end: grid.startOf(units.end),
+});
+
+export const dayOf = (instant: number, zone: string): string =>
+  DateTime.fromMillis(instant, { zone }).toISODate() ?? '';

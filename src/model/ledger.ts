@@ -1,0 +1,50 @@
+import type { Span } from './span.js';
+
+export type Outcome =
+  /** Its rows are stored, and its evidence is not in yet. */
+  | 'pending'
+  | 'complete'
+  | 'truncated'
+  | 'failed'
+  | 'blocked'
+  /** Other windows took its place. */
+  | 'split'
+  /** Asked only as evidence about other windows. */
+  | 'check'
+  /** The user takes this gap as it is. */
+  | 'accepted';
+
+/** What is said of one span of an answer. */
+export interface Finding {
+  /** Null for a catalogue. */
+  readonly span: Span | null;
+  readonly outcome: Outcome;
+  /** Why: the evidence for a complete span, the reason for any other. */
+  readonly evidence: string;
+}
+
+/** Takes the place of all that was said of this answer before. */
+export interface Verdict {
+  readonly answer: number;
+  readonly findings: readonly Finding[];
+}
+
+/** A finding of the latest verdict on an answer. */
+export interface LedgerEntry extends Finding {
+  readonly answer: number;
+  readonly run: number;
+  /** The window that was asked for, of which `span` may be a part. */
+  readonly asked: Span | null;
+  readonly rows: number;
+  readonly askedAt: number;
+}
+
+/** What runs and probes have found out about a source. It guides plans, and is never evidence. */
+export interface Learned {
+  readonly rowCap?: number;
+  readonly byteCap?: number;
+  /** Which rows a cut answer keeps. */
+  readonly keeps?: 'oldest' | 'newest' | 'any';
+  /** The widest window that is answered in full, in milliseconds. */
+  readonly maxSpan?: number;
+}

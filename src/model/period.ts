@@ -1,0 +1,70 @@
+import { DateTime } from 'luxon';
+import { DAY, parseDuration } from './duration.js';
+import { UsageError } from './errors.js';
+import { createGrid, toTime, type Unit } from './grid.js';
+import type { Span } from './span.js';
+import { readWrittenTime } from './time-text.js';
+import { instantOfWall } from './wall-time.js';
+
+function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span {
+  const grid = createGrid(unit, zone);
+  const start = grid.indexOf(instant) + shift;
+  return toTime(grid, { start, end: start + 1 });
+}
+
+/** The year, month or day that a text names, or null. An instant is a span of no width. */
+export function readPeriod(text: string, zone: string, now: number): Span | null {
+  const word = text.trim().toLowerCase();
+  if (word === 'now') return { start: now, end: now };
+  if (word === 'today' || word === 'yesterday') return unitAround('day', now, zone, word === 'today' ? 0 : -1);
+  const ago = word === '0' ? null : parseDuration(word);
+  if (ago !== null) {
+    if (ago > 1_000_000 * DAY) return null;
+    return /[dw]$/.test(word)
+      ? unitAround('day', now, zone, -Math.round(ago / DAY))
+      : { start: now - ago, end: now - ago };
+  }
+  const partial = /^([1-9]\d{3})(?:-(\d\d?))?$/.exec(word);
+  if (partial) {
+    const middle = DateTime.utc(Number(partial[1]), Number(partial[2] ?? 6), 15);
+    return middle.isValid ? unitAround(partial[2] ? 'month' : 'year', middle.toMillis(), zone) : null;
+  }
+  const written = readWrittenTime(text.trim());
+  if (!written) return null;
+  const start = written.offset === null ? instantOfWall(written.wall, zone) : written.wall - written.offset;
+  return { start, end: written.hasTime ? start : instantOfWall(written.wall + DAY, zone) };
+}
+
+/** As `readPeriod`, for a text that a user gave at `place`. */
+export function parsePeriod(text: string, place: string, zone: string, now: number): Span {
+  const period = readPeriod(text, zone, now);
+  if (period) return period;
+  const cause = /^\d\d?[./-]\d\d?[./-]\d{2,4}$/.test(text.trim())
+    ? 'could be day first or month first'
+    : 'is not a date';
+  throw new UsageError(`${place}: "${text}" ${cause}. Write it like 2006-01-31, 2006-01, 2006, today or 30d.`);
+}
+
+export interface RangeOptions {
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+}
+
+/** `--from` and `--to` as one span, infinite at an end that is not given. */
+export function parseRange({ from, to }: RangeOptions, zone: string, now: number): Span {
+  const start = from === undefined ? -Infinity : parsePeriod(from, '--from', zone, now).start;
+  const end = to === undefined ? Infinity : parsePeriod(to, '--to', zone, now).end;
+  if (start >= end) throw new UsageError(`--from ${from} is not before --to ${to}. Swap them.`);
+  return { start, end };
+}
+
+/** For people: days in the zone with both ends included, and times of day only where a span has them. */
+export function describeSpan(span: Span | null, zone: string): string {
+  if (!span) return 'the whole catalogue';
+  const spell = (instant: number, format: string) =>
+    DateTime.fromMillis(instant, { zone, locale: 'en-US' }).toFormat(format);
+  const isMidnight = (instant: number) => unitAround('day', instant, zone).start === instant;
+  const first = spell(span.start, isMidnight(span.start) ? 'yyyy-MM-dd' : 'yyyy-MM-dd HH:mm:ss');
+  const last = spell(span.end - 1, isMidnight(span.end) ? 'yyyy-MM-dd' : 'yyyy-MM-dd HH:mm:ss');
+  return first === last ? first : `${first} → ${last}`;
+}

@@ -1,0 +1,21 @@
+/** One record as a source served it, made canonical and ready to compare and store. */
+export interface Row {
+  /** 128 bits of SHA-256 as 32 hex digits, over the canonical key fields. */
+  readonly keyHash: string;
+  /** The same over every field, but for nulls, volatile and detail fields, and a partition's value. */
+  readonly rowHash: string;
+  /** The time that its source filters on. A date is its midnight in the source's zone. */
+  readonly at: number | null;
+  /** The canonical text of each of the dataset's `fields`, in their order. Postgres can cast every one. */
+  readonly typed: readonly (string | null)[];
+  /** JSON text from which this row can be made again under another `key`, `fields` or `map`. */
+  readonly raw: string;
+  /** The record as users see it, as the JSON text of an object that `jsonb` accepts. Null where `raw` is that already. */
+  readonly mapped: string | null;
+  /** The fields of its detail page, as the JSON text of an object that `jsonb` accepts. Null until fetched. */
+  readonly detail: string | null;
+  /** The row says that its record is withdrawn. */
+  readonly deleted: boolean;
+  /** The value of the dataset's `published` field. */
+  readonly publishedAt: number | null;
+}

@@ -1,0 +1,15 @@
+import type { Dataset } from '../config/dataset.js';
+import type { Clock } from '../model/clock.js';
+import type { Emit } from '../model/events.js';
+import type { Store } from '../store/store.js';
+
+/** What every command that asks a source works with. */
+export interface Session {
+  readonly dataset: Dataset;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly emit: Emit;
+  /** On abort, the command rejects with the signal's reason. What was committed stays. */
+  readonly signal: AbortSignal;
+}

@@ -1,0 +1,39 @@
+import type { Warning } from '../model/events.js';
+
+export interface Gap {
+  readonly source: string;
+  readonly partition: string | null;
+  /** Half-open ISO instants. Both null for a catalogue. */
+  readonly start: string | null;
+  readonly end: string | null;
+  readonly outcome: 'failed' | 'blocked' | 'truncated' | 'not_tried';
+  readonly reason: string;
+}
+
+/** How a run, or `gaps`, ended. This is its `--json` output. */
+export interface Summary {
+  readonly dataset: string;
+  /** False means exit 3. */
+  readonly complete: boolean;
+  readonly range: { readonly start: string; readonly end: string } | null;
+  readonly requests: number;
+  readonly windows: Readonly<Record<'complete' | 'truncated' | 'failed' | 'blocked', number>>;
+  readonly records: Readonly<Record<'new' | 'unchanged' | 'amended' | 'withdrawn', number>>;
+  /** How many complete windows rest on each kind of evidence. */
+  readonly evidence: Readonly<Record<string, number>>;
+  readonly sources: readonly { readonly name: string; readonly total: number | null }[];
+  readonly gaps: readonly Gap[];
+  /** Windows of this run that did not end complete, over time that an earlier run covers. */
+  readonly unconfirmed: readonly Gap[];
+  /** Gaps that the user has accepted, with the user's reason. */
+  readonly accepted: readonly Gap[];
+  readonly warnings: readonly Warning[];
+  /** The commands that repair what is lacking, such as `backfill gaps`. */
+  readonly repair: readonly string[];
+}
+
+/** What `--dry-run` would ask for. */
+export interface Plan {
+  readonly dataset: string;
+  readonly windows: readonly Pick<Gap, 'source' | 'partition' | 'start' | 'end'>[];
+}
