@@ -1,0 +1,66 @@
+// PGlite computes on the thread that calls it. Here it keeps no timer, socket or Ctrl-C waiting.
+import { readFile, rename, rm } from 'node:fs/promises';
+import { parentPort } from 'node:worker_threads';
+import { PGlite } from '@electric-sql/pglite';
+
+export type Request =
+  | { readonly type: 'open'; readonly directory: string; readonly create: boolean }
+  /** Messages of the Postgres protocol. */
+  | { readonly type: 'wire'; readonly bytes: Uint8Array }
+  | { readonly type: 'copy'; readonly target: string; readonly blob: Blob }
+  | { readonly type: 'close' };
+
+export interface Reply {
+  readonly bytes?: Uint8Array | undefined;
+  /** `code` is there when Postgres refused a statement. */
+  readonly error?: { readonly message: string; readonly code: string | undefined };
+}
+
+/** Made by the build. It saves the seconds that initdb takes. */
+const EMPTY_DATABASE = new URL('../../empty-database.tgz', import.meta.url);
+
+/** A process that is killed on the way leaves no half-made database. */
+async function create(directory: string): Promise<void> {
+  const draft = `${directory}.new`;
+  await rm(draft, { recursive: true, force: true });
+  const empty = await readFile(EMPTY_DATABASE).catch(() => null);
+  const made = await PGlite.create(
+    draft,
+    empty ? { loadDataDir: new Blob([empty], { type: 'application/gzip' }) } : {},
+  );
+  await made.close();
+  await rename(draft, directory);
+}
+
+let pglite: PGlite;
+
+async function serve(request: Request): Promise<Uint8Array | undefined> {
+  switch (request.type) {
+    case 'open':
+      if (request.create) await create(request.directory);
+      pglite = await PGlite.create(request.directory);
+      return;
+    case 'wire':
+      // PGlite goes on using the buffer that it returns.
+      return (await pglite.execProtocolRaw(request.bytes)).slice();
+    case 'copy':
+      await pglite.query(`copy ${request.target} from '/dev/blob' binary`, [], { blob: request.blob });
+      return;
+    case 'close':
+      await pglite.close();
+      return;
+  }
+}
+
+let queue = Promise.resolve();
+parentPort?.on('message', (request: Request) => {
+  queue = queue
+    .then(() => serve(request))
+    .then(
+      (bytes): Reply => ({ bytes }),
+      (error: { message?: string; name?: string; code?: string; severity?: string }): Reply => ({
+        error: { message: error.message ?? error.name ?? String(error), code: error.severity && error.code },
+      }),
+    )
+    .then((reply) => parentPort?.postMessage(reply));
+});

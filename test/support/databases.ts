@@ -1,0 +1,70 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, inject, onTestFinished } from 'vitest';
+import { openDatabase } from '../../src/store/database.js';
+
+const serverUrl = inject('postgresUrl');
+export const hasPostgres = Boolean(serverUrl);
+
+export async function queryServer(url, text) {
+  const client = new pg.Client({ connectionString: url });
+  await client.connect();
+  try {
+    return (await client.query(text)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+async function makeLocation(kind) {
+  if (kind === 'embedded') {
+    const directory = mkdtempSync(join(tmpdir(), 'backfill-test-'));
+    return { location: directory, remove: () => rmSync(directory, { recursive: true, force: true }) };
+  }
+  const name = `backfill_test_${randomBytes(6).toString('hex')}`;
+  await queryServer(serverUrl, `create database ${name}`);
+  return {
+    location: Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href,
+    remove: () => queryServer(serverUrl, `drop database ${name} with (force)`),
+  };
+}
+
+/** An empty directory (`embedded`) or the URL of an empty database (`server`), removed after the test. */
+export async function newLocation(kind) {
+  const { location, remove } = await makeLocation(kind);
+  onTestFinished(async () => void (await remove()));
+  return location;
+}
+
+/** Closed after the test. */
+export async function openForTest(location) {
+  const database = await openDatabase(location);
+  onTestFinished(() => database.close());
+  return database;
+}
+
+export const newDatabase = async (kind) => openForTest(await newLocation(kind));
+
+/** Declares the same tests once for each kind of database. */
+export function onBothDatabases(declare) {
+  describe('embedded', () => declare('embedded'));
+  describe.skipIf(!hasPostgres)('server', () => declare('server'));
+}
+
+/** One database for all tests of a `describe`, which is far quicker. Give each test a dataset of its own. */
+export function sharedDatabase(kind) {
+  let made: Awaited<ReturnType<typeof makeLocation>>;
+  let database: Awaited<ReturnType<typeof openDatabase>>;
+  beforeAll(async () => {
+    made = await makeLocation(kind);
+    database = await openDatabase(made.location);
+  });
+  afterAll(async () => {
+    await database?.close();
+    await made?.remove();
+  });
+  return () => database;
+}
