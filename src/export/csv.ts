@@ -1,0 +1,25 @@
+import { stringify } from 'csv-stringify/sync';
+import { unquote } from './json-members.js';
+import { surveyColumns, type Table } from './table.js';
+
+const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
+/** Sources that speak CSV or HTML give their numbers as text, and a lone dash for "none". */
+const INERT = /^[+-](?:\d[\d.,]*(?:e[+-]?\d+)?|\.\d+)?$/i;
+
+const asText = (text: string): string => (FORMULA.test(text) && !INERT.test(text) ? `'${text}` : text);
+
+function cellOf(json: string | undefined): string {
+  if (json === undefined || json === 'null') return '';
+  return json.startsWith('"') ? asText(unquote(json)) : json;
+}
+
+// A reader takes a bare carriage return for the end of a row, whichever line end the file has.
+const csvOf = (rows: string[][]): string => stringify(rows, { quoted_match: '\r' });
+
+export async function* writeCsv(table: Table): AsyncGenerator<string> {
+  const names = (await surveyColumns(table)).map(({ name }) => name);
+  yield csvOf([names.map(asText)]);
+  for await (const batch of table.batches()) {
+    yield csvOf(batch.map((record) => names.map((name) => cellOf(record.get(name)))));
+  }
+}

@@ -1,0 +1,44 @@
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
+import { parquetColumns } from './parquet-columns.js';
+import type { Table } from './table.js';
+
+/** A row group is held in memory until it is written. It ends at this many characters, each cell counted as 16 more. */
+const GROUP_SIZE = 12_000_000;
+
+export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
+  const columns = await parquetColumns(table);
+  const bytes = new ByteWriter();
+  const file = new ParquetWriter({
+    writer: bytes,
+    schema: [{ name: 'root', num_children: columns.length }, ...columns.map(({ element }) => element)],
+    createdBy: 'backfill',
+  });
+  const takeBytes = (): Uint8Array => {
+    const written = new Uint8Array(bytes.getBuffer());
+    bytes.index = 0;
+    return written;
+  };
+  const newGroup = () =>
+    columns.map(({ element, convert }) => ({ name: element.name, convert, data: [] as unknown[] }));
+  let group = newGroup();
+  let size = 0;
+  const writeGroup = () => file.write({ columnData: group, rowGroupSize: GROUP_SIZE });
+
+  for await (const batch of table.batches()) {
+    for (const record of batch) {
+      for (const { name, convert, data } of group) {
+        const json = record.get(name) ?? 'null';
+        data.push(json === 'null' ? null : convert(json));
+        size += json.length + 16;
+      }
+    }
+    if (size < GROUP_SIZE) continue;
+    await writeGroup();
+    group = newGroup();
+    size = 0;
+    yield takeBytes();
+  }
+  await writeGroup();
+  await file.finish();
+  yield takeBytes();
+}

@@ -1,0 +1,83 @@
+import pg from 'pg';
+import { UsageError } from '../model/errors.js';
+import type { Database } from '../store/database.js';
+import { runUserQuery } from '../store/queries/user-query.js';
+import { onOneLine } from './json-members.js';
+
+const { builtins } = pg.types;
+const TEXT_LIST = 1009;
+
+type ToJson = (text: string) => string;
+
+const asText: ToJson = (text) => JSON.stringify(text);
+/** NaN and Infinity are no JSON numbers. */
+const asNumber: ToJson = (text) => (/^-?\d/.test(text) ? text : asText(text));
+const asTime: ToJson = (text) =>
+  asText(
+    text.replace(
+      /^(\d{4}-\d\d-\d\d) ([\d:]{8})\.?(\d*)(\+00)?$/,
+      (_, day: string, time: string, fraction: string, utc?: string) =>
+        `${day}T${time}.${fraction.padEnd(3, '0')}${utc ? 'Z' : ''}`,
+    ),
+  );
+
+const parseList: (text: string) => unknown[] = pg.types.getTypeParser(TEXT_LIST as number);
+
+function listOf(toJson: ToJson): ToJson {
+  const spell = (item: unknown): string =>
+    Array.isArray(item) ? `[${item.map(spell)}]` : typeof item === 'string' ? toJson(item) : 'null';
+  return (text) => spell(parseList(text));
+}
+
+/** Each type with the type of a list of it. Any other is given as Postgres spells it. */
+const TYPES: [type: number, list: number, toJson: ToJson][] = [
+  [builtins.BOOL, 1000, (text) => String(text === 't')],
+  [builtins.INT2, 1005, asNumber],
+  [builtins.INT4, 1007, asNumber],
+  [builtins.INT8, 1016, asNumber],
+  [builtins.FLOAT4, 1021, asNumber],
+  [builtins.FLOAT8, 1022, asNumber],
+  [builtins.NUMERIC, 1231, asNumber],
+  [builtins.JSON, 199, onOneLine],
+  [builtins.JSONB, 3807, onOneLine],
+  [builtins.TIMESTAMP, 1115, asTime],
+  [builtins.TIMESTAMPTZ, 1185, asTime],
+  [builtins.DATE, 1182, asText],
+  [builtins.TEXT, TEXT_LIST, asText],
+  [builtins.VARCHAR, 1015, asText],
+];
+const TO_JSON = new Map(
+  TYPES.flatMap(([type, list, toJson]) => [[type, toJson] as const, [list, listOf(toJson)] as const]),
+);
+
+export interface ResultBatch {
+  /** No two have one name. */
+  readonly columns: readonly { readonly name: string; readonly isNumber: boolean }[];
+  /** Each value as JSON text. */
+  readonly rows: readonly (readonly string[])[];
+}
+
+/** An object would keep only the last of two columns called `count`. */
+function distinctNames(names: readonly string[]): string[] {
+  const taken = new Set(names);
+  return names.map((name, index) => {
+    if (names.indexOf(name) === index) return name;
+    let copy = 2;
+    while (taken.has(`${name}_${copy}`)) copy++;
+    taken.add(`${name}_${copy}`);
+    return `${name}_${copy}`;
+  });
+}
+
+/** The result of one read-only statement, in at least one batch. */
+export async function* queryDatabase(database: Database, query: string): AsyncGenerator<ResultBatch> {
+  if (/^[\s;]*$/.test(query)) throw new UsageError('The query is empty. Try "select * from windows".');
+  for await (const { columns, rows } of runUserQuery(database, query)) {
+    const spellers = columns.map(({ type }) => TO_JSON.get(type) ?? asText);
+    const names = distinctNames(columns.map(({ name }) => name));
+    yield {
+      columns: names.map((name, index) => ({ name, isNumber: spellers[index] === asNumber })),
+      rows: rows.map((row) => row.map((text, index) => (text === null ? 'null' : (spellers[index] ?? asText)(text)))),
+    };
+  }
+}

@@ -1,0 +1,94 @@
+import { type RawBuilder, sql } from 'kysely';
+import { CannotRunError } from '../../model/errors.js';
+import { createPool, reasonOf } from '../backend.js';
+import type { Database } from '../database.js';
+import type { Run } from './stored-dataset.js';
+
+const FIRST_FETCH = 50;
+const MOST_ROWS = 2000;
+/** How many characters a fetch aims at, so that large records come in smaller batches. */
+const FETCH_SIZE = 1_000_000;
+
+let cursors = 0;
+
+/** The answer to one query, kept by the database and read from it in batches. */
+export interface Snapshot<Row> {
+  /** Every call starts again from the first row. */
+  batches(): AsyncGenerator<Row[]>;
+  close(): Promise<void>;
+}
+
+export const cannotRead = (database: Database, cause: unknown): Error =>
+  new CannotRunError(`Cannot read from the database at ${database.label}: ${reasonOf(cause)}`, { cause });
+
+const sizeOf = (rows: readonly object[]): number =>
+  rows.reduce((size, row) => Object.values(row).reduce((sum, value) => sum + (value?.length ?? 8), size), 0);
+
+/**
+ * `prepare` and the query that it gives see one state of the database. The cursor outlives their transaction, so
+ * between two fetches the embedded database's only connection is free. On a server it has a connection of its own,
+ * so a reader that stops halfway holds up neither other queries nor closing the database.
+ */
+export async function takeSnapshot<Row extends object, Found>(
+  database: Database,
+  signal: AbortSignal | undefined,
+  prepare: (run: Run) => Promise<readonly [Found, RawBuilder<Row> | null]>,
+): Promise<readonly [Found, Snapshot<Row>]> {
+  const isOwnPool = database.kind === 'server';
+  const pool = isOwnPool ? createPool({ ...database.pool.options, max: 1, idleTimeoutMillis: 0 }) : database.pool;
+  const cursor = `snapshot_${++cursors}`;
+  const fail = (error: unknown): never => {
+    throw cannotRead(database, error);
+  };
+
+  async function declare() {
+    const client = await pool.connect().catch(fail);
+    const run: Run = async (query) => {
+      const { sql: text, parameters } = query.compile(database.db);
+      return (await client.query(text, [...parameters]).catch(fail)).rows;
+    };
+    try {
+      await run(sql`begin isolation level repeatable read read only; set local cursor_tuple_fraction = 1`);
+      const [found, query] = await prepare(run);
+      await run(sql`declare ${sql.id(cursor)} scroll cursor with hold for ${query ?? sql`select where false`}`);
+      await run(sql`commit`);
+      return found;
+    } catch (error) {
+      await client.query('rollback').catch(() => {});
+      throw error;
+    } finally {
+      client.release();
+    }
+  }
+
+  async function* batches(): AsyncGenerator<Row[]> {
+    const fetch = (count: number) => {
+      const fetching = pool.query<Row>(`fetch ${count} from ${cursor}`).catch(fail);
+      // It is awaited only if the reader goes on.
+      fetching.catch(() => {});
+      return fetching;
+    };
+    await pool.query(`move absolute 0 in ${cursor}`).catch(fail);
+    for (let next = fetch(FIRST_FETCH); ; ) {
+      signal?.throwIfAborted();
+      const { rows } = await next;
+      if (rows.length === 0) return;
+      const fitting = Math.ceil((FETCH_SIZE * rows.length) / sizeOf(rows));
+      next = fetch(Math.min(fitting, MOST_ROWS, rows.length * 8));
+      yield rows;
+    }
+  }
+
+  // If this fails, the connection has ended, and the cursor with it.
+  async function close(): Promise<void> {
+    await pool.query(`close ${cursor}`).catch(() => {});
+    if (isOwnPool) await pool.end();
+  }
+
+  try {
+    return [await declare(), { batches, close }];
+  } catch (error) {
+    if (isOwnPool) await pool.end();
+    throw error;
+  }
+}

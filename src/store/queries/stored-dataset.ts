@@ -1,0 +1,43 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Dataset, Field } from '../../config/dataset.js';
+import type { Db } from '../database.js';
+
+/** Sends a query on one connection, or in one transaction. */
+export type Run = <Row>(query: RawBuilder<Row>) => Promise<Row[]>;
+
+export const runOn =
+  (db: Db): Run =>
+  async (query) =>
+    (await query.execute(db)).rows;
+
+export type StoredField = Pick<Field, 'name' | 'type'>;
+
+export interface StoredDataset {
+  readonly id: number;
+  /** In the order of each version's `typed`. They differ from the config's while a `rekey` is due. */
+  readonly fields: readonly StoredField[];
+  readonly hasRecords: boolean;
+}
+
+export async function storedDataset(run: Run, dataset: Dataset): Promise<StoredDataset | null> {
+  const [found] = await run(sql<{ id: number; identity: string }>`
+    select id, identity from backfill_store.datasets where name = ${dataset.name}`);
+  if (!found) return null;
+  const shown = await run(sql`
+    select from backfill_store.versions where dataset = ${found.id} and valid_from is not null limit 1`);
+  const { fields } = JSON.parse(found.identity) as Pick<StoredDataset, 'fields'>;
+  return { id: found.id, fields, hasRecords: shown.length > 0 };
+}
+
+export const typedValue = (index: number) => sql`v.typed[${sql.lit(index + 1)}]`;
+
+/** A record's time for users: the dataset's `time` in the dataset's zone, where a source may filter on another. */
+export function recordTime({ time, timezone, sources }: Dataset, fields: readonly StoredField[]): RawBuilder<unknown> {
+  const index = fields.findIndex(({ name }) => name === time);
+  const type = fields[index]?.type;
+  const agree = sources.every((source) => source.time === time && (type !== 'date' || source.timezone === timezone));
+  if (agree || (type !== 'date' && type !== 'timestamp')) return sql`v.at`;
+  return type === 'date'
+    ? sql`coalesce(${typedValue(index)}::timestamp at time zone ${timezone}::text, v.at)`
+    : sql`coalesce(${typedValue(index)}::timestamptz, v.at)`;
+}

@@ -1,0 +1,48 @@
+import { sql } from 'kysely';
+import type { Dataset } from '../../config/dataset.js';
+import type { Span } from '../../model/span.js';
+import { type Run, recordTime, type StoredDataset, typedValue } from './stored-dataset.js';
+import { timeWithin, VERSIONS } from './versions.js';
+
+const RECORD = sql`(coalesce(v.mapped, v.raw)::jsonb || coalesce(v.detail, '{}')::jsonb)`;
+
+/** The names of the fields that current records have: of all, or of the first `sample`. */
+export async function storedFieldNames(run: Run, stored: StoredDataset, sample: number | null): Promise<string[]> {
+  const rows = await run(sql<{ name: string }>`
+    select distinct jsonb_object_keys(${RECORD}) as name
+    from (select * from ${VERSIONS} where dataset = ${stored.id} and state = 'current' limit ${sample}) v`);
+  return rows.map(({ name }) => name);
+}
+
+export interface Grouping {
+  readonly span: Span;
+  /** Instants, ascending. */
+  readonly bounds: readonly number[];
+  readonly fields: readonly string[];
+  /** A number field to add up, or null to count. */
+  readonly sum: string | null;
+}
+
+export interface StoredGroup {
+  /** How many bounds are at or before the time of its records. Null where they have none. */
+  readonly bucket: number | null;
+  /** Canonical for typed fields, and as they came for the others. */
+  readonly values: (string | null)[];
+  readonly amount: string;
+}
+
+/** The current records, added up by the values of some fields and by where their time lies. */
+export function groupsQuery(dataset: Dataset, stored: StoredDataset, grouping: Grouping) {
+  const valueOfField = (field: string) => {
+    const index = stored.fields.findIndex(({ name, type }) => name === field && type);
+    return index < 0 ? sql`${RECORD} ->> ${field}::text` : typedValue(index);
+  };
+  const time = recordTime(dataset, stored.fields);
+  const amount = grouping.sum === null ? sql`count(*)` : sql`coalesce(sum(${valueOfField(grouping.sum)}::numeric), 0)`;
+  return sql<StoredGroup>`
+    select width_bucket(floor(extract(epoch from ${time}) * 1000)::bigint, ${grouping.bounds}::bigint[]) as bucket,
+      array[${sql.join(grouping.fields.map(valueOfField))}]::text[] as values, ${amount}::text as amount
+    from ${VERSIONS} v
+    where v.dataset = ${stored.id} and v.state = 'current' and ${timeWithin(time, grouping.span)}
+    group by 1, 2`;
+}

@@ -1,0 +1,98 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Dataset } from '../../config/dataset.js';
+import type { Span } from '../../model/span.js';
+import type { Database } from '../database.js';
+import { takeSnapshot } from './snapshot.js';
+import { recordTime, type StoredDataset, storedDataset } from './stored-dataset.js';
+
+export type Versions =
+  | { readonly kind: 'current' | 'history' }
+  | { readonly kind: 'as_of'; readonly instant: number }
+  | { readonly kind: 'changes'; readonly after: number };
+
+export interface Selection {
+  /** Infinite at an end that is not limited. */
+  readonly span: Span;
+  readonly versions: Versions;
+}
+
+/** All in text, so that the driver rounds and shifts nothing. */
+export interface Version {
+  readonly id: string;
+  readonly recordId: string;
+  readonly source: string;
+  /** A JSON list of labels. */
+  readonly partitions: string | null;
+  /** A JSON list of canonical texts. */
+  readonly typed: string;
+  readonly content: string;
+  readonly detail: string | null;
+  readonly firstSeen: string;
+  /** Of a change, when it was made. */
+  readonly validFrom: string;
+  readonly validTo: string | null;
+  readonly change: string;
+}
+
+export const isPartitioned = (dataset: Dataset): boolean =>
+  dataset.sources.some(({ partitions }) => partitions.some(({ label }) => label !== null));
+
+export const instantAt = (ms: number) => sql`(timestamptz 'epoch' + ${ms}::bigint * interval '1 millisecond')`;
+
+const isoText = (column: string) =>
+  sql`to_char(${sql.ref(column)} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+/** A `Version` of each row of `rows`, which must have the columns of the table. */
+export function selectVersions(dataset: Dataset, rows: RawBuilder<unknown>, rest: RawBuilder<unknown>) {
+  const partitions = sql`(
+    select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
+    from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
+  return sql<Version>`
+    select v.id, v.record_id as "recordId", s.name as source,
+      ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
+      array_to_json(v.typed)::text as typed, coalesce(v.mapped, v.raw) as content, v.detail,
+      ${isoText('v.first_seen')} as "firstSeen", ${isoText('v.valid_from')} as "validFrom",
+      ${isoText('v.valid_to')} as "validTo", v.change
+    from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
+    ${rest}`;
+}
+
+export const VERSIONS = sql`backfill_store.versions`;
+
+/** A withdrawal has no row of its own: it is the end of the version that was withdrawn. */
+function changesAfter(after: number) {
+  const shared = sql`dataset, id, record_id, source, streams, at, typed, mapped, raw, detail, first_seen, valid_to`;
+  return sql`(
+    select ${shared}, valid_from, change from ${VERSIONS} where valid_from > ${instantAt(after)}
+    union all
+    select ${shared}, valid_to, 'withdrawn' from ${VERSIONS} where state = 'withdrawn' and valid_to > ${instantAt(after)})`;
+}
+
+export const timeWithin = (time: RawBuilder<unknown>, { start, end }: Span) => sql`
+  ${Number.isFinite(start) ? sql`${time} >= ${instantAt(start)}` : sql`true`} and
+  ${Number.isFinite(end) ? sql`${time} < ${instantAt(end)}` : sql`true`}`;
+
+function versionsQuery(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
+  const time = recordTime(dataset, stored.fields);
+  const where = sql`where v.dataset = ${stored.id} and ${timeWithin(time, span)}`;
+  const byTime = (shown: RawBuilder<unknown>) =>
+    selectVersions(dataset, VERSIONS, sql`${where} and ${shown} order by ${time}, v.record_id, v.valid_from, v.id`);
+  switch (versions.kind) {
+    case 'current':
+      return byTime(sql`v.state = 'current'`);
+    case 'history':
+      return byTime(sql`v.valid_from is not null`);
+    case 'as_of': {
+      const then = instantAt(versions.instant);
+      return byTime(sql`v.valid_from <= ${then} and (v.valid_to is null or v.valid_to > ${then})`);
+    }
+    case 'changes':
+      return selectVersions(dataset, changesAfter(versions.after), sql`${where} order by v.valid_from, v.id, v.change`);
+  }
+}
+
+export const snapshotVersions = (database: Database, dataset: Dataset, selection: Selection, signal?: AbortSignal) =>
+  takeSnapshot(database, signal, async (run) => {
+    const stored = await storedDataset(run, dataset);
+    return [stored, stored && versionsQuery(dataset, stored, selection)];
+  });

@@ -1,0 +1,97 @@
+import { sql } from 'kysely';
+import type { Dataset } from '../../config/dataset.js';
+import type { Database } from '../database.js';
+import { type Run, runOn, type StoredField, storedDataset } from './stored-dataset.js';
+import { selectVersions, VERSIONS, type Version } from './versions.js';
+
+const BATCH_RECORDS = 500;
+
+export interface Notification {
+  readonly records: number;
+  readonly body: string;
+}
+
+const idOf = ({ name }: Dataset) => sql`(select id from backfill_store.datasets where name = ${name})`;
+
+/** These transactions wait for a reader or a receiver. They hold no lock that a run needs. */
+const patiently = <T>(database: Database, work: (run: Run) => Promise<T>): Promise<T> =>
+  database.db
+    .transaction()
+    .setIsolationLevel('read committed')
+    .execute(async (tx) => {
+      await sql`set local idle_in_transaction_session_timeout = 0`.execute(tx);
+      return work(runOn(tx));
+    });
+
+/** Whether this is the dataset's first watch. What is stored by now is never announced. */
+export async function startWatching(database: Database, dataset: Dataset): Promise<boolean> {
+  const started = await runOn(database.db)(sql`
+    insert into backfill_store.watch_positions (dataset, stamp, version)
+    select id, clock, 9223372036854775807 from backfill_store.datasets where name = ${dataset.name}
+    on conflict do nothing returning dataset`);
+  return started.length > 0;
+}
+
+export async function forgetWatching(database: Database, dataset: Dataset): Promise<void> {
+  await runOn(database.db)(sql`delete from backfill_store.watch_positions where dataset = ${idOf(dataset)}`);
+}
+
+/**
+ * Hands the next new records to `announce`. Once it resolves, one commit moves the position past them and queues the
+ * notifications that it gave. Stamps follow commit order, so no record can turn up behind the position.
+ */
+export function announceNext(
+  database: Database,
+  dataset: Dataset,
+  announce: (versions: readonly Version[], fields: readonly StoredField[]) => Promise<readonly Notification[]>,
+): Promise<number> {
+  return patiently(database, async (run) => {
+    const [position] = await run(sql<{ stamp: string; version: string }>`
+      select stamp::text, version from backfill_store.watch_positions where dataset = ${idOf(dataset)} for no key update`);
+    const stored = await storedDataset(run, dataset);
+    if (!position || !stored) return 0;
+    // A record that returns after a withdrawal is `new` again, but keeps its `first_seen`.
+    const next = sql`(
+      select * from ${VERSIONS}
+      where dataset = ${stored.id} and change = 'new' and valid_from = first_seen
+        and valid_from >= ${position.stamp} and (valid_from > ${position.stamp} or id > ${position.version})
+      order by valid_from, id limit ${BATCH_RECORDS})`;
+    const versions = await run(selectVersions(dataset, next, sql`order by v.valid_from, v.id`));
+    const last = versions.at(-1);
+    if (!last) return 0;
+    // After a `rekey` between the two reads, the values would stand under the wrong names.
+    const { fields } = (await storedDataset(run, dataset)) ?? stored;
+    if (JSON.stringify(fields) !== JSON.stringify(stored.fields)) return 0;
+    for (const { records, body } of await announce(versions, fields)) {
+      await run(
+        sql`insert into backfill_store.outbox (dataset, records, body) values (${stored.id}, ${records}, ${body})`,
+      );
+    }
+    await run(sql`
+      update backfill_store.watch_positions set stamp = ${last.validFrom}, version = ${last.id} where dataset = ${stored.id}`);
+    return versions.length;
+  });
+}
+
+/** Removes the oldest notification if `deliver` says that it was taken. Meanwhile no other watcher sends any. */
+export function deliverNext(
+  database: Database,
+  dataset: Dataset,
+  deliver: (body: string, idempotencyKey: string) => Promise<boolean>,
+): Promise<boolean> {
+  return patiently(database, async (run) => {
+    const [oldest] = await run(sql<{ dataset: number; id: string; key: string; body: string }>`
+      select dataset, id, idempotency_key as key, body from backfill_store.outbox
+      where dataset = ${idOf(dataset)} order by id limit 1 for update`);
+    if (!oldest || !(await deliver(oldest.body, oldest.key))) return false;
+    await run(sql`delete from backfill_store.outbox where dataset = ${oldest.dataset} and id = ${oldest.id}`);
+    return true;
+  });
+}
+
+/** How many records are in the outbox. */
+export async function countWaiting(database: Database, dataset: Dataset): Promise<number> {
+  const [sum] = await runOn(database.db)(sql<{ records: string | null }>`
+    select sum(records) as records from backfill_store.outbox where dataset = ${idOf(dataset)}`);
+  return Number(sum?.records ?? 0);
+}

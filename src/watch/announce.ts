@@ -1,0 +1,37 @@
+import type { Dataset } from '../config/dataset.js';
+import { objectText } from '../export/json-members.js';
+import type { Write } from '../export/output-file.js';
+import { recordShape } from '../export/record-shape.js';
+import type { Session } from '../run/session.js';
+import type { Database } from '../store/database.js';
+import { announceNext, type Notification } from '../store/queries/watch.js';
+
+/** Under the 100 kB that common web frameworks take by default. A larger record goes alone. */
+const BODY_BYTES = 90_000;
+
+function notificationsOf({ name }: Dataset, records: readonly string[]): Notification[] {
+  const batches: string[][] = [];
+  let room = 0;
+  for (const record of records) {
+    const bytes = Buffer.byteLength(record) + 1;
+    if (bytes > room) {
+      batches.push([]);
+      room = BODY_BYTES;
+    }
+    batches.at(-1)?.push(record);
+    room -= bytes;
+  }
+  return batches.map((batch) => ({ records: batch.length, body: `{"dataset":"${name}","records":[${batch}]}` }));
+}
+
+/** Writes each record that has not been announced as a JSON line, and with `queue` puts it in the outbox too. */
+export async function announceNew(database: Database, { dataset, signal }: Session, write: Write, queue: boolean) {
+  for (let announced = 1; announced > 0; ) {
+    signal.throwIfAborted();
+    announced = await announceNext(database, dataset, async (versions, fields) => {
+      const records = versions.map(recordShape(dataset, fields, 'current').recordOf).map(objectText);
+      await write(`${records.join('\n')}\n`);
+      return queue ? notificationsOf(dataset, records) : [];
+    });
+  }
+}
