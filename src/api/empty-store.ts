@@ -1,0 +1,27 @@
+import { UsageError } from '../model/errors.js';
+import type { Store } from '../store/store.js';
+
+const refuse = async (): Promise<never> => {
+  throw new UsageError('Nothing is stored yet. Start with `backfill --from DATE`.');
+};
+
+/** Stands in for an embedded database that does not exist yet, so that looking at it does not create it. */
+export const emptyStore: Store = {
+  sourceState: async () => ({ queryChanged: false, learned: {} }),
+  runs: async () => [],
+  stamp: async () => 0,
+  ledger: async () => [],
+  lackingDetail: async (_, rows) => [...rows],
+  knownTimes: async () => [],
+  newestTime: async () => null,
+  countServed: async () => 0,
+  lateness: async () => [],
+  questions: async () => [],
+  prepare: refuse,
+  adoptQuery: refuse,
+  remember: refuse,
+  startRun: refuse,
+  storeAttempt: refuse,
+  recordVerdicts: refuse,
+  settle: refuse,
+};

@@ -1,0 +1,47 @@
+import { didYouMean } from '../config/problem.js';
+import { UsageError } from '../model/errors.js';
+import { parseRange } from '../model/period.js';
+import { acceptGaps, listGaps } from '../run/gaps.js';
+import type { GapOptions, RunOptions } from '../run/options.js';
+import { planRun, repairGaps, runDataset } from '../run/run.js';
+import type { Plan, Summary } from '../run/summary.js';
+import type { Workspace } from './workspace.js';
+
+export interface GapsOptions extends GapOptions {
+  /** Only list the gaps, and send nothing. */
+  readonly list?: boolean | undefined;
+  /** Accept the gaps that were tried, for this reason. */
+  readonly accept?: string | undefined;
+  readonly allowWithdrawals?: boolean | undefined;
+}
+
+/** Refuses a wrong range or source before a database is opened for it. */
+export function checkSelection({ dataset, clock }: Workspace, options: GapOptions): void {
+  parseRange(options, dataset.timezone, clock.now());
+  const names = dataset.sources.map(({ name }) => name);
+  if (options.source !== undefined && !names.includes(options.source))
+    throw new UsageError(`--source: the config has no source "${options.source}".${didYouMean(options.source, names)}`);
+}
+
+export async function plan(workspace: Workspace, options: RunOptions): Promise<Plan> {
+  checkSelection(workspace, options);
+  return planRun(await workspace.readingSession(), options);
+}
+
+export async function run(workspace: Workspace, options: RunOptions): Promise<Summary> {
+  checkSelection(workspace, options);
+  // A call that cannot be planned must leave no new database behind.
+  if (workspace.isNew()) await plan(workspace, options);
+  return runDataset(await workspace.session(), options);
+}
+
+export async function gaps(workspace: Workspace, { list, accept, ...options }: GapsOptions): Promise<Summary> {
+  checkSelection(workspace, options);
+  if (accept !== undefined) {
+    if (list) throw new UsageError('--list and --accept do not go together. Keep one.');
+    if (accept.trim() === '') throw new UsageError('--accept needs a reason, which reports will show.');
+    return acceptGaps(await workspace.readingSession(), options, accept);
+  }
+  if (list || workspace.isNew()) return listGaps(await workspace.readingSession(), options);
+  return repairGaps(await workspace.session(), options);
+}

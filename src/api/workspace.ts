@@ -1,0 +1,78 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Environment } from '../config/environment.js';
+import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
+import { systemClock } from '../model/clock.js';
+import type { Emit } from '../model/events.js';
+import type { Session } from '../run/session.js';
+import type { Database, OpenOptions } from '../store/database.js';
+import { emptyStore } from './empty-store.js';
+
+/** A loaded config and the place of its database, which is opened when it is first needed. */
+export interface Workspace extends Omit<Session, 'store'> {
+  /** A Postgres URL, or an absolute directory. */
+  readonly location: string;
+  /** True for an embedded database that has not been created. */
+  isNew(): boolean;
+  /** Opens the database, and creates an embedded one. */
+  database(options?: OpenOptions): Promise<Database>;
+  session(): Promise<Session>;
+  /** For work that only reads. It creates no database: a new one is seen as empty. */
+  readingSession(): Promise<Session>;
+  /** Lets go of the database. The next use opens it again. */
+  close(): Promise<void>;
+}
+
+export interface WorkspaceOptions {
+  readonly database?: string | undefined;
+  readonly env: Environment;
+  readonly emit: Emit;
+  readonly signal: AbortSignal;
+}
+
+/** Also what is only meant as one, which `openDatabase` refuses and must not become a directory's name. */
+const looksLikeServer = (location: string) => /:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(location);
+
+/** `config` is a file, a config as an object, or undefined for the usual file in the current directory. */
+export function openWorkspace(config: string | object | undefined, options: WorkspaceOptions): Workspace {
+  const { env, emit, signal } = options;
+  const clock = systemClock(env.BACKFILL_NOW);
+  const file = typeof config === 'object' ? null : (config ?? findConfigFile('.'));
+  const dataset = file === null ? loadConfig(config, env, clock.now()) : loadConfigFile(file, env, clock.now());
+  const named =
+    options.database?.trim() || env.BACKFILL_DATABASE_URL?.trim() || join(dirname(file ?? '.'), '.backfill');
+  const location = looksLikeServer(named) ? named : resolve(named);
+  let opening: Promise<Database> | undefined;
+
+  const isNew = () =>
+    !opening &&
+    !looksLikeServer(location) &&
+    (!existsSync(location) || (statSync(location).isDirectory() && readdirSync(location).length === 0));
+  const database = (openOptions?: OpenOptions) => {
+    opening ??= import('../store/database.js')
+      .then(({ openDatabase }) => openDatabase(location, openOptions))
+      .catch((error: unknown) => {
+        opening = undefined;
+        throw error;
+      });
+    return opening;
+  };
+  const shared = { dataset, clock, env, emit, signal };
+  const session = async (): Promise<Session> => {
+    const [opened, { createStore }] = await Promise.all([database(), import('../store/open-store.js')]);
+    return { ...shared, store: createStore(opened, dataset, clock) };
+  };
+  return {
+    ...shared,
+    location,
+    isNew,
+    database,
+    session,
+    readingSession: async () => (isNew() ? { ...shared, store: emptyStore } : session()),
+    async close() {
+      const opened = opening?.catch(() => undefined);
+      opening = undefined;
+      await (await opened)?.close();
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import type { InferredOptionTypes } from 'yargs';
+import type { Context } from './context.js';
+
+export const EXIT = { done: 0, cannotRun: 1, wrongCall: 2, incomplete: 3, interrupted: 130 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** Numbers are taken as text too, since yargs would read `--from 2006` as one and `--cycles x` as NaN. */
+export interface Option {
+  readonly type: 'string' | 'boolean';
+  readonly describe: string;
+  readonly choices?: readonly string[];
+}
+
+type Options = Readonly<Record<string, Option>>;
+
+export interface Command<O extends Options = Options, P extends string = string> {
+  /** As yargs takes it: `verify [file]`, `sql <query>`. */
+  readonly usage: string;
+  readonly summary: string;
+  /** What each name in `usage` means. */
+  readonly positionals?: Readonly<Record<P, string>>;
+  readonly options?: O;
+  readonly examples?: readonly (readonly [command: string, does: string])[];
+  /** What to tell someone who interrupts it. By default, to run it again. */
+  readonly resume?: string;
+  /** Imports what it needs when it is called, so that `--help` loads none of it. */
+  run(args: InferredOptionTypes<O> & Partial<Record<P, string>>, context: Context): Promise<ExitCode>;
+}
+
+export const defineCommand = <const O extends Options = Record<never, Option>, P extends string = never>(
+  command: Command<O, P>,
+): Command => command as Command;
+
+export const RANGE_OPTIONS = {
+  from: { type: 'string', describe: 'First day: 2006-01-31, 2006-01, 2006, 30d (ago)' },
+  to: { type: 'string', describe: 'Last day, month or year, included' },
+} as const;
+
+export const SOURCE_OPTION = { source: { type: 'string', describe: 'Only the source of this name' } } as const;

@@ -1,0 +1,25 @@
+import { defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+
+export const gaps = defineCommand({
+  usage: 'gaps',
+  summary: 'Fetch the gaps again, and nothing else',
+  options: {
+    ...RANGE_OPTIONS,
+    ...SOURCE_OPTION,
+    list: { type: 'boolean', describe: 'Only list them' },
+    accept: { type: 'string', describe: 'Accept those that were tried, for this reason' },
+    'allow-withdrawals': { type: 'boolean', describe: 'Apply withdrawals that were held back' },
+  },
+  examples: [
+    ['backfill gaps --list', 'Which days are missing, and why'],
+    ['backfill gaps --to 2009 --accept "never digitised"', 'Stop asking for them'],
+  ],
+  async run({ from, to, source, list, accept, 'allow-withdrawals': allowWithdrawals }, context) {
+    const workspace = await context.workspace();
+    const operations = await import('../../api/operations.js');
+    const { printSummary } = await import('../print/summary.js');
+    const summary = await operations.gaps(workspace, { from, to, source, list, accept, allowWithdrawals });
+    const elapsed = list || accept !== undefined ? null : performance.now();
+    return printSummary(summary, { zone: workspace.dataset.timezone, elapsed }, context);
+  },
+});

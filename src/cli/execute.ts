@@ -1,0 +1,37 @@
+import { messageOf, UsageError } from '../model/errors.js';
+import { EXIT, type ExitCode } from './command.js';
+import { createContext } from './context.js';
+import type { Call } from './parse.js';
+
+/** How long an interrupted command may take to wind up. Every commit is atomic, so ending it sooner loses nothing. */
+const GRACE_MS = 3000;
+
+const RUN_AGAIN = 'What was committed is kept. Run the same backfill command to go on.';
+
+/** Runs a command to its end, and turns however it ended into an exit code. */
+export async function execute({ command, args }: Call): Promise<ExitCode> {
+  const interruption = new AbortController();
+  const context = createContext(args, interruption.signal);
+
+  const interrupt = () => {
+    if (interruption.signal.aborted) process.exit(EXIT.interrupted);
+    context.fail(`interrupted. ${context.spell(command.resume ?? RUN_AGAIN)}`);
+    process.exitCode = EXIT.interrupted;
+    interruption.abort(new Error('interrupted'));
+    setTimeout(() => process.exit(EXIT.interrupted), GRACE_MS);
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+
+  const report = (error: unknown): ExitCode => {
+    if (interruption.signal.aborted) return EXIT.interrupted;
+    if (context.readerLeft()) return EXIT.done;
+    context.fail(context.spell(messageOf(error)));
+    if (context.env.BACKFILL_DEBUG && error instanceof Error) context.fail(error.stack ?? '');
+    return error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun;
+  };
+  process.on('uncaughtException', (error) => process.exit(report(error)));
+
+  const code = await command.run(args, context).catch(report);
+  const closed = await context.close().then(() => EXIT.done, report);
+  return interruption.signal.aborted ? EXIT.interrupted : code || closed;
+}

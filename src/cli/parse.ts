@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import yargs, { type Argv } from 'yargs';
+import { UsageError } from '../model/errors.js';
+import type { Command, Option } from './command.js';
+
+const GLOBAL_OPTIONS = {
+  config: { type: 'string', describe: 'The config file [default: backfill.yaml]' },
+  database: {
+    type: 'string',
+    describe: 'A Postgres URL or a directory [default: $BACKFILL_DATABASE_URL, else .backfill]',
+  },
+  json: { type: 'boolean', describe: 'Print the result as JSON' },
+  quiet: { type: 'boolean', describe: 'No progress or notes' },
+  verbose: { type: 'boolean', describe: 'Log every request and verdict' },
+} as const;
+
+export interface Globals {
+  readonly config?: string | undefined;
+  readonly database?: string | undefined;
+  readonly json?: boolean | undefined;
+  readonly quiet?: boolean | undefined;
+  readonly verbose?: boolean | undefined;
+}
+
+export interface Call {
+  readonly command: Command;
+  readonly args: Parameters<Command['run']>[0] & Globals;
+}
+
+const EXIT_CODES = 'Exit: 0 complete, 1 could not run, 2 wrong call or config, 3 something is missing, 130 interrupted';
+
+const nameOf = (command: Command): string => command.usage.split(' ')[0] ?? '';
+const optionsOf = (command: Command): Record<string, Option> => ({ ...command.options, ...GLOBAL_OPTIONS });
+
+function declare(parser: Argv, options: Readonly<Record<string, Option>>, group: string): void {
+  for (const [name, option] of Object.entries(options))
+    parser.option(name, { ...option, group, requiresArg: option.type === 'string' });
+}
+
+/** The command to run, or the text that was asked for in its place: help, the version or completions. */
+export async function parseCall(words: readonly string[], commands: readonly Command[]): Promise<Call | string> {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  let chosen: Command | undefined;
+  let call: Call | undefined;
+  const parser = yargs()
+    .scriptName('backfill')
+    .locale('en')
+    .parserConfiguration({
+      'boolean-negation': false,
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+    })
+    .strict()
+    .version(version)
+    .alias('help', 'h')
+    .epilogue(EXIT_CODES)
+    .wrap(Math.min(100, process.stdout.columns || 100));
+  for (const command of commands) {
+    const build = () => {
+      chosen = command;
+      for (const [name, describe] of Object.entries(command.positionals ?? {}))
+        parser.positional(name, { type: 'string', describe });
+      declare(parser, command.options ?? {}, 'Options:');
+      declare(parser, GLOBAL_OPTIONS, 'Everywhere:');
+      parser.group(['help', 'version'], 'Everywhere:');
+      for (const [example, does] of command.examples ?? []) parser.example(example, does);
+    };
+    parser.command(command.usage, command.summary, build, (args) => {
+      call = { command, args: args as Call['args'] };
+    });
+  }
+  parser.completion('completion', 'Print a completion script for bash or zsh');
+
+  let text = '';
+  let refusal: string | undefined;
+  await parser.parseAsync([...words], {}, (error, _, output) => {
+    refusal = error?.message;
+    text = output;
+  });
+  if (refusal !== undefined) throw new UsageError(await explain(refusal, words, commands, chosen));
+  return call ? checked(call, words) : text;
+}
+
+/** Refuses what yargs lets through and would then be misread. */
+function checked({ command, args }: Call, words: readonly string[]): Call {
+  const values: Record<string, unknown> = { ...args };
+  for (const [name, { type }] of Object.entries(optionsOf(command))) {
+    const given = [...new Set([values[name]].flat())];
+    if (given.length > 1) throw new UsageError(`--${name} is given more than once. Keep one.`);
+    if (given[0] === '') throw new UsageError(`--${name} is empty. Give it a value, or leave it out.`);
+    if (type === 'boolean' && words.some((word) => word.startsWith(`--${name}=`) && !/=(true|false)$/.test(word)))
+      throw new UsageError(`--${name} takes no value. Write it alone.`);
+    values[name] = given[0];
+  }
+  if (args.quiet && args.verbose) throw new UsageError('--quiet and --verbose contradict each other. Keep one.');
+  return { command, args: values as Call['args'] };
+}
+
+async function explain(refusal: string, words: readonly string[], commands: readonly Command[], chosen?: Command) {
+  const name = chosen && nameOf(chosen) !== '$0' ? `${nameOf(chosen)} ` : '';
+  const help = `See \`backfill ${name}--help\`.`;
+  const unknown = /^Unknown arguments?: ([^,]*)/.exec(refusal)?.[1];
+  if (unknown === undefined || !chosen) {
+    const missing = /^Not enough arguments following: (.*)/.exec(refusal)?.[1];
+    if (missing) return `--${missing} needs a value. ${help}`;
+    if (refusal.startsWith('Not enough non-option')) return `Something is missing: backfill ${chosen?.usage}. ${help}`;
+    return `${refusal.replace(/\s*\n\s*/g, ' ')}. ${help}`;
+  }
+  const { closest, distance } = await import('fastest-levenshtein');
+  const suggest = (known: readonly string[], prefix = '') => {
+    const nearest = closest(unknown, known);
+    return distance(unknown, nearest) <= 2 ? ` Did you mean \`${prefix}${nearest}\`?` : '';
+  };
+  if (words.some((word) => word.split('=')[0] === `--${unknown}`))
+    return `Unknown option --${unknown}.${suggest(Object.keys(optionsOf(chosen)), '--')} ${help}`;
+  // A stray URL may hold a password.
+  const shown = unknown.replace(/\/\/.*@/, '//');
+  if (name || !words.includes(unknown)) return `Unexpected "${shown}". ${help}`;
+  return `Unknown command "${shown}".${suggest(commands.map(nameOf).filter((each) => each !== '$0'))} ${help}`;
+}

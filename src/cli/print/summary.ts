@@ -1,0 +1,112 @@
+import { dayOf } from '../../model/grid.js';
+import { describeBounds, describeOutcome } from '../../report/gap-text.js';
+import { counted, formatCount, formatElapsed, streamLabel } from '../../report/wording.js';
+import type { Gap, Plan, Summary } from '../../run/summary.js';
+import { EXIT, type ExitCode } from '../command.js';
+import type { Context } from '../context.js';
+import { table } from './table.js';
+import { oneLine } from './text.js';
+
+type Style = Pick<Context, 'paint' | 'spell'>;
+
+export interface SummaryView {
+  readonly zone: string;
+  /** Null where nothing was to be fetched: then every gap is listed, and no counts. */
+  readonly elapsed: number | null;
+}
+
+const MOST_GAPS = 12;
+
+export const labelled = (label: string, text: string, colour = (word: string) => word): string =>
+  `  ${colour(label.padEnd(11))} ${text}`;
+
+const tally = (counts: Readonly<Record<string, number>>, names: readonly string[]) =>
+  names.map((name) => `${formatCount(counts[name] ?? 0)} ${name}`).join(', ');
+
+/** The days that a range touches. */
+export function describeRange(range: Summary['range'], zone: string): string {
+  if (!range) return '';
+  const [first, last] = [Date.parse(range.start), Date.parse(range.end) - 1].map((instant) => dayOf(instant, zone));
+  return first === last ? `${first}` : `${first} → ${last}`;
+}
+
+export function gapLines(
+  { gaps, unconfirmed, accepted }: Pick<Summary, 'gaps' | 'unconfirmed' | 'accepted'>,
+  zone: string,
+  { paint, spell }: Style,
+  most = MOST_GAPS,
+): string[] {
+  const why = ({ outcome, reason }: Gap) => [...new Set([describeOutcome(outcome), reason])].filter(Boolean).join(': ');
+  const section = (label: string, all: readonly Gap[], colour: (text: string) => string) => {
+    const rows = all.slice(0, most).map((gap) => [describeBounds(gap, zone), streamLabel(gap), why(gap)]);
+    const rest = label === 'unconfirmed' ? '--json lists all' : spell('see `backfill gaps --list`');
+    const more = all.length > most ? [`and ${formatCount(all.length - most)} more: ${rest}`] : [];
+    return [...table(rows), ...more].map((line) => labelled(label, line, colour));
+  };
+  return [
+    ...section('gap', gaps, paint.bad),
+    ...section('unconfirmed', unconfirmed, paint.warn),
+    ...section('accepted', accepted, paint.faint),
+  ];
+}
+
+export function repairLines(repair: readonly string[], { spell }: Style): string[] {
+  const commands = repair.map((command) => oneLine(spell(command)));
+  if (commands.length <= 1) return commands.map((command) => `Run \`${command}\` to repair this.`);
+  return ['To repair this, run:', ...commands.map((command) => `  ${command}`)];
+}
+
+function countLines({ windows, records, evidence, requests, sources, complete }: Summary, elapsed: number): string[] {
+  const changed = records.new + records.amended + records.withdrawn > 0;
+  const grounds = Object.entries(evidence)
+    .filter(([, count]) => count > 0)
+    .sort(([, a], [, b]) => b - a)
+    .map(([kind, count]) => `${kind} (${counted(count, 'window')})`)
+    .join(', ');
+  const nothingAsked = complete && requests === 0 ? 'the ledger already covers the range' : '';
+  const proof = grounds || nothingAsked;
+  return [
+    labelled('windows', tally(windows, ['complete', 'failed', 'blocked', 'truncated'])),
+    labelled('requests', `${formatCount(requests)} in ${formatElapsed(elapsed)}`),
+    labelled('records', tally(records, ['new', 'unchanged', 'amended', 'withdrawn'])),
+    ...(proof ? [labelled('evidence', oneLine(complete && !changed ? `nothing new: ${proof}` : proof))] : []),
+    ...sources.flatMap(({ name, total }) =>
+      total === null ? [] : [labelled('total', `${oneLine(name)} reports ${formatCount(total)}`)],
+    ),
+  ];
+}
+
+export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, style: Style): string {
+  const { paint, spell } = style;
+  const done = summary.accepted.length > 0 ? 'complete but for accepted gaps' : 'complete';
+  const verdict = summary.complete ? paint.good(done) : paint.bad('incomplete');
+  return [
+    [paint.strong(summary.dataset), describeRange(summary.range, zone), verdict].filter(Boolean).join('  '),
+    ...(elapsed === null ? [] : countLines(summary, elapsed)),
+    ...(elapsed === null && summary.gaps.length === 0 ? [labelled('gaps', 'none')] : []),
+    ...gapLines(summary, zone, style, elapsed === null ? Infinity : MOST_GAPS),
+    ...summary.warnings.map(({ code, message }) =>
+      labelled('warning', oneLine(`${code}: ${spell(message)}`), paint.warn),
+    ),
+    ...repairLines(summary.repair, style),
+  ].join('\n');
+}
+
+/** Prints how a run ended, and gives its exit code. */
+export async function printSummary(summary: Summary, view: SummaryView, context: Context): Promise<ExitCode> {
+  if (context.json) {
+    await context.printJson({ ...summary, repair: summary.repair.map(context.spell) });
+    const advice = ['incomplete.', ...repairLines(summary.repair, context)];
+    if (!summary.complete) context.note(advice.join(' '));
+  } else await context.print(summaryText(summary, view, context));
+  return summary.complete ? EXIT.done : EXIT.incomplete;
+}
+
+export function planText({ dataset, windows }: Plan, zone: string): string {
+  if (windows.length === 0) return `${dataset}  nothing to ask for: the ledger covers the range`;
+  return [
+    `${dataset}  ${counted(windows.length, 'window')} to ask for`,
+    ...table(windows.map((window) => [describeBounds(window, zone), streamLabel(window)])).map((line) => `  ${line}`),
+    'Nothing was sent. A run also asks for evidence, and narrows a window that is cut short.',
+  ].join('\n');
+}
