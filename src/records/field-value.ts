@@ -1,0 +1,85 @@
+import type { Dataset, Field } from '../config/dataset.js';
+import { canonicalDecimal } from './decimal.js';
+import { parseJson } from './parse-json.js';
+import { canonicalText, storableText } from './text.js';
+import { createDateReader, createTimestampReader } from './time-value.js';
+import { ExactNumber, type Value } from './value.js';
+import { canonicalJson, storableJson, textOf } from './write-json.js';
+
+/** A value that is not of its field's type. */
+export interface Unreadable {
+  readonly text: string;
+}
+
+/** A field's canonical text, null for no value, or the text that could not be read. */
+export type Reading = string | null | Unreadable;
+
+const BOOLEANS = new Map([
+  ...['true', 't', 'yes', 'y', 'on', '1'].map((word) => [word, true] as const),
+  ...['false', 'f', 'no', 'n', 'off', '0'].map((word) => [word, false] as const),
+]);
+
+export const readBoolean = (text: string): boolean | undefined => BOOLEANS.get(text.toLowerCase());
+
+/** CSV and HTML can only carry a list or an object as text. */
+function embeddedJson(value: Value): Value {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return parseJson(value);
+  } catch {
+    return value;
+  }
+}
+
+function converterOf(field: Field, zone: string): (text: string, value: Value) => string | null {
+  switch (field.type) {
+    case 'number':
+      return (text, value) => {
+        if (typeof value === 'number') return text;
+        return canonicalDecimal(text, value instanceof ExactNumber ? '.' : field.decimal);
+      };
+    case 'date':
+      return createDateReader(field.format ?? [], zone);
+    case 'timestamp':
+      return createTimestampReader(field.format ?? [], zone);
+    case 'boolean':
+      return (text) => readBoolean(text)?.toString() ?? null;
+    case 'json':
+      return (_, value) => canonicalJson(embeddedJson(value));
+    default:
+      if (!field.case) return (text) => text;
+      return (text) => canonicalText(field.case === 'upper' ? text.toUpperCase() : text.toLowerCase());
+  }
+}
+
+/** Makes the values of one typed field canonical. `zone` is that of times that carry none. */
+export function createFieldReader(dataset: Dataset, field: Field, zone: string): (value: Value) => Reading {
+  const nulls = dataset.null_values.map(canonicalText);
+  const convert = converterOf(field, zone);
+  return (value) => {
+    if (value === null) return null;
+    const text = typeof value === 'string' ? canonicalText(value) : textOf(value);
+    return nulls.includes(text) ? null : (convert(text, value) ?? { text });
+  };
+}
+
+/** A canonical text as Postgres can cast it to the field's type. */
+export function columnText(field: Field, canonical: string, value: Value): string {
+  if (field.type === 'text') return storableText(canonical);
+  // White space inside JSON is no part of a record's identity, but it is part of the data.
+  if (field.type === 'json') return storableJson(embeddedJson(value));
+  // Postgres would round what is finer than a microsecond, perhaps into the next day.
+  return field.type === 'timestamp' && canonical.length > 27 ? `${canonical.slice(0, 26)}Z` : canonical;
+}
+
+/** One value as the field's column holds it: null for a null value, and undefined for one that cannot be read. */
+export function canonicalValue(
+  dataset: Dataset,
+  field: Field,
+  value: Value,
+  zone = dataset.timezone,
+): string | null | undefined {
+  const reading = createFieldReader(dataset, field, zone)(value);
+  if (typeof reading === 'string') return columnText(field, reading, value);
+  return reading === null ? null : undefined;
+}

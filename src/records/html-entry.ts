@@ -1,0 +1,79 @@
+import { createRequire } from 'node:module';
+import type { Cheerio } from 'cheerio';
+import type { AnyNode } from 'domhandler';
+import { messageOf } from '../model/errors.js';
+import { Failure } from '../model/failure.js';
+import type { Entry } from './entry.js';
+import { ITSELF } from './path.js';
+import { canonicalText } from './text.js';
+import { type Fields, fieldOf, isFields, type Value } from './value.js';
+
+export const HTML_RAW = '#html';
+
+const UNSEEN = new Set(['script', 'style', 'template', 'noscript']);
+const BREAKS = /^(?:br|hr|p|div|li|dt|dd|tr|td|th|h[1-6]|section|article|header|footer|blockquote|title)$/;
+
+/** Required, not imported, so that it loads on first use and stored rows can still be made again synchronously. */
+export const loadCheerio = () => createRequire(import.meta.url)('cheerio') as typeof import('cheerio');
+
+function textIn(node: AnyNode): string {
+  if (node.nodeType === 3) return node.data;
+  if (!('children' in node)) return '';
+  const text = node.children.map((child) => ('attribs' in child && UNSEEN.has(child.name) ? '' : textIn(child)));
+  return 'attribs' in node && BREAKS.test(node.name) ? ` ${text.join('')} ` : text.join('');
+}
+
+export function splitHtmlPath(path: string): { selector: string; attribute: string | undefined } {
+  const [, selector = path, attribute] = /^(.*)@([^\s@\]"')]+)$/s.exec(path) ?? [];
+  return { selector: selector.trim() === ITSELF ? '' : selector.trim(), attribute: attribute?.toLowerCase() };
+}
+
+export function select(scope: Cheerio<AnyNode>, selector: string): Cheerio<AnyNode> {
+  try {
+    return scope.find(selector);
+  } catch (error) {
+    throw new Failure('failed', `"${selector}" is not a CSS selector (${messageOf(error).trim()})`);
+  }
+}
+
+/** An element, or a whole page. Links are resolved against `base`. */
+export class HtmlEntry implements Entry {
+  constructor(
+    private readonly element: Cheerio<AnyNode>,
+    private readonly base: string,
+    /** What selectors such as `+ tr .score` found outside the element, which its markup cannot give again. */
+    private readonly beside: Fields = {},
+  ) {}
+
+  static fromRaw(raw: Fields): HtmlEntry {
+    // Outside its page, a browser's parser would drop or move an element such as <tr>.
+    const fragment = loadCheerio().load(String(raw[HTML_RAW]), { xml: { xmlMode: false } }, false);
+    return new HtmlEntry(fragment.root().children().first(), String(raw.base), isFields(raw.beside) ? raw.beside : {});
+  }
+
+  at(path: string): Value | undefined {
+    if (!/^\s*(?::scope\s*)?[+~]/.test(path)) return this.read(path);
+    const value = fieldOf(this.beside, path) ?? this.read(path);
+    if (value !== undefined) this.beside[path] = value;
+    return value;
+  }
+
+  fields(): Fields {
+    return { text: this.read(ITSELF) ?? '' };
+  }
+
+  raw(): Value {
+    const raw = { [HTML_RAW]: this.element.toString(), base: this.base };
+    return Object.keys(this.beside).length > 0 ? { ...raw, beside: this.beside } : raw;
+  }
+
+  private read(path: string): string | undefined {
+    const { selector, attribute } = splitHtmlPath(path);
+    const node = (selector ? select(this.element, selector) : this.element)[0];
+    if (!node) return undefined;
+    if (!attribute) return canonicalText(textIn(node));
+    const value = 'attribs' in node && Object.hasOwn(node.attribs, attribute) ? node.attribs[attribute] : undefined;
+    const isLink = value?.trim() && (attribute === 'href' || attribute === 'src');
+    return isLink && URL.canParse(value ?? '', this.base) ? new URL(value ?? '', this.base).href : value;
+  }
+}

@@ -1,0 +1,60 @@
+import type { Dataset, Field } from '../config/dataset.js';
+import { createFieldReader, type Reading } from './field-value.js';
+import { encodeName } from './identity.js';
+import type { Value } from './value.js';
+
+/** What is done with one field of a record. */
+export interface Slot {
+  readonly name: string;
+  readonly encodedName: string;
+  /** Its place among the record's values. */
+  readonly place: number;
+  readonly inKey: boolean;
+  readonly volatile: boolean;
+  readonly typed: Typed | undefined;
+}
+
+export interface Typed {
+  readonly field: Field;
+  /** Its place in the dataset's `fields`. */
+  readonly index: number;
+  readonly read: (value: Value) => Reading;
+}
+
+const MOST_LAYOUTS = 1000;
+
+export const typedFieldsOf = (dataset: Dataset, zone: string): Map<string, Typed> =>
+  new Map(
+    dataset.fields.flatMap((field, index) =>
+      field.type ? [[field.name, { field, index, read: createFieldReader(dataset, field, zone) }] as const] : [],
+    ),
+  );
+
+/** The slots for a record's names, in the order of the hash. Worked out once for all records that have those names. */
+export function createLayouts(dataset: Dataset, typed: ReadonlyMap<string, Typed>): (names: string[]) => Slot[] {
+  const volatile = new Set(dataset.fields.filter((field) => field.volatile).map(({ name }) => name));
+  const layOut = (names: string[]): Slot[] =>
+    names
+      .map((name, place) => ({
+        name,
+        encodedName: encodeName(name),
+        place,
+        inKey: dataset.key.includes(name),
+        volatile: volatile.has(name),
+        typed: typed.get(name),
+      }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+
+  const known = new Map<string, Slot[]>();
+  let lastNames: string[] = [];
+  let last: Slot[] = [];
+  return (names) => {
+    if (names.length === lastNames.length && names.every((name, place) => name === lastNames[place])) return last;
+    if (known.size >= MOST_LAYOUTS) known.clear();
+    const shape = JSON.stringify(names);
+    lastNames = names;
+    last = known.get(shape) ?? layOut(names);
+    known.set(shape, last);
+    return last;
+  };
+}

@@ -1,0 +1,105 @@
+import type { Path } from '../config/schema.js';
+import { fieldOf, isFields, type Value } from './value.js';
+import { textOf } from './write-json.js';
+
+/** The path of the record or answer itself. */
+export const ITSELF = '.';
+/** Where an XML element that also has attributes or children keeps its text. */
+export const XML_TEXT = '#text';
+
+interface Step {
+  /** The names that start here, longest first, since a name may hold dots and brackets. */
+  readonly names: readonly { readonly name: string; readonly next: number }[];
+  readonly index: number | '*' | null;
+  readonly filter: { readonly steps: readonly Step[]; readonly equals: string } | null;
+}
+
+const compiled = new Map<string, readonly Step[]>();
+
+function stepsOf(path: string): readonly Step[] {
+  let steps = compiled.get(path);
+  if (steps) return steps;
+  const tokens = [...path.matchAll(/\[[^\]]*\]|[^.[]+|\[/g)];
+  steps = tokens.map(({ 0: token, index: start }, at) => {
+    const [, index] = /^\[?(-?\d+|\*)\]?$/.exec(token) ?? [];
+    const [, field, , equals = ''] = /^\[\s*([^=]+?)\s*=\s*(["']?)(.*?)\2\s*\]$/.exec(token) ?? [];
+    const names = tokens.map((last, end) => ({ name: path.slice(start, last.index + last[0].length), next: end + 1 }));
+    return {
+      names: [{ name: path.slice(start), next: tokens.length }, ...names.slice(at).reverse()].filter(
+        ({ name }, place, all) => name !== all[place - 1]?.name,
+      ),
+      index: index === undefined ? null : index === '*' ? index : Number(index),
+      filter: field === undefined ? null : { steps: stepsOf(field), equals },
+    };
+  });
+  compiled.set(path, steps);
+  return steps;
+}
+
+/** Adds what the steps lead to. False where the path does not exist, as opposed to leading through an empty list. */
+function walk(value: Value, steps: readonly Step[], at: number, everyMatch: boolean, found: Value[]): boolean {
+  const step = steps[at];
+  if (!step) return found.push(value) > 0;
+  if (value === null) return false;
+  if (isFields(value)) {
+    for (const { name, next } of step.names) {
+      const field = fieldOf(value, name);
+      if (field !== undefined && walk(field, steps, next, everyMatch, found)) return true;
+    }
+  }
+  const { index, filter } = step;
+  if (index === null && !filter && !Array.isArray(value)) return false;
+  let items = Array.isArray(value) ? value : [value];
+  if (typeof index === 'number') {
+    const item = items.at(index);
+    return item !== undefined && walk(item, steps, at + 1, everyMatch, found);
+  }
+  if (filter) {
+    items = items.filter((item) => matches(item, filter.steps, filter.equals));
+    if (!everyMatch) items = items.slice(0, 1);
+  }
+  // A name applies to each item of a list, because XML spells a list of one like a single element.
+  const next = index || filter ? at + 1 : at;
+  let exists = items.length === 0;
+  for (const item of items) exists = walk(item, steps, next, everyMatch, found) || exists;
+  return exists;
+}
+
+function matches(item: Value, steps: readonly Step[], equals: string): boolean {
+  const found: Value[] = [];
+  walk(item, steps, 0, true, found);
+  return found.some((value) => textOf(isFields(value) ? (value[XML_TEXT] ?? value) : value) === equals);
+}
+
+/** Undefined where there is nothing. A path with `*` gives a list. */
+export function valueAt(root: Value, path: string): Value | undefined {
+  const steps = stepsOf(path);
+  const found: Value[] = [];
+  if (!walk(root, steps, 0, false, found)) return undefined;
+  return found.length > 1 || steps.some(({ index }) => index === '*') ? found : found[0];
+}
+
+/** The items of the lists at a path, where one value counts as a list of one. A filter keeps all that match. */
+export function itemsAt(root: Value, path: string): Value[] | undefined {
+  const steps = stepsOf(path);
+  const found: Value[] = [];
+  if (!walk(root, steps, 0, true, found)) return undefined;
+  // Under a last `*`, lists are themselves the items: rows that are arrays.
+  const items = steps.at(-1)?.index === '*' ? found : found.flat();
+  return items.filter((item) => item !== null);
+}
+
+export const pathText = (path: Path): string => (typeof path === 'string' ? path : path.path);
+
+const patterns = new Map<string, RegExp>();
+
+/** What `read` finds at a path, or the first group of the path's pattern in its text. */
+export function readPath(path: Path, read: (path: string) => Value | undefined): Value | undefined {
+  if (typeof path === 'string') return read(path);
+  const value = read(path.path);
+  if (value === undefined || value === null) return value;
+  const pattern = patterns.get(path.pattern) ?? new RegExp(path.pattern);
+  patterns.set(path.pattern, pattern);
+  const match = pattern.exec(textOf(value));
+  return match ? (match[match.length > 1 ? 1 : 0] ?? null) : null;
+}

@@ -1,0 +1,158 @@
+import type { Dataset, Partition, Source } from '../config/dataset.js';
+import type { Row } from '../model/row.js';
+import type { Audit } from './audit.js';
+import { DataEntry } from './data-entry.js';
+import type { Entry } from './entry.js';
+import { columnText } from './field-value.js';
+import { HTML_RAW, HtmlEntry } from './html-entry.js';
+import { encodeReading, encodeUntyped, hashLines } from './identity.js';
+import { createLayouts, type Typed, typedFieldsOf } from './layout.js';
+import { createRecordReader } from './mapping.js';
+import { parseJson } from './parse-json.js';
+import { createInstantReader } from './time-value.js';
+import { type Fields, fieldOf, isFields, type Value } from './value.js';
+import { rawAndStorableJson, storableJson, stringifyJson } from './write-json.js';
+import { XML_RAW, XmlEntry } from './xml-entry.js';
+
+export interface RowMaker {
+  /** `audit` is told how well the record fits the config. */
+  fromEntry(entry: Entry, audit?: Audit): Row;
+  /** A stored row under the present config. */
+  fromRaw(raw: string, detail: string | null): Row;
+  /** The row with the fields of its detail page. Its hashes stay as they are. */
+  withDetail(row: Row, detail: Fields): Row;
+  /** The fields under a stored row's hash. Two rows agree in a field where these texts are equal. */
+  comparable(raw: string): Map<string, string>;
+}
+
+const NO_PARTITION: Partition = { label: null, values: {} };
+
+/** Stored text passed the limit on nesting when it came. */
+const parseStored = (text: string) => parseJson(text, Infinity);
+
+function entryOfRaw(text: string): Entry {
+  const raw = parseStored(text);
+  if (!isFields(raw)) return new DataEntry(raw);
+  if (typeof raw[HTML_RAW] === 'string' && typeof raw.base === 'string') return HtmlEntry.fromRaw(raw);
+  const element = raw[XML_RAW];
+  return element !== undefined && Object.keys(raw).length === 1 ? new XmlEntry(element) : new DataEntry(raw);
+}
+
+/** The record as users see it, with every field as it came. */
+export const recordOf = (row: Pick<Row, 'raw' | 'mapped' | 'detail'>): Fields => ({
+  ...(parseStored(row.mapped ?? row.raw) as Fields),
+  ...(row.detail === null ? {} : (parseStored(row.detail) as Fields)),
+});
+
+const encodeValue = (typed: Typed | undefined, value: Value) =>
+  typed ? encodeReading(typed.read(value)) : encodeUntyped(value);
+
+function createTombstoneTest({ deleted }: Dataset, typed: ReadonlyMap<string, Typed>): (fields: Fields) => boolean {
+  if (!deleted) return () => false;
+  const field = typed.get(deleted.field);
+  const sign = encodeValue(field, deleted.equals);
+  return (fields) => sign !== null && encodeValue(field, fieldOf(fields, deleted.field) ?? null) === sign;
+}
+
+/** All that can be known from the config is worked out here, once, since the functions it gives run for every row. */
+export function createRowMaker(dataset: Dataset, source: Source, partition = NO_PARTITION): RowMaker {
+  const typedFields = typedFieldsOf(dataset, source.timezone);
+  const layoutOf = createLayouts(dataset, typedFields);
+  const readRecord = createRecordReader(dataset, source);
+  const isTombstone = createTombstoneTest(dataset, typedFields);
+  const readInstant = createInstantReader(source.timezone);
+  const partitionFields = Object.entries(partition.values).map(([name, text]) => [name, dataset.redact(text)] as const);
+  const noColumns = dataset.fields.map((): string | null => null);
+  const timeIndex = dataset.fields.findIndex(({ name }) => name === source.time);
+  const publishedIndex = dataset.fields.findIndex(({ name }) => name === dataset.published);
+
+  function instantAt(columns: readonly (string | null)[], index: number): number | null {
+    const text = index < 0 ? null : columns[index];
+    return text ? readInstant(text) : null;
+  }
+
+  function fromEntry(entry: Entry, audit?: Audit): Row {
+    let { fields, absent } = readRecord(entry);
+    let added: string[] | undefined;
+    for (const [name, value] of partitionFields) {
+      if ((fieldOf(fields, name) ?? null) !== null) continue;
+      fields = { ...fields, [name]: value };
+      absent = absent.filter((other) => other !== name);
+      added = [...(added ?? []), name];
+    }
+    audit?.noteRecord(entry);
+
+    const values = Object.values(fields);
+    const columns = noColumns.slice();
+    let keyLines = '';
+    let rowLines = '';
+    for (const { name, encodedName, place, inKey, volatile, typed } of layoutOf(Object.keys(fields))) {
+      const value = values[place] ?? null;
+      let encoded: string | null = null;
+      if (typed) {
+        const reading = typed.read(value);
+        if (value !== null || !absent.includes(name)) audit?.noteValue(typed.index, reading);
+        if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
+        encoded = encodeReading(reading);
+      } else if (!volatile) encoded = encodeUntyped(value);
+      if (encoded === null || volatile) continue;
+      if (inKey) keyLines += encodedName + encoded;
+      if (inKey || !added?.includes(name)) rowLines += encodedName + encoded;
+    }
+
+    const original = entry.raw();
+    const { raw, storable } =
+      original === fields
+        ? rawAndStorableJson(fields)
+        : { raw: stringifyJson(original), storable: storableJson(fields) };
+    return {
+      keyHash: hashLines(keyLines),
+      rowHash: hashLines(rowLines),
+      at: instantAt(columns, timeIndex),
+      typed: columns,
+      raw,
+      mapped: storable === raw ? null : storable,
+      detail: null,
+      deleted: isTombstone(fields),
+      publishedAt: instantAt(columns, publishedIndex),
+    };
+  }
+
+  function withDetail(row: Row, detail: Fields): Row {
+    const listed = recordOf({ ...row, detail: null });
+    // What the page lacks does not blank what the listing had.
+    const gained = Object.entries(detail).filter(([name, value]) => value !== null || !Object.hasOwn(listed, name));
+    const columns = [...row.typed];
+    for (const [name, value] of gained) {
+      const typed = typedFields.get(name);
+      if (!typed || dataset.key.includes(name) || typed.index === timeIndex) continue;
+      const reading = typed.read(value);
+      if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
+    }
+    return {
+      ...row,
+      typed: columns,
+      detail: storableJson(Object.fromEntries(gained)),
+      deleted: row.deleted || isTombstone(detail),
+      publishedAt: instantAt(columns, publishedIndex),
+    };
+  }
+
+  return {
+    fromEntry,
+    withDetail,
+    fromRaw(raw, detail) {
+      const row = fromEntry(entryOfRaw(raw));
+      return detail === null ? row : withDetail(row, parseStored(detail) as Fields);
+    },
+    comparable(raw) {
+      const { fields } = readRecord(entryOfRaw(raw));
+      return new Map(
+        layoutOf(Object.keys(fields)).flatMap(({ name, volatile, typed }) => {
+          const encoded = volatile ? null : encodeValue(typed, fields[name] ?? null);
+          return encoded === null ? [] : [[name, encoded] as const];
+        }),
+      );
+    },
+  };
+}

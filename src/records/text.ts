@@ -1,0 +1,19 @@
+const UNTIDY = /[^ -~]|^ | $| {2}/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: NUL is what Postgres refuses
+const UNSTORABLE = /[\u0000\p{Surrogate}]/gu;
+
+/** Trimmed, NFC, with each run of white space as one space. */
+export const canonicalText = (text: string): string =>
+  UNTIDY.test(text) ? text.normalize('NFC').replace(/\s+/g, ' ').trim() : text;
+
+/** Postgres takes neither NUL nor half a surrogate pair. */
+export const storableText = (text: string): string => text.replace(UNSTORABLE, '\ufffd');
+
+/** A source's text as part of a one-line message. Redact it first, since half a secret is not recognised. */
+export function excerpt(text: string, length = 120): string {
+  const line = text
+    .slice(0, length * 20)
+    .replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ')
+    .trim();
+  return storableText(line.length > length ? `${line.slice(0, length)}…` : line);
+}

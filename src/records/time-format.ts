@@ -1,0 +1,82 @@
+import { DateTime } from 'luxon';
+import { HOUR, MINUTE, SECOND } from '../model/duration.js';
+import { monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../model/time-text.js';
+import { canonicalDecimal } from './decimal.js';
+
+export type TimeParser = (text: string) => WrittenTime | null;
+
+/** The tokens that are read without Luxon, which takes longer over one value than the rest of a row does. */
+const PLAIN_TOKENS = new Map(
+  Object.entries({
+    yyyy: '(?<year>\\d{4})',
+    MMMM: '(?<month>[a-z]{3,9})',
+    MMM: '(?<month>[a-z]{3,9})',
+    MM: '(?<month>\\d\\d)',
+    M: '(?<month>\\d\\d?)',
+    dd: '(?<day>\\d\\d)',
+    d: '(?<day>\\d\\d?)',
+    HH: '(?<hour>[01]\\d|2[0-3])',
+    H: '(?<hour>[01]?\\d|2[0-3])',
+    mm: '(?<minute>[0-5]\\d)',
+    ss: '(?<second>[0-5]\\d)',
+    SSS: '(?<millisecond>\\d{3})',
+  }),
+);
+
+/** For a field's `format`: Luxon tokens, `iso`, `unix` or `unix_ms`. */
+export function createTimeParser(format: string): TimeParser {
+  if (format === 'iso') return readWrittenTime;
+  if (format === 'unix' || format === 'unix_ms') return (text) => readEpoch(text, format === 'unix' ? 3 : 0);
+  return plainParser(format) ?? luxonParser(format);
+}
+
+/** `places` is how many digits after the point are still whole milliseconds. */
+function readEpoch(text: string, places: number): WrittenTime | null {
+  const decimal = canonicalDecimal(text);
+  if (decimal === null || decimal.length > 40) return null;
+  if (!decimal.includes('.')) return { wall: Number(decimal) * 10 ** places, offset: 0, hasTime: true };
+  const [whole = '', fraction = ''] = decimal.split('.');
+  const wall = Number(whole + fraction.slice(0, places).padEnd(places, '0'));
+  const finer = fraction.slice(places);
+  if (!finer || !whole.startsWith('-')) return { wall, offset: 0, hasTime: true, finer };
+  // Before 1970 the digits count backwards, and those of a clock forwards.
+  const rest = String(10n ** BigInt(finer.length) - BigInt(finer)).padStart(finer.length, '0');
+  return { wall: wall - 1, offset: 0, hasTime: true, finer: rest };
+}
+
+function plainParser(format: string): TimeParser | null {
+  const tokens = format.match(/'[^']+'|([a-z])\1*|./gi) ?? [];
+  const letters = tokens.filter((token) => /^[a-z]|^'$/i.test(token));
+  const kinds = new Set(letters.map((token) => token[0]));
+  const isPlain = letters.every((token) => PLAIN_TOKENS.has(token)) && kinds.size === letters.length;
+  if (!isPlain || !kinds.has('y')) return null;
+  const literal = (token: string) => token.replaceAll("'", '').replace(/[^\w\s]/g, '\\$&');
+  const pattern = new RegExp(`^${tokens.map((token) => PLAIN_TOKENS.get(token) ?? literal(token)).join('')}$`, 'i');
+  return (text) => {
+    const parts = pattern.exec(text)?.groups;
+    if (!parts) return null;
+    const { year, month = '1', day = 1, hour = 0, minute = 0, second = 0, millisecond = 0 } = parts;
+    const midnight = wallOfDay(Number(year), Number(month) || monthNamed(month), Number(day));
+    const clock = Number(hour) * HOUR + Number(minute) * MINUTE + Number(second) * SECOND + Number(millisecond);
+    return midnight === null ? null : { wall: midnight + clock, offset: null, hasTime: kinds.has('H') };
+  };
+}
+
+function luxonParser(format: string): TimeParser {
+  const options = { locale: 'en-US', zone: 'UTC', setZone: true };
+  const tokens = format.replace(/'[^']*'/g, '');
+  const carriesOffset = /z/i.test(tokens);
+  const hasTime = /[HhTt]/.test(tokens);
+  const parser = DateTime.buildFormatParser(format, options);
+  return (text) => {
+    let time: DateTime;
+    try {
+      time = DateTime.fromFormatParser(text.replace(/\bsept\b/i, 'Sep'), parser, options);
+    } catch {
+      // Tokens that contradict each other, such as H with a, read nothing.
+      return null;
+    }
+    const offset = time.offset * MINUTE;
+    return time.isValid ? { wall: time.toMillis() + offset, offset: carriesOffset ? offset : null, hasTime } : null;
+  };
+}

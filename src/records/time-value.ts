@@ -1,0 +1,75 @@
+import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.js';
+import { createGrid } from '../model/grid.js';
+import { isInCalendar, readWrittenTime, type WrittenTime } from '../model/time-text.js';
+import { instantOfWall } from '../model/wall-time.js';
+import { createTimeParser } from './time-format.js';
+
+type Canonicalise = (text: string) => string | null;
+
+const MOST_REMEMBERED = 50_000;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+
+/** Days repeat from row to row. */
+function remembering<K, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new Map<K, V>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) {
+      if (known.size >= MOST_REMEMBERED) known.clear();
+      value = compute(key);
+      known.set(key, value);
+    }
+    return value;
+  };
+}
+
+const spellDay = remembering((day: number) => new Date(day * DAY).toISOString().slice(0, 10));
+
+function spellInstant(instant: number, finer = ''): string {
+  const day = Math.floor(instant / DAY);
+  const ms = instant - day * DAY;
+  const hour = TWO_DIGITS[Math.floor(ms / HOUR)];
+  const minute = TWO_DIGITS[Math.floor(ms / MINUTE) % 60];
+  const second = TWO_DIGITS[Math.floor(ms / SECOND) % 60];
+  return `${spellDay(day)}T${hour}:${minute}:${second}.${String(ms % SECOND).padStart(3, '0')}${finer}Z`;
+}
+
+function createReader(formats: readonly string[]): (text: string) => WrittenTime | null {
+  const parsers = formats.map(createTimeParser);
+  return (text) => {
+    for (const parse of parsers) {
+      const time = parse(text);
+      if (time && isInCalendar(time.wall)) return time;
+    }
+    return readWrittenTime(text);
+  };
+}
+
+/** To `2026-01-15`. A time that carries an offset gives the day that it was in `zone`. */
+export function createDateReader(formats: readonly string[], zone: string): Canonicalise {
+  const read = createReader(formats);
+  const days = createGrid('day', zone);
+  return remembering((text) => {
+    const time = read(text);
+    if (!time) return null;
+    const day = time.offset === null ? Math.floor(time.wall / DAY) : days.indexOf(time.wall - time.offset);
+    return isInCalendar(day * DAY) ? spellDay(day) : null;
+  });
+}
+
+/** To `2026-01-15T09:30:00.000Z`, with more digits where the source gives them. */
+export function createTimestampReader(formats: readonly string[], zone: string): Canonicalise {
+  const read = createReader(formats);
+  return (text) => {
+    const time = read(text);
+    if (!time) return null;
+    const instant = time.offset === null ? instantOfWall(time.wall, zone) : time.wall - time.offset;
+    return isInCalendar(instant) ? spellInstant(instant, time.finer) : null;
+  };
+}
+
+/** The instant of a canonical timestamp, or the midnight of a canonical date in `zone`. */
+export function createInstantReader(zone: string): (canonical: string) => number {
+  const midnightOf = remembering((day: string) => instantOfWall(Date.parse(day), zone));
+  return (canonical) => (canonical.length === 10 ? midnightOf(canonical) : Date.parse(canonical));
+}

@@ -1,0 +1,67 @@
+import { canonicalDecimal, digitsOf } from './decimal.js';
+import { canonicalText, storableText } from './text.js';
+import { ExactNumber, NEEDS_EXACT_WRITER, type Value } from './value.js';
+
+interface Style {
+  readonly name: (name: string) => string;
+  readonly text: (text: string) => string;
+  readonly number: (number: number | ExactNumber) => string;
+  readonly sorted: boolean;
+}
+
+const unchanged = (text: string) => text;
+const AS_IT_CAME: Style = { name: unchanged, text: unchanged, number: String, sorted: false };
+const CANONICAL: Style = { name: unchanged, text: canonicalText, number: digitsOf, sorted: true };
+const STORABLE: Style = {
+  name: storableText,
+  text: storableText,
+  number: (number) => canonicalDecimal(String(number)) ?? `"${number}"`,
+  sorted: false,
+};
+
+/** The escapes that `jsonb` refuses. One that only looks so costs time and changes nothing. */
+const UNSTORABLE_ESCAPE = /\\u(?:0000|d[89a-f])/;
+
+function write(value: unknown, style: Style): string {
+  if (typeof value === 'string') return JSON.stringify(style.text(value));
+  if (typeof value === 'number' || value instanceof ExactNumber) return style.number(value);
+  if (typeof value !== 'object' || value === null) return String(value ?? null);
+  if (Array.isArray(value)) return `[${value.map((item) => write(item, style)).join(',')}]`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  if (style.sorted) entries.sort(([a], [b]) => (a < b ? -1 : 1));
+  return `{${entries.map(([name, item]) => `${JSON.stringify(style.name(name))}:${write(item, style)}`).join(',')}}`;
+}
+
+function writeNatively(value: unknown): string | null {
+  try {
+    return JSON.stringify(value);
+  } catch (error) {
+    if (error === NEEDS_EXACT_WRITER) return null;
+    throw error;
+  }
+}
+
+/** As `JSON.stringify`, with exact numbers as numbers. */
+export const stringifyJson = (value: unknown): string => writeNatively(value) ?? write(value, AS_IT_CAME);
+
+/** One text for all spellings of a value: names sorted, texts and numbers canonical. */
+export const canonicalJson = (value: Value): string => write(value, CANONICAL);
+
+/** JSON that `jsonb` accepts. What it would refuse becomes U+FFFD in a text, and a text in place of a number. */
+export function storableJson(value: Value): string {
+  const text = writeNatively(value);
+  return text === null || UNSTORABLE_ESCAPE.test(text) ? write(value, STORABLE) : text;
+}
+
+/** The text of any value: a number's digits, and JSON for a list or an object. */
+export function textOf(value: Value): string {
+  if (typeof value === 'string') return value;
+  return typeof value === 'number' || value instanceof ExactNumber ? digitsOf(value) : canonicalJson(value);
+}
+
+/** Both texts of a record, for the price of one where they are the same. */
+export function rawAndStorableJson(value: Value): { raw: string; storable: string } {
+  const text = writeNatively(value);
+  if (text !== null && !UNSTORABLE_ESCAPE.test(text)) return { raw: text, storable: text };
+  return { raw: text ?? write(value, AS_IT_CAME), storable: write(value, STORABLE) };
+}
