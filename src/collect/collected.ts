@@ -4,6 +4,7 @@ import type { Emit, Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
 import type { Row } from '../model/row.js';
 import type { Span } from '../model/span.js';
+import type { PagingEnd } from '../paginate/advance.js';
 
 /** Whom to ask. */
 export interface Target {
@@ -26,15 +27,7 @@ export interface Ask {
   readonly enough?: (page: readonly Row[]) => boolean;
 }
 
-export interface PagingEnd {
-  /**
-   * `natural`: the source said so, or has one page. `doubtful`: a 400 or 404, a redirect to the first page or a repeated
-   * page, any of which can be a depth limit. `chosen`: `enough`, or `max_pages` as the stop condition. `limit`: `max_pages`
-   * came before the end.
-   */
-  readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure';
-  readonly reason: string;
-}
+export type { PagingEnd };
 
 /** One window with all its pages. */
 export interface Collected {
@@ -52,6 +45,6 @@ export interface Collected {
   readonly repeatedAcrossPages: number;
   /** Why these rows do not fit the config: a key or time field that none has, or that is mostly unreadable. */
   readonly misfit: string | null;
-  /** `unreadable_value`, `page_size_drift`. */
+  /** `unreadable_value`, `missing_field`, `missing_total`, `wrong_encoding`, `page_size_drift`. */
   readonly warnings: readonly Warning[];
 }

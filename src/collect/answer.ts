@@ -1,0 +1,62 @@
+import type { Dataset, Source } from '../config/dataset.js';
+import type { Path } from '../config/schema.js';
+import type { Document, Quote } from '../decode/document.js';
+import type { HttpAnswer } from '../http/client.js';
+import { canonicalDecimal } from '../records/decimal.js';
+import { readBoolean } from '../records/field-value.js';
+import { readPath } from '../records/path.js';
+import { canonicalText, excerpt } from '../records/text.js';
+import { isBlank, type Value } from '../records/value.js';
+import { textOf } from '../records/write-json.js';
+
+const HEADER = /^header:\s*(.+)$/i;
+/** A count has no fraction, so every mark between groups of three is grouping. */
+const GROUPED_COUNT = /^[1-9]\d{0,2}(?:[., '’]\d{2,3})*[., '’]\d{3}$/;
+/** Enough to hold any secret that starts in the part that is shown. */
+const REDACTED_LENGTH = 1 << 16;
+
+export const quoteFor =
+  ({ redact }: Dataset): Quote =>
+  (text) =>
+    excerpt(redact(text.slice(0, REDACTED_LENGTH)));
+
+/** What a path, or `header:NAME`, leads to in an answer. */
+export type Find = (path: Path) => Value | undefined;
+
+export const finderOf =
+  ({ headers }: HttpAnswer, document: Document | undefined): Find =>
+  (path) =>
+    readPath(path, (text) => {
+      const name = HEADER.exec(text)?.[1]?.toLowerCase();
+      return name === undefined ? document?.at(text) : headers[name];
+    });
+
+export function countIn(value: Value | undefined): number | null {
+  if (value === undefined) return null;
+  const text = canonicalText(textOf(value));
+  const digits = canonicalDecimal(GROUPED_COUNT.test(text) ? text.replace(/\D/g, '') : text);
+  return digits !== null && /^\d{1,15}$/.test(digits) ? Number(digits) : null;
+}
+
+/** A word for true or false, else whether there is anything. Undefined where the path leads nowhere. */
+export function flagIn(value: Value | undefined): boolean | undefined {
+  if (value === undefined) return undefined;
+  return value !== null && !isBlank(value) && (readBoolean(textOf(value).trim()) ?? true);
+}
+
+/** The text at the `error` path. `false`, `0` and an empty value say that there is none. */
+export function errorIn({ error }: Source, find: Find, document: Document | undefined): string | null {
+  if (!error) return null;
+  // <error code="badToken"/> has no text.
+  const value = find(error) || (typeof error === 'string' && document?.elementAt?.(error));
+  return value && flagIn(value) ? textOf(value) : null;
+}
+
+/** Why the answer says that it is short. */
+export function cutIn({ cut }: Source, find: Find): string | null {
+  if (!cut) return null;
+  if (typeof cut === 'string' || !('less_than' in cut))
+    return flagIn(find(cut)) ? 'the answer says that it is cut' : null;
+  const [given, due] = [countIn(find(cut.path)), countIn(find(cut.less_than))];
+  return given !== null && due !== null && given < due ? `the answer says that it holds ${given} of ${due} rows` : null;
+}

@@ -1,0 +1,35 @@
+import type { Warning } from '../model/events.js';
+import { Failure } from '../model/failure.js';
+import type { Ask, Collected, PagingEnd, Target } from './collected.js';
+import { Harvest } from './harvest.js';
+import { fetchCount } from './total.js';
+import { type Restart, readOnlyPage, type Walk, walkPages } from './walk-pages.js';
+import { walkScrolls } from './walk-scrolls.js';
+
+function walkOnce(walk: Walk): Promise<PagingEnd | Restart> {
+  const { pagination } = walk.target.source;
+  if (!pagination) return readOnlyPage(walk);
+  return pagination.type === 'scroll' ? walkScrolls(walk, pagination) : walkPages(walk, pagination);
+}
+
+/** One window with all its pages. A `Failure` is part of the result, beside the rows that came before it. */
+export async function collectWindow(target: Target, ask: Ask): Promise<Collected> {
+  let harvest = new Harvest(target, ask, null);
+  let drifts: Warning[] = [];
+  try {
+    // Asked first, since it can save the request for an empty last page.
+    const count = await fetchCount(target, ask);
+    for (let restarts = 0; ; restarts++) {
+      harvest = new Harvest(target, ask, count);
+      const end = await walkOnce({ target, ask, harvest, restarts });
+      const collected = harvest.finish(end.kind === 'restart' ? { ...end, kind: 'failure' } : end);
+      if (end.kind !== 'restart') return { ...collected, warnings: [...drifts, ...collected.warnings] };
+      drifts = collected.warnings.filter(({ code }) => code === 'page_size_drift');
+      const message = `${target.source.name}: ${end.reason}. Starting again from the first page`;
+      target.emit({ type: 'log', level: 'info', message });
+    }
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return harvest.finish({ kind: 'failure', reason: error.message }, error);
+  }
+}

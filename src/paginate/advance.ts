@@ -1,0 +1,95 @@
+import type { Pagination } from '../config/dataset.js';
+import { Failure } from '../model/failure.js';
+import { stringifyJson } from '../records/write-json.js';
+import { cursor } from './cursor.js';
+import { nextLink } from './next-link.js';
+import { offset } from './offset.js';
+import { pageNumber } from './page-number.js';
+import type { PageFacts, Pattern, Position } from './pattern.js';
+import { scroll } from './scroll.js';
+
+export const PATTERNS: Record<Pagination['type'], Pattern> = {
+  page: pageNumber,
+  offset,
+  cursor,
+  next_link: nextLink,
+  scroll,
+};
+
+export interface PagingEnd {
+  /**
+   * `natural`: the source said so, or has one page. `doubtful`: a 400 or 404, a redirect to the first page or a repeated
+   * page, any of which can be a depth limit. `chosen`: `enough`, or `max_pages` as the stop condition. `limit`: paging
+   * stopped before the end, at `max_pages` or in a loop.
+   */
+  readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure';
+  readonly reason: string;
+}
+
+/** How far a walk has come, with its latest page. */
+export interface Progress {
+  readonly pages: number;
+  readonly maxPages: number;
+  readonly distinctRows: number;
+  /** Null unless it is evidence. */
+  readonly total: number | null;
+  /** How many of the latest pages in a row brought no new row. */
+  readonly stalePages: number;
+  /** The caller has what it came for. */
+  readonly enough: boolean;
+}
+
+export type Advance = { readonly to: Position } | { readonly end: PagingEnd };
+
+/** A smaller page size or a shifting list gives a few pages of known rows. This many are a loop. */
+const MOST_STALE_PAGES = 20;
+
+const end = (kind: PagingEnd['kind'], reason: string): Advance => ({ end: { kind, reason } });
+
+/** Such a total may be a cap on the count. */
+const isRound = (total: number) => (total >= 100 && total % 50 === 0) || /^9{3,}$/.test(String(total));
+
+/** An end that the source did not announce. After a page that promised more, it is known to be none. */
+export const unannouncedEnd = (reason: string, before: PageFacts | undefined): PagingEnd =>
+  before?.hasNext ? { kind: 'limit', reason: `${reason}, though has_next was true` } : { kind: 'doubtful', reason };
+
+function announcedEnd(pagination: Pagination, page: PageFacts, progress: Progress): Advance | null {
+  const { pages, total, distinctRows } = progress;
+  if (page.hasLastPageText) return end('natural', `page ${pages} has the last_page_text`);
+  if (page.hasNext === false) return end('natural', `has_next is false on page ${pages}`);
+  if (page.hasNext) return null;
+  if (page.size === 0) {
+    const endsOtherwise = pagination.stop_condition === 'last_page_text' && pages > 1;
+    return end(endsOtherwise ? 'doubtful' : 'natural', `page ${pages} has no records`);
+  }
+  const linksOn = pagination.type === 'next_link' && page.next !== undefined;
+  const isAll = distinctRows === total && !isRound(total) && !linksOn;
+  return isAll ? end('natural', `all ${total} rows of the total are here`) : null;
+}
+
+/** Where to go after a page, or why not. Throws a `Failure` where the page promises more and gives no way to it. */
+export function advance(pagination: Pagination, at: Position, page: PageFacts, progress: Progress): Advance {
+  const announced = announcedEnd(pagination, page, progress);
+  if (announced) return announced;
+  const { pages, maxPages } = progress;
+  const pattern = PATTERNS[pagination.type];
+  const to = pattern.next(pagination, at, page);
+  if (!to) {
+    const reason = `page ${pages} gives no next ${pattern.follows}`;
+    if (page.hasNext) throw new Failure('failed', `${reason}, though has_next is true. Check \`pagination.next\``);
+    return end('natural', reason);
+  }
+  if (progress.enough) return end('chosen', `page ${pages} reaches far enough`);
+  if (pages >= maxPages) {
+    return pagination.stop_condition === 'max_pages'
+      ? end('chosen', `max_pages (${maxPages}) is the stop condition`)
+      : end('limit', `max_pages (${maxPages}) was reached before the last page`);
+  }
+  if (page.size === 0 && stringifyJson(to) === stringifyJson(at) && progress.stalePages > 2) {
+    return end('limit', `page ${pages} is empty and leads back to itself`);
+  }
+  if (page.size > 0 && progress.stalePages >= MOST_STALE_PAGES) {
+    return end('limit', `${MOST_STALE_PAGES} pages in a row brought no new record`);
+  }
+  return { to };
+}

@@ -1,0 +1,8 @@
+import type { Pattern } from './pattern.js';
+
+/** The browser does the asking. A position only counts the scrolls. */
+export const scroll: Pattern = {
+  follows: null,
+  first: ({ start }) => ({ n: start }),
+  next: (_pagination, { n = 0 }) => ({ n: n + 1 }),
+};
