@@ -1,0 +1,39 @@
+import type { HttpAnswer } from './client.js';
+import type { HeaderMap } from './wire.js';
+
+/** A request on its way down the layers: one of the caller's, one of a rendered page's, or one of the client's own. */
+export interface Call {
+  readonly purpose: 'records' | 'page_part' | 'warm_up' | 'login' | 'robots';
+  readonly url: URL;
+  readonly method: string;
+  readonly headers?: HeaderMap;
+  readonly body?: Buffer;
+  readonly foundAt?: URL;
+  /** Statuses besides 2xx that are an answer. */
+  readonly answers?: readonly number[];
+  readonly retryTimeouts?: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** One try of a call. The layers below note on it what those above need to know when it fails. */
+export interface Attempt {
+  readonly proxy: URL | undefined;
+  /** The last request got as far as the server. */
+  sent?: boolean;
+  /** The host is held back for as long as it asked, so a retry needs no wait of its own. */
+  held?: boolean;
+  /** The host said "slow down", for the nth time since its last good answer. */
+  throttles?: number;
+  /** Which login the last request went with. */
+  login?: number;
+}
+
+export type Send = (call: Call, attempt: Attempt) => Promise<HttpAnswer>;
+
+/** Sends a call until it has an answer that `read` takes. */
+export type Fetch = <T>(call: Call, read: (answer: HttpAnswer) => T | Promise<T>) => Promise<T>;
+
+export const CLIENT_ERRORS = Array.from({ length: 100 }, (_, i) => 400 + i);
+
+/** For logs: without a login. */
+export const labelOf = ({ method, url }: Call): string => `${method} ${url.origin}${url.pathname}${url.search}`;

@@ -1,0 +1,113 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { Source } from '../config/dataset.js';
+import { PLACEHOLDER } from '../config/resolve-source.js';
+import { UsageError } from '../model/errors.js';
+import { Failure } from '../model/failure.js';
+import type { HeaderMap } from './wire.js';
+
+const SECRET_NAME = /auth|cookie|token|secret|passw|session|key|signature/i;
+const SCHEME_ALONE = /^(bearer|basic|token|api-?key)$/i;
+/** The HTTP library's own business. A command copied from a browser often has them. */
+const CONNECTION_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade'];
+
+export const basic = (username: string, password: string): string =>
+  `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+
+export const basicFromUrl = (url: URL): string => basic(percentDecode(url.username), percentDecode(url.password));
+
+/** Decides, for each URL, which of a source's configured headers and credentials go with it. */
+export interface Credentials {
+  /** Whether it has an origin that the config asks for records. */
+  isHome(url: URL): boolean;
+  headersFor(url: URL, withAuth: boolean): HeaderMap;
+  /** At home with the API key added, and elsewhere with every key taken out. The rest stays as it is spelled. */
+  addressFor(url: URL, withAuth: boolean): URL;
+  /** Throws where a request body would carry a secret to another origin. */
+  checkBody(url: URL, body: Buffer): void;
+}
+
+export function createCredentials(source: Source, holdsSecret: (text: string) => boolean): Credentials {
+  const { auth } = source.http;
+  const homes = homesOf(source);
+  const isHome = (url: URL) => homes.some((home) => home.test(url.origin));
+  const configured = checked(source, 'headers', source.http.headers);
+  const authHeaders = checked(source, 'auth', authHeadersOf(source));
+  const isSecret = (name: string, value: string) => SECRET_NAME.test(name) || holdsSecret(value);
+  const harmless = Object.entries(configured).filter(([name, value]) => name !== 'host' && !isSecret(name, value));
+  const key = auth?.type === 'api_key' && auth.query && auth.value.trim() ? auth : undefined;
+
+  return {
+    isHome,
+    headersFor: (url, withAuth) =>
+      isHome(url) ? { ...configured, ...(withAuth && authHeaders) } : Object.fromEntries(harmless),
+    addressFor(url, withAuth) {
+      const address = new URL(url);
+      address.username = address.password = address.hash = '';
+      const pairs = url.search ? url.search.slice(1).split('&') : [];
+      if (!isHome(url)) {
+        const kept = pairs.filter((pair) => {
+          const [name = '', value = ''] = [...new URLSearchParams(pair)][0] ?? [];
+          return !(holdsSecret(value) && (SECRET_NAME.test(name) || (key && value.includes(key.value.trim()))));
+        });
+        if (kept.length < pairs.length) address.search = kept.join('&');
+      } else if (withAuth && key?.query && !url.searchParams.has(key.query)) {
+        address.search = [...pairs, `${encodeURIComponent(key.query)}=${encodeURIComponent(key.value.trim())}`].join(
+          '&',
+        );
+      }
+      return address;
+    },
+    checkBody(url, body) {
+      if (isHome(url) || !holdsSecret(body.toString())) return;
+      throw new Failure(
+        'failed',
+        `the request's body holds a secret, and is not sent on to ${url.origin}. If that is the source's address now, put it in url_template`,
+      );
+    },
+  };
+}
+
+/** A partition in the host stands for its values, and a date or page there for digits. */
+function homesOf({ url_template, count, pagination, partitions }: Source): RegExp[] {
+  const DIGITS = '1029';
+  const templates = [url_template, count?.url_template, pagination?.next_url_template];
+  const origins = templates.flatMap((template = '') => {
+    const start = /^https?:\/\/[^/?#]*/i.exec(template)?.[0] ?? '';
+    const dated = [...start.matchAll(PLACEHOLDER)].some(([, name = '']) => !partitions[0]?.values[name]);
+    return [...new Set(partitions.map(({ values }) => start.replace(PLACEHOLDER, (_, name) => values[name] ?? DIGITS)))]
+      .filter((filled) => URL.canParse(filled))
+      .map((filled) => new URL(filled).origin.replace(/[.[\]*+$()]/g, '\\$&'))
+      .map((origin) => (dated ? origin.replaceAll(DIGITS, '[\\d-]+') : origin));
+  });
+  return [...new Set(origins)].map((origin) => new RegExp(`^${origin}$`));
+}
+
+function authHeadersOf({ http: { auth }, url_template }: Source): HeaderMap {
+  if (auth?.type === 'bearer') return { authorization: `Bearer ${auth.token.trim()}` };
+  if (auth?.type === 'api_key' && auth.header) return { [auth.header]: auth.value };
+  if (auth?.type === 'basic' && (auth.username || auth.password)) {
+    return { authorization: basic(auth.username, auth.password) };
+  }
+  const url = URL.parse(url_template.replace(PLACEHOLDER, '1'));
+  return url?.username || url?.password ? { authorization: basicFromUrl(url) } : {};
+}
+
+function checked(source: Source, key: string, headers: HeaderMap): HeaderMap {
+  const entries = Object.entries(headers).flatMap(([writtenName, writtenValue]) => {
+    const [name, value] = [writtenName.trim().toLowerCase(), writtenValue.trim()];
+    const place = `Source "${source.name}", http.${key}`;
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+      throw new UsageError(
+        `${place}: ${JSON.stringify(writtenName)} is not a header name. Use letters, digits and hyphens.`,
+      );
+    }
+    if (/[^\t\x20-\x7e\xa0-\xff]/.test(value)) {
+      throw new UsageError(
+        `${place}: the value of the header ${writtenName} has a line break, a control character or a character outside Latin-1, which HTTP cannot carry. Take it out or percent-encode it.`,
+      );
+    }
+    const empty = value === '' || (name === 'authorization' && SCHEME_ALONE.test(value));
+    return empty || CONNECTION_HEADERS.includes(name) ? [] : [[name, value]];
+  });
+  return Object.fromEntries(entries);
+}

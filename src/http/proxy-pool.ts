@@ -1,0 +1,63 @@
+import { formatDuration, MINUTE } from '../model/duration.js';
+import { UsageError } from '../model/errors.js';
+import { Failure } from '../model/failure.js';
+import type { Context } from './context.js';
+import { parseProxy } from './environment-proxy.js';
+
+const REST = 5 * MINUTE;
+/** When every member is refused the same request, the request may be at fault. This many in a row say otherwise. */
+const MOST_STRIKES = 3;
+
+export interface Member {
+  readonly url: URL;
+  restsUntil: number;
+  strikes: number;
+  lastFailure?: Failure;
+}
+
+export interface ProxyPool {
+  /** The next member in turn that is neither resting nor among `tried`. Throws when all are resting. */
+  next(tried: ReadonlyMap<Member, Failure>): Member | undefined;
+  /** `member` got the answer that those of `tried` did not, so the fault was theirs. */
+  worked(member: Member, tried: ReadonlyMap<Member, Failure>): void;
+  /** All of `tried` were blocked. */
+  strike(tried: ReadonlyMap<Member, Failure>): void;
+}
+
+export function exhausted(last: Failure | undefined): Failure {
+  const message = `no proxy of http.proxies is left: all are dead or blocked. The last: ${last?.message}`;
+  return new Failure(last?.kind === 'blocked' ? 'blocked' : 'failed', message, { halts: true });
+}
+
+export function createProxyPool({ source, clock, log }: Context): ProxyPool | undefined {
+  const written = source.http.proxies ?? [];
+  if (written.length === 0) return undefined;
+  const place = `Source "${source.name}", http.proxies`;
+  const members = written.flatMap((text, index): Member[] =>
+    text.trim() ? [{ url: parseProxy(text, `${place}[${index}]`), restsUntil: -Infinity, strikes: 0 }] : [],
+  );
+  if (members.length === 0)
+    throw new UsageError(`${place}: every entry is empty. Set one, or take the key out to connect directly.`);
+
+  const isAwake = (member: Member) => member.restsUntil <= clock.now();
+  const rest = (member: Member, failure: Failure) => {
+    if (isAwake(member))
+      log('info', `resting the proxy ${member.url.host} for ${formatDuration(REST)}: ${failure.message}`);
+    Object.assign(member, { restsUntil: clock.now() + REST, strikes: 0, lastFailure: failure });
+  };
+  return {
+    next(tried) {
+      if (!members.some(isAwake)) throw exhausted(members.at(-1)?.lastFailure);
+      const member = members.find((each) => isAwake(each) && !tried.has(each));
+      if (member) members.push(...members.splice(members.indexOf(member), 1));
+      return member;
+    },
+    worked(member, tried) {
+      Object.assign(member, { restsUntil: -Infinity, strikes: 0 });
+      for (const [other, failure] of tried) if (other !== member) rest(other, failure);
+    },
+    strike(tried) {
+      for (const [member, failure] of tried) if (++member.strikes >= MOST_STRIKES) rest(member, failure);
+    },
+  };
+}
