@@ -17,6 +17,7 @@ const WRITERS: Record<Format, () => Promise<Writer>> = {
 };
 
 const BY_EXTENSION: Record<string, Format> = {
+  '.csv': 'csv',
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
   '.json': 'jsonl',
@@ -40,19 +41,19 @@ export interface ExportContext {
   readonly signal?: AbortSignal;
 }
 
-export function formatOf({ format, out }: ExportOptions): Format {
+export function formatOf({ format, out }: ExportOptions, otherwise: Format = 'csv'): Format {
   const extension = extname(out ?? '').toLowerCase();
   if (!format && NOT_WRITTEN.includes(extension)) {
     throw new UsageError(
       `--out ${out}: export writes no ${extension} files. End the name in .csv, .jsonl or .parquet.`,
     );
   }
-  return format ?? BY_EXTENSION[extension] ?? 'csv';
+  return format ?? BY_EXTENSION[extension] ?? otherwise;
 }
 
 /** Gives the number of records written. */
 export async function exportRecords(
-  database: Database,
+  database: Database | null,
   dataset: Dataset,
   options: ExportOptions,
   { now, stdout, emit, signal }: ExportContext,

@@ -14,13 +14,14 @@ export interface OpenTable extends Table {
   close(): Promise<void>;
 }
 
+/** A database of null is one that has not been created. */
 export async function openTable(
-  database: Database,
+  database: Database | null,
   dataset: Dataset,
   selection: Selection,
   signal?: AbortSignal,
 ): Promise<OpenTable> {
-  const [stored, snapshot] = await snapshotVersions(database, dataset, selection, signal);
+  const [stored, snapshot] = database ? await snapshotVersions(database, dataset, selection, signal) : [];
   const fields = stored?.fields ?? dataset.fields;
   const typing = (list: typeof fields) => list.flatMap(({ name, type }) => (type ? `${name}:${type}` : [])).sort();
   const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind);
@@ -32,12 +33,12 @@ export async function openTable(
     awaitsRekey: typing(fields).join() !== typing(dataset.fields).join(),
     async *batches() {
       count = 0;
-      for await (const versions of snapshot.batches()) {
+      for await (const versions of snapshot?.batches() ?? []) {
         count += versions.length;
         yield versions.map(recordOf);
       }
     },
     count: () => count,
-    close: snapshot.close,
+    close: async () => snapshot?.close(),
   };
 }

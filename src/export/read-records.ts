@@ -29,7 +29,7 @@ const objectOf = (record: Members) =>
 
 /** The records as they were when the first was asked for. The database is free for other work between any two. */
 export async function* readRecords(
-  database: Database,
+  database: Database | null,
   dataset: Dataset,
   options: SelectOptions,
   now: number,

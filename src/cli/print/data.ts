@@ -1,0 +1,8 @@
+import type { Context } from '../context.js';
+import { harmlessJson } from './text.js';
+
+/** Records go into a pipe as they are, and onto a terminal with its control characters spelled out. */
+export const harmlessData =
+  ({ write }: Context): Context['write'] =>
+  (data) =>
+    write(process.stdout.isTTY && typeof data === 'string' ? harmlessJson(data) : data);

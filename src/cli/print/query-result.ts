@@ -1,0 +1,30 @@
+import { objectText, plainText } from '../../export/json-members.js';
+import type { ResultBatch } from '../../export/sql.js';
+import { counted } from '../../report/wording.js';
+import type { Context } from '../context.js';
+import { table } from './table.js';
+import { harmlessJson } from './text.js';
+
+export async function printResultJson(batches: AsyncIterable<ResultBatch>, context: Context): Promise<void> {
+  let before = '[';
+  for await (const { columns, rows } of batches) {
+    if (rows.length === 0) continue;
+    const objects = rows.map((row) => objectText(new Map(columns.map(({ name }, at) => [name, row[at] ?? 'null']))));
+    await context.write(`${before}\n${harmlessJson(objects.join(',\n'))}`);
+    before = ',';
+  }
+  await context.write(before === '[' ? '[]\n' : '\n]\n');
+}
+
+/** Each batch is aligned by itself, so that a long result is never all in memory. */
+export async function printResultTable(batches: AsyncIterable<ResultBatch>, context: Context): Promise<void> {
+  let count = 0;
+  for await (const { columns, rows } of batches) {
+    const cells = rows.map((row) => row.map((json) => (json === 'null' ? '' : plainText(json))));
+    const right = columns.flatMap(({ isNumber }, index) => (isNumber ? index : []));
+    const lines = table([columns.map(({ name }) => name), ...cells], right).slice(count === 0 ? 0 : 1);
+    await context.write(lines.map((line) => `${line}\n`).join(''));
+    count += rows.length;
+  }
+  context.note(`(${counted(count, 'row')})`);
+}
