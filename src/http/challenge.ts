@@ -20,7 +20,7 @@ const VENDORS: readonly (readonly [name: string, ...allOf: RegExp[]])[] = [
   ['Akamai', /id=["']sec-(if-cpt|cpt-if)|\/_sec\/verify\?provider=interstitial/],
   ['DataDome', /["'/]\w+\.captcha-delivery\.com/],
   ['PerimeterX', /id=["']px-captcha|captcha\.px-cdn\.net\/|<title>\s*access to this page has been denied/i],
-  ['Imperva', /incapsula incident id:|<iframe[^<>]+_Incapsula_Resource|<title>\s*pardon our interruption\s*</i],
+  ['Imperva', />\s*request unsuccessful\. incapsula incident id:|<iframe[^<>]+_Incapsula_Resource|<title>\s*pardon our interruption\s*</i],
   ['AWS WAF', /window\.gokuProps\b/],
 ];
 
@@ -58,7 +58,7 @@ export function challengeIn(answer: HttpAnswer): string | undefined {
     (tag) => tag.exec(markup)?.[1]?.trim() ?? '',
   );
   const refuses = headlines.some((line) => REFUSING_HEADLINE.test(line));
-  const asks = REFUSING_WORDS.test(text) && !headlines.every(Boolean);
+  const asks = REFUSING_WORDS.test(text) && (!headlines.every(Boolean) || /captcha|turnstile/i.test(markup));
   if (!refuses && !asks) return undefined;
   return /captcha|human|bot\b|browser/i.test(markup) ? 'a captcha challenge' : 'an access-denied page';
 }

@@ -33,6 +33,8 @@ export class Host {
   /** When the last request went out, which is later than its turn by the time that connecting took. */
   lastSentAt = -Infinity;
   #slowDelay = 0;
+  /** The pacer knows it too, but only the one of the source that was told, and only after a round trip. */
+  #heldUntil = -Infinity;
   #changes = 0;
   #wake = () => {};
   readonly #inLine = createSlots(1);
@@ -58,6 +60,7 @@ export class Host {
   /** Holds back every request. Throws where the wait is too long to sit out. */
   async hold(pacer: Pacer, wait: number, status: number): Promise<void> {
     const until = this.clock.now() + wait;
+    this.#heldUntil = Math.max(this.#heldUntil, until);
     await pacer.hold(this.name, until);
     if (wait <= LONGEST_WAIT) return;
     this.#changed();
@@ -83,6 +86,7 @@ export class Host {
   }
 
   async #ask({ http, pacer, unpaced }: Asker): Promise<Turn | NotYet> {
+    if (this.clock.now() < this.#heldUntil) return { askAgainAt: this.#heldUntil, because: 'held' };
     const delay = unpaced ? 0 : this.#delayFor(http);
     const due = this.lastSentAt + delay;
     if (this.clock.now() < due) return { askAgainAt: due, because: 'delay' };

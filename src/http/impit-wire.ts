@@ -33,6 +33,11 @@ export async function createImpitWire(browser: 'chrome' | 'firefox'): Promise<Wi
         });
       if (response.status !== 407) onSent();
       const { 'set-cookie': _, ...others } = Object.fromEntries(response.headers);
+      // impit undoes these itself, and leaves the header in place.
+      if (/^(gzip|deflate|br|zstd)$/.test(others['content-encoding'] ?? '')) {
+ delete others['content-encoding'];
+ delete others['content-length'];
+}
       return {
         status: response.status,
         headers: others,
