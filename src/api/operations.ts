@@ -5,15 +5,8 @@ import { acceptGaps, listGaps } from '../run/gaps.js';
 import type { GapOptions, RunOptions } from '../run/options.js';
 import { planRun, repairGaps, runDataset } from '../run/run.js';
 import type { Plan, Summary } from '../run/summary.js';
+import type { GapsOptions } from './types.js';
 import type { Workspace } from './workspace.js';
-
-export interface GapsOptions extends GapOptions {
-  /** Only list the gaps, and send nothing. */
-  readonly list?: boolean | undefined;
-  /** Accept the gaps that were tried, for this reason. */
-  readonly accept?: string | undefined;
-  readonly allowWithdrawals?: boolean | undefined;
-}
 
 /** Refuses a wrong range or source before a database is opened for it. */
 export function checkSelection({ dataset, clock }: Workspace, options: GapOptions): void {

@@ -23,6 +23,8 @@ export interface Command<O extends Options = Options, P extends string = string>
   readonly examples?: readonly (readonly [command: string, does: string])[];
   /** What to tell someone who interrupts it. By default, to run it again. */
   readonly resume?: string;
+  /** Its result lists the warnings, so they are not logged as they come. */
+  readonly summarisesWarnings?: boolean;
   /** Imports what it needs when it is called, so that `--help` loads none of it. */
   run(args: InferredOptionTypes<O> & Partial<Record<P, string>>, context: Context): Promise<ExitCode>;
 }

@@ -35,7 +35,7 @@ export interface Context {
   spell(text: string): string;
 }
 
-export function createContext(globals: Globals, signal: AbortSignal) {
+export function createContext(globals: Globals, signal: AbortSignal, summarisesWarnings: boolean) {
   const { env, stdout, stderr } = process;
   const progress = createProgress(stderr, () => performance.now(), env.TERM !== 'dumb' && stderr.isTTY);
   const paint = createPaint(Boolean(stdout.isTTY) && !env.NO_COLOR && env.TERM !== 'dumb');
@@ -55,8 +55,9 @@ export function createContext(globals: Globals, signal: AbortSignal) {
   const emit: Emit = (event) => {
     if (globals.quiet || signal.aborted) return;
     if (event.type === 'progress') progress.update(event);
-    else if (event.type === 'warning') log(`warning ${event.code}: ${event.message}`);
-    else if (event.level === 'info' || globals.verbose) log(event.message);
+    else if (event.type === 'warning') {
+      if (!summarisesWarnings || globals.verbose) log(`warning ${event.code}: ${event.message}`);
+    } else if (event.level === 'info' || globals.verbose) log(event.message);
   };
   const write = (data: string | Uint8Array) =>
     new Promise<void>((done, fail) => {

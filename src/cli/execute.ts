@@ -11,7 +11,7 @@ const RUN_AGAIN = 'What was committed is kept. Run the same backfill command to 
 /** Runs a command to its end, and turns however it ended into an exit code. */
 export async function execute({ command, args }: Call): Promise<ExitCode> {
   const interruption = new AbortController();
-  const context = createContext(args, interruption.signal);
+  const context = createContext(args, interruption.signal, command.summarisesWarnings ?? false);
 
   const interrupt = () => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);

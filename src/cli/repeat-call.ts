@@ -3,7 +3,7 @@ import type { Globals } from './parse.js';
 const PASSWORD_IN_AUTHORITY = /^(\w+:\/\/[^:/@]*):(.*)@/s;
 const PASSWORD_IN_QUERY = /(?<=[?&])(?:ssl)?password=([^&]*)&?/gi;
 
-const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+export const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** A database's place, fit to be shown. */
 export const publicLocation = (location: string): string =>

@@ -14,3 +14,17 @@ export function formatElapsed(ms: number): string {
 
 export const streamLabel = ({ source, partition }: { source: string; partition: string | null }): string =>
   partition === null ? source : `${source} (${partition})`;
+
+/** `40 complete, 1 failed`. */
+export const tally = (counts: Readonly<Record<string, number>>, names: readonly string[]): string =>
+  names.map((name) => `${formatCount(counts[name] ?? 0)} ${name}`).join(', ');
+
+/** The same without the zeros. */
+export const briefTally = (counts: Readonly<Record<string, number>>): string =>
+  tally(
+    counts,
+    Object.keys(counts).filter((name) => counts[name]),
+  ) || 'none';
+
+export const describeDays = ({ from_days, to_days }: { from_days: number; to_days: number }): string =>
+  [...new Set([from_days, to_days])].join('–');

@@ -14,6 +14,7 @@ export const gaps = defineCommand({
     ['backfill gaps --list', 'Which days are missing, and why'],
     ['backfill gaps --to 2009 --accept "never digitised"', 'Stop asking for them'],
   ],
+  summarisesWarnings: true,
   async run({ from, to, source, list, accept, 'allow-withdrawals': allowWithdrawals }, context) {
     const workspace = await context.workspace();
     const operations = await import('../../api/operations.js');

@@ -1,10 +1,29 @@
 import type { Command } from '../command.js';
+import { demo } from './demo.js';
+import { drop } from './drop.js';
 import { exportCommand } from './export.js';
 import { gaps } from './gaps.js';
+import { lag } from './lag.js';
+import { preview } from './preview.js';
+import { probe } from './probe.js';
 import { run } from './run.js';
 import { sql } from './sql.js';
+import { status } from './status.js';
 import { verify } from './verify.js';
 import { watch } from './watch.js';
 
 /** In the order that `--help` lists them. */
-export const commands: readonly Command[] = [run, gaps, verify, exportCommand, sql, watch];
+export const commands: readonly Command[] = [
+  run,
+  gaps,
+  status,
+  verify,
+  exportCommand,
+  sql,
+  watch,
+  preview,
+  probe,
+  lag,
+  drop,
+  demo,
+];

@@ -17,6 +17,7 @@ export const run = defineCommand({
     ['backfill', 'Bring it up to date'],
     ['backfill export --out all.parquet', 'Take the records elsewhere'],
   ],
+  summarisesWarnings: true,
   async run(args, context) {
     const workspace = await context.workspace();
     const operations = await import('../../api/operations.js');

@@ -1,13 +1,12 @@
-import { dayOf } from '../../model/grid.js';
-import { describeBounds, describeOutcome } from '../../report/gap-text.js';
-import { counted, formatCount, formatElapsed, streamLabel } from '../../report/wording.js';
+import { describeBounds, describeRange, describeReason } from '../../report/gap-text.js';
+import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../report/wording.js';
 import type { Gap, Plan, Summary } from '../../run/summary.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
 import { table } from './table.js';
 import { oneLine } from './text.js';
 
-type Style = Pick<Context, 'paint' | 'spell'>;
+export type Style = Pick<Context, 'paint' | 'spell'>;
 
 export interface SummaryView {
   readonly zone: string;
@@ -20,25 +19,14 @@ const MOST_GAPS = 12;
 export const labelled = (label: string, text: string, colour = (word: string) => word): string =>
   `  ${colour(label.padEnd(11))} ${text}`;
 
-const tally = (counts: Readonly<Record<string, number>>, names: readonly string[]) =>
-  names.map((name) => `${formatCount(counts[name] ?? 0)} ${name}`).join(', ');
-
-/** The days that a range touches. */
-export function describeRange(range: Summary['range'], zone: string): string {
-  if (!range) return '';
-  const [first, last] = [Date.parse(range.start), Date.parse(range.end) - 1].map((instant) => dayOf(instant, zone));
-  return first === last ? `${first}` : `${first} → ${last}`;
-}
-
 export function gapLines(
   { gaps, unconfirmed, accepted }: Pick<Summary, 'gaps' | 'unconfirmed' | 'accepted'>,
   zone: string,
   { paint, spell }: Style,
   most = MOST_GAPS,
 ): string[] {
-  const why = ({ outcome, reason }: Gap) => [...new Set([describeOutcome(outcome), reason])].filter(Boolean).join(': ');
   const section = (label: string, all: readonly Gap[], colour: (text: string) => string) => {
-    const rows = all.slice(0, most).map((gap) => [describeBounds(gap, zone), streamLabel(gap), why(gap)]);
+    const rows = all.slice(0, most).map((gap) => [describeBounds(gap, zone), streamLabel(gap), describeReason(gap)]);
     const rest = label === 'unconfirmed' ? '--json lists all' : spell('see `backfill gaps --list`');
     const more = all.length > most ? [`and ${formatCount(all.length - most)} more: ${rest}`] : [];
     return [...table(rows), ...more].map((line) => labelled(label, line, colour));

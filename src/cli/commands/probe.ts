@@ -1,0 +1,20 @@
+import { UsageError } from '../../model/errors.js';
+import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+
+export const probe = defineCommand({
+  usage: 'probe',
+  summary: "Find a source's row cap and span limit",
+  options: { ...RANGE_OPTIONS, ...SOURCE_OPTION },
+  examples: [['backfill probe --from 2020 --to 2023', 'Pick a range with many records']],
+  async run({ from, to, source }, context) {
+    if (from === undefined) throw new UsageError('probe needs --from: the start of a range with many records.');
+    const workspace = await context.workspace();
+    const { checkSelection } = await import('../../api/operations.js');
+    const { probeSources } = await import('../../run/probe.js');
+    const { probeText } = await import('../print/probe.js');
+    checkSelection(workspace, { from, to, source });
+    const result = await probeSources(await workspace.session(), { from, to, source });
+    await (context.json ? context.printJson(result) : context.print(probeText(result)));
+    return result.sources.some(({ problem }) => problem !== null) ? EXIT.incomplete : EXIT.done;
+  },
+});

@@ -1,0 +1,45 @@
+import { LAST_DAY, startArchive } from '../../demo/archive.js';
+import type { Summary } from '../../run/summary.js';
+import type { Context } from '../context.js';
+import { summaryText } from '../print/summary.js';
+import { createSandbox } from './sandbox.js';
+import { STEPS, type Stage } from './steps.js';
+
+const indented = (text: string) => text.replace(/^/gm, '   ');
+
+/** Plays the demo's steps, and leaves nothing behind. */
+export async function playDemo(context: Context): Promise<void> {
+  const { paint } = context;
+  const say = async (text: string) => (context.json ? undefined : context.print(text));
+  const sandbox = createSandbox(LAST_DAY, context.env, context.signal);
+  const archive = await startArchive();
+  const show = (args: readonly string[]) => say(indented(paint.strong(['$ backfill', ...args].join(' '))));
+  const stage: Stage = {
+    archive,
+    sandbox,
+    ask: (args) => show(args).then(() => sandbox.backfill(args)),
+    async fetch(args, expected) {
+      await show(args);
+      const started = performance.now();
+      const summary: Summary = JSON.parse(await sandbox.backfill([...args, '--json'], expected));
+      const view = { zone: 'UTC', elapsed: performance.now() - started };
+      await say(indented(summaryText(summary, view, { paint, spell: (text) => text })));
+      return summary;
+    },
+  };
+  try {
+    await say('A made-up archive of filings is running on this machine. The commands below are the real ones.');
+    const steps: { title: string; caught: string }[] = [];
+    for (const { title, play } of STEPS) {
+      await say(`\n${steps.length + 1}. ${paint.strong(title)}`);
+      const caught = await play(stage);
+      await say(indented(caught.replace(/^/gm, `${paint.good('✓')} `)));
+      steps.push({ title, caught });
+    }
+    await say('\nFor an archive of your own, start with `backfill init URL`.');
+    if (context.json) await context.printJson({ complete: true, steps });
+  } finally {
+    archive.close();
+    sandbox.remove();
+  }
+}

@@ -1,0 +1,24 @@
+const http = { delay: 0, retries: 1, backoff: '10ms' };
+
+/** It says nothing of the cap, the spellings or the bad day. */
+export const archiveConfig = (url: string) => ({
+  dataset: 'filings',
+  time: 'day',
+  published: 'published',
+  key: ['id', 'symbol'],
+  fields: { id: 'number', symbol: { type: 'text', case: 'upper' }, day: 'date', published: 'date', shares: 'number' },
+  sources: [{ name: 'archive', url_template: `${url}/filings?from={from}&to={to}`, records: 'data', http }],
+});
+
+export function configWithBulletin(url: string) {
+  const config = archiveConfig(url);
+  const bulletin = {
+    name: 'bulletin',
+    url_template: `${url}/bulletin.csv?from={from}&to={to}`,
+    format: 'csv',
+    covers: '14d',
+    map: { id: 'Filing No', symbol: 'Ticker', day: 'Trade Date', published: 'Released', shares: 'Quantity' },
+    http,
+  };
+  return { ...config, sources: [...config.sources, bulletin] };
+}

@@ -1,0 +1,120 @@
+import type { Source } from '../config/dataset.js';
+import { DAY } from '../model/duration.js';
+import { createGrid, toUnits } from '../model/grid.js';
+import type { LedgerEntry } from '../model/ledger.js';
+import { hull, sameSpan, widthOf } from '../model/span.js';
+import { listGaps } from '../run/gaps.js';
+import { measureLag } from '../run/lag.js';
+import type { Session } from '../run/session.js';
+import type { Summary } from '../run/summary.js';
+import type { Db } from '../store/database.js';
+import { type RunTally, recentRuns, recordsBetween, recordsBySource } from '../store/queries/status.js';
+import { stretchesOf } from './coverage.js';
+import { type AnswerSize, type Report, type RunStatus, type SourceStatus, type Status, stretchesIn } from './status.js';
+
+const RECENT_RUNS = 10;
+const MOST_BARS = 400;
+
+const iso = (instant: number) => new Date(instant).toISOString();
+
+async function ledgerOf({ store }: Session, source: Source): Promise<LedgerEntry[]> {
+  const ledgers: LedgerEntry[][] = [];
+  for (const { label } of source.partitions)
+    ledgers.push(await store.ledger({ source: source.name, partition: label }));
+  return ledgers.flat();
+}
+
+async function sourceStatus(session: Session, source: Source, listed: Summary, records: number): Promise<SourceStatus> {
+  const { learned } = await session.store.sourceState(source);
+  const complete = (await ledgerOf(session, source)).filter(({ outcome }) => outcome === 'complete');
+  const own = (gaps: Summary['gaps']) => gaps.filter((gap) => gap.source === source.name);
+  const now = session.clock.now();
+  const covered = complete.flatMap(({ span }) => (span ? { start: span.start, end: Math.min(span.end, now) } : []));
+  const stretches = stretchesOf(
+    covered.filter(({ start }) => Number.isFinite(start)),
+    own(listed.gaps),
+    own(listed.accepted),
+  );
+  const latest = complete.reduce((most, { askedAt }) => Math.max(most, askedAt), -Infinity);
+  return {
+    name: source.name,
+    kind: source.kind,
+    records,
+    row_cap: learned.rowCap ?? source.window.row_cap ?? null,
+    byte_cap: learned.byteCap ?? null,
+    keeps: learned.keeps ?? null,
+    max_span_days: learned.maxSpan ? Number((learned.maxSpan / DAY).toFixed(2)) : null,
+    last_complete_at: complete.length > 0 ? iso(latest) : null,
+    coverage: stretches.map(({ start, end, state }) => ({ start: iso(start), end: iso(end), outcome: state })),
+  };
+}
+
+function runStatus({ startedAt, askedStart, askedEnd, outcomes, ...records }: RunTally): RunStatus {
+  const { complete = 0, truncated = 0, failed = 0, blocked = 0 } = outcomes;
+  return {
+    started_at: iso(startedAt),
+    start: askedStart === null ? null : iso(askedStart),
+    end: iso(askedEnd),
+    windows: { complete, truncated, failed, blocked },
+    records,
+  };
+}
+
+/** `db` is null where there is no database yet. */
+export async function gatherStatus(session: Session, db: Db | null): Promise<Status> {
+  const { dataset, clock } = session;
+  const listed = await listGaps(session, {});
+  const counts = db ? await recordsBySource(db, dataset.name) : new Map<string, number>();
+  const runs = db ? await recentRuns(db, dataset.name, RECENT_RUNS) : [];
+  const sources: SourceStatus[] = [];
+  for (const source of dataset.sources)
+    sources.push(await sourceStatus(session, source, listed, counts.get(source.name) ?? 0));
+  return {
+    dataset: dataset.name,
+    timezone: dataset.timezone,
+    as_of: iso(clock.now()),
+    complete: listed.complete,
+    range: listed.range,
+    records: [...counts.values()].reduce((sum, count) => sum + count, 0),
+    sources,
+    gaps: listed.gaps,
+    accepted: listed.accepted,
+    repair: listed.repair,
+    runs: runs.map(runStatus),
+  };
+}
+
+async function volumeOf(status: Status, db: Db | null): Promise<Report['volume']> {
+  const span = hull(status.sources.flatMap(stretchesIn));
+  if (!span || !db) return { unit: 'day', buckets: [] };
+  const unitsOf = (unit: Report['volume']['unit']) => toUnits(createGrid(unit, status.timezone), span);
+  const unit = (['day', 'month'] as const).find((each) => widthOf(unitsOf(each)) <= MOST_BARS) ?? 'year';
+  const grid = createGrid(unit, status.timezone);
+  const { start, end } = unitsOf(unit);
+  const edges = Array.from({ length: end - start + 1 }, (_, offset) => grid.startOf(start + offset));
+  const counts = await recordsBetween(db, status.dataset, edges);
+  const buckets = counts.map((records, offset) => ({
+    start: grid.startOf(start + offset),
+    end: grid.startOf(start + offset + 1),
+    records,
+  }));
+  return { unit, buckets };
+}
+
+function answerSizes(ledger: readonly LedgerEntry[]): AnswerSize[] {
+  const sizes = new Map<number, AnswerSize>();
+  for (const { answer, asked, span, rows, outcome } of ledger) {
+    if (!asked || !span || !Number.isFinite(widthOf(asked))) continue;
+    if (outcome !== 'complete' && outcome !== 'truncated' && (outcome !== 'split' || rows === 0)) continue;
+    sizes.set(answer, { days: widthOf(asked) / DAY, rows, whole: outcome === 'complete' && sameSpan(asked, span) });
+  }
+  return [...sizes.values()];
+}
+
+export async function gatherReport(session: Session, db: Db | null, status: Status): Promise<Report> {
+  const answers = new Map<string, AnswerSize[]>();
+  for (const source of session.dataset.sources) {
+    if (source.kind === 'archive') answers.set(source.name, answerSizes(await ledgerOf(session, source)));
+  }
+  return { status, answers, volume: await volumeOf(status, db), lag: await measureLag(session) };
+}

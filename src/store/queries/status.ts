@@ -1,0 +1,65 @@
+import { sql } from 'kysely';
+import type { Db } from '../database.js';
+
+export interface RunTally {
+  readonly startedAt: number;
+  readonly askedStart: number | null;
+  readonly askedEnd: number;
+  readonly new: number;
+  readonly amended: number;
+  readonly withdrawn: number;
+  /** How many of its windows ended in each outcome. */
+  readonly outcomes: Readonly<Record<string, number>>;
+}
+
+const datasetId = (name: string) => sql`(select id from backfill_store.datasets where name = ${name})`;
+
+/** Current records by the name of their source. */
+export async function recordsBySource(db: Db, name: string): Promise<Map<string, number>> {
+  const { rows } = await sql<{ name: string; records: string }>`
+    select s.name, count(*) as records
+    from backfill_store.versions v
+    join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
+    where v.dataset = ${datasetId(name)} and v.state = 'current'
+    group by s.name`.execute(db);
+  return new Map(rows.map((row) => [row.name, Number(row.records)]));
+}
+
+/** Current records between each two neighbours of the ascending `edges`. */
+export async function recordsBetween(db: Db, name: string, edges: readonly number[]): Promise<number[]> {
+  const { rows } = await sql<{ bucket: number | null; records: string }>`
+    select width_bucket(at, ${edges.map((edge) => new Date(edge).toISOString())}::timestamptz[]) as bucket,
+      count(*) as records
+    from backfill_store.versions
+    where dataset = ${datasetId(name)} and state = 'current'
+    group by 1`.execute(db);
+  const counts = new Map(rows.map(({ bucket, records }) => [bucket, Number(records)]));
+  return edges.slice(1).map((_, index) => counts.get(index + 1) ?? 0);
+}
+
+/** The latest first. */
+export async function recentRuns(db: Db, name: string, limit: number): Promise<RunTally[]> {
+  const runs = await db
+    .selectFrom('backfill_store.runs')
+    .selectAll()
+    .where(sql<boolean>`dataset = ${datasetId(name)}`)
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .execute();
+  const { rows } = await sql<{ run: number; outcome: string; windows: string }>`
+    select run, outcome, count(*) as windows
+    from backfill.windows
+    where dataset = ${name} and run >= ${runs.at(-1)?.id ?? 0}
+    group by run, outcome`.execute(db);
+  return runs.map((run) => ({
+    startedAt: run.started_at.getTime(),
+    askedStart: run.asked_start?.getTime() ?? null,
+    askedEnd: run.asked_end.getTime(),
+    new: Number(run.new_records),
+    amended: Number(run.amended_records),
+    withdrawn: Number(run.withdrawn_records),
+    outcomes: Object.fromEntries(
+      rows.filter((row) => row.run === run.id).map((row) => [row.outcome, Number(row.windows)]),
+    ),
+  }));
+}
