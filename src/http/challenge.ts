@@ -20,7 +20,10 @@ const VENDORS: readonly (readonly [name: string, ...allOf: RegExp[]])[] = [
   ['Akamai', /id=["']sec-(if-cpt|cpt-if)|\/_sec\/verify\?provider=interstitial/],
   ['DataDome', /["'/]\w+\.captcha-delivery\.com/],
   ['PerimeterX', /id=["']px-captcha|captcha\.px-cdn\.net\/|<title>\s*access to this page has been denied/i],
-  ['Imperva', />\s*request unsuccessful\. incapsula incident id:|<iframe[^<>]+_Incapsula_Resource|<title>\s*pardon our interruption\s*</i],
+  [
+    'Imperva',
+    />\s*request unsuccessful\. incapsula incident id:|<iframe[^<>]+_Incapsula_Resource|<title>\s*pardon our interruption\s*</i,
+  ],
   ['AWS WAF', /window\.gokuProps\b/],
 ];
 

@@ -1,4 +1,5 @@
 import { formatDuration } from '../model/duration.js';
+import { UsageError } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import { abortable, scopeOf } from './abortable.js';
 import { readBody } from './body.js';
@@ -82,9 +83,11 @@ export function createExchange(
     const startedAt = clock.now();
     const limit = scopeOf(signal);
     // Real time, as it is the network that is being timed.
-    const timer = setTimeout(limit.end, Math.min(http.timeout, LONGEST_TIMER));
+    const timeout = Math.min(http.timeout, LONGEST_TIMER);
+    const timer = setTimeout(limit.end, timeout);
     const fault = (error: unknown): never => {
       signal.throwIfAborted();
+      if (error instanceof Failure || error instanceof UsageError) throw error;
       const peer = proxy && !attempt.sent ? `${url.host}${via}` : url.host;
       const failure = limit.signal.aborted
         ? timedOut(http.timeout, peer, attempt)
@@ -104,6 +107,7 @@ export function createExchange(
           url: credentials.addressFor(url, withAuth),
           headers: { ...wire.defaultHeaders, ...headersOf(call, withAuth) },
           signal: limit.signal,
+          timeout,
           onStart() {
             if (!isRobots) host.lastSentAt = clock.now();
           },

@@ -1,9 +1,11 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { rootCertificates } from 'node:tls';
 import type { HttpMethod, Impit } from 'impit';
-import { CannotRunError, messageOf } from '../model/errors.js';
+import { SECOND } from '../model/duration.js';
+import { CannotRunError, messageOf, UsageError } from '../model/errors.js';
 import type { Wire } from './wire.js';
-
-/** The caller times the whole answer. */
-const NO_TIMEOUT = 2 ** 31 - 1;
 
 export async function createImpitWire(browser: 'chrome' | 'firefox'): Promise<Wire> {
   const impit = await import('impit').catch(() => {
@@ -13,31 +15,31 @@ export async function createImpitWire(browser: 'chrome' | 'firefox'): Promise<Wi
   });
   const clients = new Map<string | undefined, Impit>();
   const clientFor = (proxyUrl: string | undefined) => {
-    const options = { browser, proxyUrl, followRedirects: false, vanillaFallback: false, timeout: NO_TIMEOUT };
-    const client = clients.get(proxyUrl) ?? withoutSystemProxy(() => new impit.Impit(options));
+    const options = { browser, proxyUrl, followRedirects: false, vanillaFallback: false };
+    const client = clients.get(proxyUrl) ?? withOwnSettings(() => new impit.Impit(options));
     clients.set(proxyUrl, client);
     return client;
   };
 
   return {
     defaultHeaders: {},
-    async send({ url, method, headers, body, proxy, signal, onStart, onSent }) {
+    async send({ url, method, headers, body, proxy, signal, timeout, onStart, onSent }) {
       const client = clientFor(proxy?.href);
       onStart();
-      const response = await client
-        .fetch(url.href, { method: method as HttpMethod, headers, body, signal })
-        .catch((error) => {
-          const neverLeft = error instanceof impit.ConnectError || error instanceof impit.ProxyError;
-          if (signal.aborted || !(neverLeft || proxy || /\bConnect\b/.test(messageOf(error)))) onSent();
-          throw error;
-        });
+      // Until the headers are in, the signal only stops the waiting. It takes impit's own limit to close the socket.
+      const init = { method: method as HttpMethod, headers, body, signal, timeout: timeout + SECOND };
+      const response = await client.fetch(url.href, init).catch((error: Error) => {
+        const neverLeft = proxy || /^Connect/.test(error.name) || /\bConnect\b/.test(error.message);
+        if (signal.aborted || !neverLeft) onSent();
+        throw error;
+      });
       if (response.status !== 407) onSent();
       const { 'set-cookie': _, ...others } = Object.fromEntries(response.headers);
       // impit undoes these itself, and leaves the header in place.
       if (/^(gzip|deflate|br|zstd)$/.test(others['content-encoding'] ?? '')) {
- delete others['content-encoding'];
- delete others['content-length'];
-}
+        delete others['content-encoding'];
+        delete others['content-length'];
+      }
       return {
         status: response.status,
         headers: others,
@@ -49,14 +51,34 @@ export async function createImpitWire(browser: 'chrome' | 'firefox'): Promise<Wi
   };
 }
 
-/** impit reads the proxy variables of the process when a client is made. The choice of a proxy is ours. */
-function withoutSystemProxy<T>(make: () => T): T {
-  const before = process.env.NO_PROXY;
-  process.env.NO_PROXY = '*,0.0.0.0/0,::/0';
+/**
+ * impit takes its proxies and authorities from the variables of the process, at the moment a client is made. The choice
+ * of a proxy is ours, and it should trust what Node trusts.
+ */
+function withOwnSettings<T>(make: () => T): T {
+  const { NO_PROXY, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
+  const trusted = NODE_EXTRA_CA_CERTS && !SSL_CERT_FILE && [...rootCertificates, readAuthorities(NODE_EXTRA_CA_CERTS)];
+  const directory = trusted && mkdtempSync(join(tmpdir(), 'backfill-'));
   try {
+    process.env.NO_PROXY = '*,0.0.0.0/0,::/0';
+    if (trusted && directory) {
+      process.env.SSL_CERT_FILE = join(directory, 'authorities.pem');
+      writeFileSync(process.env.SSL_CERT_FILE, trusted.join('\n'));
+    }
     return make();
   } finally {
-    if (before === undefined) delete process.env.NO_PROXY;
-    else process.env.NO_PROXY = before;
+    for (const [name, value] of Object.entries({ NO_PROXY, SSL_CERT_FILE })) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
+    if (directory) rmSync(directory, { recursive: true });
+  }
+}
+
+function readAuthorities(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new UsageError(`Cannot read NODE_EXTRA_CA_CERTS: ${messageOf(error)}. Set it to a PEM file, or unset it.`);
   }
 }

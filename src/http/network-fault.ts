@@ -31,7 +31,6 @@ const FAULTS: readonly (readonly [sign: RegExp, cause: (host: string) => string,
 
 /** Words an error of a socket, of TLS or of decompression. `host` is whom the connection was to. */
 export function networkFault(error: unknown, host: string, redact: (text: string) => string): Failure {
-  if (error instanceof Failure) return error;
   const chain = causesOf(error);
   const codes = chain.flatMap((each) => ('code' in each && typeof each.code === 'string' ? [each.code] : []));
   const text = [...codes, ...chain.map(messageOf)].join(' ');

@@ -42,6 +42,7 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
         failure = error;
       }
 
+      if (member && failure.kind === 'timeout') pool?.timedOut(member, failure);
       const proxyAtFault = member !== undefined && mayBeTheProxy(failure, attempt);
       if (member && proxyAtFault) {
         suspects.set(member, failure);

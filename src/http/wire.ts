@@ -10,6 +10,8 @@ export interface Outgoing {
   readonly publicOnly: boolean;
   /** Also ends the body, and frees its connection. */
   readonly signal: AbortSignal;
+  /** The signal aborts after this long at the latest. */
+  readonly timeout: number;
   /** Called as the request goes out, or as near to that as can be told. */
   onStart(): void;
   /** Called once there is reason to think that the request reached the server. */

@@ -14,7 +14,10 @@ test.each([
   ['Imperva', '<html><iframe src="/_Incapsula_Resource?x=1">Request unsuccessful.</iframe></html>'],
   ['AWS WAF', '<html><script>window.gokuProps = {}</script></html>'],
   ['captcha', '<html><h1>Are you a robot?</h1><div class="g-recaptcha"></div></html>'],
-  ['captcha', '<html><title>shop.example</title><h1>shop.example</h1><p>Please verify you are human.</p><div class="h-captcha"></div></html>'],
+  [
+    'captcha',
+    '<html><title>shop.example</title><h1>shop.example</h1><p>Please verify you are human.</p><div class="h-captcha"></div></html>',
+  ],
   ['access-denied', '<!doctype html><h1>Access denied</h1><p>Ask the administrator.</p>'],
 ])('a page of %s is named: %s', (name, body) => expect(challengeOf(body)).toContain(name));
 
@@ -61,12 +64,17 @@ test('a 403 after good answers points at the pace', async () => {
 const rules = (text) => ({ robots: reply(text, 'text/plain') });
 
 test('robots.txt: our own group, the longest rule, wildcards and escapes', async () => {
-  const text = '\uFEFFUser-agent: Backfill\nDisallow: /api\nAllow: /api/open\nDisallow: /*.csv$\n\nUser-agent: *\nDisallow: /';
+  const text =
+    '\uFEFFUser-agent: Backfill\nDisallow: /api\nAllow: /api/open\nDisallow: /*.csv$\n\nUser-agent: *\nDisallow: /';
   const site = await serve(() => json([]), rules(text));
   const { get, failure } = clientAt(site.url);
   await get('/api/open');
   for (const path of ['/api?x=1', '/%61pi', '/a/b.csv']) {
-    expect(await failure(path)).toMatchObject({ kind: 'blocked', message: expect.stringContaining('robots.txt'), details: { halts: true } });
+    expect(await failure(path)).toMatchObject({
+      kind: 'blocked',
+      message: expect.stringContaining('robots.txt'),
+      details: { halts: true },
+    });
   }
   expect((await failure('/api/1', { foundAt: site.url })).details.halts).toBe(false);
   expect(site.requests).toHaveLength(1);
@@ -90,9 +98,12 @@ test.each([
   expect([site.requests.length, clients.requests()]).toEqual([0, 0]);
 });
 
-test.each([status(401), status(403), status(429), status(302, { location: '/robots.txt' })])('robots.txt with $status allows all', async (robots) => {
-  expect(await clientAt((await serve(() => json([]), { robots })).url).get()).toBe('[]');
-});
+test.each([status(401), status(403), status(429), status(302, { location: '/robots.txt' })])(
+  'robots.txt with $status allows all',
+  async (robots) => {
+    expect(await clientAt((await serve(() => json([]), { robots })).url).get()).toBe('[]');
+  },
+);
 
 test('robots.txt is read once for all, past 500 KiB, whatever max_body is, and again after a day', async () => {
   let reads = 0;

@@ -22,7 +22,8 @@ describe('in Chromium', { timeout: 90_000 }, () => {
     const site = await serve(({ path }) => {
       if (path === '/') return status(302, { location: '/list', 'set-cookie': 'given=1' });
       if (path === '/data') return text(rows(0, 3));
-      if (path === '/app.js') return reply(`document.cookie = 'copy=' + document.cookie.length; ${LOADER}`, 'text/javascript');
+      if (path === '/app.js')
+        return reply(`document.cookie = 'copy=' + document.cookie.length; ${LOADER}`, 'text/javascript');
       return html('<main></main><img src="/photo.png"><script src="/app.js"></script>');
     });
     const proxy = await proxyTo(site.url);
@@ -39,7 +40,9 @@ describe('in Chromium', { timeout: 90_000 }, () => {
   test('another origin gets no secret, and Chromium opens no connection itself', async () => {
     const other = await serve(() => text(rows(0, 1)));
     const direct = `new Worker(URL.createObjectURL(new Blob(["new WebSocket('${other.url.replace('http', 'ws')}/direct')"])))`;
-    const site = await serve(() => html(`<main></main><script>${direct}; ${LOADER.replace('/data', `${other.url}/data`)}</script>`));
+    const site = await serve(() =>
+      html(`<main></main><script>${direct}; ${LOADER.replace('/data', `${other.url}/data`)}</script>`),
+    );
     const { get } = clientAt(site.url, { headers: { 'x-mine': '${SECRET}' } }, { env });
     expect(rowsIn(await get('/?t=sw0rdfish', render))).toEqual([0]);
     expect(other.requests.map(({ path }) => path)).toEqual(['/data']);
@@ -55,16 +58,22 @@ describe('in Chromium', { timeout: 90_000 }, () => {
     };
     const site = await serve(({ path }) => pages[path] ?? html('Nothing found'));
     const { client, requestOf, get } = clientAt(site.url, {}, { env });
-    const [answer, empty] = await Promise.all([client.fetch(requestOf('/moves', render), (it) => it), get('/none', render)]);
+    const [answer, empty] = await Promise.all([
+      client.fetch(requestOf('/moves', render), (it) => it),
+      get('/none', render),
+    ]);
     expect([answer.url, rowsIn(String(answer.body))]).toEqual([`${site.url}/late`, [5]]);
     expect(empty).toContain('Nothing found');
   });
 
   test('a data request that fails or is disallowed is a failure, not an empty page', async () => {
     const data = { '/500': status(500), '/reset': (response) => response.destroy() };
-    const site = await serve(({ path, query }) => data[path] ?? html(`<main></main><script>${LOADER.replace('data', query.load)}</script>`), {
-      robots: text('User-agent: *\nDisallow: /closed'),
-    });
+    const site = await serve(
+      ({ path, query }) => data[path] ?? html(`<main></main><script>${LOADER.replace('data', query.load)}</script>`),
+      {
+        robots: text('User-agent: *\nDisallow: /closed'),
+      },
+    );
     const { failure } = clientAt(site.url, {}, { env });
     expect((await failure('/?load=500', render)).message).toMatch(/page's request.*HTTP 500 after 2 tries/);
     expect((await failure('/?load=reset', render)).message).toMatch(/page's request.*closed the connection/);
@@ -82,7 +91,11 @@ describe('in Chromium', { timeout: 90_000 }, () => {
       box.firstChild.innerHTML = Array.from({ length: Math.min(9, 60 - first) }, (_, i) =>
         '<p class="row" style="position:absolute;margin:0;top:' + (first + i) * 50 + 'px">row ' + (first + i) + '</p>').join('') };
       box.onscroll = draw; draw()`;
-    const site = await serve(() => html(`<div style="height:400px;overflow:auto"><main style="height:3000px;position:relative"></main></div><script>${script}</script>`));
+    const site = await serve(() =>
+      html(
+        `<div style="height:400px;overflow:auto"><main style="height:3000px;position:relative"></main></div><script>${script}</script>`,
+      ),
+    );
     expect(await scrolled(clientAt(site.url, {}, { env }))).toEqual(times(60, Number));
   });
 
@@ -118,5 +131,7 @@ test.each([
 
 test('the usual places on macOS and Windows are searched', () => {
   expect(browserPlaces({}, 'darwin')).toContain('/Applications/Google Chrome.app/Contents/MacOS/Google Chrome');
-  expect(browserPlaces({ ProgramFiles: 'C:/Programs' }, 'win32')).toContain('C:/Programs/Google/Chrome/Application/chrome.exe');
+  expect(browserPlaces({ ProgramFiles: 'C:/Programs' }, 'win32')).toContain(
+    'C:/Programs/Google/Chrome/Application/chrome.exe',
+  );
 });

@@ -8,7 +8,10 @@ const inQuery = { type: 'api_key', query: 'k', value: '${SECRET}' };
 
 test.each([
   [{ type: 'bearer', token: '${SECRET}' }, { headers: { authorization: 'Bearer sw0rd/fish' } }],
-  [{ type: 'basic', username: 'me', password: '${SECRET}' }, { headers: { authorization: `Basic ${btoa('me:sw0rd/fish')}` } }],
+  [
+    { type: 'basic', username: 'me', password: '${SECRET}' },
+    { headers: { authorization: `Basic ${btoa('me:sw0rd/fish')}` } },
+  ],
   [{ type: 'api_key', header: 'X-K', value: '${SECRET}' }, { headers: { 'x-k': 'sw0rd/fish' } }],
   [inQuery, { query: { k: 'sw0rd/fish' } }],
 ])('%j is sent, and shown nowhere even when echoed', async (auth, sent) => {
@@ -37,11 +40,14 @@ test.each([
   expect([url, headers.authorization, headers['x-k']]).toEqual(['/api', undefined, undefined]);
 });
 
-test.each([{ 'X-A': 'one\r\nX-B: two' }, { 'X-A': '日本' }, { 'X A': 'one' }])('the header %j is refused', (headers) => {
-  const make = () => clientAt('http://127.0.0.1', { headers });
-  expect(make).toThrow(UsageError);
-  expect(make).toThrow(/http\.headers.*X.A/);
-});
+test.each([{ 'X-A': 'one\r\nX-B: two' }, { 'X-A': '日本' }, { 'X A': 'one' }])(
+  'the header %j is refused',
+  (headers) => {
+    const make = () => clientAt('http://127.0.0.1', { headers });
+    expect(make).toThrow(UsageError);
+    expect(make).toThrow(/http\.headers.*X.A/);
+  },
+);
 
 test('a query key is added to a link that lacks it, and the rest keeps its spelling', async () => {
   const site = await serve(() => json([]));
@@ -82,8 +88,18 @@ async function siteWithLogins(uses, grant, loginOf) {
   return { site, used };
 }
 const cookieSite = (uses) =>
-  siteWithLogins(uses, (n) => status(200, { 'set-cookie': `sid=${n}; HttpOnly` }), ({ cookie }) => cookie?.slice(4));
-const oauthAt = ({ url }) => ({ type: 'oauth2', token_url: `${url}/login`, client_id: 'me', client_secret: 'sw0rd', scope: 'a b' });
+  siteWithLogins(
+    uses,
+    (n) => status(200, { 'set-cookie': `sid=${n}; HttpOnly` }),
+    ({ cookie }) => cookie?.slice(4),
+  );
+const oauthAt = ({ url }) => ({
+  type: 'oauth2',
+  token_url: `${url}/login`,
+  client_id: 'me',
+  client_secret: 'sw0rd',
+  scope: 'a b',
+});
 const token = (n) => json({ access_token: `granted-${n}`, expires_in: 100 });
 const tokenOf = ({ authorization }) => authorization?.split('-')[1];
 
@@ -106,14 +122,21 @@ test('a token is renewed when it is refused, and before it runs out', async () =
   const { get, clock } = clientAt(site.url, { auth: oauthAt(site) });
   await Promise.all(times(25, () => get()));
   expect(used).toHaveLength(3);
-  expect(site.requests[0]).toMatchObject({ body: 'grant_type=client_credentials&scope=a+b', headers: { authorization: `Basic ${btoa('me:sw0rd')}` } });
+  expect(site.requests[0]).toMatchObject({
+    body: 'grant_type=client_credentials&scope=a+b',
+    headers: { authorization: `Basic ${btoa('me:sw0rd')}` },
+  });
   await clock.sleep(95_000);
   await get();
   expect(used.slice(2)).toEqual([5, 1]);
 });
 
 test('a token server may want the client secret in the body', async () => {
-  const { site } = await siteWithLogins(1, (n, { body }) => (body.includes('client_secret=sw0rd') ? token(n) : status(401)), tokenOf);
+  const { site } = await siteWithLogins(
+    1,
+    (n, { body }) => (body.includes('client_secret=sw0rd') ? token(n) : status(401)),
+    tokenOf,
+  );
   expect(await clientAt(site.url, { auth: oauthAt(site) }).get()).toBe('[]');
 });
 
@@ -133,5 +156,7 @@ test('tokens and cookies that a server gave out are secrets too', async () => {
       ? json({ access_token: 'granted-1' }, 200, { 'set-cookie': 'sid=granted-2' })
       : reply(`${headers.authorization} ${headers.cookie}`, 'text/plain', 400),
   );
-  expect((await clientAt(site.url, { auth: oauthAt(site) }).failure()).message).toBe('HTTP 400: Bearer [secret] sid=[secret]');
+  expect((await clientAt(site.url, { auth: oauthAt(site) }).failure()).message).toBe(
+    'HTTP 400: Bearer [secret] sid=[secret]',
+  );
 });

@@ -36,8 +36,13 @@ describe.each([undefined, 'chrome'])('with impersonate: %s', (impersonate) => {
     });
 
     test('is held to max_body', async () => {
-      const { failure, site } = await answering(() => encoded(compress(Buffer.alloc(2 << 20)), name), { max_body: '100KB' });
-      expect(await failure()).toMatchObject({ kind: 'too_large', message: expect.stringContaining('max_body (100KB)') });
+      const { failure, site } = await answering(() => encoded(compress(Buffer.alloc(2 << 20)), name), {
+        max_body: '100KB',
+      });
+      expect(await failure()).toMatchObject({
+        kind: 'too_large',
+        message: expect.stringContaining('max_body (100KB)'),
+      });
       expect(site.requests).toHaveLength(1);
     });
   });
@@ -45,10 +50,15 @@ describe.each([undefined, 'chrome'])('with impersonate: %s', (impersonate) => {
   test.each([
     ['a reset', (response) => response.destroy()],
     ['a chunked body cut short', (response) => response.writeHead(200).write('a\n', () => response.destroy())],
-    ['a body short of its length', (response) => response.writeHead(200, { 'content-length': 99 }).write('a\n', () => response.socket.end())],
+    [
+      'a body short of its length',
+      (response) => response.writeHead(200, { 'content-length': 99 }).write('a\n', () => response.socket.end()),
+    ],
     ['a 502', status(502)],
   ])('%s is tried again', async (_, fault) => {
-    const { get, site, clients } = await answering(() => (site.requests.length === 1 ? fault : reply(TEXT, 'text/plain')));
+    const { get, site, clients } = await answering(() =>
+      site.requests.length === 1 ? fault : reply(TEXT, 'text/plain'),
+    );
     expect(await get()).toBe(TEXT);
     expect(clients.requests()).toBe(2);
   });
@@ -58,12 +68,18 @@ describe.each([undefined, 'chrome'])('with impersonate: %s', (impersonate) => {
     [false, 1],
   ])('an endless drip times out; retryTimeouts: %s', async (retryTimeouts, tries) => {
     const { failure, clients } = await answering(() => drip, { timeout: '400ms', robots: 'ignore' });
-    expect(await failure('/api', { retryTimeouts })).toMatchObject({ kind: 'timeout', message: expect.stringMatching(/^timed out/) });
+    expect(await failure('/api', { retryTimeouts })).toMatchObject({
+      kind: 'timeout',
+      message: expect.stringMatching(/^timed out/),
+    });
     expect(clients.requests()).toBe(tries);
   });
 
   test('redirects are counted, keep cookies, and turn a POST into a GET as browsers do', async () => {
-    const steps = { '/a': status(307, { location: '/b', 'set-cookie': ['x=1', 'y=2'] }), '/b': status(303, { location: 'c' }) };
+    const steps = {
+      '/a': status(307, { location: '/b', 'set-cookie': ['x=1', 'y=2'] }),
+      '/b': status(303, { location: 'c' }),
+    };
     const { client, clients, site, requestOf } = await answering(({ path }) => steps[path] ?? json([]));
     const request = requestOf('/a', { method: 'POST', body: { contentType: 'text/plain', text: 'é' } });
     expect(await client.fetch(request, ({ url }) => url)).toBe(`${site.url}/c`);
@@ -134,7 +150,9 @@ test('a redirect loop ends', async () => {
 });
 
 test('an excerpt is one short line without control characters, and has no part of a secret', async () => {
-  const site = await serve(() => reply(`\x1b[31m\r\n\u202e${'x'.repeat(147)} swordfish-9981 ${'y'.repeat(999)}`, 'text/plain', 400));
+  const site = await serve(() =>
+    reply(`\x1b[31m\r\n\u202e${'x'.repeat(147)} swordfish-9981 ${'y'.repeat(999)}`, 'text/plain', 400),
+  );
   const { message } = await clientAt(site.url, { auth: { type: 'bearer', token: 'swordfish-9981' } }).failure();
   expect(message).toMatch(/^HTTP 400: \[31m x{147} \[secret…$/);
 });

@@ -41,8 +41,11 @@ function backfill({ url, directory, authority }, http, args) {
   const command = ['--import', 'tsx', resolve('src/cli/main.ts'), ...args, '--config', config, '--json'];
   const env = { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: authority };
   return new Promise((done) =>
-    execFile(process.execPath, [...command, '--from', '2020-01-15', '--to', '2020-01-15'], { env }, (error, stdout, stderr) =>
-      done({ code: error?.code ?? 0, stdout, stderr }),
+    execFile(
+      process.execPath,
+      [...command, '--from', '2020-01-15', '--to', '2020-01-15'],
+      { env },
+      (error, stdout, stderr) => done({ code: error?.code ?? 0, stdout, stderr }),
     ),
   );
 }
@@ -59,15 +62,21 @@ test('a whole run over HTTPS, through a tunnel', { timeout: 120_000 }, async () 
 test("a site that refuses Node's handshake takes the impersonated one", { timeout: 120_000 }, async () => {
   const site = await secureArchive(looksLikeChrome);
   expect((await clientAt(site.url).failure()).message).toMatch(/TLS handshake.*http\.impersonate/);
+  expect((await backfill(site, { impersonate: 'firefox' }, ['preview'])).stderr).toContain(
+    'broke off the TLS handshake',
+  );
   const { code, stdout, stderr } = await backfill(site, { impersonate: 'chrome' }, ['preview']);
   expect(code, stderr).toBe(0);
   expect(JSON.parse(stdout).records).toHaveLength(3);
 });
 
-test.each([undefined, 'chrome'])('a certificate of an unknown authority is refused; impersonate: %s', async (impersonate) => {
-  const site = await secureArchive();
-  const { message } = await clientAt(site.url, { impersonate }).failure();
-  expect(message).toMatch(/certificate.*NODE_EXTRA_CA_CERTS/);
-  expect(message).not.toContain('tries');
-  expect(site.requests).toEqual([]);
-});
+test.each([undefined, 'chrome'])(
+  'a certificate of an unknown authority is refused; impersonate: %s',
+  async (impersonate) => {
+    const site = await secureArchive();
+    const { message } = await clientAt(site.url, { impersonate }).failure();
+    expect(message).toMatch(/certificate.*NODE_EXTRA_CA_CERTS/);
+    expect(message).not.toContain('tries');
+    expect(site.requests).toEqual([]);
+  },
+);

@@ -56,7 +56,11 @@ test('concurrency is reached and not passed', async () => {
 
 test('the wait between tries doubles, and the last failure counts them', async () => {
   const { failure, starts, clients } = await timedSite({ retries: 3, backoff: '1s' }, () => status(500));
-  expect(await failure()).toMatchObject({ kind: 'failed', message: 'HTTP 500 after 4 tries: status 500', details: { status: 500 } });
+  expect(await failure()).toMatchObject({
+    kind: 'failed',
+    message: 'HTTP 500 after 4 tries: status 500',
+    details: { status: 500 },
+  });
   expect(starts).toEqual([0, 1000, 3000, 7000]);
   expect(clients.requests()).toBe(4);
 });
@@ -69,13 +73,17 @@ test('jitter only lengthens a wait', async () => {
 });
 
 test.each([429, 503])('Retry-After on a %i holds back the next request too', async (code) => {
-  const { get, starts } = await timedSite({ backoff: '1h' }, (n) => (n === 1 ? status(code, { 'retry-after': '90' }) : json([])));
+  const { get, starts } = await timedSite({ backoff: '1h' }, (n) =>
+    n === 1 ? status(code, { 'retry-after': '90' }) : json([]),
+  );
   await get();
   expect(starts).toEqual([0, 90_000]);
 });
 
 test('a hold outlives the request that gave up', async () => {
-  const { get, failure, starts } = await timedSite({ retries: 0 }, (n) => (n === 1 ? status(503, { 'retry-after': '9' }) : json([])));
+  const { get, failure, starts } = await timedSite({ retries: 0 }, (n) =>
+    n === 1 ? status(503, { 'retry-after': '9' }) : json([]),
+  );
   await failure();
   await get('/other');
   expect(starts).toEqual([0, 9000]);
@@ -102,7 +110,9 @@ test('a wait of over 15 minutes halts, says when to come back, and fails later r
 });
 
 test('a throttled status is waited out beyond `retries`, slows the host, and the pace recovers', async () => {
-  const { get, starts } = await timedSite({ delay: '1s', retries: 0, throttled: [403] }, (n) => (n <= 2 ? status(403) : json([])));
+  const { get, starts } = await timedSite({ delay: '1s', retries: 0, throttled: [403] }, (n) =>
+    n <= 2 ? status(403) : json([]),
+  );
   for (const _ of times(20, String)) await get();
   const pauses = starts.slice(1).map((at, i) => at - starts[i]);
   expect(pauses.slice(0, 3)).toEqual([2000, 4000, 4000]);
@@ -111,7 +121,10 @@ test('a throttled status is waited out beyond `retries`, slows the host, and the
 
 test('throttling without end is a failure, never a block', async () => {
   const { failure } = await timedSite({ throttled: [403] }, () => status(403));
-  expect(await failure()).toMatchObject({ kind: 'failed', message: expect.stringMatching(/^HTTP 403 after 7 tries.*http\.delay/) });
+  expect(await failure()).toMatchObject({
+    kind: 'failed',
+    message: expect.stringMatching(/^HTTP 403 after 7 tries.*http\.delay/),
+  });
 });
 
 test.each([

@@ -25,7 +25,14 @@ export function fakeClock() {
 export function clientAt(url, http = {}, { env = {}, source = {}, others = [], clock = fakeClock(), ...options } = {}) {
   const dataset = datasetOf(configOf([sourceAt(url, { ...source, http }), ...others]), env);
   const logs = [];
-  const clients = createHttpClients({ dataset, clock, env, emit: (event) => logs.push(event), random: () => 0, ...options });
+  const clients = createHttpClients({
+    dataset,
+    clock,
+    env,
+    emit: (event) => logs.push(event),
+    random: () => 0,
+    ...options,
+  });
   onTestFinished(clients.close);
   const client = clients.clientFor(dataset.sources[0]);
   const requestOf = (path, more) => ({ url: new URL(path, url).href, method: 'GET', ...more });
@@ -59,7 +66,13 @@ export async function proxyTo(url, { refuse = () => 0 } = {}) {
     const { pathname, search } = new URL(incoming.url);
     if (pathname !== '/robots.txt') seen.push(incoming);
     if (refuse(incoming)) return response.writeHead(refuse(incoming)).end();
-    const options = { ...target, method: incoming.method, path: pathname + search, headers: incoming.headers, agent: false };
+    const options = {
+      ...target,
+      method: incoming.method,
+      path: pathname + search,
+      headers: incoming.headers,
+      agent: false,
+    };
     const onward = request(options, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
     incoming.pipe(onward.on('error', () => response.destroy()));
   }).on('connect', (incoming, socket) => {
@@ -80,7 +93,12 @@ export function makeCertificate() {
     execFileSync('openssl', [...command.split(' '), ...more], { cwd: directory, stdio: 'pipe' });
   };
   make('authority', []);
-  make('site', '-CA authority.pem -CAkey authority.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE'.split(' '));
+  make(
+    'site',
+    '-CA authority.pem -CAkey authority.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE'.split(
+      ' ',
+    ),
+  );
   const read = (name) => readFileSync(join(directory, name));
   return { directory, authority: join(directory, 'authority.pem'), key: read('site.key'), cert: read('site.pem') };
 }
