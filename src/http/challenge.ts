@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+import type * as cheerio from 'cheerio';
 import type { HttpAnswer } from './client.js';
 import { startOf, visibleText } from './excerpt.js';
 
@@ -18,7 +20,7 @@ const VENDORS: readonly (readonly [name: string, ...allOf: RegExp[]])[] = [
   ],
   ['Akamai', /<title>\s*access denied\s*</i, /reference(\s|&#32;)(#|&#35;)|edgesuite/i],
   ['Akamai', /id=["']sec-(if-cpt|cpt-if)|\/_sec\/verify\?provider=interstitial/],
-  ['DataDome', /["'/]\w+\.captcha-delivery\.com/],
+  ['DataDome', /["']geo\.captcha-delivery\.com|captcha-delivery\.com\/(captcha|interstitial|[ci]\.js)/],
   ['PerimeterX', /id=["']px-captcha|captcha\.px-cdn\.net\/|<title>\s*access to this page has been denied/i],
   [
     'Imperva',
@@ -32,8 +34,8 @@ const REFUSING_HEADLINE =
 const REFUSING_WORDS =
   /\b(verify|confirm|prove) (that )?you('re| are) (a )?(human|not a (ro)?bot)|unusual traffic from your|(complete|solve) the captcha( below)? to (continue|proceed|access)/i;
 
-/** Names the challenge or refusal page that the answer is, whatever its status. */
-export function challengeIn(answer: HttpAnswer): string | undefined {
+/** Names the challenge or refusal page that the answer is, whatever its status. `selector` is that of a record. */
+export function challengeIn(answer: HttpAnswer, selector?: string): string | undefined {
   const { headers, status, body } = answer;
   if (headers['cf-mitigated'] === 'challenge') return 'a Cloudflare challenge';
   if (/^(challenge|captcha)$/.test(headers['x-amzn-waf-action'] ?? '')) return 'an AWS WAF challenge';
@@ -46,13 +48,13 @@ export function challengeIn(answer: HttpAnswer): string | undefined {
   }
   const markup = startOf(answer);
   const text = visibleText(markup);
-  if (text.length > MOST_TEXT) return undefined;
+  const hasUnreadPart = Buffer.byteLength(markup) < body.length;
+  if (text.length > MOST_TEXT || (hasUnreadPart && status < 400)) return undefined;
   const [vendor] = VENDORS.find(([, ...marks]) => marks.every((mark) => mark.test(markup))) ?? [];
   if (vendor) return `${/^[AI]/.test(vendor) ? 'an' : 'a'} ${vendor} challenge`;
 
   // Without a vendor's mark, only a page that has next to nothing else on it counts.
   const isBare =
-    markup.length >= body.length / 4 &&
     text.length <= MOST_TEXT_OF_A_PLAIN_REFUSAL &&
     (markup.match(/<a\s/gi) ?? []).length <= MOST_LINKS &&
     !/<(article|td|li)\b/i.test(markup);
@@ -63,5 +65,16 @@ export function challengeIn(answer: HttpAnswer): string | undefined {
   const refuses = headlines.some((line) => REFUSING_HEADLINE.test(line));
   const asks = REFUSING_WORDS.test(text) && (!headlines.every(Boolean) || /captcha|turnstile/i.test(markup));
   if (!refuses && !asks) return undefined;
+  if (status < 400 && selector && hasElement(markup, selector)) return undefined;
   return /captcha|human|bot\b|browser/i.test(markup) ? 'a captcha challenge' : 'an access-denied page';
+}
+
+function hasElement(markup: string, selector: string): boolean {
+  const { load }: typeof cheerio = createRequire(import.meta.url)('cheerio');
+  try {
+    return load(markup)(selector).length > 0;
+  } catch {
+    // The path of a JSON or XML source need not be a selector.
+    return false;
+  }
 }

@@ -40,7 +40,7 @@ export function followRedirects(context: Context, credentials: Credentials, robo
       if (isOwn && (status < 300 || answers.includes(status))) return answer;
       const atHome = credentials.isHome(url);
       const workedBefore = answeredWell.has(url.origin);
-      const refusal = refusalIn(answer, { http: source.http, answers, atHome, workedBefore, redact });
+      const refusal = refusalIn(answer, { source, answers, atHome, workedBefore, redact });
       if (refusal) throw refusal;
       answeredWell.add(url.origin);
       return answer;

@@ -1,4 +1,4 @@
-import type { HttpOptions } from '../config/schema.js';
+import type { Source } from '../config/dataset.js';
 import { Failure } from '../model/failure.js';
 import { challengeIn } from './challenge.js';
 import type { HttpAnswer } from './client.js';
@@ -9,7 +9,7 @@ const PASSING = [408, 421, 425, 429];
 const LASTING = [501, 505];
 
 export interface Circumstances {
-  readonly http: HttpOptions;
+  readonly source: Source;
   /** Statuses besides 2xx that the caller takes. */
   readonly answers: readonly number[];
   /** The origin that answered is one that gets the source's credentials. */
@@ -21,11 +21,12 @@ export interface Circumstances {
 
 /** Why this is no answer, if it is none. */
 export function refusalIn(answer: HttpAnswer, circumstances: Circumstances): Failure | undefined {
-  const { http, answers, redact } = circumstances;
+  const { source, answers, redact } = circumstances;
+  const { http, records } = source;
   const { status } = answer;
   const expected = (status >= 200 && status < 300) || answers.includes(status);
   const throttled = !expected && http.throttled.includes(status);
-  const challenge = throttled ? undefined : challengeIn(answer);
+  const challenge = throttled ? undefined : challengeIn(answer, typeof records === 'string' ? records : undefined);
   if (expected && !challenge) return undefined;
   const says = challenge ?? excerptOf(answer, redact);
   const message = says ? `HTTP ${status}: ${says}` : `HTTP ${status}`;
@@ -44,7 +45,7 @@ function adviceOn(
   { status, headers }: HttpAnswer,
   says: string,
   challenge: string | undefined,
-  { http, atHome, workedBefore }: Circumstances,
+  { source: { http }, atHome, workedBefore }: Circumstances,
 ): string {
   const address = `Likely refused by address: try ${http.proxies?.length ? 'other ' : ''}http.proxies or another network`;
   if (status === 407) return 'The proxy wants a login: give it as http://user:password@host:port';

@@ -41,6 +41,14 @@ test.each([200, 403, 503])('a challenge with status %i is a block, and is not tr
   expect(site.requests).toHaveLength(1);
 });
 
+test('a page that has records is none, even beside a captcha that asks to be solved', async () => {
+  const form = '<form>Verify you are human <div class="g-recaptcha"></div></form>';
+  const site = await serve(({ path }) => html(path === '/list' ? `<div class="card">Lamp</div>${form}` : form));
+  const { get, failure } = clientAt(site.url, {}, { source: { records: '.card' } });
+  expect(await get('/list')).toContain('Lamp');
+  expect((await failure('/wall')).kind).toBe('blocked');
+});
+
 test.each([
   [401, {}, /login.*http\.auth/],
   [403, {}, /by headers.*User-Agent/],

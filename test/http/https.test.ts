@@ -62,7 +62,7 @@ test('a whole run over HTTPS, through a tunnel', { timeout: 120_000 }, async () 
 test("a site that refuses Node's handshake takes the impersonated one", { timeout: 120_000 }, async () => {
   const site = await secureArchive(looksLikeChrome);
   expect((await clientAt(site.url).failure()).message).toMatch(/TLS handshake.*http\.impersonate/);
-  expect((await backfill(site, { impersonate: 'firefox' }, ['preview'])).stderr).toContain(
+  expect((await backfill(site, { impersonate: 'firefox' }, ['preview'])).stdout).toContain(
     'broke off the TLS handshake',
   );
   const { code, stdout, stderr } = await backfill(site, { impersonate: 'chrome' }, ['preview']);

@@ -39,7 +39,7 @@ export function createRenderer({
     const { count, answer } = await tab.snapshot();
     if (count > 0) return answer;
     const circumstances = {
-      http,
+      source: context.source,
       answers: call.answers ?? [],
       atHome: true,
       workedBefore: false,
