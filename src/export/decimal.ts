@@ -6,15 +6,19 @@ export interface Decimal {
   readonly scale: number;
 }
 
+const scaleOf = (digits: string): number => (digits.includes('.') ? digits.length - digits.indexOf('.') - 1 : 0);
+
 /** How many digits a JSON number needs before and after the point. */
 export function placesOf(number: string): { readonly whole: number; readonly scale: number } {
-  const [whole = '', fraction = ''] = digitsOf(number).split('.');
-  return { whole: whole.replace(/^-?0?/, '').length, scale: fraction.length };
+  const digits = digitsOf(number);
+  const scale = scaleOf(digits);
+  const sign = digits.startsWith('-') ? 1 : 0;
+  return { whole: digits[sign] === '0' ? 0 : digits.length - sign - (scale && scale + 1), scale };
 }
 
 export function decimalOf(number: string): Decimal {
-  const [whole = '', fraction = ''] = digitsOf(number).split('.');
-  return { units: BigInt(whole + fraction), scale: fraction.length };
+  const digits = digitsOf(number);
+  return { units: BigInt(digits.replace('.', '')), scale: scaleOf(digits) };
 }
 
 /** `scale` must be at least the number's own. */

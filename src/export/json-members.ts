@@ -6,8 +6,26 @@ const CLOSE_LIST = 93;
 const OPEN_OBJECT = 123;
 const CLOSE_OBJECT = 125;
 
-/** Field names, each with its value as JSON text on one line. A value that is never parsed is never rounded. */
-export type Members = Map<string, string>;
+const MOST_LAYOUTS = 1000;
+
+/** An object's fields. Its values are JSON texts on one line: what is never parsed is never rounded. */
+export interface Members {
+  /** Objects that have the same names mostly share this list. */
+  readonly names: readonly string[];
+  readonly values: readonly string[];
+}
+
+/** Remembers what is worked out from a list of names, which would otherwise take most of an export's time. */
+export function perLayout<T extends object>(make: (names: readonly string[]) => T): (names: readonly string[]) => T {
+  const made = new WeakMap<readonly string[], T>();
+  return (names) => {
+    const known = made.get(names);
+    if (known) return known;
+    const result = make(names);
+    made.set(names, result);
+    return result;
+  };
+}
 
 /** The string that a JSON string spells. */
 export const unquote = (json: string): string => (json.includes('\\') ? JSON.parse(json) : json.slice(1, -1));
@@ -41,20 +59,39 @@ function endOfValue(json: string, start: number): number {
   return json.length;
 }
 
-/** Cuts the text of a valid JSON object into its members, in their order. */
-export function forEachMember(object: string, take: (name: string, value: string) => void): void {
-  const json = object.includes('\n') || object.includes('\r') ? onOneLine(object) : object;
-  for (let start = json.indexOf('"'); start >= 0; ) {
-    const nameEnd = endOfString(json, start);
-    const valueStart = json.indexOf(':', nameEnd) + 1;
-    const valueEnd = endOfValue(json, valueStart);
-    take(unquote(json.slice(start, nameEnd)), json.slice(valueStart, valueEnd).trim());
-    start = json.indexOf('"', valueEnd);
-  }
+/** Cuts the texts of valid JSON objects into their members, one object after the other. */
+export function createSplitter(): (objects: readonly string[]) => Members {
+  const layouts = new Map<string, { spelled: string[]; names: string[] }>();
+  let last = { spelled: [] as string[], names: [] as string[] };
+  return (objects) => {
+    const spelled: string[] = [];
+    const values: string[] = [];
+    for (const object of objects) {
+      const json = object.includes('\n') || object.includes('\r') ? onOneLine(object) : object;
+      for (let start = json.indexOf('"'); start >= 0; ) {
+        const nameEnd = endOfString(json, start);
+        const valueStart = json.indexOf(':', nameEnd) + 1;
+        const valueEnd = endOfValue(json, valueStart);
+        spelled.push(json.slice(start, nameEnd));
+        values.push(json.slice(valueStart, valueEnd).trim());
+        start = json.indexOf('"', valueEnd);
+      }
+    }
+    if (spelled.length !== last.spelled.length || spelled.some((name, index) => name !== last.spelled[index])) {
+      if (layouts.size >= MOST_LAYOUTS) layouts.clear();
+      const key = spelled.join();
+      last = layouts.get(key) ?? { spelled, names: JSON.parse(`[${key}]`) };
+      layouts.set(key, last);
+    }
+    return { names: last.names, values };
+  };
 }
 
-export function objectText(members: Members): string {
-  let text = '';
-  for (const [name, value] of members) text += `,${JSON.stringify(name)}:${value}`;
-  return `{${text.slice(1)}}`;
+const prefixesOf = perLayout((names) => names.map((name, index) => `${index ? ',' : ''}${JSON.stringify(name)}:`));
+
+export function objectText({ names, values }: Members): string {
+  const prefixes = prefixesOf(names);
+  let text = '{';
+  for (let index = 0; index < values.length; index++) text += `${prefixes[index]}${values[index]}`;
+  return `${text}}`;
 }

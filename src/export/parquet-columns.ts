@@ -1,7 +1,7 @@
 import type { SchemaElement } from 'hyparquet-writer';
 import { DAY } from '../model/duration.js';
 import { decimalOf, placesOf, unitsAt } from './decimal.js';
-import { plainText, unquote } from './json-members.js';
+import { perLayout, plainText, unquote } from './json-members.js';
 import { type Column, surveyColumns, type Table } from './table.js';
 
 /** The most that fit a 64-bit integer, and the widest decimal that readers agree on. */
@@ -15,7 +15,8 @@ export interface ParquetColumn {
 }
 
 interface Seen {
-  readonly kinds: Set<'number' | 'boolean' | 'text'>;
+  /** Text where they are mixed. */
+  kind: 'number' | 'boolean' | 'text' | undefined;
   whole: number;
   scale: number;
 }
@@ -39,7 +40,7 @@ function numberEncoding({ whole, scale }: Seen): Encoding {
 }
 
 function encodingOf(column: Column, seen: Seen): Encoding {
-  switch (column.type ?? (seen.kinds.size === 1 ? [...seen.kinds][0] : 'text')) {
+  switch (column.type ?? seen.kind) {
     case 'number':
       return numberEncoding(seen);
     case 'boolean':
@@ -60,26 +61,28 @@ function encodingOf(column: Column, seen: Seen): Encoding {
   }
 }
 
+function noteValue(seen: Seen, json: string): void {
+  if (json === 'null') return;
+  const kind = json === 'true' || json === 'false' ? 'boolean' : '"[{'.includes(json.charAt(0)) ? 'text' : 'number';
+  seen.kind = (seen.kind ?? kind) === kind ? kind : 'text';
+  if (kind !== 'number') return;
+  const { whole, scale } = placesOf(json);
+  seen.whole = Math.max(seen.whole, whole);
+  seen.scale = Math.max(seen.scale, scale);
+}
+
 /** The narrowest type for each column that holds every one of its values exactly. */
 export async function parquetColumns(table: Table): Promise<ParquetColumn[]> {
   const seenByName = new Map<string, Seen>();
   const seenOf = (name: string): Seen => {
-    const seen = seenByName.get(name) ?? { kinds: new Set(), whole: 0, scale: 0 };
-    if (seen.kinds.size === 0) seenByName.set(name, seen);
+    const seen = seenByName.get(name) ?? { kind: undefined, whole: 0, scale: 0 };
+    seenByName.set(name, seen);
     return seen;
   };
-  const columns = await surveyColumns(table, (name, json) => {
-    if (json === 'null') return;
-    const seen = seenOf(name);
-    const first = json.charAt(0);
-    if (first === '"' || first === '[' || first === '{') seen.kinds.add('text');
-    else if (first === 't' || first === 'f') seen.kinds.add('boolean');
-    else {
-      const { whole, scale } = placesOf(json);
-      seen.kinds.add('number');
-      seen.whole = Math.max(seen.whole, whole);
-      seen.scale = Math.max(seen.scale, scale);
-    }
+  const seenUnder = perLayout((names) => names.map(seenOf));
+  const columns = await surveyColumns(table, ({ names, values }) => {
+    let index = 0;
+    for (const seen of seenUnder(names)) noteValue(seen, values[index++] ?? 'null');
   });
   return columns.map((column) => {
     const [element, convert] = encodingOf(column, seenOf(column.name));

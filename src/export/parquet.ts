@@ -1,6 +1,6 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { parquetColumns } from './parquet-columns.js';
-import type { Table } from './table.js';
+import { type Table, valuesUnder } from './table.js';
 
 /** A row group is held in memory until it is written. It ends at this many characters, each cell counted as 16 more. */
 const GROUP_SIZE = 12_000_000;
@@ -19,18 +19,25 @@ export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
     return written;
   };
   const newGroup = () =>
-    columns.map(({ element, convert }) => ({ name: element.name, convert, data: [] as unknown[] }));
+    columns.map(({ element, convert }) => ({
+      name: element.name,
+      statistics: element.type !== 'BYTE_ARRAY',
+      convert,
+      data: [] as unknown[],
+    }));
   let group = newGroup();
   let size = 0;
+  const valuesOf = valuesUnder(columns.map(({ element }) => element.name));
   const writeGroup = () => file.write({ columnData: group, rowGroupSize: GROUP_SIZE });
 
   for await (const batch of table.batches()) {
     for (const record of batch) {
-      for (const { name, convert, data } of group) {
-        const json = record.get(name) ?? 'null';
+      const values = valuesOf(record);
+      group.forEach(({ convert, data }, index) => {
+        const json = values[index] ?? 'null';
         data.push(json === 'null' ? null : convert(json));
         size += json.length + 16;
-      }
+      });
     }
     if (size < GROUP_SIZE) continue;
     await writeGroup();

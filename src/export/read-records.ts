@@ -3,7 +3,7 @@ import { parseJson } from '../records/parse-json.js';
 import { ExactNumber, isFields, type Value } from '../records/value.js';
 import type { Database } from '../store/database.js';
 import { numberOrDigits } from './decimal.js';
-import type { Members } from './json-members.js';
+import { type Members, objectText } from './json-members.js';
 import { openTable } from './open-table.js';
 import { type SelectOptions, selectionOf } from './selection.js';
 
@@ -24,8 +24,7 @@ function plainValue(value: Value): JsonValue {
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, plainValue(member)]));
 }
 
-const objectOf = (record: Members) =>
-  Object.fromEntries([...record].map(([name, json]) => [name, plainValue(parseJson(json, Infinity))])) as DatasetRecord;
+const objectOf = (record: Members) => plainValue(parseJson(objectText(record), Infinity)) as DatasetRecord;
 
 /** The records as they were when the first was asked for. The database is free for other work between any two. */
 export async function* readRecords(

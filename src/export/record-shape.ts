@@ -1,7 +1,7 @@
 import type { Dataset } from '../config/dataset.js';
 import type { StoredField } from '../store/queries/stored-dataset.js';
 import { isPartitioned, type Version, type Versions } from '../store/queries/versions.js';
-import { forEachMember, type Members } from './json-members.js';
+import { createSplitter, type Members, perLayout } from './json-members.js';
 import type { Column, Table } from './table.js';
 
 interface Annotation extends Column {
@@ -10,21 +10,25 @@ interface Annotation extends Column {
 
 const quoted = (text: string | null): string => JSON.stringify(text);
 
+/** From `2026-01-15 09:30:00.5+00`. Stamps are whole milliseconds. */
+const instantJson = (stamp: string | null): string =>
+  stamp === null ? 'null' : `"${stamp.slice(0, 10)}T${stamp.slice(11, 19)}.${stamp.slice(20, -3).padEnd(3, '0')}Z"`;
+
 const IDENTITY: Annotation[] = [
   { name: '_record_id', type: 'number', json: (version) => version.recordId },
   { name: '_source', type: 'text', json: (version) => quoted(version.source) },
-  { name: '_first_seen', type: 'timestamp', json: (version) => quoted(version.firstSeen) },
+  { name: '_first_seen', type: 'timestamp', json: (version) => instantJson(version.firstSeen) },
 ];
 const PARTITIONS: Annotation = { name: '_partitions', type: 'json', json: (version) => version.partitions ?? '[]' };
 const BY_KIND: Record<Versions['kind'], Annotation[]> = {
   current: [],
   as_of: [],
   history: [
-    { name: '_valid_from', type: 'timestamp', json: (version) => quoted(version.validFrom) },
-    { name: '_valid_to', type: 'timestamp', json: (version) => quoted(version.validTo) },
+    { name: '_valid_from', type: 'timestamp', json: (version) => instantJson(version.validFrom) },
+    { name: '_valid_to', type: 'timestamp', json: (version) => instantJson(version.validTo) },
   ],
   changes: [
-    { name: '_changed_at', type: 'timestamp', json: (version) => quoted(version.validFrom) },
+    { name: '_changed_at', type: 'timestamp', json: (version) => instantJson(version.validFrom) },
     { name: '_change', type: 'text', json: (version) => quoted(version.change) },
   ],
 };
@@ -43,23 +47,28 @@ export function recordShape(dataset: Dataset, fields: readonly StoredField[], ki
     type ? [{ name: columnName(name), type, index, isText: !['number', 'boolean', 'json'].includes(type) }] : [],
   );
   const typedNames = new Set(fields.filter(({ type }) => type).map(({ name }) => name));
+  const split = createSplitter();
+  const layoutOf = perLayout((names) => {
+    // A detail field comes later, and takes the place of the listing's.
+    const untyped = new Map(names.flatMap((name, place) => (typedNames.has(name) ? [] : [[columnName(name), place]])));
+    const all = [...leading.map(({ name }) => name), ...untyped.keys(), ...trailing.map(({ name }) => name)];
+    return { names: all, places: [...untyped.values()] };
+  });
   return {
     leading,
     trailing,
     recordOf(version) {
-      const record: Members = new Map();
       const typed: (string | null)[] = JSON.parse(version.typed);
-      for (const { name, index, isText } of leading) {
+      const served = split(version.detail ? [version.content, version.detail] : [version.content]);
+      const { names, places } = layoutOf(served.names);
+      const values: string[] = [];
+      for (const { index, isText } of leading) {
         const value = typed[index] ?? null;
-        record.set(name, isText || value === null ? quoted(value) : value);
+        values.push(isText || value === null ? quoted(value) : value);
       }
-      const addUntyped = (name: string, value: string) => {
-        if (!typedNames.has(name)) record.set(columnName(name), value);
-      };
-      forEachMember(version.content, addUntyped);
-      if (version.detail) forEachMember(version.detail, addUntyped);
-      for (const { name, json } of trailing) record.set(name, json(version));
-      return record;
+      for (const place of places) values.push(served.values[place] ?? 'null');
+      for (const { json } of trailing) values.push(json(version));
+      return { names, values };
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Field } from '../config/dataset.js';
-import type { Members } from './json-members.js';
+import { type Members, perLayout } from './json-members.js';
 
 export interface Column {
   readonly name: string;
@@ -20,14 +20,21 @@ export interface Table {
 export type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
 
 /** Reads the whole table for its columns, since a field may first appear in the last record. */
-export async function surveyColumns(table: Table, see?: (name: string, value: string) => void): Promise<Column[]> {
-  const names = new Set<string>();
+export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<Column[]> {
+  const found = new Set<string>();
+  const note = perLayout((names) => names.map((name) => found.add(name)));
   for await (const batch of table.batches()) {
     for (const record of batch) {
-      for (const name of record.keys()) names.add(name);
-      if (see) for (const [name, value] of record) see(name, value);
+      note(record.names);
+      see?.(record);
     }
   }
-  for (const { name } of [...table.leading, ...table.trailing]) names.delete(name);
-  return [...table.leading, ...[...names].map((name) => ({ name })), ...table.trailing];
+  for (const { name } of [...table.leading, ...table.trailing]) found.delete(name);
+  return [...table.leading, ...[...found].map((name) => ({ name })), ...table.trailing];
+}
+
+/** Gives a record's value for each of the columns, which is null where it has no such field. */
+export function valuesUnder(columns: readonly string[]): (record: Members) => string[] {
+  const placesOf = perLayout((names) => columns.map((column) => names.indexOf(column)));
+  return ({ names, values }) => placesOf(names).map((place) => (place < 0 ? 'null' : (values[place] ?? 'null')));
 }

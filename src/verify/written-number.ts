@@ -14,7 +14,8 @@ const PATTERNS = { '.': patternFor('.'), ',': patternFor(',') };
 
 function readWith(mark: DecimalMark, text: string): string | null {
   const [, sign, whole = '', fraction = '', power = ''] = (text.length <= LONGEST && PATTERNS[mark].exec(text)) || [];
-  if (!whole && !fraction) return null;
+  // Nobody groups the digits before an exponent.
+  if ((!whole && !fraction) || (power && /\D/.test(whole))) return null;
   return canonicalDecimal(`${sign}${whole.replace(/\D/g, '')}.${fraction}${power}`);
 }
 

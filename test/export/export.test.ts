@@ -221,10 +221,10 @@ onBothDatabases((kind) => {
 
 test('a large table is written in several row groups', async () => {
   const batch = (first) =>
-    Array.from(
-      { length: 100 },
-      (_, i) => new Map(Object.entries({ n: `${first + i}`, text: `"${'x'.repeat(50_000)}"` })),
-    );
+    Array.from({ length: 100 }, (_, i) => ({
+      names: ['n', 'text'],
+      values: [`${first + i}`, `"${'x'.repeat(50_000)}"`],
+    }));
   const batches = async function* () {
     for (let first = 0; first < 700; first += 100) yield batch(first);
   };

@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { add, decimalOf, decimalText, numberOrDigits } from '../../src/export/decimal.js';
-import { forEachMember, objectText } from '../../src/export/json-members.js';
+import { createSplitter, objectText } from '../../src/export/json-members.js';
 
 test('an object that is cut into members and joined again is the same, on one line', () => {
   const text = fc.string({ unit: fc.constantFrom('"', '\\', ',', ':', '{', '}', '[', ']', '\n', ' ', 'é') });
   const object = fc.dictionary(text, fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue()));
+  const split = createSplitter();
   fc.assert(
     fc.property(object, fc.constantFrom(0, 2), (value, indent) => {
-      const members = new Map();
-      forEachMember(JSON.stringify(value, null, indent), (name, json) => members.set(name, json));
+      const members = split([JSON.stringify(value, null, indent)]);
       expect(objectText(members)).not.toContain('\n');
       expect(JSON.stringify(JSON.parse(objectText(members)))).toBe(JSON.stringify(value));
     }),

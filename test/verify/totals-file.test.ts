@@ -24,6 +24,7 @@ test.each([
   ],
   ['UTF-16 with tabs', Buffer.from('\ufeff\tsymbol\tperiod\texpected\t\r\n\tTCS\tMar-2020\t5,120\t\r\n', 'utf16le'), 2],
   ['a sep= line', 'sep=:\nsymbol:period:expected\nTCS:March 2020:5 120', 3],
+  ['an exponent', 'symbol;period;expected\nTCS;2020-03;5.120E+03', 2],
   ['old Mac line ends', 'symbol, period, expected\rTCS, 2020-03, "5,120"\r', 2],
   ['a note of two lines', 'note,symbol,period,expected\r\n"a\r\nb",TCS,2020-03,5120.0\r\n', 2],
   ['added midnights', 'symbol,from,to,expected\nTCS,2020-03-01 00:00:00,2020-03-31 00:00:00,5120', 2],

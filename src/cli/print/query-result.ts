@@ -9,7 +9,8 @@ export async function printResultJson(batches: AsyncIterable<ResultBatch>, conte
   let before = '[';
   for await (const { columns, rows } of batches) {
     if (rows.length === 0) continue;
-    const objects = rows.map((row) => objectText(new Map(columns.map(({ name }, at) => [name, row[at] ?? 'null']))));
+    const names = columns.map(({ name }) => name);
+    const objects = rows.map((values) => objectText({ names, values }));
     await context.write(`${before}\n${harmlessJson(objects.join(',\n'))}`);
     before = ',';
   }

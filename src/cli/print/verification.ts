@@ -64,7 +64,7 @@ function describeLimits({ start, end }: TotalsVerification['checks'][number], zo
         .at(-1)}`;
 }
 
-export function printTotalsVerification(result: TotalsVerification, view: VerificationView, context: Context) {
+export async function printTotalsVerification(result: TotalsVerification, view: VerificationView, context: Context) {
   const zone = view.dataset.timezone;
   if (result.refetched)
     context.note(
@@ -75,7 +75,8 @@ export function printTotalsVerification(result: TotalsVerification, view: Verifi
     const subject = [...(check.sum ? [`sum of ${check.sum}`] : []), ...filters].join(', ');
     return [`  line ${check.line}`, describeLimits(check, zone), subject, ...comparisonCells(check)];
   });
-  return conclude(result, table(rows), view, context);
+  const code = await conclude(result, table(rows), view, context);
+  return result.refetched?.complete === false ? EXIT.incomplete : code;
 }
 
 export function printSourceVerification(result: SourceVerification, view: VerificationView, context: Context) {

@@ -48,7 +48,8 @@ export async function takeSnapshot<Row extends object, Found>(
       return (await client.query(text, [...parameters]).catch(fail)).rows;
     };
     try {
-      await run(sql`begin isolation level repeatable read read only; set local cursor_tuple_fraction = 1`);
+      await run(sql`begin isolation level repeatable read read only`);
+      await run(sql`set local cursor_tuple_fraction = 1; set local work_mem = '32MB'`);
       const [found, query] = await prepare(run);
       await run(sql`declare ${sql.id(cursor)} scroll cursor with hold for ${query ?? sql`select where false`}`);
       await run(sql`commit`);

@@ -2,6 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import type { Dataset } from '../../config/dataset.js';
 import type { Span } from '../../model/span.js';
 import type { Database } from '../database.js';
+import { instant } from '../values.js';
 import { takeSnapshot } from './snapshot.js';
 import { recordTime, type StoredDataset, storedDataset } from './stored-dataset.js';
 
@@ -27,6 +28,7 @@ export interface Version {
   readonly typed: string;
   readonly content: string;
   readonly detail: string | null;
+  /** Instants are as Postgres spells them in UTC. */
   readonly firstSeen: string;
   /** Of a change, when it was made. */
   readonly validFrom: string;
@@ -37,11 +39,6 @@ export interface Version {
 export const isPartitioned = (dataset: Dataset): boolean =>
   dataset.sources.some(({ partitions }) => partitions.some(({ label }) => label !== null));
 
-export const instantAt = (ms: number) => sql`(timestamptz 'epoch' + ${ms}::bigint * interval '1 millisecond')`;
-
-const isoText = (column: string) =>
-  sql`to_char(${sql.ref(column)} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
-
 /** A `Version` of each row of `rows`, which must have the columns of the table. */
 export function selectVersions(dataset: Dataset, rows: RawBuilder<unknown>, rest: RawBuilder<unknown>) {
   const partitions = sql`(
@@ -51,8 +48,8 @@ export function selectVersions(dataset: Dataset, rows: RawBuilder<unknown>, rest
     select v.id, v.record_id as "recordId", s.name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
       array_to_json(v.typed)::text as typed, coalesce(v.mapped, v.raw) as content, v.detail,
-      ${isoText('v.first_seen')} as "firstSeen", ${isoText('v.valid_from')} as "validFrom",
-      ${isoText('v.valid_to')} as "validTo", v.change
+      v.first_seen::text as "firstSeen", v.valid_from::text as "validFrom",
+      v.valid_to::text as "validTo", v.change
     from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
     ${rest}`;
 }
@@ -63,14 +60,14 @@ export const VERSIONS = sql`backfill_store.versions`;
 function changesAfter(after: number) {
   const shared = sql`dataset, id, record_id, source, streams, at, typed, mapped, raw, detail, first_seen, valid_to`;
   return sql`(
-    select ${shared}, valid_from, change from ${VERSIONS} where valid_from > ${instantAt(after)}
+    select ${shared}, valid_from, change from ${VERSIONS} where valid_from > ${instant(after)}
     union all
-    select ${shared}, valid_to, 'withdrawn' from ${VERSIONS} where state = 'withdrawn' and valid_to > ${instantAt(after)})`;
+    select ${shared}, valid_to, 'withdrawn' from ${VERSIONS} where state = 'withdrawn' and valid_to > ${instant(after)})`;
 }
 
 export const timeWithin = (time: RawBuilder<unknown>, { start, end }: Span) => sql`
-  ${Number.isFinite(start) ? sql`${time} >= ${instantAt(start)}` : sql`true`} and
-  ${Number.isFinite(end) ? sql`${time} < ${instantAt(end)}` : sql`true`}`;
+  ${Number.isFinite(start) ? sql`${time} >= ${instant(start)}` : sql`true`} and
+  ${Number.isFinite(end) ? sql`${time} < ${instant(end)}` : sql`true`}`;
 
 function versionsQuery(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
   const time = recordTime(dataset, stored.fields);
@@ -83,7 +80,7 @@ function versionsQuery(dataset: Dataset, stored: StoredDataset, { span, versions
     case 'history':
       return byTime(sql`v.valid_from is not null`);
     case 'as_of': {
-      const then = instantAt(versions.instant);
+      const then = instant(versions.instant);
       return byTime(sql`v.valid_from <= ${then} and (v.valid_to is null or v.valid_to > ${then})`);
     }
     case 'changes':
