@@ -2,7 +2,7 @@ import { messageOf } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import { oneLine } from './excerpt.js';
 
-const TLS_ADVICE = 'The site may refuse this TLS fingerprint: try http.impersonate: chrome';
+const TLS_ADVICE = 'The site may refuse this TLS fingerprint: try http.impersonate: chrome or firefox';
 
 /** The first that matches an error's code and message names it. */
 const FAULTS: readonly (readonly [sign: RegExp, cause: (host: string) => string, retryable: boolean])[] = [

@@ -9,10 +9,10 @@ import { clientAt, listen, makeCertificate, proxyTo } from './support.js';
 
 const RECORDS = [1, 2, 3].map((id) => ({ id, day: '2020-01-15' }));
 
-/** Node's handshake has none of the reserved "GREASE" cipher suites that Chrome's starts with. */
+/** Node, Chrome and Firefox each list the three cipher suites of TLS 1.3 in an order of their own. */
 function looksLikeChrome(hello) {
-  const firstCipher = hello.readUInt16BE(46 + hello[43]);
-  return (firstCipher & 0x0f0f) === 0x0a0a;
+  const ciphers = 46 + hello[43];
+  return hello.toString('hex', ciphers, ciphers + 8).includes('130113021303');
 }
 
 async function secureArchive(takes = (_hello) => true) {
@@ -54,7 +54,7 @@ test('a whole run over HTTPS, through a tunnel', { timeout: 120_000 }, async () 
   const site = await secureArchive();
   const proxy = await proxyTo(site.url);
   const { code, stdout, stderr } = await backfill(site, { proxies: [proxy.url] }, []);
-  expect(code, stderr).toBe(0);
+  expect(code, stdout + stderr).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ complete: true, requests: site.requests.length, records: { new: 3 } });
   expect(proxy.seen[0].method).toBe('CONNECT');
 });
@@ -66,7 +66,7 @@ test("a site that refuses Node's handshake takes the impersonated one", { timeou
     'broke off the TLS handshake',
   );
   const { code, stdout, stderr } = await backfill(site, { impersonate: 'chrome' }, ['preview']);
-  expect(code, stderr).toBe(0);
+  expect(code, stdout + stderr).toBe(0);
   expect(JSON.parse(stdout).records).toHaveLength(3);
 });
 
