@@ -1,0 +1,125 @@
+import type { Dataset } from '../config/dataset.js';
+import type { Clock } from '../model/clock.js';
+import { UsageError } from '../model/errors.js';
+import type { Warning } from '../model/events.js';
+import { describeKey, differingFields } from '../settle/warnings.js';
+import type { Database, Db } from '../store/database.js';
+import { countRecords, countThinnedAnswers, findRegrouped, keysToSettle, rehash } from '../store/rebuild.js';
+import { findEmptyKeyFields, rederive, reopenServedRows } from '../store/rederive.js';
+import { adoptIdentity, lockedCatalog, registerSources } from '../store/register.js';
+import { createRowMakers } from '../store/row-makers.js';
+import { policyOf, settleKeys } from '../store/settling.js';
+import { lockDataset, planFreely, type Write, writeOnce } from '../store/transaction.js';
+
+export interface Regrouped {
+  /** How many keys. */
+  readonly count: number;
+  /** A few of them, in words. */
+  readonly examples: readonly string[];
+}
+
+export interface RekeyResult {
+  readonly dataset: string;
+  readonly dry_run: boolean;
+  /** Current records. */
+  readonly records: { readonly before: number; readonly after: number };
+  /** Keys that have more than one current row. */
+  readonly shared_keys: { readonly before: number; readonly after: number };
+  /** New keys that gather rows of several old ones, or rows that are now equal. */
+  readonly merged: Regrouped;
+  /** Old keys whose rows now have several. */
+  readonly parted: Regrouped;
+  readonly warnings: readonly Warning[];
+}
+
+/** Carries a dry run's result out of the transaction, which it rolls back. */
+class DryRun extends Error {
+  constructor(readonly result: RekeyResult) {
+    super('dry run');
+  }
+}
+
+async function describe(write: Write, dataset: Dataset, how: 'merge' | 'part'): Promise<Regrouped> {
+  const { count, examples } = await findRegrouped(write, how);
+  const makerOf = createRowMakers(dataset, write.catalog);
+  const inWords = (group: (typeof examples)[number]) => {
+    const rows = group.map(({ raw, stream }) => makerOf(stream).comparable(raw));
+    const keys = [...new Set(rows.map((row) => describeKey(dataset.key, row)))].join(' | ');
+    if (how === 'part') return keys;
+    const differing = differingFields(rows);
+    return `${keys}: ${differing.length > 0 ? `rows that differ in ${differing.join(', ')}` : 'equal rows'}`;
+  };
+  return { count, examples: examples.map((group) => dataset.redact(inWords(group))) };
+}
+
+async function settleAll(write: Write, dataset: Dataset): Promise<void> {
+  const { catalog, stamp } = write;
+  // Withdrawals are left to a run, which can ask.
+  const policy = policyOf(dataset, catalog, stamp, new Set(catalog.sources.map(({ id }) => id)));
+  for await (const keys of keysToSettle(write)) {
+    await settleKeys(write, { dataset, policy, keys, runStartedAt: stamp, askNothing: true });
+  }
+}
+
+async function rebuild(locked: Write, dataset: Dataset, dryRun: boolean): Promise<RekeyResult> {
+  const { tx } = locked;
+  await registerSources(locked, dataset);
+  const write = { ...locked, catalog: await lockedCatalog(tx, dataset.name) };
+  const { before, merged, parted } = await planFreely(tx, async () => {
+    await rederive(write, dataset, false);
+    const [empty] = await findEmptyKeyFields(write, dataset);
+    if (empty) {
+      throw new UsageError(
+        `No stored record has a readable \`${empty}\`. Check its name and type in \`key\` and \`fields\`.`,
+      );
+    }
+    const found = {
+      before: await countRecords(write),
+      merged: await describe(write, dataset, 'merge'),
+      parted: await describe(write, dataset, 'part'),
+    };
+    await rehash(write);
+    await reopenServedRows(write);
+    return found;
+  });
+  await settleAll(write, dataset);
+  await adoptIdentity(write, dataset, true);
+  const after = await planFreely(tx, () => countRecords(write));
+  const thinned = await countThinnedAnswers(write);
+  const message =
+    `${thinned} stored answers had rows that were equal under the old config, of which one was kept. ` +
+    'If the new config tells such rows apart, run `backfill --refetch` to get the others.';
+  return {
+    dataset: dataset.name,
+    dry_run: dryRun,
+    records: { before: before.records, after: after.records },
+    shared_keys: { before: before.sharedKeys, after: after.sharedKeys },
+    merged,
+    parted,
+    warnings: thinned > 0 ? [{ code: 'refetch_advised', message }] : [],
+  };
+}
+
+/** Rebuilds a dataset from its stored raw records under the present config, in one transaction. Sends nothing. */
+export async function rekey(
+  database: Database,
+  dataset: Dataset,
+  clock: Clock,
+  { dryRun = false }: { readonly dryRun?: boolean | undefined } = {},
+): Promise<RekeyResult> {
+  const lock = async (tx: Db) => {
+    const held = await lockDataset(tx, dataset.name, clock.now());
+    if (held) return held;
+    throw new UsageError(
+      `The database at ${database.label} has no dataset ${dataset.name}, so there is nothing to rekey.`,
+    );
+  };
+  return writeOnce(database, clock, lock, async (tx, held) => {
+    const result = await rebuild({ ...held, tx, catalog: await lockedCatalog(tx, dataset.name) }, dataset, dryRun);
+    if (dryRun) throw new DryRun(result);
+    return result;
+  }).catch((error: unknown) => {
+    if (error instanceof DryRun) return error.result;
+    throw error;
+  });
+}

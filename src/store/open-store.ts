@@ -1,0 +1,182 @@
+import type { Dataset, Source } from '../config/dataset.js';
+import type { Clock } from '../model/clock.js';
+import { CannotRunError } from '../model/errors.js';
+import { createCollisionTally, massWithdrawalWarning } from '../settle/warnings.js';
+import { type Catalog, findSource, findStream, readCatalog, type StoredStream } from './catalog.js';
+import type { Database, Db } from './database.js';
+import { createKeyFilter } from './key-filter.js';
+import { readLateness } from './lateness.js';
+import { readFindings, recordVerdicts } from './ledger.js';
+import { nextOpenKeys } from './open-keys.js';
+import { lockOrCreateDataset, register } from './register.js';
+import { countForRun, readRun, readRuns, startRun } from './runs.js';
+import { countServed, knownTimes, lackingDetail, newestTime } from './served.js';
+import { policyOf, settleKeys } from './settling.js';
+import { adoptQuery, readSourceState, remember } from './sources.js';
+import type { Attempt, Settled, SettleOptions, Store, Stored, StreamName } from './store.js';
+import { distinctRows, liesOutside, storeAttempt } from './store-attempt.js';
+import { type Survey, survey } from './survey.js';
+import { lockDataset, readTransaction, retrying, type Write, writeOnce } from './transaction.js';
+import { millis } from './values.js';
+
+/** A source that ignores the dates serves nothing but strays. Forgetting one costs a request at most. */
+const MOST_STRAYS = 100_000;
+
+export function createStore(database: Database, dataset: Dataset, clock: Clock): Store {
+  let prepared: Catalog | undefined;
+  let lastWrite: Promise<unknown> = Promise.resolve();
+  let keyFilter = createKeyFilter();
+  const straysByStream = new Map<number, Set<string>>();
+
+  /** Writers would wait for each other's lock anyway. Here they do so without a connection. */
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = lastWrite.then(work);
+    lastWrite = done.catch(() => {});
+    return done;
+  }
+
+  async function prepare(): Promise<Catalog> {
+    const lock = (tx: Db) => lockOrCreateDataset(tx, dataset, clock.now());
+    const catalog = await writeOnce(database, clock, lock, (tx, held) => register(tx, held, dataset));
+    if (catalog.id !== prepared?.id || catalog.revision !== prepared.revision) keyFilter = createKeyFilter();
+    prepared = catalog;
+    return catalog;
+  }
+
+  async function writeNow<T>(work: (write: Write) => Promise<T>): Promise<T> {
+    const catalog = prepared ?? (await prepare());
+    const lock = async (tx: Db) => {
+      const held = await lockDataset(tx, dataset.name, clock.now());
+      if (held?.id === catalog.id && held.revision === catalog.revision) return held;
+      throw new CannotRunError(
+        `Another process has dropped or rekeyed ${dataset.name} meanwhile. Run the command again.`,
+      );
+    };
+    return writeOnce(database, clock, lock, (tx, held) => work({ ...held, tx, catalog }));
+  }
+
+  const write = <T>(work: (write: Write) => Promise<T>) => inTurn(() => writeNow(work));
+
+  const read = <T>(nothing: T, query: (tx: Db, catalog: Catalog) => Promise<T> | undefined): Promise<T> =>
+    retrying(database, clock, () =>
+      readTransaction(database, async (tx) => {
+        const catalog = prepared ?? (await readCatalog(tx, dataset.name));
+        return (catalog && (await query(tx, catalog))) ?? nothing;
+      }),
+    );
+
+  const readSource = <T>(name: string, nothing: T, query: (tx: Db, catalog: Catalog, id: number) => Promise<T>) =>
+    read(nothing, (tx, catalog) => {
+      const source = findSource(catalog, name);
+      return source && query(tx, catalog, source.id);
+    });
+
+  const readStream = <T>(name: StreamName, nothing: T, query: (tx: Db, c: Catalog, s: StoredStream) => Promise<T>) =>
+    read(nothing, (tx, catalog) => {
+      const stream = findStream(catalog, name);
+      return stream && query(tx, catalog, stream);
+    });
+
+  /** Another process may have added sources or partitions, whose rows are among those to settle. */
+  const surveyKeys = (options: SettleOptions) =>
+    read<(Survey & { catalog: Catalog }) | null>(null, async (tx) => {
+      const catalog = await readCatalog(tx, dataset.name);
+      return catalog && { ...(await survey(tx, dataset, catalog, options, clock.now())), catalog };
+    });
+
+  async function store(attempt: Attempt): Promise<Stored | 'raced'> {
+    const rows = distinctRows(attempt.rows);
+    const catalog = prepared ?? (await prepare());
+    const source = dataset.sources.find(({ name }) => name === attempt.stream.source);
+    const stream = findStream(catalog, attempt.stream);
+    if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(attempt.stream)}`);
+    const strays = straysByStream.get(stream.id) ?? new Set();
+    straysByStream.set(stream.id, strays);
+    const { lastVersionId, result } = await writeNow(async (write) => ({
+      lastVersionId: write.lastVersionId,
+      result: await storeAttempt(write, { dataset, source, stream, attempt, rows, strays, keyFilter }),
+    }));
+    if (result === 'raced') return result;
+    const { added, ...stored } = result;
+    keyFilter.committed(lastVersionId, added);
+    for (const row of rows.values()) {
+      if (liesOutside(attempt.span, row) && strays.size < MOST_STRAYS) strays.add(row.rowHash);
+    }
+    return stored;
+  }
+
+  async function settle(options: SettleOptions): Promise<Settled> {
+    const found = await surveyKeys(options);
+    const collisions = createCollisionTally(dataset.key);
+    if (found?.anyOpen) {
+      const { catalog, horizon, held, runStartedAt } = found;
+      const policy = policyOf(dataset, catalog, horizon, new Set(held.keys()));
+      let after: string | undefined;
+      do {
+        const batch = await write(async (write) => {
+          const keys = await nextOpenKeys(write.tx, catalog, after);
+          if (keys.length === 0) return null;
+          const settled = await settleKeys({ ...write, catalog }, { dataset, policy, keys, runStartedAt });
+          await countForRun(write, options.run, settled.counts);
+          return { ...settled, last: keys.at(-1) };
+        });
+        for (const rows of batch?.collisions ?? []) collisions.add(rows);
+        after = batch?.last;
+      } while (after);
+    }
+    const held = (found?.catalog.sources ?? []).flatMap(({ id, name }) => {
+      const missing = found?.held.get(id);
+      return missing && options.sources.includes(name) ? [massWithdrawalWarning(name, missing)] : [];
+    });
+    const run = await read(undefined, (tx, catalog) => readRun(tx, catalog, options.run));
+    return {
+      records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
+      warnings: [...collisions.warnings(), ...held].map(({ code, message }) => ({
+        code,
+        message: dataset.redact(message),
+      })),
+    };
+  }
+
+  return {
+    prepare: async () => void (await inTurn(prepare)),
+    sourceState: (source: Source) =>
+      read({ queryChanged: false, learned: {} }, async (tx, catalog) => {
+        const { sameQuery, hasCoverage, learned } = await readSourceState(tx, catalog, source);
+        return { queryChanged: !sameQuery && hasCoverage === true, learned };
+      }),
+    adoptQuery: (source, keepCoverage) => write((write) => adoptQuery(write, source, keepCoverage)),
+    remember: (source, learned) => write((write) => remember(write, source, learned)),
+
+    startRun: (askedStart, askedEnd) =>
+      inTurn(() => {
+        straysByStream.clear();
+        return writeNow((write) => startRun(write, askedStart, askedEnd));
+      }),
+    runs: () => read([], readRuns),
+
+    stamp: () =>
+      retrying(database, clock, async () => {
+        const query = database.db.selectFrom('backfill_store.datasets').select(millis('clock').as('stamp'));
+        return (await query.where('name', '=', dataset.name).executeTakeFirst())?.stamp ?? 0;
+      }),
+    storeAttempt: (attempt) => inTurn(() => store(attempt)),
+    async recordVerdicts(verdicts) {
+      if (verdicts.length > 0) await write((write) => recordVerdicts(write, verdicts, dataset.redact));
+    },
+    ledger: (name) =>
+      readStream(name, [], async (tx, catalog, { id }) =>
+        (await readFindings(tx, catalog, [id])).map(({ stream, askedAfter, storedAt, ...entry }) => entry),
+      ),
+
+    lackingDetail: (name, rows) => readSource(name.source, [...rows], (tx, c, id) => lackingDetail(tx, c, id, rows)),
+    knownTimes: (name, near, limit) => readStream(name, [], (tx, c, stream) => knownTimes(tx, c, stream, near, limit)),
+    newestTime: (source) => readSource(source.name, null, newestTime),
+    countServed: (name, span) =>
+      readStream(name, 0, (tx, catalog, stream) => countServed(tx, catalog, stream, span, dataset.time_moves)),
+    lateness: (source) => readSource(source.name, [], readLateness),
+
+    questions: async (options) => (await surveyKeys(options))?.questions ?? [],
+    settle,
+  };
+}

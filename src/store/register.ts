@@ -1,0 +1,114 @@
+import { sql } from 'kysely';
+import type { Dataset } from '../config/dataset.js';
+import { UsageError } from '../model/errors.js';
+import { type Catalog, findSource, readCatalog, versionsOf } from './catalog.js';
+import type { Db } from './database.js';
+import { changedSettings, identityOf } from './identity.js';
+import { rederive, reopenServedRows, retype } from './rederive.js';
+import { adoptQuery, readSourceState } from './sources.js';
+import { type Lock, lockDataset, planFreely, takeIds, type Write } from './transaction.js';
+import { cleanText, instant, recordset } from './values.js';
+import { createViews, updateViews } from './views.js';
+
+/** Makes the dataset's row, its partition and its views, unless they are there. */
+export async function lockOrCreateDataset(tx: Db, dataset: Dataset, now: number): Promise<Lock> {
+  for (;;) {
+    const lock = await lockDataset(tx, dataset.name, now);
+    if (lock) return lock;
+    const created = await tx
+      .insertInto('backfill_store.datasets')
+      .values({ name: dataset.name, clock: instant(now - 1), identity: JSON.stringify(identityOf(dataset)) })
+      .onConflict((conflict) => conflict.doNothing())
+      .returning('id')
+      .executeTakeFirst();
+    if (!created) continue;
+    await createPartition(tx, created.id);
+    await createViews(tx, created.id, dataset.name, dataset.fields);
+  }
+}
+
+/** Attaching a table, unlike creating it in place, does not wait for those who read other datasets. */
+export async function createPartition(tx: Db, id: number): Promise<void> {
+  await sql`
+    create table ${versionsOf({ id })} (like backfill_store.versions);
+    alter table backfill_store.versions attach partition ${versionsOf({ id })} for values in (${sql.lit(id)})
+  `.execute(tx);
+}
+
+export async function lockedCatalog(tx: Db, name: string): Promise<Catalog> {
+  const catalog = await readCatalog(tx, name);
+  if (!catalog) throw new Error(`The dataset ${name} is locked, yet not there`);
+  return catalog;
+}
+
+/** Records the config's identity as that of the stored rows. */
+export async function adoptIdentity({ tx, catalog }: Write, dataset: Dataset, rowsChanged: boolean): Promise<void> {
+  const identity = identityOf(dataset, catalog.identity);
+  await tx
+    .updateTable('backfill_store.datasets')
+    .set({ identity: JSON.stringify(identity), revision: catalog.revision + Number(rowsChanged) })
+    .where('id', '=', catalog.id)
+    .execute();
+  await updateViews(tx, catalog.id, dataset.name, catalog.identity.fields, dataset.fields);
+}
+
+/** Whether a change alters identities depends on the rows, so they are asked. */
+async function checkIdentity(write: Write, dataset: Dataset): Promise<void> {
+  const { identity } = write.catalog;
+  const changed = changedSettings(identity, identityOf(dataset, identity));
+  if (changed.length > 0) {
+    await planFreely(write.tx, async () => {
+      if (await rederive(write, dataset, true)) return retype(write);
+      throw new UsageError(
+        `The change to ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. ` +
+          'Run `backfill rekey` to rebuild them (`--dry-run` shows what would merge or part), or undo the change.',
+      );
+    });
+  }
+  await adoptIdentity(write, dataset, changed.length > 0);
+}
+
+/** Gives true if the sources that were there before now rank in another order. */
+export async function registerSources({ tx, catalog }: Write, dataset: Dataset): Promise<boolean> {
+  const listed = dataset.sources.map(({ name }) => name);
+  const ranked = [...listed, ...catalog.sources.map(({ name }) => name).filter((name) => !listed.includes(name))];
+  for (const [rank, name] of ranked.entries()) {
+    const stored = findSource(catalog, name);
+    const source = dataset.sources[rank];
+    const id = stored?.id ?? (await takeIds(tx, catalog.id));
+    if (stored?.rank !== rank) {
+      await tx
+        .insertInto('backfill_store.sources')
+        .values({ dataset: catalog.id, id, name, rank, fingerprint: source?.fingerprint ?? '' })
+        .onConflict((conflict) => conflict.columns(['dataset', 'id']).doUpdateSet({ rank }))
+        .execute();
+    }
+    const known = new Set(catalog.streams.filter((stream) => stream.source === id).map(({ partition }) => partition));
+    const added = source?.partitions.filter(({ label }) => !known.has(label)) ?? [];
+    if (added.length === 0) continue;
+    const first = await takeIds(tx, catalog.id, added.length);
+    const streams = added.map(({ label, values }, index) => ({
+      id: first + index,
+      label,
+      shown: Object.fromEntries(Object.entries(values).map(([key, text]) => [key, cleanText(dataset.redact(text))])),
+    }));
+    await sql`
+      insert into backfill_store.streams (dataset, id, source, partition, partition_values)
+      select ${catalog.id}, id, ${id}, label, shown from ${recordset(streams, 'id int, label text, shown jsonb')}
+    `.execute(tx);
+  }
+  return ranked.filter((name) => findSource(catalog, name)).some((name, rank) => catalog.sources[rank]?.name !== name);
+}
+
+/** Brings what is stored about the dataset in line with its config. */
+export async function register(tx: Db, lock: Lock, dataset: Dataset): Promise<Catalog> {
+  const write = { ...lock, tx, catalog: await lockedCatalog(tx, dataset.name) };
+  await checkIdentity(write, dataset);
+  if (await registerSources(write, dataset)) await planFreely(tx, () => reopenServedRows(write));
+  const catalog = await lockedCatalog(tx, dataset.name);
+  for (const source of dataset.sources) {
+    const { sameQuery, hasCoverage } = await readSourceState(tx, catalog, source);
+    if (!sameQuery && !hasCoverage) await adoptQuery({ ...write, catalog }, source, false);
+  }
+  return catalog;
+}

@@ -1,0 +1,27 @@
+import type { Dataset, Source } from '../config/dataset.js';
+import { createRowMaker, type RowMaker } from '../records/row-maker.js';
+import type { Catalog } from './catalog.js';
+
+/** The row maker of each stored stream, also of those that the config no longer lists. */
+export function createRowMakers(dataset: Dataset, catalog: Catalog): (stream: number | undefined) => RowMaker {
+  const makers = new Map<number | undefined, RowMaker>();
+
+  function sourceNamed(name: string): Source {
+    const listed = dataset.sources.find((source) => source.name === name);
+    if (listed) return listed;
+    const { map, time, ...rest } = catalog.identity.sources[name] ?? {};
+    return { ...(dataset.sources[0] as Source), ...rest, name, map, time };
+  }
+
+  return (id) => {
+    let maker = makers.get(id);
+    if (!maker) {
+      const stream = catalog.streams.find((each) => each.id === id);
+      const source = catalog.sources.find((each) => each.id === stream?.source);
+      if (!stream || !source) throw new Error(`A stored row names the unknown stream ${id}`);
+      maker = createRowMaker(dataset, sourceNamed(source.name), { label: stream.partition, values: stream.values });
+      makers.set(id, maker);
+    }
+    return maker;
+  };
+}
