@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { bench, days, item, sorted } from '../support/store.js';
+
+const DAYS = 12;
+const small = (count) => fc.integer({ min: 0, max: count - 1 });
+/** Few values, so that collisions, returns and changes back are common. */
+const record = fc.tuple(small(4), small(DAYS), small(2)).map(([id, day, amount]) => item(id, day, { amount }));
+const event = fc.record({ kind: fc.constantFrom('publish', 'amend', 'move', 'withdraw'), place: fc.nat(), record });
+const window = fc.tuple(small(DAYS), small(DAYS)).map(([a, b]) => days(Math.min(a, b), Math.max(a, b) + 1));
+const tiling = fc.uniqueArray(fc.integer({ min: 1, max: DAYS - 1 }), { maxLength: 3 }).chain((cuts) => {
+  const edges = [0, ...cuts.toSorted((a, b) => a - b), DAYS];
+  const windows = edges.slice(1).map((end, index) => days(edges[index], end));
+  return fc.shuffledSubarray(windows, { minLength: windows.length });
+});
+const step = fc.record({
+  events: fc.array(event, { maxLength: 5 }),
+  tiling,
+  again: fc.array(window, { maxLength: 1 }),
+  /** A run that stored part of one answer, and died. */
+  crash: fc.option(window, { freq: 2 }),
+});
+
+function play(records, { kind, place, record }) {
+  const old = records[place % records.length];
+  const others = records.filter((each) => each !== old);
+  if (kind === 'publish' || !old) return [...records, record];
+  if (kind === 'withdraw') return others;
+  return [...others, kind === 'amend' ? { ...old, amount: 1 - old.amount } : { ...old, day: record.day }];
+}
+
+const distinct = (records) => [...new Map(records.map((each) => [JSON.stringify(each), each])).values()];
+
+onBothDatabases((kind) => {
+  const database = sharedDatabase(kind);
+
+  test('after every run the records are those of the source, and the past stays as it was', async () => {
+    const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 6 }), async (steps) => {
+      const b = bench(database());
+      const past = [];
+      let served = [];
+      for (const { events, tiling, again, crash } of steps) {
+        const before = served.length;
+        served = distinct(events.reduce(play, served));
+        if (crash) await b.put(await b.start(), crash, served.slice(0, 2), { outcome: 'pending' });
+        const result = await b.run(served, [...tiling, ...again], { allowWithdrawals: true });
+        expect(result.open).toEqual([]);
+        expect(await b.current()).toEqual(sorted(served));
+        if (!crash) expect(result.new - result.withdrawn).toBe(served.length - before);
+        if (events.length === 0) expect(result).toMatchObject({ new: 0, amended: 0, withdrawn: 0, asked: 0 });
+        past.push({ stamp: await b.store.stamp(), served });
+      }
+      const history = await b.history();
+      for (const { stamp, served } of past) {
+        const then = history.filter((row) => row._valid_from <= stamp && !(row._valid_to && row._valid_to <= stamp));
+        expect(sorted(then.map(({ _raw }) => JSON.parse(_raw)))).toEqual(sorted(served));
+        expect(new Set(then.map(({ _record_id }) => _record_id)).size).toBe(then.length);
+      }
+    });
+    await fc.assert(property, { seed: 20260615, numRuns: kind === 'server' ? 25 : 8 });
+  });
+});
