@@ -51,6 +51,7 @@ export async function parseCall(words: readonly string[], commands: readonly Com
       'dot-notation': false,
       'parse-numbers': false,
       'parse-positional-numbers': false,
+      'populate--': true,
     })
     .strict()
     .version(version)
@@ -86,6 +87,8 @@ export async function parseCall(words: readonly string[], commands: readonly Com
 /** Refuses what yargs lets through and would then be misread. */
 function checked({ command, args }: Call, words: readonly string[]): Call {
   const values: Record<string, unknown> = { ...args };
+  const [stray] = [values['--'] ?? []].flat();
+  if (stray !== undefined) throw new UsageError(`Unexpected "${stray}" after --. Leave the -- out.`);
   for (const [name, { type }] of Object.entries(optionsOf(command))) {
     const given = [...new Set([values[name]].flat())];
     if (given.length > 1) throw new UsageError(`--${name} is given more than once. Keep one.`);

@@ -1,6 +1,6 @@
 import type { Globals } from './parse.js';
 
-const PASSWORD_IN_AUTHORITY = /^(\w+:\/\/[^:/@]*):(.*)@/s;
+const PASSWORD_IN_AUTHORITY = /^(\w+:\/\/[^:/@]*):(?!\d+[/?])(.*)@/s;
 const PASSWORD_IN_QUERY = /(?<=[?&])(?:ssl)?password=([^&]*)&?/gi;
 
 export const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);

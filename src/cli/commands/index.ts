@@ -6,6 +6,7 @@ import { gaps } from './gaps.js';
 import { lag } from './lag.js';
 import { preview } from './preview.js';
 import { probe } from './probe.js';
+import { rekey } from './rekey.js';
 import { run } from './run.js';
 import { sql } from './sql.js';
 import { status } from './status.js';
@@ -24,6 +25,7 @@ export const commands: readonly Command[] = [
   preview,
   probe,
   lag,
+  rekey,
   drop,
   demo,
 ];

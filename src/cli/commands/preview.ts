@@ -15,7 +15,7 @@ export const preview = defineCommand({
     const result = await walk(workspace.dataset, { from, to, source }, workspace);
     const text = context.json
       ? harmlessJson(stringifyJson(result))
-      : previewText(result, workspace.dataset.timezone, context.paint);
+      : previewText(result, workspace.dataset.timezone, context);
     await context.print(text);
     return result.problem === null ? EXIT.done : EXIT.incomplete;
   },

@@ -2,15 +2,16 @@ import type { Preview } from '../../collect/preview.js';
 import { stringifyJson } from '../../records/write-json.js';
 import { describeBounds } from '../../report/gap-text.js';
 import { counted, formatCount, streamLabel } from '../../report/wording.js';
-import { labelled } from './summary.js';
+import { labelled, type Style, warningLines } from './summary.js';
 import { table } from './table.js';
-import { oneLine, type Paint } from './text.js';
+import { oneLine } from './text.js';
 
 const LONGEST_VALUE = 200;
 
 const shortened = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text);
 
-export function previewText(preview: Preview, zone: string, paint: Paint): string {
+export function previewText(preview: Preview, zone: string, style: Style): string {
+  const { paint } = style;
   const { pages, stop, total, records, warnings, problem } = preview;
   const recordLines = records.flatMap((record, index) => [
     '',
@@ -20,7 +21,7 @@ export function previewText(preview: Preview, zone: string, paint: Paint): strin
     ),
   ]);
   const notes = [
-    ...warnings.map(({ code, message }) => labelled('warning', oneLine(`${code}: ${message}`), paint.warn)),
+    ...warningLines(warnings, style),
     ...(problem === null ? [] : [labelled('problem', oneLine(problem), paint.bad)]),
   ];
   return [

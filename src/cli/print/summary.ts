@@ -38,6 +38,9 @@ export function gapLines(
   ];
 }
 
+export const warningLines = (warnings: Summary['warnings'], { paint, spell }: Style): string[] =>
+  warnings.map(({ code, message }) => labelled('warning', oneLine(`${code}: ${spell(message)}`), paint.warn));
+
 export function repairLines(repair: readonly string[], { spell }: Style): string[] {
   const commands = repair.map((command) => oneLine(spell(command)));
   if (commands.length <= 1) return commands.map((command) => `Run \`${command}\` to repair this.`);
@@ -65,7 +68,7 @@ function countLines({ windows, records, evidence, requests, sources, complete }:
 }
 
 export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, style: Style): string {
-  const { paint, spell } = style;
+  const { paint } = style;
   const done = summary.accepted.length > 0 ? 'complete but for accepted gaps' : 'complete';
   const verdict = summary.complete ? paint.good(done) : paint.bad('incomplete');
   return [
@@ -73,9 +76,7 @@ export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, st
     ...(elapsed === null ? [] : countLines(summary, elapsed)),
     ...(elapsed === null && summary.gaps.length === 0 ? [labelled('gaps', 'none')] : []),
     ...gapLines(summary, zone, style, elapsed === null ? Infinity : MOST_GAPS),
-    ...summary.warnings.map(({ code, message }) =>
-      labelled('warning', oneLine(`${code}: ${spell(message)}`), paint.warn),
-    ),
+    ...warningLines(summary.warnings, style),
     ...repairLines(summary.repair, style),
   ].join('\n');
 }

@@ -1,0 +1,24 @@
+import type { Regrouped, RekeyResult } from '../../rekey/rekey.js';
+import { counted, formatCount } from '../../report/wording.js';
+import { labelled, type Style, warningLines } from './summary.js';
+import { oneLine } from './text.js';
+
+const change = ({ before, after }: RekeyResult['records']) => `${formatCount(before)} → ${formatCount(after)}`;
+
+const regrouped = (label: string, { count, examples }: Regrouped) => [
+  labelled(label, counted(count, 'key')),
+  ...examples.map((example) => labelled('', oneLine(example))),
+];
+
+export function rekeyText(result: RekeyResult, style: Style): string {
+  const { dataset, dry_run: dryRun } = result;
+  return [
+    `${style.paint.strong(dataset)}  ${dryRun ? 'dry run' : 'rebuilt from its stored records'}`,
+    labelled('records', change(result.records)),
+    labelled('shared keys', change(result.shared_keys)),
+    ...regrouped(dryRun ? 'would merge' : 'merged', result.merged),
+    ...regrouped(dryRun ? 'would part' : 'parted', result.parted),
+    ...warningLines(result.warnings, style),
+    ...(dryRun ? [style.spell('Nothing was changed. Run `backfill rekey` to do it.')] : []),
+  ].join('\n');
+}
