@@ -1,15 +1,19 @@
 import { messageOf, UsageError } from '../model/errors.js';
 import { EXIT, type ExitCode } from './command.js';
+import { commands } from './commands/index.js';
 import { createContext } from './context.js';
-import type { Call } from './parse.js';
+import { type Call, parseCall } from './parse.js';
+import { harmless } from './print/text.js';
 
 /** How long an interrupted command may take to wind up. Every commit is atomic, so ending it sooner loses nothing. */
 const GRACE_MS = 3000;
 
 const RUN_AGAIN = 'What was committed is kept. Run the same backfill command to go on.';
 
+const exitCodeOf = (error: unknown): ExitCode => (error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun);
+
 /** Runs a command to its end, and turns however it ended into an exit code. */
-export async function execute({ command, args }: Call): Promise<ExitCode> {
+async function runCall({ command, args }: Call): Promise<ExitCode> {
   const interruption = new AbortController();
   const context = createContext(args, interruption.signal, command.summarisesWarnings ?? false);
 
@@ -27,11 +31,22 @@ export async function execute({ command, args }: Call): Promise<ExitCode> {
     if (context.readerLeft()) return EXIT.done;
     context.fail(context.spell(messageOf(error)));
     if (context.env.BACKFILL_DEBUG && error instanceof Error) context.fail(error.stack ?? '');
-    return error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun;
+    return exitCodeOf(error);
   };
   process.on('uncaughtException', (error) => process.exit(report(error)));
 
   const code = await command.run(args, context).catch(report);
   const closed = await context.close().then(() => EXIT.done, report);
   return interruption.signal.aborted ? EXIT.interrupted : code || closed;
+}
+
+/** Gives the exit code of the command that the words name, or the text that they ask for in its place. */
+export async function execute(words: readonly string[]): Promise<ExitCode | string> {
+  try {
+    const call = await parseCall(words, commands, process.stdout.columns);
+    return typeof call === 'string' ? call : await runCall(call);
+  } catch (error) {
+    process.stderr.write(`backfill: ${harmless(messageOf(error))}\n`);
+    return exitCodeOf(error);
+  }
 }

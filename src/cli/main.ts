@@ -1,29 +1,27 @@
 #!/usr/bin/env node
-import { messageOf } from '../model/errors.js';
-import { EXIT } from './command.js';
-import { commands } from './commands/index.js';
-import { parseCall } from './parse.js';
+import { readFileSync } from 'node:fs';
 
 // Node exits by itself when a promise can never settle. That must not pass for success.
-process.exitCode = EXIT.cannotRun;
+process.exitCode = 1;
 
 // Whoever writes is told through the write's callback.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const flushed = (stream: NodeJS.WriteStream, text = '') => new Promise((done) => stream.write(text, done));
-
-async function main(): Promise<number> {
-  const call = await parseCall(process.argv.slice(2), commands);
-  if (typeof call !== 'string') return (await import('./execute.js')).execute(call);
-  await flushed(process.stdout, `${call}\n`);
-  return EXIT.done;
+/** The build keeps what yargs prints for `--help`, since loading yargs takes longer than starting Node. */
+function builtHelp(words: readonly string[]): string | undefined {
+  if (words.at(-1) !== '--help') return undefined;
+  try {
+    const { width, pages } = JSON.parse(readFileSync(new URL('help.json', import.meta.url), 'utf8'));
+    return (process.stdout.columns || width) >= width ? pages[words.join(' ')] : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
-const code = await main().catch(async (error: unknown) => {
-  const { harmless } = await import('./print/text.js');
-  process.stderr.write(`backfill: ${harmless(messageOf(error))}\n`);
-  return error instanceof Error && error.name === 'UsageError' ? EXIT.wrongCall : EXIT.cannotRun;
-});
+const words = process.argv.slice(2);
+const outcome = builtHelp(words) ?? (await (await import('./execute.js')).execute(words));
 
-await flushed(process.stderr);
-process.exit(code);
+const flushed = (stream: NodeJS.WriteStream, text: string) => new Promise((done) => stream.write(text, done));
+if (typeof outcome === 'string') await flushed(process.stdout, `${outcome}\n`);
+await flushed(process.stderr, '');
+process.exit(typeof outcome === 'string' ? 0 : outcome);

@@ -7,7 +7,7 @@ const GLOBAL_OPTIONS = {
   config: { type: 'string', describe: 'The config file [default: backfill.yaml]' },
   database: {
     type: 'string',
-    describe: 'A Postgres URL or a directory [default: $BACKFILL_DATABASE_URL, else .backfill]',
+    describe: 'Postgres URL or directory [default: $BACKFILL_DATABASE_URL or .backfill]',
   },
   json: { type: 'boolean', describe: 'Print the result as JSON' },
   quiet: { type: 'boolean', describe: 'No progress or notes' },
@@ -27,9 +27,13 @@ export interface Call {
   readonly args: Parameters<Command['run']>[0] & Globals;
 }
 
+export const HELP_WIDTH = 100;
+
 const EXIT_CODES = 'Exit: 0 complete, 1 could not run, 2 wrong call or config, 3 something is missing, 130 interrupted';
 
 const nameOf = (command: Command): string => command.usage.split(' ')[0] ?? '';
+const isDefault = (command: Command): boolean => nameOf(command) === '$0';
+export const commandNames = (commands: readonly Command[]) => commands.filter((each) => !isDefault(each)).map(nameOf);
 const optionsOf = (command: Command): Record<string, Option> => ({ ...command.options, ...GLOBAL_OPTIONS });
 
 function declare(parser: Argv, options: Readonly<Record<string, Option>>, group: string): void {
@@ -37,8 +41,24 @@ function declare(parser: Argv, options: Readonly<Record<string, Option>>, group:
     parser.option(name, { ...option, group, requiresArg: option.type === 'string' });
 }
 
+/** What may stand at the last of the words. With none, the shell offers files. yargs' own would miss the run's options. */
+function completions(words: readonly string[], commands: readonly Command[]): string[] {
+  const [current = '', ...before] = words.toReversed();
+  const named = commands.find((command) => before.includes(nameOf(command)));
+  const options = { ...(named ?? commands.find(isDefault))?.options, ...GLOBAL_OPTIONS } as Record<string, Option>;
+  const awaiting = options[before[0]?.replace(/^--/, '') ?? ''];
+  if (awaiting?.type === 'string') return [...(awaiting.choices ?? [])];
+  if (current.startsWith('-')) return [...Object.keys(options), 'help'].map((name) => `--${name}`);
+  return named ? [] : commandNames(commands);
+}
+
 /** The command to run, or the text that was asked for in its place: help, the version or completions. */
-export async function parseCall(words: readonly string[], commands: readonly Command[]): Promise<Call | string> {
+export async function parseCall(
+  words: readonly string[],
+  commands: readonly Command[],
+  columns?: number,
+): Promise<Call | string> {
+  if (words[0] === '--get-yargs-completions') return completions(words.slice(2), commands).join('\n');
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   let chosen: Command | undefined;
   let call: Call | undefined;
@@ -57,7 +77,7 @@ export async function parseCall(words: readonly string[], commands: readonly Com
     .version(version)
     .alias('help', 'h')
     .epilogue(EXIT_CODES)
-    .wrap(Math.min(100, process.stdout.columns || 100));
+    .wrap(Math.min(HELP_WIDTH, columns || HELP_WIDTH));
   for (const command of commands) {
     const build = () => {
       chosen = command;
@@ -72,7 +92,12 @@ export async function parseCall(words: readonly string[], commands: readonly Com
       call = { command, args: args as Call['args'] };
     });
   }
-  parser.completion('completion', 'Print a completion script for bash or zsh');
+  parser.command(
+    'completion',
+    'Print a completion script for bash or zsh',
+    {},
+    () => void parser.showCompletionScript(),
+  );
 
   let text = '';
   let refusal: string | undefined;
@@ -102,12 +127,14 @@ function checked({ command, args }: Call, words: readonly string[]): Call {
 }
 
 async function explain(refusal: string, words: readonly string[], commands: readonly Command[], chosen?: Command) {
-  const name = chosen && nameOf(chosen) !== '$0' ? `${nameOf(chosen)} ` : '';
+  const name = chosen && !isDefault(chosen) ? `${nameOf(chosen)} ` : '';
   const help = `See \`backfill ${name}--help\`.`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(refusal)?.[1];
   if (unknown === undefined || !chosen) {
     const missing = /^Not enough arguments following: (.*)/.exec(refusal)?.[1];
     if (missing) return `--${missing} needs a value. ${help}`;
+    const [, option, given, choices] = /Argument: (.*), Given: (.*), Choices: (.*)/.exec(refusal) ?? [];
+    if (option) return `--${option}: ${given} is not one of ${choices?.replaceAll('"', '')}.`;
     if (refusal.startsWith('Not enough non-option')) return `Something is missing: backfill ${chosen?.usage}. ${help}`;
     return `${refusal.replace(/\s*\n\s*/g, ' ')}. ${help}`;
   }
@@ -121,5 +148,5 @@ async function explain(refusal: string, words: readonly string[], commands: read
   // A stray URL may hold a password.
   const shown = unknown.replace(/\/\/.*@/, '//');
   if (name || !words.includes(unknown)) return `Unexpected "${shown}". ${help}`;
-  return `Unknown command "${shown}".${suggest(commands.map(nameOf).filter((each) => each !== '$0'))} ${help}`;
+  return `Unknown command "${shown}".${suggest(commandNames(commands))} ${help}`;
 }

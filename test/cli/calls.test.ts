@@ -21,6 +21,7 @@ test.each([
   ['--dry-run=yes', /--dry-run takes no value/],
   ['--quiet --verbose', /contradict/],
   ['--from.x 1', /Unknown option/],
+  ['export --format xls', /--format: "xls" is not one of csv, jsonl/],
   ['-x', /Unexpected/],
   ['sql', /backfill sql <query>/],
   ['drop --yes -- items', /Unexpected "items"/],
@@ -42,6 +43,7 @@ test('help, the version and completion are in English, need no config and write 
   expect((await here.run('completion')).stdout).toContain('--get-yargs-completions');
   expect((await here.run('--get-yargs-completions backfill ga')).stdout).toMatch(/^gaps$/m);
   expect((await here.run('--get-yargs-completions backfill gaps --li')).stdout).toMatch(/^--list$/m);
+  expect(await parse('--get-yargs-completions backfill --fr')).toMatch(/^--from$/m);
   expect((await here.run('--from 2020', 2)).stderr).toContain('backfill init');
   expect(here.files()).toEqual([]);
 });
