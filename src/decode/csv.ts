@@ -48,6 +48,12 @@ function findHeader(text: string, columns: readonly string[]): Header | undefine
     .sort((a, b) => b.known - a.known || b.width * (b.alike + 1) - a.width * (a.alike + 1))[0];
 }
 
+/** A column that the config spells in another case takes the config's spelling, so that it is one field in every file. */
+function respell(header: readonly string[], columns: readonly string[]): string[] {
+  const missing = new Map(columns.filter((name) => !header.includes(name)).map((name) => [name.toLowerCase(), name]));
+  return header.map((cell) => (columns.includes(cell) ? cell : (missing.get(cell.toLowerCase()) ?? cell)));
+}
+
 /** No column is dropped: one without a name is `column_3`, and the second `price` is `price_2`. */
 function nameColumns(header: readonly string[]): string[] {
   const written = new Set(header);
@@ -79,7 +85,7 @@ export function decodeCsv(text: string, { columns, quote }: DecodeContext): Docu
   if (!found) throw noAnswer(`the answer is no CSV with a header that names ${columns.join(', ')}: ${quote(text)}`);
   const rows = parseRows(text, found.separator);
   const header = (rows[found.row] ?? []).map((cell) => cell.trim());
-  const names = nameColumns(header);
+  const names = nameColumns(respell(header, columns));
   const records: DataEntry[] = [];
   rows.forEach((cells, row) => {
     const width = widthOf(cells);

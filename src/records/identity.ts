@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Reading } from './field-value.js';
-import { canonicalText } from './text.js';
+import { canonicalText, isTidy } from './text.js';
 import { ExactNumber, type Value } from './value.js';
 import { canonicalJson, textOf } from './write-json.js';
 
@@ -28,7 +28,7 @@ export function encodeReading(reading: Reading): string | null {
 
 /** An untyped field's line after its name. `5` and `"5"` are one value there; `"5.0"` and `"05"` are others. */
 export function encodeUntyped(value: Value): string | null {
-  if (typeof value === 'string') return encodeText(canonicalText(value));
+  if (typeof value === 'string') return isTidy(value) ? `=${value}\n` : encodeText(canonicalText(value));
   if (value === null) return null;
   return typeof value === 'object' && !(value instanceof ExactNumber)
     ? `:${canonicalJson(value)}\n`

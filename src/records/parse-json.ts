@@ -23,6 +23,15 @@ function fitsDouble(text: string): boolean {
   return String(number) === text || (Number.isFinite(number) && digitsOf(number) === digitsOf(text));
 }
 
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end > 0; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(end - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
 /** One pass that builds nothing, so a text that is nested too deep is refused before it takes any memory. */
 function survey(text: string, deepest: number): { needsExactParser: boolean } {
   let needsExactParser = false;
@@ -30,11 +39,7 @@ function survey(text: string, deepest: number): { needsExactParser: boolean } {
   for (let at = 0; at < text.length; at++) {
     let next = text.charCodeAt(at);
     if (next === QUOTE) {
-      while (++at < text.length) {
-        next = text.charCodeAt(at);
-        if (next === QUOTE) break;
-        if (next === BACKSLASH) at++;
-      }
+      at = endOfString(text, at);
     } else if (next >= ZERO && next <= NINE) {
       const start = at;
       do next = text.charCodeAt(++at);

@@ -96,8 +96,9 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
         encoded = encodeReading(reading);
       } else if (!volatile) encoded = encodeUntyped(value);
       if (encoded === null || volatile) continue;
-      if (inKey) keyLines += encodedName + encoded;
-      if (inKey || !added?.includes(name)) rowLines += encodedName + encoded;
+      const line = encodedName + encoded;
+      if (inKey) keyLines += line;
+      if (inKey || !added?.includes(name)) rowLines += line;
     }
 
     const original = entry.raw();

@@ -2,9 +2,12 @@ const UNTIDY = /[^ -~]|^ | $| {2}/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: NUL is what Postgres refuses
 const UNSTORABLE = /[\u0000\p{Surrogate}]/gu;
 
+/** Printable ASCII with single spaces inside: most values, and canonical as they are. */
+export const isTidy = (text: string): boolean => !UNTIDY.test(text);
+
 /** Trimmed, NFC, with each run of white space as one space. */
 export const canonicalText = (text: string): string =>
-  UNTIDY.test(text) ? text.normalize('NFC').replace(/\s+/g, ' ').trim() : text;
+  isTidy(text) ? text : text.normalize('NFC').replace(/\s+/g, ' ').trim();
 
 /** Postgres takes neither NUL nor half a surrogate pair. */
 export const storableText = (text: string): string => text.replace(UNSTORABLE, '\ufffd');

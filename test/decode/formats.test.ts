@@ -27,6 +27,7 @@ describe('CSV', () => {
     ['a title and blank rows', `sep=;\nReport by day, 5" wide\n;;\n${csv(';', '\n\n')};;\n`],
     ['separators at the ends of lines', csv(',', ',\n')],
     ['padded headers', csv().replace('id,day', '"id \n", day ')],
+    ['headers in another case', csv().replace('id,day', 'ID,Day')],
     ['a repeated header', csv().replace('\n2', '\nid,day,name\n2')],
   ])('with %s', async (_, body) => {
     expect((await read(body, 'text/csv')).records).toEqual(RECORDS);
