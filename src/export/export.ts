@@ -76,5 +76,5 @@ export async function exportRecords(
       await table.close();
     }
   };
-  return options.out === undefined ? writeTo(stdout) : writeWhole(options.out, writeTo);
+  return options.out === undefined ? writeTo(stdout) : writeWhole(options.out, writeTo, signal);
 }

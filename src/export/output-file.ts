@@ -17,7 +17,11 @@ const BAD_PATHS: Record<string, string> = {
 };
 
 /** Readers see the old file or the whole new one, never a part. A device or a named pipe is written in place. */
-export async function writeWhole<T>(path: string, produce: (write: Write) => Promise<T>): Promise<T> {
+export async function writeWhole<T>(
+  path: string,
+  produce: (write: Write) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   const refuse = (error: NodeJS.ErrnoException): never => {
     const cause = BAD_PATHS[error.code ?? ''];
     if (cause) throw new UsageError(`--out ${path}: ${cause}. Name a file in a directory that you can write to.`);
@@ -28,6 +32,9 @@ export async function writeWhole<T>(path: string, produce: (write: Write) => Pro
   const inPlace = existing ? !existing.isFile() : /(^|\/)$/.test(path);
   const draft = inPlace ? target : join(dirname(target), `.backfill-${randomBytes(6).toString('hex')}.tmp`);
   const file = await open(draft, inPlace ? 'w' : 'wx', existing?.mode).catch(refuse);
+  const discard = () => (inPlace ? undefined : rm(draft, { force: true }).catch(() => {}));
+  // An interrupted process may end before a long query does.
+  signal?.addEventListener('abort', discard);
   try {
     const result = await produce((chunk) => file.writeFile(chunk).catch(refuse));
     if (!inPlace) await file.sync().catch(refuse);
@@ -36,6 +43,7 @@ export async function writeWhole<T>(path: string, produce: (write: Write) => Pro
     return result;
   } finally {
     await file.close();
-    if (!inPlace) await rm(draft, { force: true });
+    signal?.removeEventListener('abort', discard);
+    await discard();
   }
 }

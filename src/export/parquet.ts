@@ -3,7 +3,7 @@ import { parquetColumns } from './parquet-columns.js';
 import { type Table, valuesUnder } from './table.js';
 
 /** A row group is held in memory until it is written. It ends at this many characters, each cell counted as 16 more. */
-const GROUP_SIZE = 12_000_000;
+const GROUP_SIZE = 8_000_000;
 
 export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
   const columns = await parquetColumns(table);

@@ -235,7 +235,7 @@ test('a large table is written in several row groups', async () => {
   const query = await duckdb();
   expect(await query(`select sum(n)::int as sum from '${out}'`)).toEqual([{ sum: (699 * 700) / 2 }]);
   expect(await query(`select num_row_groups::int as groups from parquet_file_metadata('${out}')`)).toEqual([
-    { groups: 3 },
+    { groups: 4 },
   ]);
 });
 

@@ -57,6 +57,15 @@ onBothDatabases((kind) => {
     expect(sorted(source.printed)).toEqual(ids(numbered(1202, 3)));
   });
 
+  test('a second row under one key is a new record', async () => {
+    const source = watcherOf(database());
+    source.records = numbered(1);
+    await source.watch();
+    source.records.push({ id: 1, day: '2020-02-01' });
+    await source.watch({ cycles: 2 });
+    expect(source.printed).toEqual([1, 1]);
+  });
+
   test('lines that stdout did not take come again', async () => {
     const source = watcherOf(database());
     source.records = numbered(2);

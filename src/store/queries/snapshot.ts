@@ -5,9 +5,9 @@ import type { Database } from '../database.js';
 import type { Run } from './stored-dataset.js';
 
 const FIRST_FETCH = 50;
-const MOST_ROWS = 2000;
+const MOST_ROWS = 1000;
 /** How many characters a fetch aims at, so that large records come in smaller batches. */
-const FETCH_SIZE = 1_000_000;
+const FETCH_SIZE = 200_000;
 
 let cursors = 0;
 
