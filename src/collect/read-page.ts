@@ -61,6 +61,12 @@ async function nextIn({ pagination }: Source, find: Find): Promise<Value | undef
   }
 }
 
+function hasNextIn({ pagination }: Source, find: Find, document: Document | undefined): boolean | undefined {
+  const value = pagination?.has_next ? find(pagination.has_next) : undefined;
+  // A Next button that is only an icon has no text, and does not say no.
+  return value === '' && document?.format === 'html' ? undefined : flagIn(value);
+}
+
 function hasLastPageText({ pagination }: Source, document: Document): boolean {
   const sought = canonicalText(pagination?.last_page_text ?? '');
   if (!sought) return false;
@@ -77,7 +83,7 @@ async function documentsOf({ dataset, source }: Target, answer: HttpAnswer): Pro
   const bodies = await bodiesOf(answer, { ...source, encoding, maxBytes: source.http.max_body, quote });
   const wholeText: Find = (path) => readPath(path, (text) => (text === ITSELF ? bodies[0]?.text : undefined));
   if (saysEmpty(source, wholeText)) return null;
-  const context = { url: answer.url, quote, columns: columnsOf(dataset, source) };
+  const context = { url: answer.url, quote, redact: dataset.redact, columns: columnsOf(dataset, source) };
   return Promise.all(bodies.map((body) => decode(body, context)));
 }
 
@@ -133,14 +139,13 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     const what = found === undefined || found === null ? 'nothing' : `"${quote(textOf(found))}", which is no count,`;
     throw noAnswer(`the answer has ${what} at \`total\` (${pathText(source.total)})`);
   }
-  const { has_next } = source.pagination ?? {};
   return {
     ...empty,
     entries,
     total,
     cut: cutIn(source, find),
     next: await nextIn(source, find),
-    hasNext: has_next ? flagIn(find(has_next)) : undefined,
+    hasNext: hasNextIn(source, find, first),
     hasLastPageText: documents.some((document) => hasLastPageText(source, document)),
     isHtml: first?.format === 'html',
     garbled: documents.some(({ text }) => text.includes('\ufffd')),

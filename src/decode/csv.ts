@@ -32,6 +32,8 @@ const widthOf = (cells: readonly string[]) => cells.findLastIndex((cell) => !isE
 /** The row and separator that name most of the config's columns; failing that, those that give the evenest table. */
 function findHeader(text: string, columns: readonly string[]): Header | undefined {
   const wanted = new Set(columns.map((name) => name.toLowerCase()));
+  // With no rows below it, one known word does not tell a header from a message.
+  const enough = wanted.size > 1 ? 2 : 1;
   const head = text.slice(0, HEAD_LENGTH);
   const candidates = SEPARATORS.flatMap((separator) => {
     const rows = parse(head, { ...optionsFor(separator), to: HEAD_ROWS, skip_records_with_error: true });
@@ -44,7 +46,7 @@ function findHeader(text: string, columns: readonly string[]): Header | undefine
     }));
   });
   return candidates
-    .filter(({ known, width, alike }) => known > 0 || (width > 1 && alike > 0))
+    .filter(({ known, width, alike }) => known >= enough || (alike > 0 && (known > 0 || width > 1)))
     .sort((a, b) => b.known - a.known || b.width * (b.alike + 1) - a.width * (a.alike + 1))[0];
 }
 

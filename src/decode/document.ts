@@ -28,6 +28,7 @@ export type Quote = (text: string) => string;
 export interface DecodeContext {
   readonly url: string;
   readonly quote: Quote;
+  readonly redact?: (text: string) => string;
   /** The names by which a CSV header is told from a title. */
   readonly columns: readonly string[];
 }

@@ -21,14 +21,14 @@ function parseHtml(text: string) {
   return loadCheerio().load(text, { treeAdapter }).root();
 }
 
-export function decodeHtml(text: string, { url }: DecodeContext): Document {
+export function decodeHtml(text: string, { url, redact = (path) => path }: DecodeContext): Document {
   if (isCutOff(text)) throw noAnswer('the HTML page is cut off');
   const root = parseHtml(text);
   const declared = select(root, 'base[href]').attr('href') ?? '';
   const base = new URL(URL.canParse(declared, url) ? declared : '', url);
-  const page = new HtmlEntry(root, base.href);
+  const page = new HtmlEntry(root, { real: base.href, shown: base.href });
   // A record keeps its base, so that must hold no secret, and must not differ from page to page or window to window.
-  const recordBase = Object.assign(new URL(base), { search: '', hash: '', username: '', password: '' }).href;
+  const recordBase = { real: base.origin + base.pathname, shown: base.origin + redact(base.pathname) };
   return {
     format: 'html',
     text,

@@ -36,11 +36,19 @@ export function select(scope: Cheerio<AnyNode>, selector: string): Cheerio<AnyNo
   }
 }
 
-/** An element, or a whole page. Links are resolved against `base`. */
+/** What links are resolved against. `shown` is without secrets, and is stored unless a link needs the real one. */
+interface Base {
+  readonly real: string;
+  readonly shown: string;
+}
+
+/** An element, or a whole page. */
 export class HtmlEntry implements Entry {
+  private needsRealBase = false;
+
   constructor(
     private readonly element: Cheerio<AnyNode>,
-    private readonly base: string,
+    private readonly base: Base,
     /** What selectors such as `+ tr .score` found outside the element, which its markup cannot give again. */
     private readonly beside: Fields = {},
   ) {}
@@ -48,7 +56,8 @@ export class HtmlEntry implements Entry {
   static fromRaw(raw: Fields): HtmlEntry {
     // Outside its page, a browser's parser would drop or move an element such as <tr>.
     const fragment = loadCheerio().load(String(raw[HTML_RAW]), { xml: { xmlMode: false } }, false);
-    return new HtmlEntry(fragment.root().children().first(), String(raw.base), isFields(raw.beside) ? raw.beside : {});
+    const base = { real: String(raw.base), shown: String(raw.base) };
+    return new HtmlEntry(fragment.root().children().first(), base, isFields(raw.beside) ? raw.beside : {});
   }
 
   at(path: string): Value | undefined {
@@ -63,7 +72,7 @@ export class HtmlEntry implements Entry {
   }
 
   raw(): Value {
-    const raw = { [HTML_RAW]: this.element.toString(), base: this.base };
+    const raw = { [HTML_RAW]: this.element.toString(), base: this.needsRealBase ? this.base.real : this.base.shown };
     return Object.keys(this.beside).length > 0 ? { ...raw, beside: this.beside } : raw;
   }
 
@@ -73,7 +82,13 @@ export class HtmlEntry implements Entry {
     if (!node) return undefined;
     if (!attribute) return canonicalText(textIn(node));
     const value = 'attribs' in node && Object.hasOwn(node.attribs, attribute) ? node.attribs[attribute] : undefined;
-    const isLink = value?.trim() && (attribute === 'href' || attribute === 'src');
-    return isLink && URL.canParse(value ?? '', this.base) ? new URL(value ?? '', this.base).href : value;
+    return value?.trim() && (attribute === 'href' || attribute === 'src') ? this.resolve(value) : value;
+  }
+
+  private resolve(link: string): string {
+    if (!URL.canParse(link, this.base.real)) return link;
+    const { href } = new URL(link, this.base.real);
+    this.needsRealBase ||= href !== new URL(link, this.base.shown).href;
+    return href;
   }
 }

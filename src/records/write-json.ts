@@ -19,8 +19,8 @@ const STORABLE: Style = {
   sorted: false,
 };
 
-/** The escapes that `jsonb` refuses. One that only looks so costs time and changes nothing. */
-const UNSTORABLE_ESCAPE = /\\u(?:0000|d[89a-f])/;
+/** Free of the escapes that `jsonb` refuses. One that only looks so costs time and changes nothing. */
+const isStorable = (json: string) => !json.includes('\\') || !/\\u(?:0000|d[89a-f])/.test(json);
 
 function write(value: unknown, style: Style): string {
   if (typeof value === 'string') return JSON.stringify(style.text(value));
@@ -50,7 +50,7 @@ export const canonicalJson = (value: Value): string => write(value, CANONICAL);
 /** JSON that `jsonb` accepts. What it would refuse becomes U+FFFD in a text, and a text in place of a number. */
 export function storableJson(value: Value): string {
   const text = writeNatively(value);
-  return text === null || UNSTORABLE_ESCAPE.test(text) ? write(value, STORABLE) : text;
+  return text !== null && isStorable(text) ? text : write(value, STORABLE);
 }
 
 /** The text of any value: a number's digits, and JSON for a list or an object. */
@@ -62,6 +62,6 @@ export function textOf(value: Value): string {
 /** Both texts of a record, for the price of one where they are the same. */
 export function rawAndStorableJson(value: Value): { raw: string; storable: string } {
   const text = writeNatively(value);
-  if (text !== null && !UNSTORABLE_ESCAPE.test(text)) return { raw: text, storable: text };
+  if (text !== null && isStorable(text)) return { raw: text, storable: text };
   return { raw: text ?? write(value, AS_IT_CAME), storable: write(value, STORABLE) };
 }

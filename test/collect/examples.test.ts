@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { sites } from '../../fixtures/sites/index.mjs';
@@ -6,10 +7,12 @@ import { products } from '../../fixtures/sites/shop.mjs';
 import { collectWindow } from '../../src/collect/collect-window.js';
 import { addDetails } from '../../src/collect/details.js';
 import { loadConfigFile } from '../../src/config/load.js';
+import { browserPlaces } from '../../src/http/browser/chromium.js';
 import { NOW } from '../support/config.js';
 import { html, serve } from '../support/server.js';
 import { collectFrom, range, targetOf } from '../support/target.js';
 
+const hasBrowser = browserPlaces(process.env, process.platform).some(existsSync);
 const SLOW = { timeout: 120_000 };
 
 async function example(name, mode = 'static') {
@@ -19,7 +22,9 @@ async function example(name, mode = 'static') {
 }
 
 describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
-  test('the shop', SLOW, async () => {
+  const skip = mode === 'browser' && !hasBrowser;
+
+  test('the shop', { ...SLOW, skip }, async () => {
     const target = await example('shop', mode);
     const { rows, pages, end } = await collectWindow(target, { span: null });
     expect([pages.map((page) => page.rows), end.kind]).toEqual([[10, 10, 10, 10, 10, 0], 'natural']);
@@ -30,7 +35,7 @@ describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
     expect(detailed.rows.map(({ typed }) => typed[3])).toEqual(['0', '7', '14']);
   });
 
-  test('the job board', SLOW, async () => {
+  test('the job board', { ...SLOW, skip }, async () => {
     const target = await example('jobs', mode);
     for (const partition of target.source.partitions) {
       const { rows, total } = await collectWindow({ ...target, partition }, { span: null });
@@ -43,7 +48,7 @@ describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
   });
 });
 
-test('a list that grows by scrolling, and drops its oldest rows', SLOW, async () => {
+test('a list that grows by scrolling, and drops its oldest rows', { ...SLOW, skip: !hasBrowser }, async () => {
   const script = `let n = 0; const list = document.querySelector('ul');
     const more = () => { if (n < 4) list.insertAdjacentHTML('beforeend', '<li>' + ++n + '</li>');
       if (n > 2) list.children[n - 3].className = 'gone'; };

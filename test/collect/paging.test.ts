@@ -74,6 +74,12 @@ describe('page numbers', () => {
     expect((await numbered(answer, options)).ids).toEqual([1, 2]);
   });
 
+  test('a has_next element without text does not end them', async () => {
+    const answer = (n) => html(n < 3 ? `<li>${n}</li><a class="next"></a>` : 'No more');
+    const options = { format: 'html', records: 'li', map: { id: '.' }, pagination: { has_next: '.next' } };
+    expect((await numbered(answer, options)).ids).toEqual([1, 2]);
+  });
+
   test('pages that grow on the way are read again', async () => {
     let asked = 0;
     const result = await numbered((n) => {

@@ -38,6 +38,7 @@ describe('CSV', () => {
     ['an open quote', csv().slice(0, 30), /cut off/],
     ['an unquoted separator', `${csv()}3,2020-01-17,x,y\n`, /row 4 has 4 cells/],
     ['a message', 'Service busy, try later', /no CSV.*Service busy/],
+    ['a message that names a column', 'Missing parameter, id', /no CSV/],
     ['an HTML page', html('<h1>Oops, id, day</h1>').body, /HTML page, not CSV/],
     ['no body', '', /no body/],
   ])('fails on %s', async (_, body, reason) => {
@@ -141,6 +142,14 @@ describe('HTML', () => {
     expect(result.records).toEqual([{ id: '1', name: 'x & y', link: `${result.site.url}/p/1`, mail: 'z', score: '9' }]);
     expect(result.rows[0].raw).not.toContain('from=');
     expectSameFromRaw(result);
+  });
+
+  test('a secret in the path of the page is not stored with its records', async () => {
+    const options = { path: '/${TOKEN}/list', env: { TOKEN: 'correct-horse' } };
+    const result = await page('<table><tr data-id=1><td><a href="/p/1">z</a></table>', options);
+    expect(JSON.stringify(result.rows)).not.toContain('horse');
+    expectSameFromRaw(result);
+    expectSameFromRaw(await page('<table><tr data-id=1><td><a href="p/1">z</a></table>', options));
   });
 
   test('a page without records is empty unless it shows trouble', async () => {
