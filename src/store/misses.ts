@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { StoredStream } from './catalog.js';
+import type { Database } from './database.js';
 import type { Write } from './transaction.js';
 import { hashArray, recordset } from './values.js';
 
@@ -46,4 +47,9 @@ export async function anyMissedBy(write: Write, stream: StoredStream, rowHashes:
 export async function deleteMisses({ tx }: Write, addresses: readonly string[]): Promise<void> {
   if (addresses.length === 0) return;
   await sql`delete from backfill_store.misses where ctid = any(${addresses}::tid[])`.execute(tx);
+}
+
+/** Misses come and go in bulk, and the embedded database has no autovacuum. */
+export async function vacuumMisses({ kind, db }: Database): Promise<void> {
+  if (kind === 'embedded') await sql`vacuum backfill_store.misses`.execute(db);
 }

@@ -21,10 +21,9 @@ export async function nextOpenKeys(db: Db, catalog: Catalog, after: string | und
   return [...new Set(rows.map(({ key }) => key))].sort().slice(0, KEYS_AT_ONCE);
 }
 
-interface VersionRow extends Omit<Version, 'cameIn' | 'misses'> {
+interface VersionRow extends Omit<Version, 'cameIn' | 'runStartedAt' | 'misses'> {
   readonly address: string;
-  readonly start: number | null;
-  readonly end: number | null;
+  readonly answer: number;
   readonly raw: string;
 }
 
@@ -32,20 +31,26 @@ interface VersionRow extends Omit<Version, 'cameIn' | 'misses'> {
 export type LoadedMiss = Miss & { readonly address: string };
 export type LoadedVersion = Version & Pick<VersionRow, 'address' | 'raw'>;
 
+async function readOrigins(db: Db, catalog: Catalog, answers: readonly number[]) {
+  const { rows } = await sql<{ id: number; start: number | null; end: number | null; began: number | null }>`
+    select id, ${millis('asked_start')} as start, ${millis('asked_end')} as "end",
+      (select ${millis('started_at')} from backfill_store.runs r where (r.dataset, r.id) = (a.dataset, a.run)) as began
+    from backfill_store.answers a where dataset = ${catalog.id} and id = any(${answers})`.execute(db);
+  return new Map(
+    rows.map(({ id, start, end, began }) => [id, { cameIn: spanOf(start, end), runStartedAt: began ?? undefined }]),
+  );
+}
+
 /** All the versions of each key, oldest first. */
 export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[], withRaw: boolean) {
   const ofKeys = sql`select ctid, * from ${versionsOf(catalog)} where key_hash = any(${hashArray(keys)})`;
   const { rows } = await sql<VersionRow>`
-    select v.ctid::text as address, v.id::float8, source, ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash",
-      streams, ${millis('at')} as at, ${millis('seen_at')} as "seenAt", gone_at is not null as gone, deleted, state,
-      record_id::float8 as "recordId", ${millis('first_seen')} as "firstSeen", ${millis('valid_from')} as "validFrom",
-      ${millis('asked_start')} as start, ${millis('asked_end')} as "end", ${sql.raw(withRaw ? 'raw' : "''")} as raw,
-      coalesce(
-        (select ${millis('started_at')} from backfill_store.runs r where (r.dataset, r.id) = (v.dataset, a.run)),
-        ${millis('seen_at')}) as "runStartedAt"
-    from (${ofKeys} and gone_at is null union all ${ofKeys} and gone_at is not null) v
-    left join lateral (select * from backfill_store.answers where (dataset, id) = (v.dataset, v.answer) offset 0) a on true
-  `.execute(db);
+    select ctid::text as address, id::float8, source, ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash",
+      streams, answer, ${millis('at')} as at, ${millis('seen_at')} as "seenAt", gone_at is not null as gone, deleted,
+      state, record_id::float8 as "recordId", ${millis('first_seen')} as "firstSeen",
+      ${millis('valid_from')} as "validFrom", ${sql.raw(withRaw ? 'raw' : "''")} as raw
+    from (${ofKeys} and gone_at is null union all ${ofKeys} and gone_at is not null) v`.execute(db);
+  const origins = await readOrigins(db, catalog, [...new Set(rows.map(({ answer }) => answer))]);
   const { rows: misses } = await sql<LoadedMiss & { rowHash: string }>`
     select ctid::text as address, ${hex('row_hash')} as "rowHash", stream, answer
     from unnest(${hashArray(keys)}) as wanted, lateral (
@@ -54,15 +59,12 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
   const missesByRow = groupBy(misses, ({ rowHash }) => rowHash);
   const versions = rows
     .sort((a, b) => a.id - b.id)
-    .map(
-      (row): LoadedVersion => ({
-        ...row,
-        cameIn: spanOf(row.start, row.end),
-        misses: row.gone
-          ? []
-          : (missesByRow.get(row.rowHash) ?? []).filter(({ stream }) => row.streams.includes(stream)),
-      }),
-    );
+    .map((row): LoadedVersion => {
+      const lacking = row.gone ? [] : (missesByRow.get(row.rowHash) ?? []);
+      const { cameIn = null, runStartedAt = row.seenAt } = origins.get(row.answer) ?? {};
+      const misses = lacking.filter(({ stream }) => row.streams.includes(stream));
+      return Object.assign(row, { cameIn, runStartedAt, misses });
+    });
   return [...groupBy(versions, ({ keyHash }) => keyHash).values()];
 }
 

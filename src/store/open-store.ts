@@ -7,6 +7,7 @@ import type { Database, Db } from './database.js';
 import { createKeyFilter } from './key-filter.js';
 import { readLateness } from './lateness.js';
 import { readFindings, recordVerdicts } from './ledger.js';
+import { vacuumMisses } from './misses.js';
 import { nextOpenKeys } from './open-keys.js';
 import { lockOrCreateDataset, register } from './register.js';
 import { countForRun, readRun, readRuns, startRun } from './runs.js';
@@ -124,6 +125,7 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
         after = batch?.last;
       } while (after);
     }
+    await retrying(database, clock, () => vacuumMisses(database));
     const held = (found?.catalog.sources ?? []).flatMap(({ id, name }) => {
       const missing = found?.held.get(id);
       return missing && options.sources.includes(name) ? [massWithdrawalWarning(name, missing)] : [];

@@ -6,8 +6,7 @@ import type { Span } from '../model/span.js';
 export const instant = (ms: number | null | undefined): RawBuilder<string> =>
   sql`to_timestamp(${ms ?? null}::float8 / 1000)`;
 
-export const millis = (column: string): RawBuilder<number> =>
-  sql`round(extract(epoch from ${sql.ref(column)}) * 1000)::float8`;
+export const millis = (column: string): RawBuilder<number> => sql`round(date_part('epoch', ${sql.ref(column)}) * 1000)`;
 
 export const hex = (column: string): RawBuilder<string> => sql`encode(uuid_send(${sql.ref(column)}), 'hex')`;
 

@@ -1,5 +1,7 @@
 // PGlite computes on the thread that calls it. Here it keeps no timer, socket or Ctrl-C waiting.
-import { readFile, rename, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
 import { parentPort } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 
@@ -17,22 +19,24 @@ export interface Reply {
 }
 
 /** Made by the build. It saves the seconds that initdb takes. */
-const EMPTY_DATABASE = new URL('../../empty-database.tgz', import.meta.url);
+const EMPTY_DATABASE = fileURLToPath(new URL('../../empty-database.tgz', import.meta.url));
+/** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */
+const BYTES_BETWEEN_CHECKPOINTS = 128 * 2 ** 20;
 
 /** A process that is killed on the way leaves no half-made database. */
 async function create(directory: string): Promise<void> {
   const draft = `${directory}.new`;
   await rm(draft, { recursive: true, force: true });
-  const empty = await readFile(EMPTY_DATABASE).catch(() => null);
-  const made = await PGlite.create(
-    draft,
-    empty ? { loadDataDir: new Blob([empty], { type: 'application/gzip' }) } : {},
-  );
-  await made.close();
+  if (existsSync(EMPTY_DATABASE)) {
+    const { extract } = await import('tar');
+    await mkdir(draft, { mode: 0o700 });
+    extract({ file: EMPTY_DATABASE, cwd: draft, sync: true, strict: true, preserveOwner: false, noMtime: true });
+  } else await (await PGlite.create(draft)).close();
   await rename(draft, directory);
 }
 
 let pglite: PGlite;
+let copiedBytes = 0;
 
 async function serve(request: Request): Promise<Uint8Array | undefined> {
   switch (request.type) {
@@ -45,6 +49,10 @@ async function serve(request: Request): Promise<Uint8Array | undefined> {
       return (await pglite.execProtocolRaw(request.bytes)).slice();
     case 'copy':
       await pglite.query(`copy ${request.target} from '/dev/blob' binary`, [], { blob: request.blob });
+      copiedBytes += request.blob.size;
+      if (copiedBytes < BYTES_BETWEEN_CHECKPOINTS) return;
+      copiedBytes = 0;
+      await pglite.exec('checkpoint');
       return;
     case 'close':
       await pglite.close();
