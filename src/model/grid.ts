@@ -70,3 +70,12 @@ export const toTime = (grid: Grid, units: Span): Span => ({
 
 export const dayOf = (instant: number, zone: string): string =>
   DateTime.fromMillis(instant, { zone }).toISODate() ?? '';
+
+/** Windows of at most `width` units that cover the units a span touches, each once. */
+export function tile(grid: Grid, span: Span, width: number): Span[] {
+  const units = toUnits(grid, span);
+  return Array.from({ length: Math.ceil((units.end - units.start) / width) }, (_, index) => {
+    const start = units.start + index * width;
+    return toTime(grid, { start, end: Math.min(start + width, units.end) });
+  });
+}

@@ -12,6 +12,17 @@ function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span 
   return toTime(grid, { start, end: start + 1 });
 }
 
+/** An instant in the middle of a month that is written `2020-03`, `03/2020`, `Mar-2020` or the like. */
+function readMonth(word: string): number | null {
+  const spaced = word.replace(/[-/., ]+/g, ' ').replace(/\bsept\b/, 'sep');
+  if (!/^(\d{4} \w+|\w+ \d{4})$/.test(spaced)) return null;
+  const month = ['M', 'MMM', 'MMMM']
+    .flatMap((token) => [`yyyy ${token}`, `${token} yyyy`])
+    .map((format) => DateTime.fromFormat(spaced, format, { zone: 'UTC', locale: 'en-US' }))
+    .find((parsed) => parsed.isValid);
+  return month ? month.toMillis() + 14 * DAY : null;
+}
+
 /** The year, month or day that a text names, or null. An instant is a span of no width. */
 export function readPeriod(text: string, zone: string, now: number): Span | null {
   const word = text.trim().toLowerCase();
@@ -24,11 +35,9 @@ export function readPeriod(text: string, zone: string, now: number): Span | null
       ? unitAround('day', now, zone, -Math.round(ago / DAY))
       : { start: now - ago, end: now - ago };
   }
-  const partial = /^([1-9]\d{3})(?:-(\d\d?))?$/.exec(word);
-  if (partial) {
-    const middle = DateTime.utc(Number(partial[1]), Number(partial[2] ?? 6), 15);
-    return middle.isValid ? unitAround(partial[2] ? 'month' : 'year', middle.toMillis(), zone) : null;
-  }
+  if (/^[1-9]\d{3}$/.test(word)) return unitAround('year', Date.UTC(Number(word), 6), zone);
+  const month = readMonth(word);
+  if (month !== null) return unitAround('month', month, zone);
   const written = readWrittenTime(text.trim());
   if (!written) return null;
   const start = written.offset === null ? instantOfWall(written.wall, zone) : written.wall - written.offset;

@@ -1,0 +1,30 @@
+import { widthOf } from '../model/span.js';
+import { type Answer, hasRows, missingCount, type Proof } from './answer.js';
+import { type Case, reachFor } from './verdict.js';
+
+/** For the ledger: the names of the evidence, a colon, and the figures behind them. */
+export function describeProof(answer: Answer, { size }: Proof, { dossier }: Case): string {
+  const { rows, after, total, halves } = answer;
+  const figures: Record<Proof['size'], string> = {
+    total: `${answer.distinct} distinct rows, and a total of ${total}`,
+    few_rows: hasRows(answer) ? `${rows} rows, under any cap` : 'no rows, and a later answer had some',
+    larger_answer: `${rows} rows, and a later answer had ${after.rows}`,
+    halves: `${rows} rows, and its parts had ${halves?.parts.map((part) => part.rows).join(' and ')}, none of them new`,
+    interior: `${rows} sorted rows, whole up to the end that cuts take off`,
+    smallest_window: `${rows} rows, the largest answer, with no sign of a cap`,
+    split_by: `${rows} rows in parts that are each under the cap`,
+  };
+  const width = widthOf(answer.span);
+  if (width <= dossier.terms.day || size === 'halves' || size === 'interior') return `${size}: ${figures[size]}`;
+  const { forward, backward } = reachFor(answer, size, dossier);
+  const isTrusted = !hasRows(answer) && Math.min(forward, backward) < width;
+  return `${size}, reach: ${figures[size]}${isTrusted ? '; a later answer as wide had rows' : ''}`;
+}
+
+export function describeShortfall(answer: Answer): string {
+  if (answer.saidShort) return answer.saidShort;
+  const missing = missingCount(answer);
+  return missing > 0
+    ? `${answer.rows} rows, lacking ${missing} that other answers hold`
+    : `${answer.rows} rows, which a cap may have cut`;
+}

@@ -1,0 +1,92 @@
+import type { SpanLimit } from '../judge/limits.js';
+import { overlaps, type Span, union, widthOf } from '../model/span.js';
+
+interface Ceiling {
+  readonly span: Span;
+  readonly width: number;
+}
+
+/** Windows that failed or led nowhere, and what follows for the next ones. */
+export class Setbacks {
+  /** Smallest windows that failed, merged. */
+  bad: Span[] = [];
+  widestAnswered = 0;
+  /** Since the last success: all failures, those of smallest windows, and blocks. */
+  streak = { failures: 0, smallest: 0, blocks: 0 };
+  answersSinceFailure = 0;
+  #ceilings: Ceiling[] = [];
+  #failures: { readonly span: Span; readonly mayPass: boolean }[] = [];
+  readonly #dropped = new Map<number, number>();
+
+  answered(span: Span): void {
+    this.widestAnswered = Math.max(this.widestAnswered, widthOf(span));
+    this.streak = { failures: 0, smallest: 0, blocks: 0 };
+    this.answersSinceFailure++;
+  }
+
+  failed(span: Span, mayPass: boolean): void {
+    this.streak.failures++;
+    this.answersSinceFailure = 0;
+    if (widthOf(span) === 1) this.streak.smallest++;
+    else this.#failures = [...this.#failures.slice(-200), { span, mayPass }];
+  }
+
+  markBad(span: Span): void {
+    this.bad = union([...this.bad, span]);
+  }
+
+  /** Windows that touch the span are narrower than it from now on, which is what makes every walk end. */
+  narrow(span: Span, share = 0.5): void {
+    const width = widthOf(span);
+    // From half a year down to a second is 24 halvings, too many for a source that is simply down.
+    const narrower = Math.ceil(width * (this.streak.failures > 4 && width > 256 ? 1 / 16 : share));
+    this.#ceilings.push({ span, width: Math.max(1, Math.min(width - 1, narrower)) });
+  }
+
+  /** Counts the answers for this unit alone that led nowhere. */
+  countDrop(unit: number): number {
+    const drops = (this.#dropped.get(unit) ?? 0) + 1;
+    this.#dropped.set(unit, drops);
+    return drops;
+  }
+
+  keepCeilingsOver(unresolved: readonly Span[]): void {
+    this.#ceilings = this.#ceilings.filter(({ span }) => unresolved.some((open) => overlaps(open, span)));
+  }
+
+  /** The widest window from `edge` that the ceilings allow. */
+  widthAllowed(edge: number, forward: boolean): number {
+    return this.#ceilings.reduce((allowed, { span, width }) => {
+      const [near, far] = forward ? [span.start - edge, span.end - edge] : [edge - span.end, edge - span.start];
+      return far <= 0 ? allowed : Math.min(allowed, Math.max(near, width));
+    }, Infinity);
+  }
+
+  /** Whether a request for the span would probably fail. */
+  isRisky(span: Span): boolean {
+    const failed = [
+      ...this.bad,
+      ...this.#failures.map((failure) => failure.span).filter((other) => widthOf(other) <= widthOf(span)),
+    ];
+    return failed.some((other) => overlaps(other, span) && (this.bad.includes(other) || !this.#holdsBad(other)));
+  }
+
+  /** Failures that were wider than any answer, and held no bad day, point to a limit. */
+  spanLimit(): (SpanLimit & { readonly failures: number; readonly mayPass: boolean }) | null {
+    const tooWide = this.#failures.filter(({ span }) => widthOf(span) > this.widestAnswered && !this.#holdsBad(span));
+    if (tooWide.length === 0) return null;
+    const bad = Math.min(...tooWide.map(({ span }) => widthOf(span)));
+    const narrowest = tooWide.filter(({ span }) => widthOf(span) === bad);
+    return {
+      kind: 'fails',
+      good: this.widestAnswered,
+      bad,
+      failures: narrowest.length,
+      mayPass: narrowest.every(({ mayPass }) => mayPass),
+    };
+  }
+
+  #holdsBad(span: Span): boolean {
+    return this.bad.some((bad) => overlaps(bad, span));
+  }
+}

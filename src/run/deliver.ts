@@ -1,0 +1,86 @@
+import type { Collected, Target } from '../collect/collected.js';
+import { addDetails } from '../collect/details.js';
+import { UsageError } from '../model/errors.js';
+import { Failure } from '../model/failure.js';
+import type { Row } from '../model/row.js';
+import type { Attempt, Store, Stored } from '../store/store.js';
+import type { Session } from './session.js';
+
+/** Rows whose detail page did not come. They are stored without it. */
+export interface DetailFailures {
+  readonly outcome: 'failed' | 'blocked';
+  readonly reason: string;
+  readonly times: readonly (number | null)[];
+}
+
+export interface Delivered extends Stored {
+  readonly collected: Collected;
+  /** The answer's own failure, or its misfit. */
+  readonly failure: Failure | null;
+  readonly details: DetailFailures | null;
+}
+
+export interface Errand extends Pick<Attempt, 'stream' | 'run' | 'coveredBefore'> {
+  /** No answer of this source has fitted the config yet, so one that does not is the config's fault. */
+  readonly mustFit: boolean;
+  readonly storesRows: boolean;
+  collect(): Promise<Collected>;
+  /** The ledger's first word on the answer. */
+  enter(collected: Collected, failure: Failure | null): Pick<Attempt, 'span' | 'finding'>;
+}
+
+const MOST_RACES = 3;
+
+export const outcomeOf = (failure: Failure): 'failed' | 'blocked' =>
+  failure.kind === 'blocked' ? 'blocked' : 'failed';
+
+/** Fetches one answer and stores it. Where another run got in between with a different one, it asks again. */
+export async function deliver({ store, clock }: Session, target: Target, errand: Errand): Promise<Delivered> {
+  for (let races = 0; ; races++) {
+    const stampBefore = await store.stamp();
+    const askedAt = clock.now();
+    const collected = await errand.collect();
+    const { misfit } = collected;
+    if (misfit && errand.mustFit) throw new UsageError(misfit);
+    const refusal = misfit ?? (races === MOST_RACES ? 'another run keeps storing different answers for it' : null);
+    const failure = refusal ? new Failure('failed', refusal) : collected.failure;
+    const { rows, details } = await withDetails(
+      store,
+      target,
+      errand,
+      errand.storesRows && !refusal ? collected.rows : [],
+    );
+    const { stream, run, coveredBefore } = errand;
+    const served = collected.rows.length;
+    const stored = await store.storeAttempt({
+      stream,
+      run,
+      coveredBefore,
+      askedAt,
+      stampBefore,
+      rows,
+      served,
+      ...errand.enter(collected, failure),
+    });
+    if (stored !== 'raced') return { ...stored, collected, failure, details };
+  }
+}
+
+async function withDetails(store: Store, target: Target, { stream }: Errand, rows: readonly Row[]) {
+  if (!target.source.detail || rows.length === 0) return { rows, details: null };
+  const distinct = new Map(rows.map((row) => [row.rowHash, row]));
+  const { rows: fetched, failures } = await addDetails(
+    target,
+    await store.lackingDetail(stream, [...distinct.values()]),
+  );
+  for (const row of fetched) distinct.set(row.rowHash, row);
+  const [first] = failures;
+  const details: DetailFailures | null = first
+    ? {
+        outcome: outcomeOf(first.failure),
+        reason: `${failures.length === 1 ? 'a detail page' : `${failures.length} detail pages`} did not come: ${first.failure.message}`,
+        times: failures.map(({ row }) => row.at),
+      }
+    : null;
+  return { rows: rows.map((row) => distinct.get(row.rowHash) ?? row), details };
+}

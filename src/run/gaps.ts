@@ -1,0 +1,77 @@
+import { parseRange } from '../model/period.js';
+import { intersection } from '../model/span.js';
+import { catalogueStanding, standingOf } from '../plan/coverage.js';
+import { rangeEverAsked, rangeFor } from './assignment.js';
+import type { GapOptions } from './options.js';
+import type { Session } from './session.js';
+import { sourcesNamed, streamsOf } from './stream.js';
+import { type Review, reviewLedger } from './summarize.js';
+import type { Summary } from './summary.js';
+
+async function scopeOf({ dataset, store, clock }: Session, options: GapOptions): Promise<Review> {
+  const now = clock.now();
+  const sources = sourcesNamed(dataset, options.source);
+  const runs = await store.runs();
+  const ever = rangeEverAsked(runs);
+  const range = (ever && intersection(parseRange(options, dataset.timezone, now), ever)) ?? { start: now, end: now };
+  const latest = runs.at(-1);
+  const asked = latest
+    ? await store.questions({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })
+    : [];
+  const questions = asked.filter(({ span }) => !span || intersection(span, range));
+  return { streams: ever ? sources.flatMap(streamsOf) : [], range, now, run: null, questions };
+}
+
+/** From the ledger alone. It sends nothing, and writes nothing. */
+export async function listGaps(session: Session, options: GapOptions): Promise<Summary> {
+  const { dataset, store } = session;
+  const sources = sourcesNamed(dataset, options.source);
+  const changed = new Set<string>();
+  for (const source of sources) if ((await store.sourceState(source)).queryChanged) changed.add(source.name);
+  // The ledger of another query covers nothing.
+  const ledger: typeof store.ledger = async (stream) => (changed.has(stream.source) ? [] : store.ledger(stream));
+  const reviewed = await reviewLedger({ ...session, store: { ...store, ledger } }, await scopeOf(session, options));
+  return {
+    dataset: dataset.name,
+    complete: reviewed.gaps.length === 0,
+    requests: 0,
+    ...reviewed,
+    records: { new: 0, unchanged: 0, amended: 0, withdrawn: 0 },
+    sources: sources.map(({ name }) => ({ name, total: null })),
+    warnings: [...changed].map((name) => ({
+      code: 'query_changed',
+      message: `${name}: its request has changed, so nothing counts as covered. Run \`backfill --from DATE\`, or \`backfill --keep-coverage\``,
+    })),
+  };
+}
+
+/** Records that the user takes the gaps that were tried as they are. */
+export async function acceptGaps(session: Session, options: GapOptions, reason: string): Promise<Summary> {
+  const { store } = session;
+  const { streams, range, now } = await scopeOf(session, options);
+  const run = (await store.runs()).at(-1)?.id ?? 0;
+  if (streams.length > 0) await store.prepare();
+  for (const stream of streams) {
+    const ledger = await store.ledger(stream.name);
+    const { gaps, unconfirmed } =
+      stream.source.kind === 'catalogue'
+        ? catalogueStanding(ledger)
+        : standingOf(ledger, rangeFor(stream, ledger, range, now));
+    for (const { span } of [...gaps, ...unconfirmed].filter(({ outcome }) => outcome !== 'not_tried')) {
+      const finding = { outcome: 'accepted', evidence: reason } as const;
+      const stampBefore = await store.stamp();
+      await store.storeAttempt({
+        stream: stream.name,
+        run,
+        span,
+        askedAt: now,
+        stampBefore,
+        rows: [],
+        served: 0,
+        finding,
+        coveredBefore: [],
+      });
+    }
+  }
+  return listGaps(session, options);
+}
