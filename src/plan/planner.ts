@@ -16,7 +16,8 @@ export interface Scope {
   readonly bounds: Span;
   /** Units in which earlier runs stored a row. */
   readonly hints: readonly number[];
-  readonly concurrency: number;
+  /** How many requests may be under way now. */
+  readonly concurrency: () => number;
   /** How many rows the answers under way may be expected to hold between them. */
   readonly rowsInHand: number;
 }
@@ -102,7 +103,7 @@ export class Planner {
     const isSettledIn = answers.length >= 6 || answers.some(({ proof, held }) => proof || held > 0);
     if (!isSettledIn || failures + blocks > 0) return 1;
     const rows = Math.max(1, ...answers.slice(-3).map((answer) => answer.rows));
-    return Math.max(1, Math.min(this.scope.concurrency, Math.floor(this.scope.rowsInHand / rows)));
+    return Math.max(1, Math.min(this.scope.concurrency(), Math.floor(this.scope.rowsInHand / rows)));
   }
 
   #choose(): Move | null {
@@ -148,7 +149,7 @@ export class Planner {
     if (order) trial.wait--;
     // A trial that teaches nothing is made ever less often.
     if (isTrial && order && widthOf(order.span) > (limit?.good ?? 0)) {
-      trial.wait = trial.patience + this.scope.concurrency - 1;
+      trial.wait = trial.patience + this.scope.concurrency() - 1;
       trial.patience *= 2;
     }
     return order;

@@ -56,6 +56,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
   const stop = new AbortController();
   const signal = AbortSignal.any([session.signal, stop.signal]);
   const clients = createHttpClients({ ...session, emit, signal });
+  const requests = () => clients.requests() + (session.dispatcher?.requests() ?? 0);
   try {
     for (const source of sources) clients.clientFor(source);
     const id = await store.startRun(Number.isFinite(range.start) ? range.start : null, Math.min(range.end, now));
@@ -64,7 +65,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       emit({
         type: 'progress',
         done: Math.min(1, (streamsDone + share) / assignments.length),
-        requests: clients.requests(),
+        requests: requests(),
         rows: tally.rowsSeen,
       });
     const run: Running = {
@@ -105,7 +106,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
     return {
       dataset: dataset.name,
       complete: repair.length === 0 && !isHeldBack && !isStale,
-      requests: clients.requests(),
+      requests: requests(),
       ...reviewed,
       records: { ...settled.records, unchanged: Math.max(0, tally.rowsSeen - tally.rowsArrived) },
       sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),

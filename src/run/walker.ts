@@ -58,8 +58,8 @@ export class Walker {
       filePerUnit: source.filePerUnit,
       divisible: Object.keys(source.window.split_by ?? {}).length > 0,
       // One more than the source takes, so that a request is under way while an answer is stored.
-      concurrency: source.http.concurrency + 1,
-      rowsInHand: ROWS_IN_HAND,
+      concurrency: () => run.dispatcher?.capacity(source) ?? source.http.concurrency + 1,
+      rowsInHand: run.dispatcher ? Infinity : ROWS_IN_HAND,
     });
     return new Walker(run, stream, walk, learned, coveredBefore);
   }
@@ -69,9 +69,10 @@ export class Walker {
     const underWay = new Map<Order, Promise<readonly [Order, WindowResult]>>();
     const send = (order: Order) => {
       const stream = order.purpose === 'cover' ? this.stream : (witness ?? this.stream);
-      const sent = fetchWindow(this.run, this.run.clients, this.#jobFor(order, stream)).then(
-        (result) => [order, result] as const,
-      );
+      const { run } = this;
+      const job = this.#jobFor(order, stream);
+      const fetched = run.dispatcher?.fetch(job, run.signal) ?? fetchWindow(run, run.clients, job);
+      const sent = fetched.then((result) => [order, result] as const);
       // Its failure is met in the race below, or does not matter because another came first.
       sent.catch(() => {});
       underWay.set(order, sent);

@@ -16,7 +16,7 @@ export function walkThrough(ask, options, next = () => 0, trace = undefined) {
     rememberedCap: null,
     filePerUnit: false,
     hints: [],
-    concurrency: 1,
+    concurrency: () => 1,
     rowsInHand: Infinity,
     divisible: false,
     ...options,
@@ -62,7 +62,7 @@ export function play(behaviour, seed, trace = undefined) {
     bounds: { start: -Infinity, end: range.end },
     day: perDay,
     maxWidth: MAX_DAYS * perDay,
-    concurrency,
+    concurrency: () => concurrency,
   };
   const { endless, orders, stored, findings } = walkThrough(
     createArchive(days, limits, roll.next, perDay),
