@@ -100,9 +100,10 @@ async function displaced(write: Write, delivery: Delivery, arrivals: readonly Ro
 
   if (dataset.time_moves) return lackedFor((arrival, old) => arrival.at === old.at);
   if (source.kind === 'feed') {
-    // What this run has read on other pages is still served.
+    // A row beyond these pages may be served on others: those before them, or any that this run has read.
     const began = (await readRun(write.tx, write.catalog, attempt.run))?.startedAt ?? Infinity;
-    return lackedFor((_, old) => old.seenAt < began || !liesOutside(attempt.span, old));
+    const isOlder = (arrival: Row, old: HeldRow) => old.seenAt < began && (old.at ?? 0) <= (arrival.at ?? Infinity);
+    return lackedFor((arrival, old) => !liesOutside(attempt.span, old) || isOlder(arrival, old));
   }
   if (!mayBeWhole(attempt)) return [];
   // The part of today that lies after now is in no window, yet the source serves it.

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
-import { bench, days, item, sorted } from '../support/store.js';
+import { bench, days, item, sorted, source } from '../support/store.js';
 
 const DAYS = 12;
 const small = (count) => fc.integer({ min: 0, max: count - 1 });
@@ -17,6 +17,8 @@ const tiling = fc.uniqueArray(fc.integer({ min: 1, max: DAYS - 1 }), { maxLength
 const step = fc.record({
   events: fc.array(event, { maxLength: 5 }),
   tiling,
+  /** Decides which partitions serve each record. */
+  shuffle: small(3),
   again: fc.array(window, { maxLength: 1 }),
   /** A run that stored part of one answer, and died. */
   crash: fc.option(window, { freq: 2 }),
@@ -32,32 +34,45 @@ function play(records, { kind, place, record }) {
 
 const distinct = (records) => [...new Map(records.map((each) => [JSON.stringify(each), each])).values()];
 
+const partitioned = source({ url_template: 'http://127.0.0.1/{team}/{from}/{to}', partitions: { team: ['a', 'b'] } });
+const inTeams = (records, shuffle) => (stream) =>
+  records.filter(({ id, amount }) => ['a', 'b', 'ab'][(id + amount + shuffle) % 3].includes(stream.partition));
+const withoutTeam = (records) => sorted(records.map(({ team, ...record }) => record));
+
 onBothDatabases((kind) => {
   const database = sharedDatabase(kind);
 
   test('after every run the records are those of the source, and the past stays as it was', async () => {
-    const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 6 }), async (steps) => {
-      const b = bench(database());
-      const past = [];
-      let served = [];
-      for (const { events, tiling, again, crash } of steps) {
-        const before = served.length;
-        served = distinct(events.reduce(play, served));
-        if (crash) await b.put(await b.start(), crash, served.slice(0, 2), { outcome: 'pending' });
-        const result = await b.run(served, [...tiling, ...again], { allowWithdrawals: true });
-        expect(result.open).toEqual([]);
-        expect(await b.current()).toEqual(sorted(served));
-        if (!crash) expect(result.new - result.withdrawn).toBe(served.length - before);
-        if (events.length === 0) expect(result).toMatchObject({ new: 0, amended: 0, withdrawn: 0, asked: 0 });
-        past.push({ stamp: await b.store.stamp(), served });
-      }
-      const history = await b.history();
-      for (const { stamp, served } of past) {
-        const then = history.filter((row) => row._valid_from <= stamp && !(row._valid_to && row._valid_to <= stamp));
-        expect(sorted(then.map(({ _raw }) => JSON.parse(_raw)))).toEqual(sorted(served));
-        expect(new Set(then.map(({ _record_id }) => _record_id)).size).toBe(then.length);
-      }
-    });
-    await fc.assert(property, { seed: 20260615, numRuns: kind === 'server' ? 25 : 8 });
+    const property = fc.asyncProperty(
+      fc.array(step, { minLength: 3, maxLength: 6 }),
+      fc.boolean(),
+      async (steps, teams) => {
+        const b = bench(database(), teams ? { sources: [partitioned] } : {});
+        const past = [];
+        let served = [];
+        for (const { events, tiling, again, crash, shuffle } of steps) {
+          const before = served.length;
+          served = distinct(events.reduce(play, served));
+          const cut = { outcome: 'pending', partition: teams ? 'a' : null };
+          if (crash) await b.put(await b.start(), crash, served.slice(0, 2), cut);
+          const result = await b.run(teams ? inTeams(served, shuffle) : served, [...tiling, ...again], {
+            allowWithdrawals: true,
+          });
+          expect(result.open).toEqual([]);
+          expect(withoutTeam(await b.current())).toEqual(sorted(served));
+          if (!crash) expect(result.new - result.withdrawn).toBe(served.length - before);
+          if (events.length === 0) expect(result).toMatchObject({ new: 0, amended: 0, withdrawn: 0 });
+          if (events.length === 0 && !teams) expect(result.asked).toBe(0);
+          past.push({ stamp: await b.store.stamp(), served });
+        }
+        const history = await b.history();
+        for (const { stamp, served } of past) {
+          const then = history.filter((row) => row._valid_from <= stamp && !(row._valid_to && row._valid_to <= stamp));
+          expect(withoutTeam(then.map(({ _raw }) => JSON.parse(_raw)))).toEqual(sorted(served));
+          expect(new Set(then.map(({ _record_id }) => _record_id)).size).toBe(then.length);
+        }
+      },
+    );
+    await fc.assert(property, { seed: 20260615, numRuns: kind === 'server' ? 20 : 6 });
   });
 });

@@ -226,6 +226,12 @@ onBothDatabases((kind) => {
     expect(await b.current()).toEqual(sorted([item(1, 90), item(2, 4), ...twins]));
   });
 
+  test('a row from deeper in a feed does not replace a newer one of its key', async () => {
+    const b = bench(database(), { sources: [feed] });
+    await b.run([item(1, 90)]);
+    expect(await b.run([item(1, 90), item(1, 3)], [days(50, 100), days(0, 50)])).toMatchObject({ new: 1, amended: 0 });
+  });
+
   test('a catalogue is compared whole', async () => {
     const b = bench(database(), { time: undefined, sources: [source({ url_template: 'http://127.0.0.1/all' })] });
     await b.run([{ id: 1 }, { id: 2 }, { id: 3 }], [null]);
