@@ -35,12 +35,13 @@ async function sourceStatus(session: Session, source: Source, listed: Summary, r
     own(listed.gaps),
     own(listed.accepted),
   );
+  const caps = [learned.rowCap, source.window.row_cap].filter((cap) => cap !== undefined);
   const latest = complete.reduce((most, { askedAt }) => Math.max(most, askedAt), -Infinity);
   return {
     name: source.name,
     kind: source.kind,
     records,
-    row_cap: learned.rowCap ?? source.window.row_cap ?? null,
+    row_cap: caps.length > 0 ? Math.min(...caps) : null,
     byte_cap: learned.byteCap ?? null,
     keeps: learned.keeps ?? null,
     max_span_days: learned.maxSpan ? Number((learned.maxSpan / DAY).toFixed(2)) : null,

@@ -66,6 +66,7 @@ test('wrong calls, dry runs and looks at a new dataset send nothing and create n
   }
   expect((await here.run('--from 2020 --to 2020 --dry-run')).stdout).toContain('2020-01-01');
   expect((await here.run('status')).stdout).toContain('nothing fetched yet');
+  expect((await here.run('gaps')).stderr).toContain('Nothing has been asked for yet');
   expect((await here.json('lag')).sources[0].samples).toBe(0);
   expect(await here.json('drop --yes')).toEqual({ dataset: 'items', dropped: false });
   expect(archive.requests).toEqual([]);

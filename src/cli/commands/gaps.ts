@@ -20,6 +20,11 @@ export const gaps = defineCommand({
     const operations = await import('../../api/operations.js');
     const { printSummary } = await import('../print/summary.js');
     const summary = await operations.gaps(workspace, { from, to, source, list, accept, allowWithdrawals });
+    if ((await (await workspace.readingSession()).store.runs()).length === 0) {
+      context.note(
+        context.spell('Nothing has been asked for yet, so nothing is a gap. Start with `backfill --from DATE`.'),
+      );
+    }
     const elapsed = list || accept !== undefined ? null : performance.now();
     return printSummary(summary, { zone: workspace.dataset.timezone, elapsed }, context);
   },
