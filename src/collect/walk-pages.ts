@@ -67,6 +67,11 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
     if (restarts === 0 && hasGrown(pagination, harvest.sizes)) {
       return { kind: 'restart', reason: `page ${number} has ${rows.length} rows, more than those before it` };
     }
+    // A deletion moves a row up to the page that was just read. Elsewhere the total shows that; a feed is not held to its total.
+    const hasShrunk = (page.total ?? Infinity) < (before?.total ?? 0) && rows.length > 0;
+    if (restarts === 0 && hasShrunk && !pattern.follows && target.source.kind === 'feed') {
+      return { kind: 'restart', reason: `the total fell before page ${number}` };
+    }
     before = { ...page, size: rows.length };
     const next = advance(pagination, position, before, harvest.progress(rows));
     if ('end' in next) return next.end;

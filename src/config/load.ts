@@ -34,6 +34,8 @@ export function loadConfigFile(file: string, env: Environment, now: number): Dat
 
 /** YAML or JSON. `name` is what messages call it. */
 export function loadConfigText(text: string, name: string, env: Environment, now: number): Dataset {
+  const garbled = text.split('\n').findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
+  if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
   const lineCounter = new LineCounter();
   // Without pretty errors no line of the file, which may hold a credential, is quoted.
   const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, merge: true, prettyErrors: false });

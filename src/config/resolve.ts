@@ -1,4 +1,4 @@
-import type { Dataset, Field } from './dataset.js';
+import type { Dataset, Field, Source } from './dataset.js';
 import { type Environment, expandVariables } from './environment.js';
 import { ConfigProblem, type Place, problemsOf, wordIssue } from './problem.js';
 import { resolveSource } from './resolve-source.js';
@@ -98,6 +98,7 @@ function checkSources(dataset: Dataset): void {
         throw new ConfigProblem([...place, 'detail', 'map', name], 'a key or time field must come from the listing');
       }
     }
+    checkMap(dataset, source, place);
     const timeType = dataset.fields.find(({ name }) => name === source.time)?.type;
     if (source.kind === 'archive' && timeType === 'date' && ['hour', 'minute', 'second'].includes(source.window.unit)) {
       throw new ConfigProblem(
@@ -106,4 +107,12 @@ function checkSources(dataset: Dataset): void {
       );
     }
   });
+}
+
+/** With `map`, a record has no other fields. */
+function checkMap(dataset: Dataset, source: Source, place: Place): void {
+  if (!source.map || source.keep_unmapped) return;
+  const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];
+  const lacking = [...dataset.key, source.time, source.detail?.url].find((name) => name && !known.includes(name));
+  if (lacking) throw new ConfigProblem([...place, 'map'], `has no \`${lacking}\`. Add it beside ${known.join(', ')}`);
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { UNITS } from '../model/grid.js';
 import {
+  charset,
   duration,
   fieldMap,
   flag,
@@ -115,7 +116,7 @@ const source = z.strictObject({
   body: z.json().optional(),
   form: z.record(text, scalar).optional(),
   format: word('json', 'jsonl', 'csv', 'xml', 'html').optional(),
-  encoding: text.optional(),
+  encoding: charset.optional(),
   unpack: word('gzip', 'zip').optional(),
   entry: text.optional().describe('A glob for the members of a ZIP file'),
   records: path.optional().describe('The path of the list of records; a CSS selector for HTML'),

@@ -59,6 +59,14 @@ export const timezone = text.refine((name) => IANAZone.isValidZone(name), {
   error: ({ input }) => `"${input}" is not a time zone. Use an IANA name such as Asia/Kolkata or UTC`,
 });
 
+export const charset = text.superRefine((label, context) => {
+  try {
+    new TextDecoder(label);
+  } catch {
+    context.addIssue(`"${label}" is not a charset. Use a name such as utf-8, windows-1252 or shift_jis`);
+  }
+});
+
 const pattern = text.superRefine((source, context) => {
   try {
     new RegExp(source);

@@ -115,6 +115,7 @@ export class Docket implements Case {
   /** A cap that shows late takes away what a slim margin or a total seemed to prove. */
   #isUndone(answer: Answer, proof: Proof): boolean {
     for (const unit of answer.missing.keys()) if (proof.spans.some((span) => contains(span, unit))) return true;
+    if (intersect(proof.spans, answer.silences).length > 0) return true;
     if (proof.size === 'interior') return this.dossier.holes;
     return this.limits.cap !== null && answer.arrivedAt >= this.dossier.eraStart && !sizeEvidence(answer, this);
   }

@@ -1,4 +1,4 @@
-import { contains, intersection, type Span, widthOf } from '../model/span.js';
+import { contains, intersection, overlaps, type Span, widthOf } from '../model/span.js';
 import { type Answer, type Bests, extend, hasRows, isFarSmaller, LEAST_CAP, NO_BESTS } from './answer.js';
 import { compareProfiles, type Profile } from './profile.js';
 import { silencesOf, wasAskedBefore } from './silence.js';
@@ -74,6 +74,13 @@ export class Dossier {
       : this.answers.filter((other) => other.span.start <= span.end && span.start <= other.span.end);
     const silences = this.flaky && !hasRows(answer) ? [span] : silencesOf(answer, this.terms.day, earlier);
     answer.silences = silences.filter((silence) => !wasAskedBefore(silence, earlier));
+    for (const other of earlier.filter(
+      (each) => !hasRows(each) && each.silences.length === 0 && !overlaps(each.span, span),
+    )) {
+      other.silences = silencesOf(other, this.terms.day, [answer]).filter(
+        (silence) => !wasAskedBefore(silence, this.answers),
+      );
+    }
     if (!arrival.divided) this.#credit(answer);
 
     const seenBefore = new Set<number>();

@@ -74,11 +74,13 @@ export function diagnose(dossier: Dossier): Limits {
   const ties = ({ answer }: Symptoms) =>
     all.some((other) => other.answer.rows === answer.rows && other.answer.first !== answer.first);
   const lacksNothing = ({ within, early, late }: Symptoms) => within.length + early.length + late.length === 0;
+  // Past reach, a cap and a span limit look the same, but only a cap stops every time at one count.
+  const stopAlike = all.every(({ large, answer }) => !large || answer.rows === dossier.era.rows);
   const showsCap = (short: Symptoms) =>
     short.large &&
     (lacksNothing(short)
       ? short.answer.saidShort !== null
-      : short.within.length > 0 || isRound(short.answer.rows) || ties(short));
+      : short.within.length > 0 || (stopAlike && (isRound(short.answer.rows) || ties(short))));
 
   const believed = (short: Symptoms) =>
     !isDoubtful(short, dossier, short.large && all.some((other) => other !== short && showsCap(other)));

@@ -35,18 +35,21 @@ export interface Profile extends Claims {
   readonly order: 'ascending' | 'descending' | 'flat' | 'mixed';
   /** Rows dated further outside the window than a zone's offset or a holiday explains. */
   readonly strays: number;
+  /** Rows dated after the window, which no holiday explains. */
+  readonly ahead: number;
 }
 
 export function profileOf(rows: readonly Sighting[], window: Span, day: number): Omit<Profile, keyof Claims> {
   const near = { start: window.start - 7 * day, end: window.end + day };
   const seen = new Set<string | number>();
   const inside: (Sighting & { unit: number })[] = [];
-  let [bytes, largestRow, strays, rises, falls] = [0, 0, 0, false, false];
+  let [bytes, largestRow, strays, ahead, rises, falls] = [0, 0, 0, 0, false, false];
   for (const row of rows) {
     bytes += row.bytes;
     largestRow = Math.max(largestRow, row.bytes);
     if (seen.size === seen.add(row.identity).size || row.unit === null) continue;
     if (!contains(near, row.unit)) strays++;
+    if (row.unit >= window.end) ahead++;
     if (!contains(window, row.unit)) continue;
     const step = row.unit - (inside.at(-1)?.unit ?? row.unit);
     rises ||= step > 0;
@@ -61,7 +64,7 @@ export function profileOf(rows: readonly Sighting[], window: Span, day: number):
     keys[index] = row.key;
   });
   const order = rises ? (falls ? 'mixed' : 'ascending') : falls ? 'descending' : 'flat';
-  return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays };
+  return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead };
 }
 
 /** How many of the sorted units lie before `unit`. */

@@ -10,8 +10,11 @@ const TOO_MANY_TO_MISS = 8;
 export function silencesOf(answer: Answer, day: number, neighbours: readonly Answer[]): Span[] {
   const { span, units } = answer;
   if (!hasRows(answer)) {
+    const nextDoor = { start: span.start - SHORTEST_DAYS * day, end: span.end + SHORTEST_DAYS * day };
     const isOdd = neighbours.some(
-      (other) => (other.units.length / widthOf(other.span)) * widthOf(span) >= 2 * TOO_MANY_TO_MISS,
+      (other) =>
+        rowsIn(other, nextDoor) > 0 &&
+        (other.units.length / widthOf(other.span)) * widthOf(span) >= 2 * TOO_MANY_TO_MISS,
     );
     return isOdd && widthOf(span) > SHORTEST_DAYS * day ? [span] : [];
   }

@@ -25,7 +25,7 @@ export function learnedFrom(situation: Situation, before: Learned, unitLength: n
   const isFound =
     limit &&
     limit.good >= 2 * terms.day &&
-    limit.good >= MARGIN * limit.bad &&
+    2 * limit.good >= limit.bad - 1 &&
     isNoCapInDisguise &&
     setbacks.bad.length === 0;
   const span = isFound ? limit.good * unitLength : maxSpan;

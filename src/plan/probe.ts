@@ -57,7 +57,7 @@ export async function probeLimits(range: Span, terms: Terms, sound: Sound): Prom
     const { cap } = docket.limits;
     const limit = tightestLimit(situation());
     const cut = cap?.cuts[0] ?? docket.limits.tooWide.find((answer) => answer.rows >= LEAST_CAP && hasRows(answer));
-    if (cut && step <= 2 && !cap?.steady) {
+    if (cut && (step <= 2 || (cap && step <= 4)) && !cap?.steady) {
       // Another window as full tells a cap, which gives the same count, from a span limit, which gives the same days.
       const shift = step * Math.ceil(widthOf(cut.span) / 8);
       await ask(intersection(range, { start: cut.span.start - shift, end: cut.span.end - shift }) ?? cut.span);

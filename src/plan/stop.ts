@@ -18,7 +18,7 @@ export const IGNORES_DATES: Stop = {
   code: 'dates_ignored',
   outcome: 'failed',
   reason:
-    'most rows are dated outside the window: the source ignores {from} and {to}, or `time` is not the field that it filters on',
+    'rows are dated outside the window: the source ignores {from} and {to}, or `time` is not the field that it filters on',
 };
 
 /** Units that are known to have rows come back empty. */

@@ -115,19 +115,15 @@ export class Walk {
     }
   }
 
-  /** Most rows lie far outside the window, and the source has not shown that it filters at all. */
-  #strayFault({ strays, units, rows, bytes }: Profile): Fault | null {
+  /** Rows lie outside the window, and the source has not shown that it filters at all. */
+  #strayFault({ strays, ahead, units, rows, bytes }: Profile): Fault | null {
     const { answers, era } = this.docket.dossier;
-    if (strays < 3 || strays <= units.length || rows < era.rows) return null;
-    const isRepeat =
-      answers.some((other) => other.rows === rows && other.bytes === bytes) ||
-      this.planner.setbacks.streak.failures >= 2;
-    return {
-      blocked: false,
-      reason: IGNORES_DATES.reason,
-      mayPass: false,
-      halts: isRepeat && !this.options.filePerUnit,
-    };
+    const isAlwaysTheSame =
+      answers.length > 0 && answers.every((other) => other.rows === rows && other.bytes === bytes);
+    const isMostlyStray = strays >= 3 && strays > units.length && rows >= era.rows;
+    if (!isMostlyStray && !(isAlwaysTheSame && ahead > 0 && rows >= LEAST_CAP)) return null;
+    const halts = (isAlwaysTheSame || this.planner.setbacks.streak.failures >= 2) && !this.options.filePerUnit;
+    return { blocked: false, reason: IGNORES_DATES.reason, mayPass: false, halts };
   }
 
   #failed(order: Order, id: number, fault: Fault): void {

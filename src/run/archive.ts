@@ -1,4 +1,5 @@
-import { hull, intersect, type Span, subtract } from '../model/span.js';
+import { toTime } from '../model/grid.js';
+import { hull, intersect, type Span, subtract, union } from '../model/span.js';
 import { finalSpans, spansOf } from '../plan/coverage.js';
 import { furtherBack, windowToAudit } from '../plan/lookback.js';
 import { type Assignment, lookbackOf } from './assignment.js';
@@ -19,7 +20,7 @@ export async function runArchive(run: Running, assignments: readonly Assignment[
       if (walker.walk.lacksRows) withoutRows.push(walker);
       else {
         await walker.finish();
-        if (followsLateness) await followLateness(run, assignment, followsLateness, walker.late);
+        if (followsLateness) await followLateness(walker, ledger, followsLateness);
       }
     }
     onEach();
@@ -58,30 +59,24 @@ async function finishWithWitness(walker: Walker): Promise<void> {
 
 /** A short lookback cannot see what it misses, so it reaches further back for as long as it finds late records. */
 async function followLateness(
-  run: Running,
-  { stream, ledger, wanted }: Assignment,
+  { run, stream, walk, late, coveredBefore }: Walker,
+  ledger: Assignment['ledger'],
   range: Span,
-  firstLate: readonly number[],
 ): Promise<void> {
-  const coveredBefore = spansOf(ledger, 'complete');
-  let asked = wanted.at(-1) as Span;
-  for (let late = firstLate; late.length > 0 && !run.leftAlone.has(labelOf(stream)); ) {
-    const further = furtherBack(asked, late, run.now);
+  const found = [...late];
+  let asked = walk.docket.targets.map((units) => toTime(stream.grid, units));
+  while (found.length > 0 && !run.leftAlone.has(labelOf(stream))) {
+    const further = furtherBack(asked.at(-1) as Span, found, run.now) ?? [];
     const provisional = subtract(coveredBefore, finalSpans(ledger, await lookbackOf(run.store, stream.source)));
-    const reach = {
-      start: Math.min(further?.start ?? asked.start, provisional.at(-1)?.start ?? asked.start),
-      end: asked.start,
-    };
-    const spans = intersect(intersect([reach], [range]), coveredBefore);
+    const reach = [further, provisional].flat();
+    const spans = subtract(intersect(intersect(reach, [range]), coveredBefore), asked);
     if (spans.length === 0) return;
     run.emit({
       type: 'log',
       level: 'info',
-      message: `${labelOf(stream)}: found ${late.length} late records, so it looks further back`,
+      message: `${labelOf(stream)}: ${found.length} records came late, so it looks further back`,
     });
-    asked = { start: reach.start, end: asked.end };
-    const found = (await walkSpans(run, stream, spans, coveredBefore)).late;
-    // Any record in the new stretch is a reason to go on.
-    late = found.length > 0 ? [...found, reach.start] : [];
+    for (const time of (await walkSpans(run, stream, spans, coveredBefore)).late) found.push(time);
+    asked = union([...asked, ...reach]);
   }
 }

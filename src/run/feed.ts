@@ -64,7 +64,7 @@ async function readFeed(
   const { end, distinct } = listing;
   const hasEnded = end.kind === 'natural' || end.kind === 'doubtful';
   const oldest = timesOf(collected.rows).reduce((a, b) => Math.min(a, b), now - 1);
-  const holdsOlderRows = async () => ((await store.knownTimes(name, oldest - 1, 1))[0] ?? oldest) < oldest;
+  const holdsOlderRows = async () => ((await store.knownTimes(name, -Infinity, 1))[0] ?? oldest) < oldest;
   const isAll = !failure && hasEnded && frontier > downTo && showsFeedsBeginning(listing, await holdsOlderRows());
   const covered = isAll ? { start: Number.isFinite(downTo) ? Math.min(downTo, oldest) : oldest, end: now } : read();
   const evidence = isAll
