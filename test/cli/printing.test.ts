@@ -73,7 +73,7 @@ test('a quiet run shows every count, and its evidence', () => {
   windows     1 complete, 0 failed, 0 blocked, 0 truncated
   requests    3 in 48 s
   records     0 new, 1,400 unchanged, 0 amended, 0 withdrawn
-  evidence    nothing new: total (1 window)
+  evidence    nothing new: 1 window by total
   total       nse reports 1,400`);
 });
 

@@ -52,7 +52,7 @@ function countLines({ windows, records, evidence, requests, sources, complete }:
   const grounds = Object.entries(evidence)
     .filter(([, count]) => count > 0)
     .sort(([, a], [, b]) => b - a)
-    .map(([kind, count]) => `${kind} (${counted(count, 'window')})`)
+    .map(([kind, count], index) => `${index === 0 ? counted(count, 'window') : formatCount(count)} by ${kind}`)
     .join(', ');
   const nothingAsked = complete && requests === 0 ? 'the ledger already covers the range' : '';
   const proof = grounds || nothingAsked;
