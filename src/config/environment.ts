@@ -2,6 +2,11 @@ import { ConfigProblem, type Place } from './problem.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
+
+/** The spelling under which a text comes out of `expandVariables` as it is. */
+export const escapeVariables = (text: string): string => text.replace(VARIABLE, (whole) => `$${whole}`);
+
 /** Fills in `${NAME}` and `${NAME:-default}`, and gives the values that were taken from the environment. */
 export function expandVariables(config: unknown, env: Environment): { expanded: unknown; used: Map<string, string> } {
   const used = new Map<string, string>();
@@ -15,7 +20,8 @@ export function expandVariables(config: unknown, env: Environment): { expanded: 
       return Object.fromEntries(entries.map(([key, item]) => [key, expand(item, [...place, key])]));
     }
     if (typeof value !== 'string') return value;
-    return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    return value.replace(VARIABLE, (whole, escaped: string, name: string, fallback?: string) => {
+      if (escaped) return whole.slice(1);
       const found = env[name];
       if (found) used.set(name, found);
       const result = found || (fallback ?? found);
