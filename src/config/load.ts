@@ -8,7 +8,7 @@ import type { Environment } from './environment.js';
 import { type Place, spellPlace } from './problem.js';
 import { resolveConfig } from './resolve.js';
 
-const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
+export const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
 const LARGEST_FILE = 1 << 20;
 
 export function findConfigFile(directory: string): string {
