@@ -12,7 +12,7 @@ const LAYERS = [
   ['collect', 'rekey'],
   ['run', 'export'],
   ['report'],
-  ['verify', 'watch'],
+  ['verify', 'watch', 'init'],
   ['api'],
   ['cli', 'index.ts'],
 ];
