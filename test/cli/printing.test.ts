@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { probeText } from '../../src/cli/print/probe.js';
 import { createProgress } from '../../src/cli/print/progress.js';
-import { summaryText } from '../../src/cli/print/summary.js';
+import { planText, summaryText } from '../../src/cli/print/summary.js';
 import { table } from '../../src/cli/print/table.js';
 import { createPaint, harmless, harmlessJson } from '../../src/cli/print/text.js';
 import { publicLocation, withGlobals } from '../../src/cli/repeat-call.js';
@@ -84,6 +84,11 @@ test("a gap is given in the dataset's days, on one line, with the command that r
   expect(text).toContain('gap         2019-03-04  nse  failed: HTTP 500 all is well\n');
   expect(text).toContain('and 3 more: see `backfill gaps --list`');
   expect(text).toMatch(/incomplete[\s\S]+Run `backfill gaps`/);
+});
+
+test("a plan does not call a feed's first update a catalogue", () => {
+  const plan = { dataset: 'ads', windows: [{ source: 'site', partition: null, start: null, end: null }] };
+  expect(planText(plan, { timezone: 'UTC', sources: [{ name: 'site', kind: 'feed' }] })).toContain('the newest pages');
 });
 
 test('a probe suggests the config lines for what it found', () => {

@@ -27,7 +27,7 @@ export const run = defineCommand({
     const zone = workspace.dataset.timezone;
     if (args['dry-run']) {
       const plan = await operations.plan(workspace, options);
-      await (context.json ? context.printJson(plan) : context.print(planText(plan, zone)));
+      await (context.json ? context.printJson(plan) : context.print(planText(plan, workspace.dataset)));
       return EXIT.done;
     }
     const summary = await operations.run(workspace, options);

@@ -1,3 +1,4 @@
+import type { Dataset } from '../../config/dataset.js';
 import { describeBounds, describeRange, describeReason } from '../../report/gap-text.js';
 import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../report/wording.js';
 import type { Gap, Plan, Summary } from '../../run/summary.js';
@@ -91,11 +92,14 @@ export async function printSummary(summary: Summary, view: SummaryView, context:
   return summary.complete ? EXIT.done : EXIT.incomplete;
 }
 
-export function planText({ dataset, windows }: Plan, zone: string): string {
+export function planText({ dataset, windows }: Plan, { sources, timezone }: Dataset): string {
+  const isFeed = (name: string) => sources.some((source) => source.name === name && source.kind === 'feed');
+  const describe = (window: Plan['windows'][number]) =>
+    window.start === null && isFeed(window.source) ? 'the newest pages' : describeBounds(window, timezone);
   if (windows.length === 0) return `${dataset}  nothing to ask for: the ledger covers the range`;
   return [
     `${dataset}  ${counted(windows.length, 'window')} to ask for`,
-    ...table(windows.map((window) => [describeBounds(window, zone), streamLabel(window)])).map((line) => `  ${line}`),
+    ...table(windows.map((window) => [describe(window), streamLabel(window)])).map((line) => `  ${line}`),
     'Nothing was sent. A run also asks for evidence, and narrows a window that is cut short.',
   ].join('\n');
 }
