@@ -2,7 +2,7 @@ import type { Finding, Outcome, Verdict } from '../model/ledger.js';
 import { contains, intersect, type Span, subtract, union } from '../model/span.js';
 import { type Answer, isRound, LEAST_CAP, type Proof } from './answer.js';
 import { Dossier, type Terms } from './dossier.js';
-import { diagnose, type Limits, NO_LIMITS } from './limits.js';
+import { diagnose, firstOfLowerCap, type Limits, NO_LIMITS } from './limits.js';
 import { type Case, mayBeCut, promiseOf, proofOf, sizeEvidence } from './verdict.js';
 import { describeProof, describeShortfall } from './wording.js';
 
@@ -22,7 +22,7 @@ export class Docket implements Case {
   readonly alarms = new Map<Alarm, Answer>();
   limits: Limits = NO_LIMITS;
   unreachable = { forward: false, backward: false };
-  trusted = { width: 0, before: 0 };
+  trusted: Case['trusted'] = null;
   #verdicts: Verdict[] = [];
   readonly #said = new WeakMap<Answer, readonly Finding[]>();
 
@@ -53,6 +53,10 @@ export class Docket implements Case {
     }
     for (const [answer, promised] of this.pending) this.pending.set(answer, intersect(promised, this.unresolved));
     return [...this.pending].filter(([, promised]) => promised.length === 0).map(([answer]) => answer);
+  }
+
+  reopenAll(): void {
+    for (const answer of this.dossier.answers) if (answer.proof) this.#reopen(answer, answer.proof);
   }
 
   isWanted(span: Span): boolean {
@@ -94,10 +98,11 @@ export class Docket implements Case {
     const { dossier } = this;
     for (;;) {
       this.limits = diagnose(dossier);
-      const changed = this.limits.unexplained.at(-1);
+      const unexplained = this.limits.unexplained.at(-1);
+      const changed = unexplained ?? firstOfLowerCap(this.limits.cap, dossier);
       if (!changed) break;
       if (changed.rows >= LEAST_CAP) dossier.cutCounts.add(changed.rows);
-      changed.inquiry = 'explained';
+      if (unexplained) unexplained.inquiry = 'explained';
       dossier.startEra(changed);
     }
     const { cap, holes, tooWide } = this.limits;

@@ -53,6 +53,8 @@ export class Dossier {
   holes = false;
   /** A narrower answer agreed with the inside of a cut one. */
   interiorChecked = false;
+  /** Two unsorted answers have had a second look. */
+  spotChecked = false;
   totalsAreCapped = false;
   /** The source was seen to gain rows during this walk. */
   lively = false;
@@ -72,15 +74,6 @@ export class Dossier {
     const earlier = arrival.borrowed
       ? []
       : this.answers.filter((other) => other.span.start <= span.end && span.start <= other.span.end);
-    const silences = this.flaky && !hasRows(answer) ? [span] : silencesOf(answer, this.terms.day, earlier);
-    answer.silences = silences.filter((silence) => !wasAskedBefore(silence, earlier));
-    for (const other of earlier.filter(
-      (each) => !hasRows(each) && each.silences.length === 0 && !overlaps(each.span, span),
-    )) {
-      other.silences = silencesOf(other, this.terms.day, [answer]).filter(
-        (silence) => !wasAskedBefore(silence, this.answers),
-      );
-    }
     if (!arrival.divided) this.#credit(answer);
 
     const seenBefore = new Set<number>();
@@ -88,6 +81,7 @@ export class Dossier {
       const common = intersection(other.span, span);
       if (common) for (const index of this.#compare(other, answer, common, arrival.divided)) seenBefore.add(index);
     }
+    this.#noteSilences(answer, earlier);
     const { expects } = arrival;
     if (expects !== undefined && !answer.units.includes(expects)) this.#noteMissing(answer, [expects], true);
     if (arrival.divided) this.shorts = this.shorts.filter((short) => short !== answer);
@@ -103,6 +97,10 @@ export class Dossier {
     this.shorts = this.shorts.filter((short) => short.saidShort || short.missing.size > 0);
   }
 
+  get hasForgotten(): boolean {
+    return this.#changed.size > 0;
+  }
+
   isForgotten(unit: number): boolean {
     return this.#changed.has(unit);
   }
@@ -111,7 +109,7 @@ export class Dossier {
   startEra(first: Answer): void {
     this.eraStart = first.arrivedAt;
     this.era = this.eraAnswers().reduce(extend, extend(NO_BESTS, first));
-    this.shorts = this.shorts.filter((short) => short.arrivedAt > first.arrivedAt);
+    this.shorts = this.shorts.filter((short) => short.arrivedAt >= first.arrivedAt);
     this.whole = [];
   }
 
@@ -173,6 +171,17 @@ export class Dossier {
     const isRemembered =
       rows === rememberedCap && this.era.rows <= rows && widthOf(span) > 1 && this.whole.length === 0;
     return isRemembered ? `${rows} rows, the cap that an earlier run found` : null;
+  }
+
+  #noteSilences(answer: Answer, earlier: readonly Answer[]): void {
+    const { day } = this.terms;
+    const unconfirmed = (silences: Span[]) => silences.filter((silence) => !wasAskedBefore(silence, this.answers));
+    answer.silences = unconfirmed(this.flaky && !hasRows(answer) ? [answer.span] : silencesOf(answer, day, earlier));
+    // An empty answer becomes odd when its neighbour turns out dense.
+    for (const other of earlier) {
+      if (hasRows(other) || other.silences.length > 0 || overlaps(other.span, answer.span)) continue;
+      other.silences = unconfirmed(silencesOf(other, day, [answer]));
+    }
   }
 
   #credit(answer: Answer): void {

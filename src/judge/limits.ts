@@ -75,12 +75,14 @@ export function diagnose(dossier: Dossier): Limits {
     all.some((other) => other.answer.rows === answer.rows && other.answer.first !== answer.first);
   const lacksNothing = ({ within, early, late }: Symptoms) => within.length + early.length + late.length === 0;
   // Past reach, a cap and a span limit look the same, but only a cap stops every time at one count.
+  // Sorted answers lose nothing by being taken for cut until a second one tells.
   const stopAlike = all.every(({ large, answer }) => !large || answer.rows === dossier.era.rows);
   const showsCap = (short: Symptoms) =>
     short.large &&
     (lacksNothing(short)
       ? short.answer.saidShort !== null
-      : short.within.length > 0 || (stopAlike && (isRound(short.answer.rows) || ties(short))));
+      : short.within.length > 0 ||
+        (stopAlike && (dossier.sorted || isRound(short.answer.rows) || short.answer.corroborated || ties(short))));
 
   const believed = (short: Symptoms) =>
     !isDoubtful(short, dossier, short.large && all.some((other) => other !== short && showsCap(other)));
@@ -162,4 +164,19 @@ function capOf(symptoms: readonly Symptoms[], dossier: Dossier): { cap: Cap | nu
   const order = dossier.answers.findLast((answer) => answer.order !== 'flat')?.order;
   const [side = order === 'descending' ? 'newest' : 'oldest'] = sides;
   return { cap: { cuts, alike, steady, keeps: !dossier.sorted || holes || dossier.holes ? 'any' : side }, holes };
+}
+
+/** The latest cuts all stop at one count, below earlier answers: the cap does not wander, but has dropped. */
+export function firstOfLowerCap(cap: Cap | null, { answers, eraStart }: Dossier): Answer | undefined {
+  if (!cap || cap.alike) return undefined;
+  const earlier = cap.cuts.toSorted((a, b) => a.arrivedAt - b.arrivedAt);
+  const latest = earlier.splice(-3);
+  // A cap that has wandered before gives three equal counts now and then by chance.
+  if (new Set(earlier.map(({ rows }) => rows)).size > 1) return undefined;
+  const [first] = latest;
+  if (!first || first.arrivedAt <= eraStart || new Set(latest.map(({ span }) => span.start)).size < 3) return undefined;
+  const isLower =
+    latest.every(({ rows }) => rows === first.rows) &&
+    answers.every(({ rows, arrivedAt }) => arrivedAt < first.arrivedAt || rows <= first.rows);
+  return isLower ? first : undefined;
 }

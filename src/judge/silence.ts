@@ -1,4 +1,4 @@
-import { intersection, type Span, widthOf } from '../model/span.js';
+import { contains, intersection, type Span, widthOf } from '../model/span.js';
 import { type Answer, hasRows } from './answer.js';
 import { rowsIn } from './profile.js';
 
@@ -43,11 +43,12 @@ export function silencesOf(answer: Answer, day: number, neighbours: readonly Ans
   );
 }
 
-/** An earlier answer was silent over much the same stretch, so this is the second asking. */
+/** An earlier answer was silent over much the same stretch, and rightly as far as is known: this is the second asking. */
 export const wasAskedBefore = (silence: Span, earlier: readonly Answer[]): boolean =>
   earlier.some((other) =>
     other.silences.some((known) => {
       const common = intersection(known, silence);
-      return common !== null && widthOf(common) >= 0.8 * Math.max(widthOf(known), widthOf(silence));
+      const isAlike = common !== null && widthOf(common) >= 0.8 * Math.max(widthOf(known), widthOf(silence));
+      return isAlike && ![...other.missing.keys()].some((unit) => contains(known, unit));
     }),
   );

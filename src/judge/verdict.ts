@@ -13,14 +13,16 @@ import {
 import type { Dossier } from './dossier.js';
 import { type Limits, withinReach } from './limits.js';
 
+export type Side = 'forward' | 'backward';
+
 /** What a verdict is drawn from. */
 export interface Case {
   readonly dossier: Dossier;
   readonly limits: Limits;
   /** Sides on which no request can show a greater reach for now. */
-  readonly unreachable: Readonly<Record<'forward' | 'backward', boolean>>;
-  /** A cap hid the row that would have shown reach. Earlier empty answers up to this width are taken as they are. */
-  readonly trusted: { readonly width: number; readonly before: number };
+  readonly unreachable: Readonly<Record<Side, boolean>>;
+  /** A cap hid the row that would have shown reach. Earlier empty answers up to this width are taken as reached on that side. */
+  readonly trusted: { readonly side: Side; readonly width: number; readonly before: number } | null;
 }
 
 /** Something about it could hide a cut even from a larger answer. */
@@ -48,13 +50,17 @@ function totalVouches(answer: Answer, dossier: Dossier): boolean {
   );
 }
 
+/** An answer about as large has passed its halves, so there is no sign of a cap that wanders at this size. */
+export const mayBeMerelySmaller = (answer: Answer, { whole }: Dossier): boolean =>
+  whole.some((other) => 0.92 * answer.rows <= other.rows && 0.85 * answer.bytes <= other.bytes);
+
 /** Whether answers of the sizes in `bests` show that this one is under any cap. */
 export function isOutgrown(answer: Answer, bests: Bests, { dossier, limits }: Case, hopeful = false): boolean {
   if (answer.rows < LEAST_CAP) return bests.withRows > 0;
   if (isFarSmaller(answer, bests)) return true;
   if (!isSmaller(answer, bests, dossier.largestRow)) return false;
   if (limits.cap) return hopeful ? limits.cap.alike !== null : limits.cap.steady;
-  return dossier.whole.some((whole) => isSmaller(answer, whole, dossier.largestRow));
+  return mayBeMerelySmaller(answer, dossier) && (hopeful || dossier.sorted || dossier.spotChecked);
 }
 
 /** Why no cap can have cut this answer, if that is known. */
@@ -88,9 +94,9 @@ function reachedPart(window: Answer, reach: Bests, { dossier, trusted }: Case): 
   const { edges, terms } = dossier;
   const width = widthOf(span);
   if (!hasRows(window) && width > Math.max(reach.withRows, terms.day)) return [];
-  const isTrusted = !hasRows(window) && width <= trusted.width && window.arrivedAt < trusted.before;
+  const isTrusted = trusted && !hasRows(window) && width <= trusted.width && window.arrivedAt < trusted.before;
   const inside = { start: span.start + (edges.first ? 0 : 1), end: span.end - (edges.last ? 0 : 1) };
-  return intersect([isTrusted ? span : withinReach(span, reach, terms.day)], [inside]);
+  return intersect([withinReach(span, isTrusted ? { ...reach, [trusted.side]: width } : reach, terms.day)], [inside]);
 }
 
 /** The reach that counts for an answer. Beside a total, that of earlier answers does too. */
@@ -127,9 +133,10 @@ export function promiseOf(answer: Answer, facts: Case): Span[] {
   const has = (kind: string) => limits.spans.some((limit) => limit.kind === kind);
   const width = widthOf(answer.span);
   if (!sized || (!hasRows(answer) && has('empty') && width > Math.max(era.withRows, terms.day))) return [];
-  const isTrusted = !hasRows(answer) && trusted.width > 0 && limits.spans.length === 0;
-  const reach = (side: 'forward' | 'backward') =>
-    has(side) || (unreachable[side] && !isTrusted) ? Math.max(era[side], answer.after[side]) : Infinity;
+  const reach = (side: Side) =>
+    has(side) || (unreachable[side] && (hasRows(answer) || trusted?.side !== side))
+      ? Math.max(era[side], answer.after[side])
+      : Infinity;
   const part = intersection(
     sized,
     withinReach(answer.span, { forward: reach('forward'), backward: reach('backward') }, terms.day),

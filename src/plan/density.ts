@@ -1,8 +1,8 @@
 import { type Answer, MARGIN } from '../judge/answer.js';
 import type { Cap } from '../judge/limits.js';
 import { rowsIn } from '../judge/profile.js';
-import { contains, hull, intersection, overlaps, type Span, widthOf } from '../model/span.js';
-import { type Situation, windowFrom } from './order.js';
+import { contains, encloses, hull, intersection, overlaps, type Span, widthOf } from '../model/span.js';
+import { bestOf, type Situation, windowFrom } from './order.js';
 
 /** A lower bound on the rows in a span, and how many of its units no answer has looked at. */
 export function knownLoad(span: Span, answers: readonly Answer[]): { rows: number; unseen: number } {
@@ -21,6 +21,23 @@ export function knownLoad(span: Span, answers: readonly Answer[]): { rows: numbe
     rows += covering.reduce((most, answer) => Math.max(most, rowsIn(answer, piece)), 0);
   }
   return { rows, unseen };
+}
+
+/** A window that straddles known answers and holds more rows than any of them, if the rows fall that way. */
+export function fullerWindow({ dossier, targets, setbacks }: Situation): Span | undefined {
+  const STEPS = 16;
+  const answers = dossier.eraAnswers().filter(({ missing }) => missing.size === 0);
+  const candidates = answers
+    .toSorted((a, b) => b.rows - a.rows)
+    .slice(0, 6)
+    .flatMap(({ span }) =>
+      Array.from({ length: 2 * STEPS }, (_, step) =>
+        windowFrom(span.start + Math.round(((step - STEPS) / STEPS) * widthOf(span)), widthOf(span), true),
+      ),
+    )
+    .filter((span) => targets.some((target) => encloses(target, span)) && !setbacks.isRisky(span));
+  const best = bestOf(candidates, (span) => knownLoad(span, answers).rows);
+  return best && knownLoad(best, answers).rows > dossier.era.rows + 1 ? best : undefined;
 }
 
 /** How many times as many rows its window has as a cut answer shows. */

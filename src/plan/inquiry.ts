@@ -1,5 +1,6 @@
 import { type Answer, hasRows, isFarSmaller, isRound, LEAST_CAP } from '../judge/answer.js';
 import type { Docket } from '../judge/docket.js';
+import { rowsIn } from '../judge/profile.js';
 import { contains, encloses, hull, overlaps, widthOf } from '../model/span.js';
 import { type Order, unitAt } from './order.js';
 
@@ -28,7 +29,7 @@ export function concludeInquiry(
 ): void {
   if (answer && order.purpose === 'known_row' && about.inquiry === 'none') about.inquiry = 'unit_asked';
   else if (!answer || order.purpose === 'known_row') about.inquiry = 'confirmed';
-  else if ([...about.missing.keys()].some((unit) => answer.missing.has(unit))) {
+  else if (answer.missing.size > 0) {
     about.inquiry = 'confirmed';
     answer.inquiry = 'confirmed';
   } else {
@@ -56,6 +57,9 @@ export function concludeHalves(whole: Answer, parts: readonly (Answer | null)[],
   const span = hull(agreeing.map((part) => part.span));
   const lacking = [...whole.missing.keys()];
   const holes = whole.silences.filter((silence) => lacking.some((unit) => contains(silence, unit)));
+  // Where the whole was cut, its parts have had the look at its inside that `interior` needs.
+  if (limits.cap?.cuts.includes(whole) && agreeing.some((part) => rowsIn(whole, part.span) >= whole.units.length / 3))
+    dossier.interiorChecked = true;
   if (!span || agreeing.length < parts.length) return false;
   if (lacking.some((unit) => contains(span, unit) && !holes.some((hole) => contains(hole, unit)))) return false;
   whole.halves = { span, parts: agreeing };

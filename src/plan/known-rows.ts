@@ -1,4 +1,5 @@
 import { hasRows } from '../judge/answer.js';
+import type { Side } from '../judge/verdict.js';
 import { contains, encloses, overlaps, type Span, sameSpan, subtract, widthOf } from '../model/span.js';
 import { knownLoad } from './density.js';
 import { bestOf, type Order, type Situation, windowFrom } from './order.js';
@@ -21,11 +22,7 @@ export function knownUnits({ dossier, hints, bounds }: Situation): number[] {
 }
 
 /** A window with a known row at its far end, where no cap is likely to hide it. The widest that fits, up to `width`. */
-export function reachTest(
-  side: 'forward' | 'backward',
-  width: number,
-  situation: Situation,
-): Omit<Order, 'purpose'> | null {
+export function reachTest(side: Side, width: number, situation: Situation): Omit<Order, 'purpose'> | null {
   const { bounds, dossier, limits, setbacks, targets } = situation;
   const known = knownUnits(situation);
   const around = (unit: number): Span => {

@@ -13,6 +13,7 @@ export function learnedFrom(situation: Situation, before: Learned, unitLength: n
     before.rowCap !== undefined ? era.rows > before.rowCap : MARGIN * era.bytes > (before.byteCap ?? Infinity);
   const isSure =
     cap !== null &&
+    terms.declaredCap === null &&
     (cap.cuts.length > 1 || cap.cuts.some(({ inquiry, corroborated }) => corroborated || inquiry === 'confirmed'));
   const learnedSize: Learned = isSure
     ? { ...(cap.alike === 'bytes' ? { byteCap: era.bytes } : { rowCap: era.rows }), keeps: cap.keeps }

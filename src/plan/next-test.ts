@@ -1,8 +1,9 @@
-import { type Answer, extend, hasRows, isRound, LEAST_CAP, MARGIN } from '../judge/answer.js';
+import { type Answer, extend, hasRows, isFarSmaller, isRound, LEAST_CAP, MARGIN } from '../judge/answer.js';
 import { rowsIn } from '../judge/profile.js';
-import { isOutgrown, mayBeCut, needsHalves, reachFor, sizeEvidence } from '../judge/verdict.js';
+import type { Side } from '../judge/verdict.js';
+import { isOutgrown, mayBeCut, mayBeMerelySmaller, needsHalves, reachFor, sizeEvidence } from '../judge/verdict.js';
 import { hull, intersection, type Span, sameSpan, widthOf } from '../model/span.js';
-import { knownLoad } from './density.js';
+import { fullerWindow, knownLoad } from './density.js';
 import { knownUnits, reachTest } from './known-rows.js';
 import { bestOf, type Order, type Situation, unitAt } from './order.js';
 
@@ -12,7 +13,7 @@ export type Step =
   | { readonly giveUp: Answer }
   /** A single unit that is merely the largest answer. */
   | { readonly takeAsWhole: Answer }
-  | { readonly unreachable: 'forward' | 'backward' };
+  | { readonly unreachable: Side };
 
 const MOST_TESTS = 6;
 
@@ -35,10 +36,19 @@ export function nextTest(situation: Situation): Step {
   if (nearCap) return steadyTest(nearCap, situation);
 
   const others = unsized.filter((answer) => !salvaged.includes(answer));
+  const spot = limits.cap || dossier.sorted || dossier.spotChecked ? undefined : spotCheck(others, situation);
+  if (spot) return spot;
   const largest = bestOf(
     others.filter((answer) => needsHalves(answer, dossier) || !isOutgrown(answer, dossier.era, situation)),
     ({ rows }) => rows,
   );
+  const fuller =
+    largest &&
+    mayBeMerelySmaller(largest, dossier) &&
+    !needsHalves(largest, dossier) &&
+    largest.tests === 0 &&
+    fullerWindow(situation);
+  if (fuller) return ask(largest, { span: fuller, purpose: 'larger_answer' });
   if (largest) return widthOf(largest.span) > 1 ? halvesTest(largest, situation) : singleUnitTest(largest, situation);
   return controlTest(others, situation) ?? widthTest(answers, situation);
 }
@@ -75,6 +85,25 @@ function halvesTest(answer: Answer, { pending, targets }: Situation): Step {
   );
 }
 
+/** Overlap shows a slight cut only where it takes off an end. For unsorted answers, a second pair of the largest is looked into. */
+function spotCheck(unsized: readonly Answer[], { dossier, targets }: Situation): Step | undefined {
+  const close = unsized.filter((answer) => mayBeMerelySmaller(answer, dossier) && !isFarSmaller(answer, dossier.era));
+  const about = bestOf(close, ({ rows }) => rows);
+  if (!about) return undefined;
+  const { start, end } = about.span;
+  const neighbour = bestOf(
+    close.filter((other) => other !== about && other.span.start <= end && start <= other.span.end),
+    ({ rows }) => rows,
+  );
+  const middle = !neighbour ? (start + end) / 2 : neighbour.span.start < start ? start : end;
+  const half = 0.36 * widthOf(about.span);
+  const span = intersection(
+    { start: Math.floor(middle - half), end: Math.ceil(middle + half) },
+    hull(targets) ?? about.span,
+  );
+  return ask(about, { span: span ?? about.span, purpose: 'spot' });
+}
+
 /** It cannot be halved. A wider window around it shows whether the source can give more. */
 function singleUnitTest(answer: Answer, situation: Situation): Step {
   const { dossier, bounds, limits } = situation;
@@ -102,11 +131,12 @@ function singleUnitTest(answer: Answer, situation: Situation): Step {
 function interiorTest(about: Answer, { limits }: Situation): Step {
   const cut =
     bestOf(limits.cap?.cuts ?? [], ({ first, last, missing }) => (last - first > 1 ? missing.size : -1)) ?? about;
-  if (cut.first >= cut.last) return { giveUp: about };
-  const span =
-    cut.last - cut.first > 1
-      ? { start: cut.first + 1, end: cut.last }
-      : unitAt(limits.cap?.keeps === 'oldest' ? cut.first : cut.last);
+  const { first, last, units } = cut;
+  if (first >= last) return { giveUp: about };
+  // It must stay clear of a cap that wanders, and further clear if it did not the first time.
+  const spared = Math.floor(units.length * (about.tests > 0 ? 0.25 : limits.cap?.alike ? 0 : 0.13));
+  const inner = { start: (units[spared] as number) + 1, end: units.at(-1 - spared) as number };
+  const span = widthOf(inner) > 0 ? inner : unitAt(limits.cap?.keeps === 'oldest' ? first : last);
   return { about, orders: [{ span, purpose: 'interior', about: cut }] };
 }
 
@@ -150,7 +180,7 @@ function controlTest(unsized: readonly Answer[], situation: Situation): Step | n
     const reach = Math.min(candidate.last - candidate.span.start + 1, candidate.span.end - candidate.first);
     return cleared + helps / 4 + reach / situation.dossier.terms.maxWidth / 8;
   });
-  return control ? ask(about, { span: control.span, purpose: 'larger_answer' }) : { giveUp: about };
+  return control ? ask(about, { span: control.span, purpose: 'larger_answer', repeats: control }) : { giveUp: about };
 }
 
 function widthTest(answers: readonly Answer[], situation: Situation): Step {
@@ -162,7 +192,7 @@ function widthTest(answers: readonly Answer[], situation: Situation): Step {
     const reach = reachFor(answer, sizeEvidence(answer, situation), dossier);
     const lacks = (width: number, has: number) => width > Math.max(has, terms.day);
     const [forward, backward] = [promised.end - span.start, span.end - promised.start];
-    const needs: { answer: Answer; side: 'forward' | 'backward'; width: number; isEdge?: boolean }[] = [];
+    const needs: { answer: Answer; side: Side; width: number; isEdge?: boolean }[] = [];
     if (lacks(forward, reach.forward)) needs.push({ answer, side: 'forward', width: forward });
     if (lacks(backward, reach.backward)) needs.push({ answer, side: 'backward', width: backward });
     if (!hasRows(answer) && lacks(widthOf(span), reach.withRows)) {

@@ -45,7 +45,7 @@ export function nextWindow(
   const overlap = limits.cap ? 0 : overlapAt(edge, forward, limit, underWay, situation);
   let width = Math.min(limit - overlap, widthOf(span), setbacks.widthAllowed(edge, forward));
   if (limits.cap?.keeps === 'any') width = widthUnderCap(edge, width, forward, limits.cap, situation);
-  const behind = width === 1 || width === setbacks.widthAllowed(edge, forward) ? 0 : overlap;
+  const behind = width === 1 || width + overlap > setbacks.widthAllowed(edge, forward) ? 0 : overlap;
   return { span: windowFrom(forward ? edge - behind : edge + behind, width + behind, forward), purpose: 'cover' };
 }
 

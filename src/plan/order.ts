@@ -1,5 +1,5 @@
 import type { Answer } from '../judge/answer.js';
-import type { Case } from '../judge/verdict.js';
+import type { Case, Side } from '../judge/verdict.js';
 import type { Span } from '../model/span.js';
 import type { Setbacks } from './setbacks.js';
 
@@ -13,6 +13,7 @@ export type Purpose =
   | 'larger_answer'
   | 'reach'
   | 'interior'
+  | 'spot'
   | 'steady_cap'
   | 'wider'
   | 'known_row'
@@ -26,9 +27,11 @@ export interface Order {
   readonly purpose: Purpose;
   /** The answer for whose sake it is sent. */
   readonly about?: Answer;
+  /** The answer whose window it asks for again. */
+  readonly repeats?: Answer;
   /** A unit that is known to have a row. */
   readonly expects?: number;
-  readonly side?: 'forward' | 'backward';
+  readonly side?: Side;
   /** If it fails, this span fails with it. */
   readonly standsFor?: Span;
 }

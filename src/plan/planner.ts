@@ -1,5 +1,6 @@
 import type { Answer } from '../judge/answer.js';
 import type { Docket } from '../judge/docket.js';
+import type { Side } from '../judge/verdict.js';
 import { type Span, subtract, widthOf } from '../model/span.js';
 import { inquire } from './inquiry.js';
 import { knownUnits } from './known-rows.js';
@@ -91,7 +92,7 @@ export class Planner {
   }
 
   /** For a while only: rows found later may give a better place for the test. */
-  markUnreachable(side: 'forward' | 'backward'): void {
+  markUnreachable(side: Side): void {
     this.docket.unreachable = { ...this.docket.unreachable, [side]: true };
     this.#unreachableUntil = 1.5 * this.#answers + 8;
   }
@@ -120,7 +121,7 @@ export class Planner {
     if (elsewhere) return elsewhere;
     const [doubt] = limits.doubts;
     if (doubt) return isTesting ? null : inquire(doubt, this.docket);
-    if (dossier.era.withRows === 0 && knownUnits(situation).length === 0) {
+    if ((dossier.era.withRows === 0 || dossier.hasForgotten) && knownUnits(situation).length === 0) {
       if (isLast) return this.#searches < MOST_SEARCHES ? searchForRow(this.#searches++, situation) : null;
     } else if (!isTesting && pending.size > 0) {
       const inRound = () => [...pending].filter(([answer]) => answer.arrivedAt <= this.#testingUpTo);

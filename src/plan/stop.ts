@@ -14,6 +14,13 @@ export const NO_RECORDS: Stop = {
     'no records: no answer had a row dated inside its window, so the empty ones prove nothing. Check the config with `backfill preview`',
 };
 
+export const NO_EVIDENCE: Stop = {
+  code: 'no_evidence',
+  outcome: 'failed',
+  reason:
+    'window after window could not be shown to be whole. See `backfill probe`, and add a `total` or `count` if the source has one',
+};
+
 export const IGNORES_DATES: Stop = {
   code: 'dates_ignored',
   outcome: 'failed',

@@ -1,4 +1,4 @@
-import { isRound } from '../judge/answer.js';
+import { hasRows, isRound } from '../judge/answer.js';
 import { sizeEvidence, tiesForLargest } from '../judge/verdict.js';
 import { widthOf } from '../model/span.js';
 import type { Situation } from './order.js';
@@ -16,13 +16,21 @@ export function testsAreDue(answersSoFar: number, situation: Situation): boolean
     return answers.length >= MOST_PENDING;
   }
   if (answers.length >= Math.min(MOST_PENDING, Math.max(LEAST_PENDING, answersSoFar / 2))) return true;
+  const ties = answers.filter(({ rows }) => rows === dossier.era.rows).length;
   const looksCapped = answers.some(
     (answer) =>
       widthOf(answer.span) > 1 &&
-      (tiesForLargest(answer, dossier) || (isRound(answer.rows) && !answer.hadLargerBefore)) &&
+      ((tiesForLargest(answer, dossier) && (ties > 2 || !dossier.sorted)) ||
+        (isRound(answer.rows) && !answer.hadLargerBefore)) &&
       !sizeEvidence(answer, situation),
   );
   if (looksCapped) return true;
+  // Narrow windows had rows, and wide ones have none.
+  if (
+    answers.filter((answer) => !hasRows(answer) && widthOf(answer.span) > 1.5 * dossier.era.withRows).length >= 2 &&
+    dossier.era.withRows > 0
+  )
+    return true;
   if (limits.spans.length > 0 || unreachable.forward || unreachable.backward || answers.length < 2) return false;
   const rows = answers.reduce((sum, answer) => sum + answer.units.length, 0);
   const reach = Math.max(dossier.terms.day, Math.min(dossier.era.forward, dossier.era.backward));

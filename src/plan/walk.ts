@@ -1,6 +1,6 @@
-import { type Answer, hasRows, LEAST_CAP } from '../judge/answer.js';
+import { type Answer, hasRows, LEAST_CAP, missingCount } from '../judge/answer.js';
 import { Docket } from '../judge/docket.js';
-import type { Terms } from '../judge/dossier.js';
+import { FEW_MISSING, type Terms } from '../judge/dossier.js';
 import type { Profile } from '../judge/profile.js';
 import { mayBeCut, proofOf } from '../judge/verdict.js';
 import { describeShortfall } from '../judge/wording.js';
@@ -8,7 +8,7 @@ import { intersect, type Span, widthOf } from '../model/span.js';
 import { concludeHalves, concludeInquiry, showsRowGone } from './inquiry.js';
 import { isStored, type Order, unitAt } from './order.js';
 import { Planner, type Scope } from './planner.js';
-import { blankSource, IGNORES_DATES, NO_RECORDS, type Stop } from './stop.js';
+import { blankSource, IGNORES_DATES, NO_EVIDENCE, NO_RECORDS, type Stop } from './stop.js';
 
 export interface WalkOptions extends Terms, Scope {
   readonly targets: readonly Span[];
@@ -32,6 +32,8 @@ const MOST_BLOCKS = 3;
 const MOST_SMALLEST_FAILURES = 4;
 const MOST_EMPTY_KNOWN_UNITS = 3;
 const MOST_ANSWERS_FOR_A_UNIT = 4;
+/** Windows replaced with no time settled in between. */
+const MOST_IN_VAIN = 400;
 
 /**
  * Covers some time of one stream. It sends nothing and stores nothing: its driver takes orders from `next`, brings
@@ -44,6 +46,8 @@ export class Walk {
   /** Rows in stored answers, each counted once. */
   rowsSeen = 0;
   #emptyKnownUnits = 0;
+  #setbacksInARow = 0;
+  #lastUnresolved: readonly Span[] = [];
   readonly #halves = new Map<Answer, (Answer | null)[]>();
 
   constructor(readonly options: WalkOptions) {
@@ -104,7 +108,10 @@ export class Walk {
   finish(): void {
     const { docket } = this;
     if (this.lacksRows) this.stopped = this.#emptyKnownUnits > 0 ? blankSource(docket.dossier) : NO_RECORDS;
-    for (const answer of docket.pending.keys()) {
+    // All evidence assumes that the source answers what it is asked.
+    const isVoid = this.stopped === IGNORES_DATES;
+    if (isVoid) docket.reopenAll();
+    for (const answer of isVoid ? [] : docket.pending.keys()) {
       const proof = proofOf(answer, docket);
       if (proof) docket.complete(answer, proof);
     }
@@ -158,8 +165,11 @@ export class Walk {
       }
       answer.inquiry = 'confirmed';
     }
+    if (answer && order.repeats && answer.rows < order.repeats.rows && missingCount(answer) >= FEW_MISSING)
+      docket.dossier.startEra(answer);
     if (!about) return;
     if (purpose === 'halves') this.#gatherHalf(about, answer);
+    else if (purpose === 'spot') docket.dossier.spotChecked = true;
     else if (purpose === 'wider') about.widened = true;
     else if (purpose === 'interior') docket.dossier.interiorChecked ||= answer?.missing.size === 0;
     else if (purpose === 'divide') this.#concludeDivision(about, answer);
@@ -194,7 +204,9 @@ export class Walk {
   #noteHiddenRow({ side, expects, span }: Order, test: Answer): void {
     const { docket } = this;
     if (!side || expects === undefined || !test.missing.has(expects) || !docket.limits.cap?.cuts.includes(test)) return;
-    if (docket.limits.spans.length === 0) docket.trusted = { width: widthOf(span), before: test.askedAt };
+    const isSurelyCap = new Set(docket.limits.cap.cuts.map((cut) => cut.span.start)).size > 1;
+    if (isSurelyCap && docket.limits.spans.every(({ kind }) => kind !== side))
+      docket.trusted = { side, width: widthOf(span), before: test.askedAt };
     this.planner.markUnreachable(side);
     this.#review();
   }
@@ -238,6 +250,9 @@ export class Walk {
     const { cap, spans } = docket.limits;
     docket.dismiss(answer);
     if (!docket.isWanted(span)) return;
+    this.#setbacksInARow = docket.unresolved === this.#lastUnresolved ? this.#setbacksInARow + 1 : 0;
+    this.#lastUnresolved = docket.unresolved;
+    if (this.#setbacksInARow > MOST_IN_VAIN) this.stopped ??= NO_EVIDENCE;
     if (width === 1) {
       if (setbacks.countDrop(span.start) >= MOST_ANSWERS_FOR_A_UNIT)
         docket.close(answer, [span], 'failed', 'the answers for it keep disagreeing');

@@ -1,5 +1,6 @@
-import { LEAST_CAP } from '../judge/answer.js';
+import { isFarSmaller, LEAST_CAP } from '../judge/answer.js';
 import type { SpanLimit } from '../judge/limits.js';
+import { widthOf } from '../model/span.js';
 import { reachTest } from './known-rows.js';
 import { bestOf, type Order, type Situation } from './order.js';
 
@@ -28,11 +29,19 @@ export function nextWidth(
   // An outage that ended while a window was being narrowed looks like a limit.
   const isDue =
     failing?.mayPass && setbacks.answersSinceFailure >= 8 * 4 ** (failing.failures - 1) && remaining > 8 * good;
-  const width = remaining / good - remaining / midway > WORTH_TRYING ? midway : isDue ? bad : good;
   const latest = dossier.answers.at(-1);
+  // Only full answers showed the limit, as a cap would. Thinner time tells the two apart.
+  const mayBeCap =
+    (kind === 'forward' || kind === 'backward') &&
+    situation.limits.tooWide.every((answer) => answer.rows >= LEAST_CAP && !isFarSmaller(answer, dossier.era));
+  const isThin = latest !== undefined && latest.rows < dossier.era.rows / 3 && remaining > 8 * good;
+  const retry = mayBeCap && isThin ? Math.min(2 * bad, dossier.terms.maxWidth) : isDue ? bad : good;
+  const width = remaining / good - remaining / midway > WORTH_TRYING ? midway : retry;
   if (!mayTry || width === good || (latest && situation.limits.cap && latest.rows >= dossier.era.rows * 0.75))
     return { width: good };
   if (kind === 'fails' || kind === 'short' || (latest && latest.rows >= LEAST_CAP)) return { width, isTrial: true };
   const test = reachTest(kind === 'backward' ? 'backward' : 'forward', width, situation);
-  return test ? { width: good, isTrial: true, check: { ...test, purpose: 'span_limit' } } : { width: good };
+  return test && widthOf(test.span) > good
+    ? { width: good, isTrial: true, check: { ...test, purpose: 'span_limit' } }
+    : { width: good };
 }

@@ -44,6 +44,7 @@ const CHECKS: Partial<Record<Purpose, string>> = {
   larger_answer: 'a larger answer, after smaller ones',
   reach: 'a known row at the far end of a wide window',
   interior: 'the inside of a cut answer',
+  spot: 'a second look at unsorted answers',
   steady_cap: 'whether the cap is the same every time',
   wider: 'a wider window around the fullest one',
   known_row: 'time that is known to have a row',

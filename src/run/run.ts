@@ -111,7 +111,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       records: { ...settled.records, unchanged: Math.max(0, tally.rowsSeen - tally.rowsArrived) },
       sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),
       warnings: tally.warnings,
-      repair: isHeldBack ? [...repair, 'backfill --allow-withdrawals'] : repair,
+      repair: isHeldBack ? [...repair, 'backfill gaps --allow-withdrawals'] : repair,
     };
   } finally {
     stop.abort();
