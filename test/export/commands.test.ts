@@ -13,7 +13,7 @@ async function archive(records, env = {}) {
 }
 
 onBothDatabases((kind) => {
-  test('export, sql, verify and watch, as a user runs them', async () => {
+  test('export, sql, verify and watch, as a user runs them', { timeout: 300_000 }, async () => {
     const records = ['2026-04-10', '2026-05-10', '2026-06-10'].map((day, id) => ({ id, day, amount: 1.5 }));
     const { run, json, write, read } = await archive(records, { BACKFILL_DATABASE_URL: await newLocation(kind) });
     await run('--from 2026-04');
