@@ -3,6 +3,7 @@ import { demo } from './demo.js';
 import { drop } from './drop.js';
 import { exportCommand } from './export.js';
 import { gaps } from './gaps.js';
+import { init } from './init.js';
 import { lag } from './lag.js';
 import { preview } from './preview.js';
 import { probe } from './probe.js';
@@ -16,6 +17,7 @@ import { watch } from './watch.js';
 /** In the order that `--help` lists them. */
 export const commands: readonly Command[] = [
   run,
+  init,
   gaps,
   status,
   verify,

@@ -1,0 +1,109 @@
+import { quoteFor } from '../collect/answer.js';
+import { pageRequest } from '../collect/request.js';
+import type { Dataset, Source } from '../config/dataset.js';
+import { loadConfig } from '../config/load.js';
+import { bodiesOf, decode } from '../decode/decode.js';
+import { type Document, noAnswer } from '../decode/document.js';
+import { isGzip, isZip } from '../decode/unpack.js';
+import type { HttpAnswer } from '../http/client.js';
+import { createHttpClients, type HttpClientsOptions } from '../http/clients.js';
+import { Failure } from '../model/failure.js';
+import type { Span } from '../model/span.js';
+import type { Position } from '../paginate/pattern.js';
+import { asText, type PaginationKeys, type WindowKeys } from './findings.js';
+import { type Request, type Slot, templateOf } from './request.js';
+import type { Hidden } from './secrets.js';
+
+export type Surroundings = Pick<HttpClientsOptions, 'clock' | 'env' | 'emit' | 'signal'>;
+
+/** The pasted request with some of it changed, in the terms of a config. */
+export interface Question {
+  readonly slots?: readonly Slot[];
+  readonly dates?: {
+    readonly slots: readonly Slot[];
+    readonly window: WindowKeys;
+    readonly zone: string;
+    readonly span: Span;
+  };
+  readonly pagination?: PaginationKeys | undefined;
+  readonly position?: Position;
+  /** The page that gave the position. */
+  readonly after?: Look;
+}
+
+export interface Look {
+  readonly answer: HttpAnswer;
+  readonly document: Document;
+  readonly unpack: 'zip' | 'gzip' | undefined;
+}
+
+export interface Asker {
+  /** Throws a `Failure`. */
+  look(question: Question): Promise<Look>;
+  /** Gives the source's refusal of a question, and throws what says nothing about the question. */
+  attempt(question: Question): Promise<Look | Failure>;
+  requests(): number;
+  close(): Promise<void>;
+}
+
+/** A busy or unreachable source must not be taken for one that has no page 0. */
+const isVerdict = ({ kind, details: { status, retryable } }: Failure) =>
+  kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
+
+/** Every question goes through a config and the collector's own request, so what worked here works in a run. */
+export function createAsker(request: Request, hidden: Hidden, surroundings: Surroundings): Asker {
+  const load = ({ slots = [], dates, pagination }: Question): [Dataset, Source] => {
+    const source = {
+      name: 'init',
+      ...templateOf(request, [...hidden.slots, ...slots, ...(dates?.slots ?? [])]),
+      window: dates?.window,
+      pagination: asText(pagination),
+      http: { ...hidden.http, retries: 2 },
+    };
+    const config = { dataset: 'init', timezone: dates?.zone, key: 'at', time: 'at', fields: { at: 'timestamp' } };
+    const dataset = loadConfig({ ...config, sources: [source] }, surroundings.env, surroundings.clock.now());
+    return [dataset, dataset.sources[0] as Source];
+  };
+  const [dataset, pasted] = load({});
+  const clients = createHttpClients({ ...surroundings, dataset });
+  const client = clients.clientFor(pasted);
+  const quote = (text: string) => quoteFor(dataset)(hidden.redact(text.slice(0, 1 << 16)));
+  const answers = new Map<string, Promise<HttpAnswer>>();
+
+  function send(question: Question): Promise<HttpAnswer> {
+    const { dates, pagination, after } = question;
+    const [, source] = load(question);
+    const http = pageRequest(
+      { source, partition: { label: null, values: {} } },
+      { span: dates?.span ?? null },
+      question.position ?? { cursor: pagination?.first_cursor },
+      after && { url: after.answer.url, isHtml: after.document.format === 'html' },
+    );
+    const name = JSON.stringify([http.url, http.body]);
+    const answer = answers.get(name) ?? client.fetch(http, (whole) => whole);
+    answers.set(name, answer);
+    return answer;
+  }
+
+  async function read(answer: HttpAnswer): Promise<Look> {
+    const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
+    const [body] = await bodiesOf(answer, { unpack, maxBytes: pasted.http.max_body, quote });
+    if (!body) throw noAnswer('the answer holds no file');
+    return { answer, unpack, document: await decode(body, { url: answer.url, quote, columns: [] }) };
+  }
+
+  const caught = (accepts: (failure: Failure) => boolean) => (error: unknown) => {
+    if (error instanceof Failure && accepts(error)) return error;
+    throw error;
+  };
+
+  return {
+    look: async (question) => read(await send(question)),
+    async attempt(question) {
+      const answer = await send(question).catch(caught(isVerdict));
+      return answer instanceof Failure ? answer : read(answer).catch(caught(() => true));
+    },
+    requests: clients.requests,
+    close: clients.close,
+  };
+}

@@ -1,0 +1,54 @@
+import { collectWindow } from '../collect/collect-window.js';
+import type { Collected } from '../collect/collected.js';
+import type { Dataset, Source } from '../config/dataset.js';
+import { createHttpClients } from '../http/clients.js';
+import { contains, type Span } from '../model/span.js';
+import type { Surroundings } from './asker.js';
+import type { Doubt } from './findings.js';
+
+/** What a first few pages, fetched as a run would, say about a config. */
+export interface Check {
+  readonly requests: number;
+  readonly records: number;
+  /** What would keep a run from succeeding. */
+  readonly problem: string | null;
+  readonly doubts: readonly Doubt[];
+}
+
+const PAGES = 3;
+
+function doubtsAbout({ rows, total, end, warnings }: Collected, source: Source, span: Span | null): Doubt[] {
+  const distinct = new Set(rows.map(({ rowHash }) => rowHash)).size;
+  const shared = distinct - new Set(rows.map(({ keyHash }) => keyHash)).size;
+  const outside = rows.filter(({ at }) => span && (at === null || !contains(span, at))).length;
+  const isOff = total !== null && source.total_is === 'exact' && end.kind !== 'chosen' && total !== rows.length;
+  const doubts = {
+    key: shared > 0 && `${shared} of ${distinct} records share their key with another. All are kept; add a field.`,
+    time: outside > 0 && `${outside} of ${rows.length} records lie outside their window. Check this and \`timezone\`.`,
+    total: isOff && `The source counts ${total} records, and gave ${rows.length}. A run will ask for narrower windows.`,
+  };
+  return [
+    ...Object.entries(doubts).flatMap(([about, text]) => (text ? [{ about, text }] : [])),
+    ...warnings.map(({ message }) => ({ about: 'fields', text: `${message}.` })),
+  ];
+}
+
+export async function checkConfig(dataset: Dataset, span: Span | null, surroundings: Surroundings): Promise<Check> {
+  const source = dataset.sources[0] as Source;
+  const clients = createHttpClients({ ...surroundings, dataset });
+  try {
+    const partition = { label: null, values: {} };
+    const target = { dataset, source, partition, client: clients.clientFor(source), emit: surroundings.emit };
+    let pages = 0;
+    const collected = await collectWindow(target, { span, enough: () => ++pages >= PAGES });
+    const { failure, misfit, rows } = collected;
+    if (failure?.kind === 'blocked') throw failure;
+    const problem = failure?.message ?? misfit ?? (rows.length === 0 ? 'the answer has no records' : null);
+    const doubts = problem
+      ? [{ about: 'url_template', text: `A request made from this config failed: ${problem}.` }]
+      : doubtsAbout(collected, source, span);
+    return { requests: clients.requests(), records: rows.length, problem, doubts };
+  } finally {
+    await clients.close();
+  }
+}

@@ -1,0 +1,149 @@
+import type { Cheerio, CheerioAPI } from 'cheerio';
+import type { Element } from 'domhandler';
+import type { Path } from '../config/schema.js';
+import { loadCheerio } from '../records/html-entry.js';
+import { canonicalText } from '../records/text.js';
+import { freeName, snakeCase } from './names.js';
+
+/** A repeating element, and the paths of its fields by name. */
+export interface HtmlList {
+  readonly records: string;
+  readonly paths: ReadonlyMap<string, string>;
+}
+
+const FRAME = 'nav, header, footer, aside, select, thead, head, svg, script, style, template, noscript';
+/** Those that need no escape in a selector. */
+const PLAIN_NAME = /^[a-z_][\w-]*$/i;
+const MOST_FIELDS = 30;
+const LOOKED_AT = 50;
+const NEXT_WORD = /^(?:next(?: page)?|older(?: \w+)?|more|weiter|suivant|siguiente)?\s*[›»>→]?$/i;
+const COUNTED = [
+  '\\bof (?:about )?(\\d[\\d,.]*) (?!pages)[a-z]',
+  '^(\\d[\\d,.]*) (?:\\w+ )?(?:results|matches|found|items|records|hits)',
+  '^(?:[Ff]ound|[Tt]otal:?) (\\d[\\d,.]*)',
+];
+
+const classesOf = ({ attribs }: Element) => (attribs.class ?? '').split(/\s+/).filter((name) => PLAIN_NAME.test(name));
+const childrenOf = (element: Element) => element.children.filter((node): node is Element => 'attribs' in node);
+const ownText = ({ children }: Element) =>
+  canonicalText(children.map((node) => (node.nodeType === 3 ? node.data : '')).join(' '));
+
+function selectorOf(element: Element): string {
+  const { id = '' } = element.attribs;
+  const [first] = classesOf(element);
+  return PLAIN_NAME.test(id) && !/\d/.test(id) ? `#${id}` : `${element.name}${first ? `.${first}` : ''}`;
+}
+
+/** Siblings of one tag, and those of them that share a class. */
+function groupsIn(parent: Element): { selector: string; members: Element[] }[] {
+  const groups = new Map<string, Element[]>();
+  for (const child of childrenOf(parent)) {
+    if (!PLAIN_NAME.test(child.name) || /^t[dh]$/.test(child.name)) continue;
+    if (child.name === 'tr' && !childrenOf(child).some(({ name }) => name === 'td')) continue;
+    for (const selector of [...classesOf(child).map((name) => `${child.name}.${name}`), child.name]) {
+      const members = groups.get(selector) ?? [];
+      groups.set(selector, members);
+      members.push(child);
+    }
+  }
+  return [...groups].filter(([, members]) => members.length > 1).map(([selector, members]) => ({ selector, members }));
+}
+
+function pathTo(record: Cheerio<Element>, element: Element): string {
+  const simple = [...classesOf(element).map((name) => `.${name}`), element.name];
+  const found = simple.find((selector) => PLAIN_NAME.test(element.name) && record.find(selector)[0] === element);
+  if (found && element.name !== 'td') return found;
+  const parent = element.parent as Element;
+  const step = `:nth-child(${childrenOf(parent).indexOf(element) + 1})`;
+  if (element.name === 'td') return found?.startsWith('.') ? found : `td${step}`;
+  return `${parent === record[0] ? ':scope' : pathTo(record, parent)} > ${step}`;
+}
+
+function fieldsOf($: CheerioAPI, members: readonly Element[]): Map<string, string> {
+  const names = new Map<string, string>();
+  const counts = new Map<string, number>();
+  const headings = $(members[0]).closest('table').find('tr').first().children('th');
+  const looked = members.slice(0, LOOKED_AT);
+  for (const member of looked) {
+    const record = $(member);
+    const add = (path: string, name: string) => {
+      if (!names.has(path)) names.set(path, snakeCase(name).slice(0, 40) || 'text');
+      counts.set(path, (counts.get(path) ?? 0) + 1);
+    };
+    for (const name of Object.keys(member.attribs).filter((each) => /^(?:id|href|data-[\w-]+)$/.test(each)))
+      add(`@${name}`, name === 'href' ? 'url' : name.replace('data-', ''));
+    if (ownText(member)) add('.', 'text');
+    for (const element of record.find('*').not('script, style, svg, svg *, button').slice(0, 100)) {
+      const path = pathTo(record, element);
+      const cell = $(element).closest('td');
+      const heading = cell.length > 0 ? headings.eq(cell.index()).text() : '';
+      const role = /^h\d$/.test(element.name) || element.name === 'a' ? 'title' : element.name === 'time' ? 'time' : '';
+      const name = snakeCase(heading) || classesOf(element)[0] || role;
+      if (element.attribs.datetime) add(`${path}@datetime`, name);
+      else if (ownText(element)) add(path, name);
+      if (element.name === 'a' && element.attribs.href) add(`${path}@href`, 'url');
+      if (element.name === 'img' && element.attribs.src) add(`${path}@src`, 'image');
+    }
+  }
+  const paths = new Map<string, string>();
+  for (const [path, name] of [...names].filter(([path]) => (counts.get(path) ?? 0) * 2 > looked.length))
+    paths.set(
+      freeName(name, (each) => paths.has(each)),
+      path,
+    );
+  return new Map([...paths].slice(0, MOST_FIELDS));
+}
+
+/** The siblings that repeat most, with the most fields in common. */
+export function guessHtmlList(html: string): HtmlList | null {
+  const $ = loadCheerio().load(html);
+  const scored = $<Element, string>('body, body *')
+    .toArray()
+    .filter((parent) => childrenOf(parent).length > 1 && $(parent).closest(FRAME).length === 0)
+    .flatMap((parent) => groupsIn(parent).map((group) => ({ ...group, parent })))
+    .sort((a, b) => b.members.length - a.members.length)
+    .slice(0, LOOKED_AT)
+    .map((group) => {
+      const paths = fieldsOf($, group.members);
+      const text = group.members.reduce(
+        (sum, member) => sum + Math.min(canonicalText($(member).text()).length, 200),
+        0,
+      );
+      // A menu has only a link and its text.
+      const score = text * (paths.size > 2 ? Math.min(paths.size, 8) : paths.size / 4);
+      return { ...group, paths, score: score * (group.selector.includes('.') ? 1.3 : 1) };
+    });
+  const [best] = scored.sort((a, b) => b.score - a.score);
+  if (!best || best.paths.size < 2) return null;
+  const { selector, parent, paths } = best;
+  // A class may mark the records of several lists, such as one a day.
+  if (selector.includes('.') && $(selector).closest(FRAME).length === 0) return { records: selector, paths };
+  const table = parent.name === 'tbody' ? (parent.parent as Element) : undefined;
+  const inside = selector === 'tr' && table ? `${selectorOf(table)} > tbody` : selectorOf(parent);
+  return { records: `${inside} > ${selector}${selector === 'tr' ? ':has(td)' : ''}`, paths };
+}
+
+/** The paths that may lead to the next page. */
+export function htmlLinks(html: string): string[] {
+  const $ = loadCheerio().load(html);
+  const marked = ['a[rel~=next]', 'link[rel~=next]', 'a.next', '.next > a', 'a[class*=next]', 'a[aria-label^=Next]'];
+  const worded = $('a[href]')
+    .toArray()
+    .map((link) => canonicalText($(link).text()))
+    .filter((text) => text && NEXT_WORD.test(text))
+    .map((text) => `a:contains("${text}")`);
+  return [...marked, ...worded].filter((selector) => $(selector).attr('href')).map((selector) => `${selector}@href`);
+}
+
+/** The paths of texts such as "412 results". */
+export function htmlTotals(html: string): Path[] {
+  const $ = loadCheerio().load(html);
+  return $('body *')
+    .toArray()
+    .filter((element) => /^(?:p|div|span|h\d)$/.test(element.name) && childrenOf(element).length < 4)
+    .flatMap((element) => {
+      const text = canonicalText($(element).text());
+      const pattern = text.length < 80 && COUNTED.find((each) => new RegExp(each).test(text));
+      return pattern && $(selectorOf(element))[0] === element ? [{ path: selectorOf(element), pattern }] : [];
+    });
+}

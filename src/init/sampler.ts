@@ -1,0 +1,43 @@
+import { Failure } from '../model/failure.js';
+import type { Entry } from '../records/entry.js';
+import type { Value } from '../records/value.js';
+import { stringifyJson } from '../records/write-json.js';
+import type { Asker, Look, Question } from './asker.js';
+import { type Column, textAt } from './columns.js';
+import { envelopeOf } from './guess-list.js';
+
+/** An answer, read as a list of records. */
+export interface Sample extends Look {
+  readonly entries: readonly Entry[];
+  /** Equal for the same record in two answers. */
+  readonly ids: readonly string[];
+  readonly envelope: ReadonlyMap<string, Value>;
+}
+
+/** Null where the source refuses the question, or has no record for it. */
+export type Sampler = (question: Question) => Promise<Sample | null>;
+
+/** `steady` are the columns that do not change with the request. */
+export function sampleOf(look: Look, records: string | undefined, steady: readonly Column[]): Sample {
+  const entries = look.document.records(records) ?? [];
+  const idOf = (entry: Entry) =>
+    stringifyJson(steady.length > 0 ? steady.map(({ path }) => textAt(entry, path)) : entry.raw());
+  return { ...look, entries, ids: entries.map(idOf), envelope: envelopeOf(look.document, records) };
+}
+
+export const createSampler =
+  (asker: Asker, first: Look, records: string | undefined, steady: readonly Column[]): Sampler =>
+  async (question) => {
+    const look = await asker.attempt(question);
+    // JSON Lines of one line looks like JSON.
+    const formats = first.document.format === 'jsonl' ? ['json', 'jsonl'] : [first.document.format];
+    if (look instanceof Failure || !formats.includes(look.document.format)) return null;
+    const sample = sampleOf(look, records, steady);
+    return sample.entries.length > 0 ? sample : null;
+  };
+
+/** The share of `later` that `earlier` has too. */
+export function sharedPart(earlier: Sample, later: Sample): number {
+  const known = new Set(earlier.ids);
+  return later.ids.filter((id) => known.has(id)).length / later.ids.length;
+}

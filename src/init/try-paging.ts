@@ -1,0 +1,159 @@
+import LinkHeader from 'http-link-header';
+import { finderOf } from '../collect/answer.js';
+import type { Question } from './asker.js';
+import { type Guess, type PaginationKeys, sure, unsure } from './findings.js';
+import {
+  countersIn,
+  cursorIn,
+  cursorsIn,
+  hasMore,
+  hasNextIn,
+  isOffset,
+  linksIn,
+  unshownCounters,
+} from './paging-signs.js';
+import { newPart, type Part, type Request, type Slot, templateOf, wholeOf } from './request.js';
+import { type Sample, type Sampler, sharedPart } from './sampler.js';
+
+export interface Paging {
+  readonly slots: readonly Slot[];
+  readonly pagination: PaginationKeys | undefined;
+  /** The first page, and the second where one was seen, which proves the pattern. */
+  readonly pages: readonly [Sample, Sample?];
+}
+
+export interface PagingTrial {
+  readonly request: Request;
+  /** Those that hold no secret. */
+  readonly parts: readonly Part[];
+  readonly records: string | undefined;
+  readonly sample: Sampler;
+}
+
+/** A list that grows, or has promoted rows, repeats a few on its next page. */
+const isNextPage = (first: Sample, second: Sample | null): second is Sample =>
+  second !== null && sharedPart(first, second) < 0.5;
+const isSame = (a: Sample, b: Sample | null) => b !== null && a.ids[0] === b.ids[0] && sharedPart(a, b) > 0.9;
+
+/** What a number counts, and from where, shows in how the rows move when it grows by one. */
+async function tryCounter({ sample }: PagingTrial, slot: Slot): Promise<Paging | null> {
+  const at = (n: number) => sample({ slots: [slot], position: { n } });
+  const paging = (type: 'page' | 'offset', start: number, first: Sample, second: Sample | null): Paging => ({
+    slots: [slot],
+    pagination: { type, start },
+    pages: isNextPage(first, second) ? [first, second] : [first],
+  });
+  const [zero, one] = [await at(0), await at(1)];
+  const start = zero && !isSame(zero, one) ? 0 : 1;
+  const first = start === 0 ? zero : one;
+  if (!first) return null;
+  const size = first.entries.length;
+  const following = start === 0 ? one : await at(2);
+  const namedOffset = isOffset(slot.part.name);
+  if (following && (size > 1 ? following.ids[0] === first.ids[1] : namedOffset))
+    return paging('offset', start, first, await at(start + size));
+  if (isNextPage(first, following) || !namedOffset) return paging('page', start, first, following);
+  // Some sources round an offset down to a whole page.
+  return paging('offset', zero ? 0 : 1, first, await at(zero ? size : size + 1));
+}
+
+async function tryLinks({ sample }: PagingTrial, first: Sample, slots: readonly Slot[]): Promise<Paging | null> {
+  const { answer, document } = first;
+  for (const next of linksIn(first).slice(0, 3)) {
+    const inHeader = next === 'header:link';
+    const value = String(finderOf(answer, document)(next));
+    const link = URL.parse((inHeader ? LinkHeader.parse(value).rel('next')[0]?.uri : value) ?? '', answer.url);
+    if (!link || !/^https?:$/.test(link.protocol)) continue;
+    const second = await sample({ slots, position: { link: link.href }, after: first });
+    if (isNextPage(first, second))
+      return { slots, pagination: { type: 'next_link', ...(!inHeader && { next }) }, pages: [first, second] };
+  }
+  return null;
+}
+
+async function tryCursors(
+  trial: PagingTrial,
+  first: Sample,
+  shown?: Part,
+  first_cursor?: string,
+): Promise<Paging | null> {
+  const { request, records, sample } = trial;
+  for (const { next, names } of cursorsIn(first, records).slice(0, 2)) {
+    const cursor = finderOf(first.answer, first.document)(next);
+    const pagination: PaginationKeys = { type: 'cursor', next, ...(first_cursor && { first_cursor }) };
+    const free = names.filter((name) => !request.parts.some((part) => part.name === name));
+    const sibling = request.parts.find(({ keys }) => keys?.[0] === 'variables' && keys.length === 2);
+    const ways: Pick<Paging, 'slots' | 'pagination'>[] = (
+      shown ? [shown] : free.map((name) => newPart(request, name, sibling))
+    ).map((part) => ({ slots: [wholeOf(part, '{cursor}')], pagination }));
+    if (next.startsWith('OAI-PMH.')) {
+      // The protocol allows nothing but the verb beside its token.
+      const [address] = templateOf(request, []).url_template.split('?');
+      const next_url_template = `${address}?verb=${next.split('.')[1]}&resumptionToken={cursor}`;
+      ways.unshift({ slots: [], pagination: { ...pagination, next_url_template } });
+    }
+    for (const way of ways) {
+      const second = await sample({ ...way, position: { cursor }, after: first });
+      if (isNextPage(first, second)) return { ...way, pages: [first, second] };
+    }
+  }
+  return null;
+}
+
+/** The pasted request may be for a later page. */
+async function firstWithout({ sample }: PagingTrial, shown: Part): Promise<[Sample | null, string | undefined]> {
+  const from = (cursor: string) =>
+    sample({ slots: [wholeOf(shown, '{cursor}')], pagination: { type: 'cursor', next: 'next' }, position: { cursor } });
+  if (/^(?:\*|0|-1)$/.test(shown.text)) return [await from(shown.text), shown.text];
+  const bare = await from('');
+  if (bare && (linksIn(bare).length > 0 || cursorsIn(bare, undefined).length > 0)) return [bare, undefined];
+  const starred = shown.text ? await from('*') : null;
+  return starred && cursorsIn(starred, undefined).length > 0 ? [starred, '*'] : [bare, undefined];
+}
+
+async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
+  const { request, parts, sample } = trial;
+  let unproven: Paging | null = null;
+  for (const slot of countersIn(parts)) {
+    const paging = await tryCounter(trial, slot);
+    if (paging?.pages[1]) return paging;
+    unproven ??= paging;
+  }
+  const shown = cursorIn(parts);
+  const [rewound, firstCursor] = shown ? await firstWithout(trial, shown) : [];
+  const first = rewound ?? pasted;
+  const slots = shown && rewound && !firstCursor ? [wholeOf(shown, null)] : [];
+  const followed =
+    (rewound && (await tryCursors(trial, first, shown, firstCursor))) ||
+    (await tryLinks(trial, first, slots)) ||
+    (!rewound && (await tryCursors(trial, first)));
+  if (followed) return followed;
+  const more = hasMore(request, first);
+  if (unproven && more !== 'yes') return unproven;
+  for (const slot of unshownCounters(request, first).slice(0, { yes: 5, maybe: 2, no: 0 }[more])) {
+    const other = await sample({ slots: [...slots, slot], position: { n: 2 } });
+    const paging = other && !isSame(first, other) ? await tryCounter(trial, slot) : null;
+    if (paging?.pages[1]) return paging;
+  }
+  return { slots: firstCursor ? [] : slots, pagination: undefined, pages: [first] };
+}
+
+/** Finds the way to a second page by asking for it. `dates` replace the pasted ones. */
+export async function tryPaging(trial: PagingTrial, pasted: Sample, dates?: Question['dates']): Promise<Guess<Paging>> {
+  const sample: Sampler = (question) => trial.sample({ ...question, ...(dates && { dates }) });
+  const paging = await findPaging({ ...trial, sample }, pasted);
+  const { pagination, pages } = paging;
+  const flag = hasNextIn(pages[0]);
+  if (pagination && pages[1])
+    return sure(flag?.value ? { ...paging, pagination: { ...pagination, has_next: flag.path } } : paging);
+  if (pagination)
+    return unsure(paging, 'pagination', 'No second page was seen. Try `backfill preview` on more records.');
+  const more = hasMore(trial.request, pages[0]);
+  if (more === 'no') return sure(paging);
+  const sign = more === 'yes' ? 'says that there are more records' : `has just ${pages[0].entries.length} records`;
+  return unsure(
+    paging,
+    'url_template',
+    `The answer ${sign}, and no way to a next page was found. If there is one, run init on the URL of page 2.`,
+  );
+}

@@ -1,0 +1,57 @@
+import { parse } from 'yaml';
+import { collectWindow } from '../../src/collect/collect-window.js';
+import { loadConfigText } from '../../src/config/load.js';
+import { createHttpClients } from '../../src/http/clients.js';
+import { readCurl } from '../../src/init/curl.js';
+import { draftFrom } from '../../src/init/draft.js';
+import { pastedUrl } from '../../src/init/pasted.js';
+import { NOW } from '../support/config.js';
+
+const DAY = 86_400_000;
+const QUICK = { SCRAPE_PAGE_DELAY_S: '0' };
+
+/** Waits take no time. */
+function quickClock() {
+  let now = NOW;
+  return {
+    now: () => now,
+    async sleep(ms) {
+      now += ms;
+    },
+  };
+}
+
+/** Three a day through 2020, oldest first. `at` is an instant of that day. */
+export const RECORDS = Array.from({ length: 366 * 3 }, (_, index) => {
+  const at = Date.UTC(2020, 0, 1) + Math.floor(index / 3) * DAY + ((index % 3) * 10 + 1) * 3_600_000 + index * 1000;
+  return { id: index + 1, day: new Date(at).toISOString().slice(0, 10), amount: (index * 37) % 100, at };
+});
+
+export const plain = ({ at, ...record }) => record;
+export const between = (from, to) => RECORDS.filter(({ day }) => from <= day && day <= to);
+export const MARCH = 'from=2020-03-01&to=2020-03-31';
+
+/** Runs init on a URL or a curl command. `fetch` gets all pages of some days through the config that it wrote. */
+export async function init(given) {
+  const events = [];
+  const surroundings = { clock: quickClock(), env: QUICK, emit: (event) => events.push(event) };
+  const draft = await draftFrom(given.startsWith('curl') ? readCurl(given) : pastedUrl(given), surroundings);
+  const config = parse(draft.text);
+  const fetch = async (from = undefined, end = undefined, env = {}) => {
+    const dataset = loadConfigText(draft.text, 'config', { ...QUICK, ...env }, NOW);
+    const [source] = dataset.sources;
+    const clients = createHttpClients({ ...surroundings, dataset });
+    const target = { dataset, source, partition: source.partitions[0], client: clients.clientFor(source), emit() {} };
+    const span = from ? { start: Date.parse(from), end: Date.parse(end) } : null;
+    const { rows, failure } = await collectWindow(target, { span }).finally(clients.close);
+    if (failure) throw failure;
+    return rows.map(({ typed }) => Object.fromEntries(dataset.fields.map(({ name }, index) => [name, typed[index]])));
+  };
+  const unsure = draft.unsure.map(({ about }) => about);
+  return { draft, config, source: config.sources[0], fetch, unsure, events };
+}
+
+export const idsOf = (records) => records.map(({ id }) => Number(id)).sort((a, b) => a - b);
+
+/** What a config written from March must get for June. */
+export const JUNE = { from: '2020-06-01', end: '2020-07-01', ids: idsOf(between('2020-06-01', '2020-06-30')) };
