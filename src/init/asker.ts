@@ -89,6 +89,9 @@ export function createAsker(request: Request, hidden: Hidden, surroundings: Surr
     const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
     const [body] = await bodiesOf(answer, { unpack, maxBytes: pasted.http.max_body, quote });
     if (!body) throw noAnswer('the answer holds no file');
+    // Text of no other format is taken for CSV.
+    if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
+      throw noAnswer(`the answer is no JSON, XML, HTML or table: ${quote(body.text) || 'it is empty'}`);
     return { answer, unpack, document: await decode(body, { url: answer.url, quote, columns: [] }) };
   }
 

@@ -25,7 +25,7 @@ function doubtsAbout({ rows, total, end, warnings }: Collected, source: Source, 
   const doubts = {
     key: shared > 0 && `${shared} of ${distinct} records share their key with another. All are kept; add a field.`,
     time: outside > 0 && `${outside} of ${rows.length} records lie outside their window. Check this and \`timezone\`.`,
-    total: isOff && `The source counts ${total} records, and gave ${rows.length}. A run will ask for narrower windows.`,
+    total: isOff && `The source counts ${total} records, and gave ${rows.length}. Check the paging.`,
   };
   return [
     ...Object.entries(doubts).flatMap(([about, text]) => (text ? [{ about, text }] : [])),

@@ -39,7 +39,7 @@ function wordsOf(text: string): string[] {
     .replace(/([\\^])[ \t\u00a0]+$/gm, '$1')
     .replace(/^[ \u00a0]+/gm, (indent) => ' '.repeat(indent.length));
   const start = START.exec(lines);
-  if (!start) return refuse('this is not a curl command');
+  if (!start) return refuse(text.trim() ? 'this is not a curl command' : 'the input is empty');
   const command = lines.slice(start.index + start[0].length);
   if (/(?:^|\s)(?:-\w|--[\w-]+)?\s[‘“]/.test(command.replace(/'[^']*'|"[^"]*"/g, "''")))
     refuse('the command has typographic quotes, as a word processor leaves them');

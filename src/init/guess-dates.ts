@@ -134,7 +134,9 @@ export function guessDates(request: Request, parts: readonly Part[], now: number
   );
   const fullest = found.toSorted((a, b) => b.text.length - a.text.length);
   const singles = fullest.flatMap((date) => singlesOf(date, found, request, now));
-  return [...ranges, ...piecewise(parts), ...(ranges.some(({ unit }) => unit === 'day') ? [] : singles)];
+  // A pair of years may as well be two prices.
+  const days = ranges.filter(({ unit }) => unit === 'day');
+  return days.length > 0 ? days : [...ranges, ...piecewise(parts), ...singles];
 }
 
 /** The parameters outside `slots` that hold a whole date. */

@@ -131,6 +131,8 @@ export function htmlLinks(html: string): string[] {
     .toArray()
     .map((link) => canonicalText($(link).text()))
     .filter((text) => text && NEXT_WORD.test(text))
+    // A "more" on every record leads to that record.
+    .filter((text, _, all) => all.filter((other) => other === text).length <= 2)
     .map((text) => `a:contains("${text}")`);
   return [...marked, ...worded].filter((selector) => $(selector).attr('href')).map((selector) => `${selector}@href`);
 }

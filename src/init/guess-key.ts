@@ -8,10 +8,10 @@ import { NULL_WORD } from './time-fields.js';
 /** From the names that promise most. */
 const ID_NAMES = [
   /^(?:id|uuid|guid|object_?id|identifier|doi)$/,
-  /^(?:uid|ref|reference|key|slug|sku|number|no|nr)$/,
-  /(?:^|_)(?:id|uid|uuid|guid|identifier|ref|reference|number|no|nr|key|accession|hash)$|^[a-z]id$/,
-  /(?:^|_)(?:url|link|href|permalink|uri)$/,
-  /(?:^|_)(?:code|symbol|ticker|isin|isbn)$/,
+  /^(?:uid|ref|reference|key|slug|sku|number)$/,
+  /(?:^|_)(?:id|uid|uuid|guid|identifier|ref|reference|number|key|accession|hash)$|_(?:no|nr)$|^[a-z]id$/,
+  /(?:^|_)(?:url|link|href|permalink|uri)(?:_\d+)?$/,
+  /(?:^|_)(?:code|symbol|ticker|isin|isbn|no|nr)$/,
 ];
 /** The ids of something that a record only refers to. */
 const FOREIGN = /user|author|owner|customer|seller|buyer|company|account|category|parent|agency|station|phone|image/;
@@ -66,7 +66,7 @@ export function guessKey(
         .map((column) => ({ column, left: clashes([...key, column]) }))
         .sort((a, b) => a.left - b.left);
       const isAlone = key.length === 1 && key[0] === time && choice === ids;
-      if (!best || (best.left >= clashes(key) && key.length > 0 && !isAlone)) break;
+      if (!best || (best.left >= clashes(key) && !isAlone)) break;
       key.push(best.column);
     }
   }

@@ -1,4 +1,5 @@
 import { isBlank } from '../records/value.js';
+import { spelledIn } from './date-spellings.js';
 import { htmlLinks } from './guess-html.js';
 import { totalsIn } from './guess-total.js';
 import { snakeCase } from './names.js';
@@ -6,7 +7,7 @@ import { newPart, type Part, type Request, type Slot, wholeOf } from './request.
 import type { Sample } from './sampler.js';
 
 const PAGE = /(?:^|_)(?:p|pg|page|seite|pagina|page_?(?:no|nr|num|number|index|idx)|current_?page)$/;
-const OFFSET = /(?:^|_)(?:offset|skip|start|from|start_?(?:at|index|row|record|position)|first_?(?:row|result))$/;
+const OFFSET = /(?:^|_)(?:offset|skip|start_?(?:at|index|row|record|position)|first_?(?:row|result))$|^(?:start|from)$/;
 const SIZE = /(?:^|_)(?:limit|size|rows|count|top|take|first|length|num|max_?(?:results|rows)|per_?page|pagesize)$/;
 const CURSOR =
   /cursor|(?:page|next|continuation|resumption|paging)_?token|scroll_id|(?:^|_)(?:after|marker|continuation|bookmark|next)$/;
@@ -27,7 +28,12 @@ const isCounter = (name: string) => !SIZE.test(snakeCase(name)) && (PAGE.test(sn
 /** The page numbers and offsets that the request shows. */
 export function countersIn(parts: readonly Part[]): Slot[] {
   return parts.flatMap((part) => {
-    if (part.where !== 'path') return isCounter(part.name) && /^\d{1,7}$/.test(part.text) ? [wholeOf(part, '{n}')] : [];
+    if (part.where !== 'path') {
+      // from=2019&to=2020 is a range.
+      const isBound = /^(?:start|from)$/i.test(part.name) && parts.some(({ name }) => /^(?:end|to)$/i.test(name));
+      const isNumber = (isBound ? /^[01]$/ : /^\d{1,7}$/).test(part.text);
+      return isCounter(part.name) && isNumber ? [wholeOf(part, '{n}')] : [];
+    }
     const match = /(?<=\bpage[-/_]?)\d{1,5}\b/i.exec(part.text);
     return match ? [{ part, start: match.index, end: match.index + match[0].length, fill: '{n}' }] : [];
   });
@@ -51,10 +57,10 @@ export function unshownCounters(request: Request, { envelope }: Sample): Slot[] 
 }
 
 export const cursorIn = (parts: readonly Part[]): Part | undefined =>
-  parts.find(
-    ({ name, text }) =>
-      CURSOR.test(snakeCase(name)) && !/^\d{4}-\d\d|^\d{10}(?:\d{3})?$|^\d+[/.-]\w+[/.-]\d+$/.test(text),
-  );
+  parts.find(({ name, text }) => {
+    const isDate = /after$/i.test(name) && spelledIn(text)[0]?.text === text;
+    return CURSOR.test(snakeCase(name)) && !isDate;
+  });
 
 /** The paths that name a way on, whether or not this page has one. */
 const forwardPaths = ({ envelope }: Sample) =>
@@ -102,6 +108,7 @@ export function hasMore(request: Request, sample: Sample): 'yes' | 'maybe' | 'no
   const flag = hasNextIn(sample);
   if (flag?.value || linksIn(sample).length > 0 || (total && total.count > rows)) return 'yes';
   const isFull =
-    (rows >= 10 && rows % 5 === 0) || request.parts.some((part) => isSize(part) && Number(part.text) === rows);
+    (rows >= 10 && rows % (rows > 50 ? 50 : 5) === 0) ||
+    request.parts.some((part) => isSize(part) && Number(part.text) === rows);
   return isFull && !flag ? 'maybe' : 'no';
 }

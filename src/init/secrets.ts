@@ -25,7 +25,9 @@ const SECRET_NAME =
   /(?:^|_)(?:(?:api|access|app|auth|user)?(?:key|token)|secret|pass(?:word|wd|code)?|pwd|sig(?:nature)?|auth(?:orization|entication)?|jwt|bearer|credentials?|cookies?|hmac|app_?id|client_?id|[a-z]*[cx]srf[a-z]*|[a-z]*sess(?:ion)?_?id)(?:_|$)/;
 /** Also the name of ordinary things, such as a parliament's session. */
 const SECRET_IF_LONG = /(?:^|_)(?:session|sid|nonce|ticket|code|hash)$/;
-const NO_SECRET = /page|next|continuation|resumption|cursor|sort|order|group|facet|key_?words?|search_key/;
+/** Places in a list, and the names of fields. */
+const NO_SECRET =
+  /(?:^|_)(?:(?:page|paging|pagination|next|continuation|resumption)_?(?:token|key)|(?:sort|order|group|facet)_?key|key_words?|cursor)$/;
 const JWT = /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/;
 /** They describe the browser or one connection, or would bring a 304 or a part in place of the records. */
 const NOT_COPIED =

@@ -30,6 +30,8 @@ export interface PagingTrial {
   readonly sample: Sampler;
 }
 
+const LARGEST_SILENT_PAGE = 200;
+
 /** A list that grows, or has promoted rows, repeats a few on its next page. */
 const isNextPage = (first: Sample, second: Sample | null): second is Sample =>
   second !== null && sharedPart(first, second) < 0.5;
@@ -130,7 +132,9 @@ async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
   if (followed) return followed;
   const more = hasMore(request, first);
   if (unproven && more !== 'yes') return unproven;
-  for (const slot of unshownCounters(request, first).slice(0, { yes: 5, maybe: 2, no: 0 }[more])) {
+  // Pages of an odd size give no sign at all.
+  const tries = { yes: 5, maybe: 3, no: first.entries.length > LARGEST_SILENT_PAGE ? 0 : 1 }[more];
+  for (const slot of unshownCounters(request, first).slice(0, tries)) {
     const other = await sample({ slots: [...slots, slot], position: { n: 2 } });
     const paging = other && !isSame(first, other) ? await tryCounter(trial, slot) : null;
     if (paging?.pages[1]) return paging;

@@ -53,6 +53,7 @@ test('-G puts the data in the query, and nothing is expanded', () => {
 
 test.each([
   ['wget https://example.org/hunter2', /not a curl command/],
+  [' \n', /is empty/],
   ["curl 'https://example.org/hunter2", /quote is not closed/],
   ['curl -H "Cookie: hunter2"', /no http/],
   ['curl https://example.org -d @hunter2', /names a file/],
@@ -116,3 +117,13 @@ test('a refusal that repeats a secret does not show it', async () => {
   expect(error.message).toMatch(/blocked the request: HTTP 403: no session/);
   expect(error.message).not.toContain('SECRET');
 });
+
+test.each(['apikey', 'appid', 'page_access_token', 'subscription-key', 'X-Amz-Signature', 'PHPSESSID'])(
+  '%s in a pasted URL is a secret, and its look-alikes are not',
+  async (name) => {
+    const site = await serve(() => json([{ id: 1 }, { id: 2 }]));
+    const { draft } = await init(`${site.url}/?author=ann&sort_key=day&session=2020&${name}=SECRET`);
+    expect(draft.text).toContain('/?author=ann&sort_key=day&session=2020\n');
+    expect(draft.text).not.toContain('SECRET');
+  },
+);

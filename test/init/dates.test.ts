@@ -144,3 +144,21 @@ test('dates that the source ignores make no archive', async () => {
   expect(source.url_template).toContain(MARCH);
   expect(draft.text).toMatch(/UNSURE: The date in from, to stays/);
 });
+
+test('filters that look like years, offsets or cursors stay as they are', async () => {
+  const site = await serve(({ query }) =>
+    json(between(read(query.after, 'yyyyMMdd'), read(query.before, 'yyyyMMdd')).map(plain)),
+  );
+  const { source } = await init(`${site.url}/api?price_from=1950&price_to=2050&after=20200301&before=20200331`);
+  expect(source.url_template).toBe(`${site.url}/api?price_from=1950&price_to=2050&after={from}&before={to}`);
+});
+
+test('a month at a time, from two parameters', async () => {
+  const site = await serve(({ query: { year, month } }) => {
+    const prefix = `${year}-${month.padStart(2, '0')}`;
+    return json(between(`${prefix}-01`, `${prefix}-31`).map(plain));
+  });
+  const found = await init(`${site.url}/api?year=2020&month=3`);
+  expect(found.source.window.unit).toBe('month');
+  await expectJune(found);
+});

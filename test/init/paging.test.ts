@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { json, reply, serve, status } from '../support/server.js';
+import { html, json, reply, serve, status } from '../support/server.js';
 import { between, idsOf, init, JUNE, MARCH, plain } from './support.js';
 
 const archive = (answer) =>
@@ -43,6 +43,11 @@ const SOURCES = {
     '&limit=20',
     (rows, query) => json(page(rows, +(query.offset ?? 0))),
     { type: 'offset', start: 0 },
+  ],
+  'pages of an odd size that nothing shows': [
+    '',
+    (rows, { page = 1 }) => json(rows.slice((page - 1) * 17, page * 17)),
+    { type: 'page', start: 1 },
   ],
   'a token that the URL does not show': [
     '',
@@ -159,4 +164,36 @@ test.each([
 test('a count that never passed the rows served is no evidence', async () => {
   const site = await archive((rows) => json({ count: Math.min(rows.length, 111), data: rows.slice(0, 111) }));
   expect((await init(`${site.url}/api?${MARCH}`)).source).toMatchObject({ total: 'count', total_is: 'estimate' });
+});
+
+test('a GraphQL cursor, beside braces that are no placeholder', async () => {
+  const site = await serve(({ body }) => {
+    const { query, variables } = JSON.parse(body);
+    const rows = between(variables.from, variables.to).map((record) => ({ node: plain(record) }));
+    const at = Number(variables.after ?? 0);
+    const pageInfo = { endCursor: String(at + 20), hasNextPage: at + 20 < rows.length };
+    return /\{ ?cursor ?\}/.test(query) ? json({ data: { list: { edges: page(rows, at), pageInfo } } }) : status(400);
+  });
+  const body = '{"query":"query{list{edges{cursor}}}","variables":{"from":"2020-03-01","to":"2020-03-31"}}';
+  const { source, fetch } = await init(`curl ${site.url}/graphql --data-raw '${body}'`);
+  expect(source.body.variables).toEqual({ from: '{from}', to: '{to}', after: '{cursor}' });
+  expect(idsOf(await fetch(JUNE.from, JUNE.end))).toEqual(JUNE.ids);
+});
+
+test('a page number in the path of an HTML list', async () => {
+  const site = await serve(({ path }) => {
+    const rows = page(between('2020-01-01', '2020-01-31'), (path.split('/')[2] - 1) * 20);
+    const items = rows.map(({ id }) => `<li><a href="/item/${id}">Item ${id}</a> <b>${id}.50</b></li>`);
+    return items.length > 0 ? html(`<ul id="items">${items.join('')}</ul><ul><li>a</li><li>b</li></ul>`) : status(404);
+  });
+  const { source, fetch } = await init(`${site.url}/page/2/`);
+  expect([source.url_template, source.records]).toEqual([`${site.url}/page/{n}/`, '#items > li']);
+  expect(await fetch()).toHaveLength(93);
+});
+
+test('a total in a header', async () => {
+  const site = await archive((rows, { _page }) =>
+    json(page(rows, (_page - 1) * 20), 200, { 'x-total-count': rows.length }),
+  );
+  expect((await init(`${site.url}/api?${MARCH}&_page=1`)).source.total).toBe('header:x-total-count');
 });

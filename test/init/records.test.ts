@@ -133,3 +133,19 @@ test("the source's and the request's text stays text", async () => {
     body: '{"q":"$${A} {b}"}',
   });
 });
+
+test('the key of HTML records is their own link, not their number or a link that they share', async () => {
+  const cards = RECORDS.slice(0, 12).map(
+    ({ id }) =>
+      `<article><i class="no">${id}</i><a href="/tag">Tag</a><a class="more" href="/d/${id}">more</a></article>`,
+  );
+  const { config, source, unsure } = await init((await serve(() => html(cards.join('')))).url);
+  expect(config.key.map((name) => source.map[name])).toEqual(['.more@href']);
+  expect(unsure).toEqual(['records', 'key']);
+});
+
+test('plain text is no list', async () => {
+  await expect(init((await serve(() => reply('Hello', 'text/plain'))).url)).rejects.toThrow(
+    /no JSON, XML, HTML or table: Hello/,
+  );
+});
