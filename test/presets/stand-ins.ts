@@ -29,25 +29,23 @@ export const nse = (all) => {
         ? n % 2 === Number(isNew)
         : isNew === dayOf(at) > '2026-05',
     );
-    const data = rows
-      .reverse()
-      .map(({ n, at }) =>
-        isNew
-          ? {
-              appId: String(n),
-              prevAppId: null,
-              symbol: 'ACME',
-              broadcastDateTime: spell(at, 'dd-MMM-yyyy HH:mm:ss'),
-              xmlFileName: `/${n}.xml`,
-            }
-          : {
-              did: String(n),
-              symbol: 'ACME',
-              date: spell(at, 'dd-MMM-yyyy HH:mm'),
-              secAcq: n % 4 ? '.05' : 'Nil',
-              intimDt: '-',
-            },
-      );
+    const data = rows.reverse().map(({ n, at }) =>
+      isNew
+        ? {
+            appId: String(n),
+            prevAppId: null,
+            symbol: 'ACME',
+            broadcastDateTime: spell(at, 'dd-MMM-yyyy HH:mm:ss'),
+            xmlFileName: `/${n}.xml`,
+          }
+        : {
+            did: String(n),
+            symbol: 'ACME',
+            date: spell(at, 'dd-MMM-yyyy HH:mm'),
+            secAcq: n % 4 ? '.05' : 'Nil',
+            intimDt: '-',
+          },
+    );
     return json(isNew ? { data } : { acqNameList: [], data });
   };
 };
