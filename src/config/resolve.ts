@@ -80,6 +80,10 @@ function checkFields(dataset: Dataset): void {
     if (typedField(dataset, name, ['key']).volatile)
       throw new ConfigProblem(['key'], `\`${name}\` is volatile, so it cannot identify a record`);
   }
+  const flag = dataset.deleted?.field;
+  if (flag && dataset.sources.every(({ map, keep_unmapped }) => map && !keep_unmapped && !Object.hasOwn(map, flag))) {
+    throw new ConfigProblem(['deleted', 'field'], `no source's \`map\` has \`${flag}\`. Add it there`);
+  }
   if (dataset.time) checkTimeField(dataset, dataset.time, ['time']);
   if (dataset.published) checkTimeField(dataset, dataset.published, ['published']);
 }

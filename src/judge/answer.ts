@@ -6,7 +6,8 @@ export const LEAST_CAP = 10;
 /** A cap may wander, so an answer is clear of it only at this share of a larger one. */
 export const MARGIN = 0.75;
 
-export const isRound = (rows: number): boolean => rows >= 100 && rows % 50 === 0;
+/** A count that someone may have chosen as a cap. */
+export const isRound = (rows: number): boolean => (rows >= 100 && rows % 50 === 0) || /^9{3,}$/.test(String(rows));
 
 /** The most that some answers showed the source can give. */
 export interface Bests {
@@ -36,7 +37,9 @@ export interface Answer extends Profile {
   readonly last: number;
   readonly hadLargerBefore: boolean;
   /** Why it is short by its own account: a total, a flag, a known cap. */
-  readonly saidShort: string | null;
+  saidShort: string | null;
+  /** A row that it has twice also comes twice when its unit is asked for alone. */
+  copiesAreReal: boolean;
   /** Stretches without rows that are too long to believe on one asking. */
   silences: readonly Span[];
   /** Of itself and of the answers asked for after it had arrived. */

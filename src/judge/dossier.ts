@@ -145,6 +145,7 @@ export class Dossier {
       last: profile.units.at(-1) ?? -Infinity,
       hadLargerBefore: this.answers.some((other) => other.rows > profile.rows && other.arrivedAt < askedAt),
       saidShort: this.#saidShort(profile, span, divided),
+      copiesAreReal: widthOf(span) === 1 || profile.doubled === null,
       silences: [],
       after: NO_BESTS,
       missing: new Map(),

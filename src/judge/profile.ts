@@ -37,6 +37,8 @@ export interface Profile extends Claims {
   readonly strays: number;
   /** Rows dated after the window, which no holiday explains. */
   readonly ahead: number;
+  /** The unit of the last row in the window that came twice. */
+  readonly doubled: number | null;
 }
 
 export function profileOf(rows: readonly Sighting[], window: Span, day: number): Omit<Profile, keyof Claims> {
@@ -44,10 +46,14 @@ export function profileOf(rows: readonly Sighting[], window: Span, day: number):
   const seen = new Set<string | number>();
   const inside: (Sighting & { unit: number })[] = [];
   let [bytes, largestRow, strays, ahead, rises, falls] = [0, 0, 0, 0, false, false];
+  let doubled: number | null = null;
   for (const row of rows) {
     bytes += row.bytes;
     largestRow = Math.max(largestRow, row.bytes);
-    if (seen.size === seen.add(row.identity).size || row.unit === null) continue;
+    const isRepeat = seen.size === seen.add(row.identity).size;
+    if (row.unit === null) continue;
+    if (isRepeat && contains(window, row.unit)) doubled = row.unit;
+    if (isRepeat) continue;
     if (!contains(near, row.unit)) strays++;
     if (row.unit >= window.end) ahead++;
     if (!contains(window, row.unit)) continue;
@@ -64,7 +70,7 @@ export function profileOf(rows: readonly Sighting[], window: Span, day: number):
     keys[index] = row.key;
   });
   const order = rises ? (falls ? 'mixed' : 'ascending') : falls ? 'descending' : 'flat';
-  return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead };
+  return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead, doubled };
 }
 
 /** How many of the sorted units lie before `unit`. */

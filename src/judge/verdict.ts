@@ -27,11 +27,14 @@ export interface Case {
 
 /** Something about it could hide a cut even from a larger answer. */
 export function needsHalves(answer: Answer, dossier: Dossier): boolean {
-  const { rows, total, distinct, repeats } = answer;
-  const mayHideRows = total === null ? repeats > 0 : distinct < total;
-  if (mayHideRows && widthOf(answer.span) > 1) return true;
+  const { rows, total, repeats } = answer;
+  if (total === null && repeats > 0 && widthOf(answer.span) > 1) return true;
   return (isRound(rows) || dossier.cutCounts.has(rows)) && !answer.hadLargerBefore;
 }
+
+/** It reaches its total only by rows that it has twice, and those may stand in the place of others. */
+export const leansOnCopies = ({ total, distinct, copiesAreReal, saidShort }: Answer): boolean =>
+  total !== null && distinct < total && !copiesAreReal && !saidShort;
 
 export function tiesForLargest(answer: Answer, dossier: Dossier): boolean {
   const { rows, first } = answer;
@@ -43,8 +46,8 @@ export function tiesForLargest(answer: Answer, dossier: Dossier): boolean {
 }
 
 function totalVouches(answer: Answer, dossier: Dossier): boolean {
-  const { total, distinct, rows } = answer;
-  if (total !== distinct || dossier.totalsAreCapped || isRound(rows)) return false;
+  const { total, distinct, copies, rows } = answer;
+  if ((total !== distinct && total !== distinct + copies) || dossier.totalsAreCapped || isRound(rows)) return false;
   return (
     widthOf(answer.span) === 1 || !tiesForLargest(answer, dossier) || dossier.whole.some((whole) => whole.rows === rows)
   );
@@ -65,7 +68,7 @@ export function isOutgrown(answer: Answer, bests: Bests, { dossier, limits }: Ca
 
 /** Why no cap can have cut this answer, if that is known. */
 export function sizeEvidence(answer: Answer, facts: Case): Evidence | null {
-  if (answer.saidShort) return null;
+  if (answer.saidShort || leansOnCopies(answer)) return null;
   if (answer.halves) return answer.halves.parts.length > 0 ? 'halves' : 'smallest_window';
   if (answer.after.withRows === 0) return null;
   if (totalVouches(answer, facts.dossier)) return 'total';

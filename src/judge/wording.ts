@@ -6,7 +6,7 @@ import { type Case, reachFor } from './verdict.js';
 export function describeProof(answer: Answer, { size }: Proof, { dossier }: Case): string {
   const { rows, after, total, halves } = answer;
   const figures: Record<Proof['size'], string> = {
-    total: `${answer.distinct} distinct rows, and a total of ${total}`,
+    total: `${answer.distinct} distinct rows${answer.distinct === total ? '' : ` and ${answer.copies} copies`}, and a total of ${total}`,
     few_rows: hasRows(answer) ? `${rows} rows, under any cap` : 'no rows, and a later answer had some',
     larger_answer: `${rows} rows, and a later answer had ${after.rows}`,
     halves: `${rows} rows, and its parts had ${halves?.parts.map((part) => part.rows).join(' and ')}, none of them new`,

@@ -1,4 +1,5 @@
 import type { Pagination } from '../config/dataset.js';
+import { isRound } from '../judge/answer.js';
 import { Failure } from '../model/failure.js';
 import { stringifyJson } from '../records/write-json.js';
 import { cursor } from './cursor.js';
@@ -45,9 +46,6 @@ export type Advance = { readonly to: Position } | { readonly end: PagingEnd };
 const MOST_STALE_PAGES = 20;
 
 const end = (kind: PagingEnd['kind'], reason: string): Advance => ({ end: { kind, reason } });
-
-/** Such a total may be a cap on the count. */
-const isRound = (total: number) => (total >= 100 && total % 50 === 0) || /^9{3,}$/.test(String(total));
 
 /** An end that the source did not announce. After a page that promised more, it is known to be none. */
 export const unannouncedEnd = (reason: string, before: PageFacts | undefined): PagingEnd =>

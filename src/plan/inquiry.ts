@@ -43,6 +43,11 @@ export function concludeInquiry(
   }
 }
 
+export function concludeCopies(about: Answer, unit: Answer | null): void {
+  if (unit && unit.copies > 0) about.copiesAreReal = true;
+  else if (unit) about.saidShort = `${about.distinct} distinct rows of a total of ${about.total}`;
+}
+
 /** Whether the parts bear the whole out. If so, it is marked. */
 export function concludeHalves(whole: Answer, parts: readonly (Answer | null)[], { dossier, limits }: Docket): boolean {
   const mayBeMerelyLargest = (part: Answer) =>

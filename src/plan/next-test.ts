@@ -1,7 +1,15 @@
 import { type Answer, extend, hasRows, isFarSmaller, isRound, LEAST_CAP, MARGIN } from '../judge/answer.js';
 import { rowsIn } from '../judge/profile.js';
 import type { Side } from '../judge/verdict.js';
-import { isOutgrown, mayBeCut, mayBeMerelySmaller, needsHalves, reachFor, sizeEvidence } from '../judge/verdict.js';
+import {
+  isOutgrown,
+  leansOnCopies,
+  mayBeCut,
+  mayBeMerelySmaller,
+  needsHalves,
+  reachFor,
+  sizeEvidence,
+} from '../judge/verdict.js';
 import { hull, intersection, type Span, sameSpan, widthOf } from '../model/span.js';
 import { fullerWindow, knownLoad } from './density.js';
 import { knownUnits, reachTest } from './known-rows.js';
@@ -23,6 +31,8 @@ export function nextTest(situation: Situation): Step {
   const answers = [...pending.keys()];
   const worn = answers.find(({ tests }) => tests >= MOST_TESTS);
   if (worn) return { giveUp: worn };
+  const doubled = answers.find(leansOnCopies);
+  if (doubled) return ask(doubled, { span: unitAt(doubled.doubled as number), purpose: 'copies' });
   const unsized = answers
     .filter((answer) => answer.rows >= LEAST_CAP || needsHalves(answer, dossier))
     .filter((answer) => !sizeEvidence(answer, situation));
@@ -122,7 +132,9 @@ function singleUnitTest(answer: Answer, situation: Situation): Step {
     terms.rememberedCap !== null &&
     answer.rows > MARGIN * terms.rememberedCap &&
     MARGIN * era.rows < terms.rememberedCap;
-  return limits.cap || nearRemembered || (isRound(answer.rows) && answer.rows === era.rows)
+  return limits.cap ||
+    nearRemembered ||
+    (isRound(answer.rows) && answer.rows === era.rows && terms.declaredCap === null)
     ? { giveUp: answer }
     : { takeAsWhole: answer };
 }

@@ -1,4 +1,4 @@
-import { hasRows, LEAST_CAP } from '../judge/answer.js';
+import { hasRows, isRound, LEAST_CAP } from '../judge/answer.js';
 import { rankOf } from '../judge/profile.js';
 import { tiesForLargest } from '../judge/verdict.js';
 import { contains, hull, overlaps, type Span, widthOf } from '../model/span.js';
@@ -68,7 +68,9 @@ function usualWidth({ dossier, limits, hints, setbacks }: Situation): number {
   // With the same count in every window, none would be larger than another.
   const tie = limits.cap
     ? undefined
-    : dossier.whole.find((answer) => answer.total === null && tiesForLargest(answer, dossier));
+    : dossier.whole.find(
+        (answer) => (answer.total === null || isRound(answer.rows)) && tiesForLargest(answer, dossier),
+      );
   return tie ? Math.max(1, widthOf(tie.span) - Math.max(1, Math.ceil((2 * widthOf(tie.span)) / tie.rows))) : Infinity;
 }
 

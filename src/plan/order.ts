@@ -14,6 +14,7 @@ export type Purpose =
   | 'reach'
   | 'interior'
   | 'spot'
+  | 'copies'
   | 'steady_cap'
   | 'wider'
   | 'known_row'
@@ -32,6 +33,8 @@ export interface Order {
   /** A unit that is known to have a row. */
   readonly expects?: number;
   readonly side?: Side;
+  /** Sent far from what has failed, so its failure points to an outage. */
+  readonly isElsewhere?: boolean;
   /** If it fails, this span fails with it. */
   readonly standsFor?: Span;
 }

@@ -109,7 +109,8 @@ export class Planner {
 
   #choose(): Move | null {
     const { pending, unresolved, limits, dossier } = this.docket;
-    if (unresolved.length === 0) return null;
+    const { streak } = this.setbacks;
+    if (unresolved.length === 0 && streak.blocks === 0) return null;
     const situation = this.situation();
     const underWay = [...this.#underWay.keys()];
     const isTesting = underWay.some(({ purpose }) => purpose !== 'cover');
@@ -117,8 +118,8 @@ export class Planner {
     const open = subtract(unresolved, [...claimed, ...[...pending.values()].flat()]);
     const isLast = open.length === 0 && underWay.length === 0;
 
-    const elsewhere = this.setbacks.streak.smallest >= 2 ? tryElsewhere(open, situation) : null;
-    if (elsewhere) return elsewhere;
+    const elsewhere = streak.smallest >= 2 || streak.blocks > 0 ? tryElsewhere(open, situation) : null;
+    if (elsewhere || unresolved.length === 0) return elsewhere;
     const [doubt] = limits.doubts;
     if (doubt) return isTesting ? null : inquire(doubt, this.docket);
     if ((dossier.era.withRows === 0 || dossier.hasForgotten) && knownUnits(situation).length === 0) {

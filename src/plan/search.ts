@@ -1,4 +1,4 @@
-import { hull, intersection, type Span, widthOf } from '../model/span.js';
+import { contains, hull, intersection, type Span, subtract, widthOf } from '../model/span.js';
 import { bestOf, type Order, type Situation, unitAt } from './order.js';
 
 export const MOST_SEARCHES = 16;
@@ -15,14 +15,21 @@ export function searchForRow(tries: number, { dossier: { terms }, targets, bound
   return { span: intersection(bounds, { start: end - width, end }) ?? unitAt(scattered - 1), purpose: 'any_row' };
 }
 
-/** After smallest windows failed: one somewhere else, which tells a bad day from an outage. */
-export function tryElsewhere(open: readonly Span[], { dossier, setbacks }: Situation): Order | null {
-  const answered = dossier.answers.map(({ span }) => unitAt(span.start)).filter((span) => !setbacks.isRisky(span));
-  const known = setbacks.streak.smallest % 2 === 0 ? answered.at(-1) : answered[0];
-  if (known) return { span: known, purpose: 'outage' };
+/** After a block, or after smallest windows failed: one somewhere else, which tells a bad day from an outage. */
+export function tryElsewhere(open: readonly Span[], { dossier, setbacks, targets, hints }: Situation): Order | null {
+  const answered = [
+    ...hints.filter((unit) => !targets.some((target) => contains(target, unit))),
+    ...dossier.answers.map(({ span }) => span.start),
+  ]
+    .map(unitAt)
+    .filter((span) => !setbacks.isRisky(span));
+  const known = setbacks.streak.elsewhere === 0 ? answered.at(-1) : answered[0];
+  if (known) return { span: known, purpose: 'outage', isElsewhere: true };
   const places = open.flatMap(({ start, end }) => [start, Math.floor((start + end) / 2), end - 1]);
   const unit = bestOf(places, (place) =>
-    Math.min(...setbacks.bad.map(({ start, end }) => Math.max(start - place, place - end))),
+    Math.min(
+      ...[...setbacks.bad, ...subtract(targets, open)].map(({ start, end }) => Math.max(start - place, place - end)),
+    ),
   );
-  return unit === undefined ? null : { span: unitAt(unit), purpose: 'cover' };
+  return unit === undefined ? null : { span: unitAt(unit), purpose: 'cover', isElsewhere: true };
 }

@@ -11,8 +11,8 @@ export class Setbacks {
   /** Smallest windows that failed, merged. */
   bad: Span[] = [];
   widestAnswered = 0;
-  /** Since the last success: all failures, those of smallest windows, and blocks. */
-  streak = { failures: 0, smallest: 0, blocks: 0 };
+  /** Since the last success: all failures, those of smallest windows, those tried elsewhere, and blocks. */
+  streak = { failures: 0, smallest: 0, elsewhere: 0, blocks: 0 };
   answersSinceFailure = 0;
   #ceilings: Ceiling[] = [];
   #failures: { readonly span: Span; readonly mayPass: boolean }[] = [];
@@ -20,7 +20,7 @@ export class Setbacks {
 
   answered(span: Span): void {
     this.widestAnswered = Math.max(this.widestAnswered, widthOf(span));
-    this.streak = { failures: 0, smallest: 0, blocks: 0 };
+    this.streak = { failures: 0, smallest: 0, elsewhere: 0, blocks: 0 };
     this.answersSinceFailure++;
   }
 

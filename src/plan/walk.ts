@@ -4,8 +4,8 @@ import { FEW_MISSING, type Terms } from '../judge/dossier.js';
 import type { Profile } from '../judge/profile.js';
 import { mayBeCut, proofOf } from '../judge/verdict.js';
 import { describeShortfall } from '../judge/wording.js';
-import { intersect, type Span, widthOf } from '../model/span.js';
-import { concludeHalves, concludeInquiry, showsRowGone } from './inquiry.js';
+import { intersect, type Span, union, widthOf } from '../model/span.js';
+import { concludeCopies, concludeHalves, concludeInquiry, showsRowGone } from './inquiry.js';
 import { isStored, type Order, unitAt } from './order.js';
 import { Planner, type Scope } from './planner.js';
 import { blankSource, IGNORES_DATES, NO_EVIDENCE, NO_RECORDS, type Stop } from './stop.js';
@@ -28,8 +28,8 @@ export interface Fault {
 export type Reply = { readonly id: number } & ({ readonly profile: Profile } | { readonly fault: Fault });
 
 const MOST_BLOCKS = 3;
-/** Two neighbours, and then two in other places. */
-const MOST_SMALLEST_FAILURES = 4;
+/** After two smallest windows have failed, which may be neighbours. */
+const MOST_FAILURES_ELSEWHERE = 2;
 const MOST_EMPTY_KNOWN_UNITS = 3;
 const MOST_ANSWERS_FOR_A_UNIT = 4;
 /** Windows replaced with no time settled in between. */
@@ -45,6 +45,7 @@ export class Walk {
   stopped: Stop | null = null;
   /** Rows in stored answers, each counted once. */
   rowsSeen = 0;
+  readonly #blocked: { id: number; span: Span; lost: readonly Span[]; reason: string }[] = [];
   #emptyKnownUnits = 0;
   #setbacksInARow = 0;
   #lastUnresolved: readonly Span[] = [];
@@ -79,6 +80,7 @@ export class Walk {
     if (fault) this.#failed(order, reply.id, fault);
     else if ('profile' in reply) {
       this.planner.answered(order.span);
+      this.#retryBlocked();
       const divided = order.purpose === 'divide';
       const added = docket.dossier.add({
         ...reply,
@@ -138,19 +140,29 @@ export class Walk {
     const { span, standsFor = span } = order;
     const outcome = fault.blocked ? 'blocked' : 'failed';
     if (fault.blocked) setbacks.streak.blocks++;
-    else setbacks.failed(span, fault.mayPass);
-    if (fault.halts || setbacks.streak.blocks >= MOST_BLOCKS || setbacks.streak.smallest >= MOST_SMALLEST_FAILURES) {
+    if (order.isElsewhere) setbacks.streak.elsewhere++;
+    setbacks.failed(span, fault.mayPass);
+    if (fault.halts || setbacks.streak.blocks >= MOST_BLOCKS || setbacks.streak.elsewhere >= MOST_FAILURES_ELSEWHERE) {
       this.stopped ??=
         fault.reason === IGNORES_DATES.reason
           ? IGNORES_DATES
           : { code: fault.blocked ? 'source_blocked' : 'source_down', outcome, reason: fault.reason };
     }
     const isFinal = fault.blocked || this.stopped !== null || widthOf(span) === 1;
-    if (isFinal && order.purpose !== 'outage') setbacks.markBad(standsFor);
+    if (widthOf(span) === 1 && order.purpose !== 'outage') setbacks.markBad(standsFor);
     if (!isStored(order)) return;
     const lost = isFinal ? intersect([standsFor], this.docket.unresolved) : [];
-    if (!isFinal) setbacks.narrow(span);
+    if (widthOf(span) > 1) setbacks.narrow(span);
+    if (fault.blocked && widthOf(span) > 1) this.#blocked.push({ id, span, lost, reason: fault.reason });
     this.docket.closeFailure(id, lost.length > 0 ? lost : [span], lost.length > 0 ? outcome : 'split', fault.reason);
+  }
+
+  /** The source answers other windows, so it refuses these for their width or for one of their days. */
+  #retryBlocked(): void {
+    for (const { id, span, lost, reason } of this.stopped ? [] : this.#blocked.splice(0)) {
+      this.docket.closeFailure(id, [span], 'split', reason);
+      this.docket.unresolved = union([...this.docket.unresolved, ...lost]);
+    }
   }
 
   #followUp(order: Order, answer: Answer | null): void {
@@ -169,6 +181,7 @@ export class Walk {
       docket.dossier.startEra(answer);
     if (!about) return;
     if (purpose === 'halves') this.#gatherHalf(about, answer);
+    else if (purpose === 'copies') concludeCopies(about, answer);
     else if (purpose === 'spot') docket.dossier.spotChecked = true;
     else if (purpose === 'wider') about.widened = true;
     else if (purpose === 'interior') docket.dossier.interiorChecked ||= answer?.missing.size === 0;

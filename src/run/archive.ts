@@ -5,7 +5,7 @@ import { furtherBack, windowToAudit } from '../plan/lookback.js';
 import { type Assignment, lookbackOf } from './assignment.js';
 import type { Running } from './running.js';
 import { labelOf, type Stream, streamsOf } from './stream.js';
-import { hintsNear, Walker } from './walker.js';
+import { type Background, hintsNear, Walker } from './walker.js';
 
 /** Covers what each partition of one archive is assigned. One that fails stops no other. */
 export async function runArchive(run: Running, assignments: readonly Assignment[], onEach: () => void): Promise<void> {
@@ -15,7 +15,9 @@ export async function runArchive(run: Running, assignments: readonly Assignment[
     if (wanted.length > 0) {
       const audit =
         followsLateness && windowToAudit(ledger, { start: followsLateness.start, end: (wanted.at(-1) as Span).start });
-      const walker = await Walker.start(run, stream, audit ? [audit, ...wanted] : wanted, spansOf(ledger, 'complete'));
+      const walker = await Walker.start(run, stream, audit ? [audit, ...wanted] : wanted, {
+        coveredBefore: spansOf(ledger, 'complete'),
+      });
       await walker.drive();
       if (walker.walk.lacksRows) withoutRows.push(walker);
       else {
@@ -33,9 +35,9 @@ export async function walkSpans(
   run: Running,
   stream: Stream,
   spans: readonly Span[],
-  coveredBefore: readonly Span[],
+  background: Background,
 ): Promise<Walker> {
-  const walker = await Walker.start(run, stream, spans, coveredBefore);
+  const walker = await Walker.start(run, stream, spans, background);
   await walker.drive();
   await finishWithWitness(walker);
   return walker;
@@ -59,10 +61,11 @@ async function finishWithWitness(walker: Walker): Promise<void> {
 
 /** A short lookback cannot see what it misses, so it reaches further back for as long as it finds late records. */
 async function followLateness(
-  { run, stream, walk, late, coveredBefore }: Walker,
+  { run, stream, walk, late, background }: Walker,
   ledger: Assignment['ledger'],
   range: Span,
 ): Promise<void> {
+  const { coveredBefore } = background;
   const found = [...late];
   let asked = walk.docket.targets.map((units) => toTime(stream.grid, units));
   while (found.length > 0 && !run.leftAlone.has(labelOf(stream))) {
@@ -76,7 +79,7 @@ async function followLateness(
       level: 'info',
       message: `${labelOf(stream)}: ${found.length} records came late, so it looks further back`,
     });
-    for (const time of (await walkSpans(run, stream, spans, coveredBefore)).late) found.push(time);
+    for (const time of (await walkSpans(run, stream, spans, background)).late) found.push(time);
     asked = union([...asked, ...reach]);
   }
 }

@@ -20,7 +20,7 @@ export interface Delivered extends Stored {
   readonly details: DetailFailures | null;
 }
 
-export interface Errand extends Pick<Attempt, 'stream' | 'run' | 'coveredBefore'> {
+export interface Errand extends Pick<Attempt, 'stream' | 'run' | 'coveredBefore' | 'missesWithin'> {
   /** No answer of this source has fitted the config yet, so one that does not is the config's fault. */
   readonly mustFit: boolean;
   readonly storesRows: boolean;
@@ -50,12 +50,13 @@ export async function deliver({ store, clock }: Session, target: Target, errand:
       errand,
       errand.storesRows && !refusal ? collected.rows : [],
     );
-    const { stream, run, coveredBefore } = errand;
+    const { stream, run, coveredBefore, missesWithin } = errand;
     const served = collected.rows.length;
     const stored = await store.storeAttempt({
       stream,
       run,
       coveredBefore,
+      missesWithin,
       askedAt,
       stampBefore,
       rows,

@@ -30,6 +30,7 @@ export interface WindowJob {
   readonly retryTimeouts: boolean;
   readonly mustFit: boolean;
   readonly coveredBefore: readonly Span[];
+  readonly missesWithin?: readonly Span[] | undefined;
 }
 
 export interface WindowResult {
@@ -45,6 +46,7 @@ const CHECKS: Partial<Record<Purpose, string>> = {
   reach: 'a known row at the far end of a wide window',
   interior: 'the inside of a cut answer',
   spot: 'a second look at unsorted answers',
+  copies: 'whether the source really has a row twice',
   steady_cap: 'whether the cap is the same every time',
   wider: 'a wider window around the fullest one',
   known_row: 'time that is known to have a row',

@@ -57,5 +57,6 @@ async function askAgain(run: Running, stream: Stream, spans: readonly Span[]): P
     merged.map((units) => toTime(grid, units)),
     [lifeOf(source, run.now)],
   );
-  if (wanted.length > 0) await walkSpans(run, stream, wanted, []);
+  // Misses in the added units would each call for their own neighbours, without end.
+  if (wanted.length > 0) await walkSpans(run, stream, wanted, { coveredBefore: [], missesWithin: spans });
 }

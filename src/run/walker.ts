@@ -12,6 +12,9 @@ import { withoutFailedDetails } from './findings.js';
 import type { Running } from './running.js';
 import { labelOf, type Stream, unitsInDay, widestWindow } from './stream.js';
 
+/** What the store must know of the time that a walk covers. */
+export type Background = Pick<WindowJob, 'coveredBefore' | 'missesWithin'>;
+
 const HINTS = 200;
 const ROWS_IN_HAND = 40_000;
 
@@ -31,16 +34,11 @@ export class Walker {
     readonly stream: Stream,
     readonly walk: Walk,
     readonly learned: Learned,
-    readonly coveredBefore: readonly Span[],
+    readonly background: Background,
   ) {}
 
   /** `spans` is the time to cover, and must not be empty. */
-  static async start(
-    run: Running,
-    stream: Stream,
-    spans: readonly Span[],
-    coveredBefore: readonly Span[],
-  ): Promise<Walker> {
+  static async start(run: Running, stream: Stream, spans: readonly Span[], background: Background): Promise<Walker> {
     const { source, grid } = stream;
     const { learned } = await run.store.sourceState(source);
     const life = lifeOf(source, run.now);
@@ -61,7 +59,7 @@ export class Walker {
       concurrency: () => run.dispatcher?.capacity(source) ?? source.http.concurrency + 1,
       rowsInHand: run.dispatcher ? Infinity : ROWS_IN_HAND,
     });
-    return new Walker(run, stream, walk, learned, coveredBefore);
+    return new Walker(run, stream, walk, learned, background);
   }
 
   /** Until the walk has nothing more to ask. A `witness` is another partition, asked in place of one that has no rows. */
@@ -77,11 +75,18 @@ export class Walker {
       sent.catch(() => {});
       underWay.set(order, sent);
     };
+    let writing: Promise<null> | null = null;
     for (;;) {
       for (let order = this.walk.next(); order; order = this.walk.next()) send(order);
-      await this.#writeVerdicts();
-      if (underWay.size === 0) return;
-      const [order, result] = await Promise.race(underWay.values());
+      // Verdicts queue behind the answers being stored, and the next requests need not wait for that.
+      writing ??= this.#writeVerdicts();
+      if (!writing && underWay.size === 0) return;
+      const done = await Promise.race(writing ? [writing, ...underWay.values()] : underWay.values());
+      if (!done) {
+        writing = null;
+        continue;
+      }
+      const [order, result] = done;
       underWay.delete(order);
       this.#take(order, result, witness !== undefined && order.purpose !== 'cover');
     }
@@ -109,7 +114,8 @@ export class Walker {
       cut: purpose === 'divide' && about ? { rows: about.rows, isExact } : null,
       retryTimeouts: widthOf(span) <= Math.max(walk.options.day, walk.planner.setbacks.widestAnswered),
       mustFit: !run.fitting.has(stream.source.name),
-      coveredBefore: intersect(this.coveredBefore, [toTime(stream.grid, span)]),
+      coveredBefore: intersect(this.background.coveredBefore, [toTime(stream.grid, span)]),
+      missesWithin: this.background.missesWithin,
     };
   }
 
@@ -128,7 +134,8 @@ export class Walker {
     run.progress(1 - width(subtract(unresolved, [...pending.values()].flat())) / width(targets));
   }
 
-  async #writeVerdicts(): Promise<void> {
+  /** Null where there are none. */
+  #writeVerdicts(): Promise<null> | null {
     const { grid } = this.stream;
     const verdicts = this.walk.docket.takeVerdicts().map(({ answer, findings }) => {
       const inTime = findings.map((finding) => {
@@ -137,6 +144,6 @@ export class Walker {
       });
       return { answer, findings: withoutFailedDetails(inTime, this.#details.get(answer), grid) };
     });
-    if (verdicts.length > 0) await this.run.store.recordVerdicts(verdicts);
+    return verdicts.length > 0 ? this.run.store.recordVerdicts(verdicts).then(() => null) : null;
   }
 }

@@ -49,7 +49,8 @@ async function compare(write: Write, { dataset, source, stream, attempt, rows, s
   const lacked = notesMisses ? hashes.filter((hash) => !rows.has(hash) && !strays.has(hash)) : [];
   // A stored row may still lack the detail page that has come now.
   const unsure = [...rows.values()].filter((row) => row.detail !== null || !held.has(row.rowHash));
-  return { unsure, lacked: await readByRowHash(write, stream, attempt.span, lacked) };
+  const counts = ({ at }: HeldRow) => at === null || (attempt.missesWithin?.some((span) => contains(span, at)) ?? true);
+  return { unsure, lacked: (await readByRowHash(write, stream, attempt.span, lacked)).filter(counts) };
 }
 
 /** Sorts rows that the stream may not hold by what their keys have stored. */

@@ -25,6 +25,8 @@ export interface Attempt {
   readonly served: number;
   /** The first verdict. Only a pending or complete answer notes misses. */
   readonly finding: Pick<Finding, 'outcome' | 'evidence'>;
+  /** Where it notes misses, if not in all of its span. */
+  readonly missesWithin?: readonly Span[] | undefined;
   /** What earlier runs had completed. A new key in there came late. */
   readonly coveredBefore: readonly Span[];
 }

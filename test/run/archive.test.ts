@@ -5,7 +5,7 @@ import { planRun } from '../../src/run/run.js';
 import { verifyAgainstSources } from '../../src/run/verify-sources.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json, status } from '../support/server.js';
-import { archiveHarness, codesOf, daysAgo, daysOf, idsOf, rowsOn, rowsOver, TODAY } from './harness.js';
+import { archiveHarness, codesOf, daysAgo, daysOf, idsOf, plusDays, rowsOn, rowsOver, TODAY } from './harness.js';
 
 const YEAR = { from: '2020', to: '2020' };
 const year = (perDay = 2) => rowsOver('2020-01-01', '2020-12-31', perDay);
@@ -106,7 +106,14 @@ onBothDatabases((kind) => {
     const items = await archive({ rows: [], answer: () => status(403) });
     const summary = await items.run({ from: '2006' });
     expect(summary).toMatchObject({ complete: false, requests: 3, windows: { blocked: 3, complete: 0 } });
-    expect(summary.gaps.map(({ outcome }) => outcome)).toEqual(['not_tried', 'blocked']);
+    expect(summary.gaps.at(-1)).toMatchObject({ outcome: 'blocked', reason: expect.stringContaining('403') });
+  });
+
+  test('days that a source refuses cost no other days', async () => {
+    const rows = year();
+    const items = await archive({ rows, answer: ({ to }) => (to >= '2020-12-29' ? status(403) : undefined) });
+    expect(daysOf((await items.run(YEAR)).gaps)).toEqual([['2020-12-29', '2021-01-01', 'blocked']]);
+    expect(await items.ids()).toEqual(idsOf(rows.filter(({ day }) => day < '2020-12-29')));
   });
 
   test('an update of a quiet source has evidence, and of a blank one a gap', async () => {
@@ -138,6 +145,40 @@ onBothDatabases((kind) => {
     });
     expect((await items.run(YEAR)).complete).toBe(true);
     expect(await items.ids()).toEqual(idsOf(rows));
+  });
+
+  test('rows that a source files under the next day are neither withdrawn nor asked about for ever', async () => {
+    const rows = year(3);
+    const filedOn = ({ id, day }) => (id % 2 ? plusDays(day, 1) : day);
+    const answer = ({ from, to }) => json({ data: rows.filter((row) => from <= filedOn(row) && filedOn(row) <= to) });
+    const items = await archive({ rows, answer });
+    await items.run({ from: '2020', to: '2021-01' });
+    expect(await items.run({ from: '2020-03', to: '2020-10', refetch: true })).toMatchObject({
+      complete: true,
+      records: { withdrawn: 0 },
+    });
+    expect(await items.ids()).toEqual(idsOf(rows));
+  });
+
+  test.each([
+    ['are real', (rows) => [...rows, ...rows.filter(({ id }) => id % 90 === 0)], 10],
+    [
+      'stand in for a lost day',
+      (rows, days) => rows.map((row) => (days > 40 && row.day === '2020-05-05' ? rows[0] : row)),
+      25,
+    ],
+  ])('a total that is reached by copies which %s', async (_, serve, mostRequests) => {
+    const rows = year(3);
+    const answer = ({ days }, matching) => json({ total: serve(matching, days).length, data: serve(matching, days) });
+    const items = await archive({ rows, answer }, { total: 'total' });
+    expect((await items.run(YEAR)).requests).toBeLessThanOrEqual(mostRequests);
+    expect(await items.ids()).toEqual(idsOf(rows));
+  });
+
+  test('several bad days in a row are not taken for an outage', async () => {
+    const answer = ({ from, to }) => (from <= '2020-03-15' && '2020-03-10' <= to ? status(500) : undefined);
+    const items = await archive({ rows: year(), answer }, { http: { retries: 0 } });
+    expect(daysOf((await items.run(YEAR)).gaps)).toEqual([['2020-03-10', '2020-03-16', 'failed']]);
   });
 
   test('a changed query stops an update, and --keep-coverage keeps the ledger', async () => {
