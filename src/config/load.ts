@@ -11,6 +11,14 @@ import { resolveConfig } from './resolve.js';
 export const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
 const LARGEST_FILE = 1 << 20;
 
+/** What a line that does not parse may show, and the fix. */
+const SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, 'Remove the lines with ```'],
+  [/^ *\t/, 'Indent with spaces'],
+  [/\u00a0/, 'Replace the no-break space on this line with a plain one'],
+  [/^\s*\/[/*]/, 'A comment starts with #'],
+];
+
 export function findConfigFile(directory: string): string {
   const found = DEFAULT_NAMES.map((name) => join(directory, name)).find(existsSync);
   if (found) return found;
@@ -34,19 +42,22 @@ export function loadConfigFile(file: string, env: Environment, now: number): Dat
 
 /** YAML or JSON. `name` is what messages call it. */
 export function loadConfigText(text: string, name: string, env: Environment, now: number): Dataset {
-  const garbled = text.split('\n').findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
+  const lines = text.split(/\r\n?|\n/);
+  const garbled = lines.findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
   if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
   const lineCounter = new LineCounter();
   // Without pretty errors no line of the file, which may hold a credential, is quoted.
-  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, merge: true, prettyErrors: false });
+  const document = parseDocument(lines.join('\n'), { lineCounter, merge: true, prettyErrors: false });
   const [error] = document.errors;
   if (error) {
+    const { line } = lineCounter.linePos(error.pos[0]);
     const fix =
-      error.code === 'TAB_AS_INDENT'
-        ? 'Indent with spaces'
-        : 'Check the indentation, and put quotes around a value that has {, [, # or ": "';
-    throw new UsageError(`${name}, line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}. ${fix}.`);
+      SLIPS.find(([sign]) => sign.test(lines[line - 1] ?? ''))?.[1] ??
+      'Check the indentation, and put quotes around a value that has {, [, # or ": "';
+    throw new UsageError(`${name}, line ${line}: ${error.message}. ${fix}.`);
   }
+  if (document.contents === null)
+    throw new UsageError(`${name} is empty. Write it with \`backfill init URL --force\`.`);
   let written: unknown;
   try {
     written = document.toJS();

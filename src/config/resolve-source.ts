@@ -35,7 +35,8 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
   const kind = uses('from') ? 'archive' : parsed.order ? 'feed' : 'catalogue';
   const timezone = parsed.timezone ?? config.timezone;
   const day = (text: string, key: string) =>
-    readPeriod(text, timezone, context.now) ?? refuse([key], `"${text}" is not a date. Write it like 2006-01-31`);
+    readPeriod(text, timezone, context.now) ??
+    refuse([key], `"${text}" is not a date that can be read only one way. Write it like 2006-01-31`);
 
   checkRequest(parsed, uses, refuse);
   if (kind === 'archive') {

@@ -40,9 +40,17 @@ export const lookbackOf = async (store: Store, source: Source): Promise<number> 
 
 /** From the first to the last instant that any run set out to cover. Null before the first run. */
 export function rangeEverAsked(runs: readonly RunRecord[]): Span | null {
-  const all = hull(runs.map(({ askedStart, askedEnd }) => ({ start: askedStart ?? Infinity, end: askedEnd })));
+  const all = hull(
+    runs
+      .filter(({ askedStart, askedEnd }) => askedStart !== askedEnd)
+      .map(({ askedStart, askedEnd }) => ({ start: askedStart ?? Infinity, end: askedEnd })),
+  );
   return all && { start: Number.isFinite(all.start) ? all.start : -Infinity, end: all.end };
 }
+
+/** Empty where they do not meet. */
+export const withinEverAsked = (range: Span, ever: Span | null, now: number): Span =>
+  (ever && intersection(range, ever)) ?? { start: now, end: now };
 
 /** The part of a range in which a stream can have gaps. With no start named, a feed begins where its first update did. */
 export function rangeFor({ source }: Stream, ledger: readonly LedgerEntry[], range: Span, now: number): Span | null {
@@ -68,7 +76,7 @@ export async function briefFor(
   const range =
     mission === 'run'
       ? { start: options.from === undefined ? (ever?.start ?? -Infinity) : named.start, end: Math.min(named.end, now) }
-      : (intersection(named, ever ?? ALL_TIME) ?? { start: now, end: now });
+      : withinEverAsked(named, ever, now);
   if (mission === 'run') checkRange(range, sources, options);
 
   const changed: Source[] = [];

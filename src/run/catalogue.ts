@@ -1,17 +1,8 @@
-import type { Collected } from '../collect/collected.js';
 import { endsLikeLimit, judgeCatalogue } from '../judge/listing.js';
-import type { Failure } from '../model/failure.js';
 import type { Finding } from '../model/ledger.js';
-import { outcomeOf } from './deliver.js';
 import { countReading, emptyFinding, isEmpty, type Reading, readListing, recordFindings } from './listing.js';
 import type { Running } from './running.js';
 import { labelOf, type Stream } from './stream.js';
-
-function enter({ end }: Collected, failure: Failure | null) {
-  // Only a pending answer notes the rows that it lacks, and one that stops by choice must withdraw nothing.
-  const outcome = failure ? outcomeOf(failure) : end.kind === 'chosen' ? 'split' : 'pending';
-  return { span: null, finding: { outcome, evidence: failure?.message ?? 'awaits its evidence' } } as const;
-}
 
 /** Reads each partition of one catalogue whole. */
 export async function runCatalogue(run: Running, streams: readonly Stream[], onEach = () => {}): Promise<Reading[]> {
@@ -36,7 +27,14 @@ export async function runCatalogueAndCount(
 
 /** Rows that move while the pages are read come twice and hide others. A second reading shows whether they did. */
 async function readSteadily(run: Running, stream: Stream): Promise<Reading> {
-  const read = () => readListing(run, stream, () => ({ span: null }), enter, []);
+  const read = () =>
+    readListing(
+      run,
+      stream,
+      () => ({ span: null }),
+      () => null,
+      [],
+    );
   const judge = ({ listing }: Reading) => judgeCatalogue(listing, stream.source.window.row_cap);
   let reading = await read();
   if (reading.failure) run.leftAlone.add(labelOf(stream));

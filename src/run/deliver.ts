@@ -23,16 +23,24 @@ export interface Delivered extends Stored {
 export interface Errand extends Pick<Attempt, 'stream' | 'run' | 'coveredBefore' | 'missesWithin'> {
   /** No answer of this source has fitted the config yet, so one that does not is the config's fault. */
   readonly mustFit: boolean;
-  readonly storesRows: boolean;
+  /** What it is asked for, if only as evidence. Its rows are then not stored. */
+  readonly check?: string | undefined;
   collect(): Promise<Collected>;
-  /** The ledger's first word on the answer. */
-  enter(collected: Collected, failure: Failure | null): Pick<Attempt, 'span' | 'finding'>;
+  /** The time that the answer speaks of, which for a feed is known only once it is in. */
+  span(): Attempt['span'];
 }
 
 const MOST_RACES = 3;
 
 export const outcomeOf = (failure: Failure): 'failed' | 'blocked' =>
   failure.kind === 'blocked' ? 'blocked' : 'failed';
+
+function firstFinding({ check }: Errand, failure: Failure | null): Attempt['finding'] {
+  if (check) return { outcome: 'check', evidence: `asked for ${check}${failure ? `: ${failure.message}` : ''}` };
+  return failure
+    ? { outcome: outcomeOf(failure), evidence: failure.message }
+    : { outcome: 'pending', evidence: 'awaits its evidence' };
+}
 
 /** Fetches one answer and stores it. Where another run got in between with a different one, it asks again. */
 export async function deliver({ store, clock }: Session, target: Target, errand: Errand): Promise<Delivered> {
@@ -44,12 +52,7 @@ export async function deliver({ store, clock }: Session, target: Target, errand:
     if (misfit && errand.mustFit) throw new UsageError(misfit);
     const refusal = misfit ?? (races === MOST_RACES ? 'another run keeps storing different answers for it' : null);
     const failure = refusal ? new Failure('failed', refusal) : collected.failure;
-    const { rows, details } = await withDetails(
-      store,
-      target,
-      errand,
-      errand.storesRows && !refusal ? collected.rows : [],
-    );
+    const { rows, details } = await withDetails(store, target, errand, errand.check || refusal ? [] : collected.rows);
     const { stream, run, coveredBefore, missesWithin } = errand;
     const served = collected.rows.length;
     const stored = await store.storeAttempt({
@@ -61,7 +64,8 @@ export async function deliver({ store, clock }: Session, target: Target, errand:
       stampBefore,
       rows,
       served,
-      ...errand.enter(collected, failure),
+      span: errand.span(),
+      finding: firstFinding(errand, failure),
     });
     if (stored !== 'raced') return { ...stored, collected, failure, details };
   }

@@ -56,8 +56,7 @@ async function readFeed(
     return { span: null, enough, ...(deep && { maxPages: Infinity }) };
   };
   const read = (): Span => ({ start: Math.min(frontier, now - 1), end: now });
-  const enter = () => ({ span: read(), finding: { outcome: 'pending', evidence: 'awaits its evidence' } }) as const;
-  const reading = await readListing(run, stream, ask, enter, spansOf(ledger, 'complete'));
+  const reading = await readListing(run, stream, ask, read, spansOf(ledger, 'complete'));
   if (isEmpty(reading)) return reading;
 
   const { listing, failure, collected } = reading;

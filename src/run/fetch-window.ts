@@ -10,7 +10,7 @@ import type { Span } from '../model/span.js';
 import { isStored, type Purpose } from '../plan/order.js';
 import type { Fault, Reply } from '../plan/walk.js';
 import type { StreamName } from '../store/store.js';
-import { type DetailFailures, deliver, outcomeOf } from './deliver.js';
+import { type DetailFailures, deliver } from './deliver.js';
 import { collectDivided } from './divide.js';
 import { profileFrom } from './outline.js';
 import type { Session } from './session.js';
@@ -76,7 +76,6 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
   const { cut, purpose } = job;
   const ask = { span: toTime(stream.grid, job.window), retryTimeouts: job.retryTimeouts };
   const span = { start: ask.span.start, end: Math.min(ask.span.end, job.now) };
-  const storesRows = isStored(job);
   const {
     answer: id,
     arrived,
@@ -86,17 +85,12 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
     details,
   } = await deliver(session, target, {
     ...job,
-    storesRows,
+    check: isStored(job) ? undefined : CHECKS[job.purpose],
     collect: () =>
       cut
         ? collectDivided(target, ask, cut.isExact ? cut.rows : Math.floor(MARGIN * cut.rows) + 1)
         : collectWindow(target, ask),
-    enter: (_, failure) => ({
-      span,
-      finding: !storesRows
-        ? { outcome: 'check', evidence: `asked for ${CHECKS[purpose]}${failure ? `: ${failure.message}` : ''}` }
-        : { outcome: failure ? outcomeOf(failure) : 'pending', evidence: failure?.message ?? 'awaits its evidence' },
-    }),
+    span: () => span,
   });
   const message = `${labelOf(stream)}  ${describeSpan(span, session.dataset.timezone)}  ${purpose}: ${failure?.message ?? `${collected.rows.length} rows`}`;
   session.emit({ type: 'log', level: 'debug', message });

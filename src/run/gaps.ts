@@ -1,7 +1,7 @@
 import { parseRange } from '../model/period.js';
 import { intersection } from '../model/span.js';
 import { catalogueStanding, standingOf } from '../plan/coverage.js';
-import { rangeEverAsked, rangeFor } from './assignment.js';
+import { rangeEverAsked, rangeFor, withinEverAsked } from './assignment.js';
 import type { GapOptions } from './options.js';
 import type { Session } from './session.js';
 import { sourcesNamed, streamsOf } from './stream.js';
@@ -13,7 +13,7 @@ async function scopeOf({ dataset, store, clock }: Session, options: GapOptions):
   const sources = sourcesNamed(dataset, options.source);
   const runs = await store.runs();
   const ever = rangeEverAsked(runs);
-  const range = (ever && intersection(parseRange(options, dataset.timezone, now), ever)) ?? { start: now, end: now };
+  const range = withinEverAsked(parseRange(options, dataset.timezone, now), ever, now);
   const latest = runs.at(-1);
   const asked = latest
     ? await store.questions({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })

@@ -21,7 +21,7 @@ export async function readListing(
   run: Running,
   stream: Stream,
   ask: () => Ask,
-  enter: Errand['enter'],
+  span: Errand['span'],
   coveredBefore: readonly Span[],
 ): Promise<Reading> {
   const { source, name } = stream;
@@ -33,9 +33,8 @@ export async function readListing(
     run: run.id,
     coveredBefore,
     mustFit,
-    storesRows: true,
     collect,
-    enter,
+    span,
   });
   const { rows, misfit, warnings } = delivered.collected;
   if (rows.length > 0 && !misfit) run.fitting.add(source.name);

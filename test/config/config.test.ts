@@ -42,6 +42,16 @@ test.each([
   );
 });
 
+test.each([
+  [`\`\`\`yaml\n${YAML}`, /line 1: .*Remove the lines/],
+  [YAML.replace('  id', '\tid'), /line 5: .*Indent with spaces/],
+  [YAML.replace('dataset: ', 'dataset:\u00a0'), /line 1: .*no-break space/],
+  [YAML.replace('ö', '\ufffd'), /line 7: this is not UTF-8/],
+  ['# nothing yet\n', /is empty/],
+])('slip %# is named', (text, message) =>
+  expect(() => loadConfigText(text, 'backfill.yaml', {}, NOW)).toThrow(message),
+);
+
 test('a message names the file, the line and the nearest key', () => {
   expect(() => loadConfigText(`${YAML}    recrods: data\n`, 'backfill.yaml', {}, NOW)).toThrow(
     'backfill.yaml, line 11: sources[0].recrods: unknown key `recrods`. Did you mean `records`?',

@@ -181,6 +181,14 @@ onBothDatabases((kind) => {
     expect(daysOf((await items.run(YEAR)).gaps)).toEqual([['2020-03-10', '2020-03-16', 'failed']]);
   });
 
+  test('gaps outside what was ever asked for adds nothing to it', async () => {
+    const items = await archive({ rows: year() });
+    await items.gaps();
+    await items.run(YEAR);
+    await items.gaps({ from: '2024' });
+    expect(await items.list()).toMatchObject({ gaps: [], range: { end: '2021-01-01T00:00:00.000Z' } });
+  });
+
   test('a changed query stops an update, and --keep-coverage keeps the ledger', async () => {
     const items = await archive({ rows: year() });
     await items.run(YEAR);

@@ -102,6 +102,14 @@ onBothDatabases((kind) => {
     }
   });
 
+  test('a row that changes in a catalogue which stops by choice is an amendment', async () => {
+    const state = { rows: products(25) };
+    const shop = await catalogue(state, { pagination: { stop_condition: 'max_pages', max_pages: 2 } });
+    await shop.run();
+    state.rows[3].amount = 5;
+    expect(await shop.run()).toMatchObject({ complete: true, records: { new: 0, amended: 1 } });
+  });
+
   test.each([
     [
       'a depth limit under its total',
