@@ -1,8 +1,27 @@
-import type { HttpRequest } from '../http/client.js';
+import type { HttpAnswer, HttpRequest } from '../http/client.js';
+import { createSlots } from '../http/slots.js';
+import type { Row } from '../model/row.js';
 import type { Target } from './collected.js';
+import type { Harvest } from './harvest.js';
 import { type Page, type PagePlace, readPage, statusesToRead } from './read-page.js';
 
-export function fetchPage(target: Target, request: HttpRequest, place: PagePlace): Promise<Page> {
+/** There is one thread to read them. Taken in turn, the first is being stored while the others are still bytes. */
+const inTurn = createSlots(1);
+
+function fetchInTurn<T>(
+  target: Target,
+  request: HttpRequest,
+  place: PagePlace,
+  use: (page: Page) => T | Promise<T>,
+): Promise<T> {
   const answers = statusesToRead(target.source, place.isFirst);
-  return target.client.fetch({ ...request, answers }, (answer) => readPage(target, answer, place));
+  const read = (answer: HttpAnswer) => inTurn(async () => use(await readPage(target, answer, place)));
+  return target.client.fetch({ ...request, answers }, read);
 }
+
+export const fetchPage = (target: Target, request: HttpRequest, place: PagePlace): Promise<Page> =>
+  fetchInTurn(target, request, place, (page) => page);
+
+/** The harvest's next page, and its rows. */
+export const fetchRows = (target: Target, request: HttpRequest, harvest: Harvest): Promise<[Page, Row[]]> =>
+  fetchInTurn(target, request, harvest.place, async (page) => [page, await harvest.read(page)]);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
 import type { Row } from '../model/row.js';
@@ -9,6 +10,9 @@ import { pathText } from '../records/path.js';
 import type { Ask, Collected, Target } from './collected.js';
 import { isTotalEvidence, type Page, type PagePlace } from './read-page.js';
 import { rowMakerFor } from './row-makers.js';
+
+/** About a millisecond's work. Storing an answer takes a dozen round trips, and each waits for the next pause. */
+const ROWS_BETWEEN_PAUSES = 128;
 
 /** What the pages of one walk have brought so far. */
 export class Harvest {
@@ -39,12 +43,16 @@ export class Harvest {
   }
 
   /** A page's rows. They are not yet part of the answer. */
-  read(page: Page): Row[] {
+  async read(page: Page): Promise<Row[]> {
     if (this.pages.length === 0) this.total ??= page.total;
     this.cut ??= page.cut;
     this.garbled ||= page.garbled;
     const maker = rowMakerFor(this.target);
-    return page.entries.map((entry) => maker.fromEntry(entry, this.audit));
+    const rows: Row[] = [];
+    for (const entry of page.entries) {
+      if (rows.push(maker.fromEntry(entry, this.audit)) % ROWS_BETWEEN_PAUSES === 0) await setImmediate();
+    }
+    return rows;
   }
 
   list(url: string, rows: number): void {

@@ -4,7 +4,7 @@ import { advance, PATTERNS, type PagingEnd, unannouncedEnd } from '../paginate/a
 import { hasGrown } from '../paginate/page-size.js';
 import type { PageFacts } from '../paginate/pattern.js';
 import type { Ask, Target } from './collected.js';
-import { fetchPage } from './fetch-page.js';
+import { fetchRows } from './fetch-page.js';
 import type { Harvest } from './harvest.js';
 import type { Page } from './read-page.js';
 import { pageRequest } from './request.js';
@@ -27,7 +27,7 @@ const MOST_RESTARTS = 2;
 
 export async function readOnlyPage({ target, ask, harvest }: Walk): Promise<PagingEnd> {
   const request = pageRequest(target, ask, {});
-  const rows = harvest.read(await fetchPage(target, request, harvest.place));
+  const [, rows] = await fetchRows(target, request, harvest);
   harvest.list(request.url, rows.length);
   harvest.keep(rows);
   ask.enough?.(rows);
@@ -43,8 +43,7 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
   let firstUrls: string[] = [];
   for (let number = 1; ; number++) {
     const request = pageRequest(target, ask, position, before);
-    const page = await fetchPage(target, request, harvest.place);
-    const rows = harvest.read(page);
+    const [page, rows] = await fetchRows(target, request, harvest);
     harvest.list(request.url, rows.length);
 
     if (page.refusal !== null) {

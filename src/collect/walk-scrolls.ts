@@ -17,7 +17,7 @@ export async function walkScrolls({ target, ask, harvest }: Walk, pagination: Pa
   for await (const answer of target.client.scroll(request)) {
     const { place } = harvest;
     const page = await readPage(target, answer, place);
-    const rows = harvest.read(page).filter((row) => !harvest.isKnown(row));
+    const rows = (await harvest.read(page)).filter((row) => !harvest.isKnown(row));
     latest = { ...page, size: rows.length };
     if (rows.length === 0 && !page.hasLastPageText && !place.isFirst) {
       if (++idle < MOST_IDLE_SCROLLS) continue;
