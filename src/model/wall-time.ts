@@ -1,9 +1,21 @@
-import { IANAZone } from 'luxon';
-import { DAY, MINUTE } from './duration.js';
+import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
+
+const OFFSET = /GMT([+−-])(\d\d):(\d\d)(?::(\d\d))?/;
 
 const offsetsByZone = new Map<string, Map<number, number>>();
+const formats = new Map<string, Intl.DateTimeFormat>();
 
-const offsetAt = (instant: number, zone: string): number => Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
+/** Luxon works it out from a whole date, which takes twenty times as long. */
+function offsetAt(instant: number, timeZone: string): number {
+  const format =
+    formats.get(timeZone) ??
+    new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset', hour: 'numeric' });
+  formats.set(timeZone, format);
+  if (Number.isNaN(new Date(instant).getTime())) return Number.NaN;
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
+  const size = Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND;
+  return sign === '+' ? size : 0 - size;
+}
 
 /** Asking Intl for an offset is slow, and days repeat where timestamps do not. */
 function offsetOnDay(day: number, zone: string): number {

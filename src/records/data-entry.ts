@@ -4,7 +4,10 @@ import { type Fields, fieldOf, isFields, type Value } from './value.js';
 
 /** A JSON value or a CSV row. */
 export class DataEntry implements Entry {
-  constructor(private readonly value: Value) {}
+  constructor(
+    private readonly value: Value,
+    readonly rawText?: string,
+  ) {}
 
   at(path: string): Value | undefined {
     const own = isFields(this.value) ? fieldOf(this.value, path) : undefined;

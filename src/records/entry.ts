@@ -10,6 +10,8 @@ export interface Entry {
   fields(): Fields;
   /** What must be stored to make this entry again. */
   raw(): Value;
+  /** That as JSON which `jsonb` accepts, where the source's own text will do. */
+  readonly rawText?: string | undefined;
 }
 
 export const readEntry = (entry: Entry, path: Path): Value | undefined =>

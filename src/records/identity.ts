@@ -13,10 +13,8 @@ import { canonicalJson, textOf } from './write-json.js';
  *   "due"?"n/a"          a value that could not be read, as a JSON string
  */
 
-const HALF_A_PAIR = /\p{Surrogate}/u;
-
 /** UTF-8 would turn every half of a pair into the same character. */
-const encodeText = (text: string) => (HALF_A_PAIR.test(text) ? `:${JSON.stringify(text)}\n` : `=${text}\n`);
+const encodeText = (text: string) => (text.isWellFormed() ? `=${text}\n` : `:${JSON.stringify(text)}\n`);
 
 export const encodeName = (name: string): string => JSON.stringify(name);
 

@@ -13,10 +13,24 @@ const POINT = code('.');
 const FOLD = 0x20;
 const EXPONENT = code('e');
 const OPEN = code('{');
+const OPEN_LIST = code('[');
 const CLOSE = code('}');
 /** A double keeps any decimal of this many digits. */
 const SAFE_LENGTH = 15;
 const NUMBER = /[\d.]+(?:e[+-]?\d+)?/iy;
+
+// The spellings that `JSON.stringify` would give back as they are.
+const LETTERS = String.raw`[^"\\\ud800-\udfff]*`;
+const PLAIN_STRING = String.raw`"${LETTERS}(?:\\["\\bfnrt]${LETTERS}){0,99}"`;
+const PLAIN_NUMBER = String.raw`-?[1-9]\d{0,14}|0|-?(?=[\d.]{3,15}[,}])(?!0\.0{6})\d+\.\d*[1-9]`;
+const PLAIN_MEMBER = `${PLAIN_STRING}:(?:${PLAIN_STRING}|${PLAIN_NUMBER}|true|false|null)`;
+const PLAIN_OBJECT = new RegExp(String.raw`\{${PLAIN_MEMBER}(?:,${PLAIN_MEMBER}){0,499}\}`, 'y');
+
+export interface ParsedJson {
+  readonly value: Value;
+  /** For each object in the outermost lists, its own text if it is flat and plainly spelled. */
+  readonly itemTexts: readonly (string | undefined)[];
+}
 
 function fitsDouble(text: string): boolean {
   const number = Number(text);
@@ -32,10 +46,17 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** One pass that builds nothing, so a text that is nested too deep is refused before it takes any memory. */
-function survey(text: string, deepest: number): { needsExactParser: boolean } {
+function plainObjectAt(text: string, start: number): string | undefined {
+  PLAIN_OBJECT.lastIndex = start;
+  return PLAIN_OBJECT.test(text) ? text.slice(start, PLAIN_OBJECT.lastIndex) : undefined;
+}
+
+/** One pass that builds no value, so a text that is nested too deep is refused before it takes any memory. */
+function survey(text: string, deepest: number) {
+  const itemTexts: (string | undefined)[] = [];
   let needsExactParser = false;
   let depth = 0;
+  let listDepth = Infinity;
   for (let at = 0; at < text.length; at++) {
     let next = text.charCodeAt(at);
     if (next === QUOTE) {
@@ -51,16 +72,29 @@ function survey(text: string, deepest: number): { needsExactParser: boolean } {
       at--;
     } else if ((next | FOLD) === OPEN) {
       if (++depth > deepest) throw tooDeep();
-    } else if ((next | FOLD) === CLOSE) depth--;
+      if (next === OPEN_LIST) listDepth = Math.min(listDepth, depth);
+      else if (depth === listDepth + 1) {
+        const plain = plainObjectAt(text, at);
+        itemTexts.push(plain);
+        // On to its closing brace.
+        if (plain) at += plain.length - 2;
+      }
+    } else if ((next | FOLD) === CLOSE && --depth < listDepth) listDepth = Infinity;
   }
-  return { needsExactParser };
+  return { needsExactParser, itemTexts };
 }
 
-/** As `JSON.parse`, but no number is rounded. Only a text that holds such a number pays for the slower parser. */
-export function parseJson(text: string, deepest = DEEPEST_NESTING): Value {
-  if (!survey(text, deepest).needsExactParser) return JSON.parse(text) as Value;
-  return parseLosslessly(text, null, {
+const parseExactly = (text: string) =>
+  parseLosslessly(text, null, {
     parseNumber: (digits) => (fitsDouble(digits) ? Number(digits) : new ExactNumber(digits)),
     onDuplicateKey: ({ newValue }) => newValue,
   }) as Value;
+
+/** Only a text with a number that a double would round pays for the slower parser. */
+export function parseJsonWithTexts(text: string, deepest = DEEPEST_NESTING): ParsedJson {
+  const { needsExactParser, itemTexts } = survey(text, deepest);
+  return { value: needsExactParser ? parseExactly(text) : (JSON.parse(text) as Value), itemTexts };
 }
+
+/** As `JSON.parse`, but no number is rounded. */
+export const parseJson = (text: string, deepest?: number): Value => parseJsonWithTexts(text, deepest).value;

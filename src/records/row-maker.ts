@@ -44,6 +44,14 @@ export const recordOf = (row: Pick<Row, 'raw' | 'mapped' | 'detail'>): Fields =>
   ...(row.detail === null ? {} : (parseStored(row.detail) as Fields)),
 });
 
+/** The entry as it came, and its fields as `jsonb` accepts them. */
+function textsOf(entry: Entry, fields: Fields): { raw: string; storable: string } {
+  const { rawText } = entry;
+  const original = entry.raw();
+  if (original !== fields) return { raw: rawText ?? stringifyJson(original), storable: storableJson(fields) };
+  return rawText ? { raw: rawText, storable: rawText } : rawAndStorableJson(fields);
+}
+
 const encodeValue = (typed: Typed | undefined, value: Value) =>
   typed ? encodeReading(typed.read(value)) : encodeUntyped(value);
 
@@ -101,11 +109,7 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
       if (inKey || !added?.includes(name)) rowLines += line;
     }
 
-    const original = entry.raw();
-    const { raw, storable } =
-      original === fields
-        ? rawAndStorableJson(fields)
-        : { raw: stringifyJson(original), storable: storableJson(fields) };
+    const { raw, storable } = textsOf(entry, fields);
     return {
       keyHash: hashLines(keyLines),
       rowHash: hashLines(rowLines),

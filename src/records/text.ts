@@ -1,6 +1,4 @@
 const UNTIDY = /[^ -~]|^ | $| {2}/;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: NUL is what Postgres refuses
-const UNSTORABLE = /[\u0000\p{Surrogate}]/gu;
 
 /** Printable ASCII with single spaces inside: most values, and canonical as they are. */
 export const isTidy = (text: string): boolean => !UNTIDY.test(text);
@@ -10,7 +8,8 @@ export const canonicalText = (text: string): string =>
   isTidy(text) ? text : text.normalize('NFC').replace(/\s+/g, ' ').trim();
 
 /** Postgres takes neither NUL nor half a surrogate pair. */
-export const storableText = (text: string): string => text.replace(UNSTORABLE, '\ufffd');
+export const storableText = (text: string): string =>
+  (text.includes('\0') ? text.replaceAll('\0', '\ufffd') : text).toWellFormed();
 
 /** A source's text as part of a one-line message. Redact it first, since half a secret is not recognised. */
 export function excerpt(text: string, length = 120): string {

@@ -7,7 +7,7 @@ import { createTimeParser } from './time-format.js';
 type Canonicalise = (text: string) => string | null;
 
 const MOST_REMEMBERED = 50_000;
-const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const PLAIN_CLOCK = /^([\w/-]{10,11}[ T])([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{3}))?)?(Z|[+-]\d\d:\d\d)?$/;
 
 /** Days repeat from row to row. */
 function remembering<K, V>(compute: (key: K) => V): (key: K) => V {
@@ -25,23 +25,39 @@ function remembering<K, V>(compute: (key: K) => V): (key: K) => V {
 
 const spellDay = remembering((day: number) => new Date(day * DAY).toISOString().slice(0, 10));
 
+const spellMinute = remembering((minute: number) => new Date(minute * MINUTE).toISOString().slice(10, 17));
+const spellSecond = remembering((ms: number) => new Date(ms).toISOString().slice(17, 23));
+
 function spellInstant(instant: number, finer = ''): string {
   const day = Math.floor(instant / DAY);
   const ms = instant - day * DAY;
-  const hour = TWO_DIGITS[Math.floor(ms / HOUR)];
-  const minute = TWO_DIGITS[Math.floor(ms / MINUTE) % 60];
-  const second = TWO_DIGITS[Math.floor(ms / SECOND) % 60];
-  return `${spellDay(day)}T${hour}:${minute}:${second}.${String(ms % SECOND).padStart(3, '0')}${finer}Z`;
+  return `${spellDay(day)}${spellMinute(Math.floor(ms / MINUTE))}${spellSecond(ms % MINUTE)}${finer}Z`;
+}
+
+/** As `readWrittenTime`. Timestamps hardly repeat, but what stands around a plain clock does. */
+function createClockReader(): (text: string) => WrittenTime | null {
+  const readMidnight = remembering(readWrittenTime);
+  let last = { day: '', zone: '', midnight: null as WrittenTime | null };
+  return (text) => {
+    const parts = PLAIN_CLOCK.exec(text);
+    if (!parts) return readWrittenTime(text);
+    const [, day = '', hour, minute, second = 0, millisecond = 0, zone = ''] = parts;
+    if (day !== last.day || zone !== last.zone) last = { day, zone, midnight: readMidnight(`${day}00:00${zone}`) };
+    if (!last.midnight) return readWrittenTime(text);
+    const clock = Number(hour) * HOUR + Number(minute) * MINUTE + Number(second) * SECOND + Number(millisecond);
+    return { wall: last.midnight.wall + clock, offset: last.midnight.offset, hasTime: true };
+  };
 }
 
 function createReader(formats: readonly string[]): (text: string) => WrittenTime | null {
   const parsers = formats.map(createTimeParser);
+  const readBuiltIn = createClockReader();
   return (text) => {
     for (const parse of parsers) {
       const time = parse(text);
       if (time && isInCalendar(time.wall)) return time;
     }
-    return readWrittenTime(text);
+    return readBuiltIn(text);
   };
 }
 

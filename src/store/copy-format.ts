@@ -59,7 +59,8 @@ class Fields {
   hash(hex: string): void {
     this.word(16);
     for (let index = 0; index < 32; index += 2) {
-      const [high, low] = [hex.charCodeAt(index), hex.charCodeAt(index + 1)];
+      const high = hex.charCodeAt(index);
+      const low = hex.charCodeAt(index + 1);
       this.bytes[this.length++] = (((high & 15) + 9 * (high >> 6)) << 4) | ((low & 15) + 9 * (low >> 6));
     }
   }

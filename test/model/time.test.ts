@@ -92,3 +92,13 @@ describe('dates that users type', () => {
 
   test('BACKFILL_NOW must say its zone', () => expect(() => systemClock('2026-01-15T09:30')).toThrow(/BACKFILL_NOW/));
 });
+
+test.each([...Intl.supportedValuesOf('timeZone').filter((_, index) => index % 20 === 0), 'Etc/GMT', 'Africa/Monrovia'])(
+  "the offsets of %s are Luxon's",
+  (zone) => {
+    for (const year of [1850, 1965, 2026]) {
+      const noon = DateTime.fromObject({ year, month: 7, day: 15, hour: 12 }, { zone });
+      expect(instantOfWall(Date.UTC(year, 6, 15, 12), zone)).toBe(Math.round(noon.toMillis()));
+    }
+  },
+);

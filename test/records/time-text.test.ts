@@ -101,3 +101,13 @@ test('whatever Luxon spells is read back as the same instant', () => {
     { seed: 1, numRuns: 500 },
   );
 });
+
+test('a remembered day gives the timestamp that reading the whole text does', () => {
+  const days = ['2026-09-05', '05-Sep-2026', '2026/Sep/05', '2026-02-30', '9999-12-31', '20260905T09', '0001-01-01'];
+  const clocks = ['00:00', '09:30:07', '23:59:59.999', '24:00', '12:60', '12:00:60', '12:00:00.1234'];
+  const zones = ['', 'Z', '+05:30', '-08:00', '+19:00'];
+  for (const text of days.flatMap((day) => clocks.flatMap((clock) => zones.map((zone) => `${day} ${clock}${zone}`)))) {
+    const whole = readWrittenTime(text);
+    expect(Date.parse(inUtc(text)), text).toBe(whole ? whole.wall - (whole.offset ?? 0) : Number.NaN);
+  }
+});
