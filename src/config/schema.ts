@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UNITS } from '../model/grid.js';
 import {
   charset,

@@ -1,0 +1,97 @@
+// Each part gives `note(name, result)` what it has timed.
+import assert from 'node:assert/strict';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { configFor } from './filings.mjs';
+import { timed, withSource } from './processes.mjs';
+import { MAIN, withProject } from './projects.mjs';
+
+const QUICK_ROUNDS = 5;
+/** From here on lies a tenth of the filings. */
+const LAST_TENTH = '2024-07';
+const WORKERS = { rows: 20_000, latency: 300, window: '30d', headStart: 3000 };
+
+async function update(project, name, note) {
+  for (let round = 0; round < QUICK_ROUNDS; round++) {
+    const result = await project.run([]);
+    assert.equal(result.json.records.new, 0, 'new records of an update');
+    note(name, result);
+  }
+}
+
+async function linesIn(file) {
+  let lines = 0;
+  for await (const chunk of createReadStream(file, 'latin1')) lines += chunk.split('\n').length - 1;
+  return lines;
+}
+
+const load = ({ databases, rows, rounds }, note) =>
+  withSource(rows, 0, async (source) => {
+    for (let round = 0; round < rounds; round++) {
+      for (const [kind, server] of databases) {
+        const inProject = (work) => withProject(server, configFor(source), work);
+        note(`${kind}: floor`, await inProject(({ script }) => script('floor.mjs', source, rows)));
+        note(`${kind}: typical script`, await inProject(({ script }) => script('typical.mjs', source, rows)));
+        await inProject(async (project) => {
+          if (project.creation) note(`${kind}: creation`, project.creation);
+          note(`${kind}: first load`, await project.load(rows));
+          const before = await project.fingerprint();
+          note(`${kind}: refetch`, await project.load(rows, ['--refetch']));
+          assert.equal(await project.fingerprint(), before, 'the refetch rewrote rows');
+          if (round === 0) await update(project, `${kind}: update`, note);
+        });
+      }
+    }
+  });
+
+const large = ({ databases, rows }, note) =>
+  withSource(10 * rows, 0, async (source) => {
+    for (const [kind, server] of databases) {
+      await withProject(server, configFor(source), async (project) => {
+        note(`${kind}: large load`, await project.load(10 * rows));
+        await update(project, `${kind}: large update`, note);
+        for (const format of ['csv', 'jsonl', 'parquet']) {
+          const file = join(project.directory, `all.${format}`);
+          note(`${kind}: large export, ${format}`, await project.launch(['export', '--out', file]).ended);
+          if (format !== 'parquet') assert.equal(await linesIn(file), 10 * rows + Number(format === 'csv'), file);
+        }
+      });
+      // The same days to ask for again, and as many rows in them, but a tenth of the table.
+      await withProject(server, configFor(source), async (project) => {
+        await project.run(['--from', LAST_TENTH]);
+        await update(project, `${kind}: large update, last tenth stored`, note);
+      });
+    }
+  });
+
+async function help(_, note) {
+  for (let round = 0; round < 4 * QUICK_ROUNDS; round++) {
+    note('node -e 0', await timed(['-e', '0']));
+    note('--help', await timed([MAIN, '--help']));
+  }
+}
+
+async function workers({ databases }, note) {
+  const server = databases.get('postgres');
+  if (!server) return;
+  await withSource(WORKERS.rows, WORKERS.latency, async (source) => {
+    const config = configFor(source, { concurrency: 1, pace: 'worker' });
+    config.sources[0].window = { max: WORKERS.window };
+    for (const count of [1, 4]) {
+      await withProject(server, config, async (project) => {
+        const started = Array.from({ length: count }, () => project.launch(['worker']));
+        const anyEnded = Promise.race(started.map(({ ended }) => ended));
+        try {
+          const loaded = sleep(WORKERS.headStart).then(() => project.load(WORKERS.rows, ['--distributed']));
+          note(`workers: ${count}`, await Promise.race([loaded, anyEnded.then(() => assert.fail('A worker ended.'))]));
+        } finally {
+          for (const { child } of started) child.kill();
+          await Promise.allSettled(started.map(({ ended }) => ended));
+        }
+      });
+    }
+  });
+}
+
+export const PARTS = { help, load, large, workers };

@@ -1,0 +1,54 @@
+const median = (numbers) => {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+};
+
+const table = (rows) => [rows[0], rows[0].map(() => '---'), ...rows.slice(1)].map((row) => `| ${row.join(' | ')} |`);
+
+function targetsOf(results) {
+  const seconds = (name) => median(results.get(name)?.map((result) => result.seconds) ?? []);
+  const ratio = (name, base) => seconds(name) / seconds(base);
+  const onPostgres = (name, base) => ratio(`postgres: ${name}`, `postgres: ${base}`);
+  const peak = (pattern) =>
+    Math.max(...[...results].flatMap(([name, own]) => (pattern.test(name) ? own.map((one) => one.megabytes) : [])));
+  const atMost = (limit) => [`at most ${limit}`, (figure) => figure <= limit];
+  const under = (limit) => [`under ${limit}`, (figure) => figure < limit];
+  // A tenth is allowed for noise.
+  const noSlower = atMost(1.1);
+  return [
+    ['first load / floor', onPostgres('first load', 'floor'), atMost(2)],
+    ['first load / floor, second target', onPostgres('first load', 'floor'), under(1.6)],
+    ['refetch / floor', onPostgres('refetch', 'floor'), atMost(1.5)],
+    ['first load, embedded / Postgres', ratio('embedded: first load', 'postgres: first load'), atMost(2)],
+    ['creating the embedded database, s', seconds('embedded: creation'), under(2)],
+    ['large load / first load', onPostgres('large load', 'first load'), atMost(11)],
+    ['large load, MB', peak(/^postgres: large load/), under(400)],
+    ['large export, MB', peak(/^postgres: large export/), under(400)],
+    ['update, large / small table', onPostgres('large update', 'large update, last tenth stored'), noSlower],
+    ['update, large / small archive', onPostgres('large update', 'update'), noSlower],
+    ['--help / node -e 0', ratio('--help', 'node -e 0'), under(3)],
+    ['one worker / four', ratio('workers: 1', 'workers: 4'), ['at least 3', (figure) => figure >= 3]],
+  ].filter(([, figure]) => Number.isFinite(figure));
+}
+
+/** Two Markdown tables: what was timed, and the targets that those times bear on. */
+export function report(results) {
+  const times = [...results].map(([name, own]) => {
+    const of = (key) => own.map((result) => result[key]);
+    const range = [Math.min(...of('seconds')), Math.max(...of('seconds'))].map((each) => each.toFixed(2)).join(' to ');
+    const [seconds, cpu] = ['seconds', 'cpu'].map((key) => median(of(key)).toFixed(2));
+    const megabytes = Math.max(...of('megabytes')).toFixed(0);
+    return [name, own.length, seconds, own.length > 1 ? range : '', cpu, megabytes, own[0].json?.requests ?? ''];
+  });
+  const targets = targetsOf(results).map(([name, figure, [target, isMet]]) => [
+    name,
+    figure.toFixed(figure < 100 ? 2 : 0),
+    target,
+    isMet(figure) ? 'met' : 'MISSED',
+  ]);
+  return [
+    ...table([['process', 'runs', 'median s', 'range', 'CPU s', 'peak MB', 'requests'], ...times]),
+    '',
+    ...table([['figure', 'measured', 'target', ''], ...targets]),
+  ].join('\n');
+}
