@@ -1,7 +1,7 @@
 import { contains, intersection, overlaps, type Span, widthOf } from '../model/span.js';
 import { type Answer, type Bests, extend, hasRows, isFarSmaller, LEAST_CAP, NO_BESTS } from './answer.js';
 import { compareProfiles, type Profile } from './profile.js';
-import { silencesOf, wasAskedBefore } from './silence.js';
+import { isSecondAsking, silencesOf } from './silence.js';
 
 /** Lacking fewer rows than this, an answer may only have missed a change at the source. */
 export const FEW_MISSING = 5;
@@ -176,12 +176,16 @@ export class Dossier {
 
   #noteSilences(answer: Answer, earlier: readonly Answer[]): void {
     const { day } = this.terms;
-    const unconfirmed = (silences: Span[]) => silences.filter((silence) => !wasAskedBefore(silence, this.answers));
-    answer.silences = unconfirmed(this.flaky && !hasRows(answer) ? [answer.span] : silencesOf(answer, day, earlier));
+    const unconfirmed = (of: Answer, silences: Span[]) =>
+      silences.filter((silence) => !isSecondAsking(of, silence, this.answers));
+    answer.silences = unconfirmed(
+      answer,
+      this.flaky && !hasRows(answer) ? [answer.span] : silencesOf(answer, day, earlier),
+    );
     // An empty answer becomes odd when its neighbour turns out dense.
     for (const other of earlier) {
       if (hasRows(other) || other.silences.length > 0 || overlaps(other.span, answer.span)) continue;
-      other.silences = unconfirmed(silencesOf(other, day, [answer]));
+      other.silences = unconfirmed(other, silencesOf(other, day, [answer]));
     }
   }
 

@@ -43,8 +43,9 @@ export function silencesOf(answer: Answer, day: number, neighbours: readonly Ans
   );
 }
 
-/** An earlier answer was silent over much the same stretch, and rightly as far as is known: this is the second asking. */
-export const wasAskedBefore = (silence: Span, earlier: readonly Answer[]): boolean =>
+/** The answer is for little more than the silence, over which an earlier one was silent too, rightly as far as is known. */
+export const isSecondAsking = (answer: Answer, silence: Span, earlier: readonly Answer[]): boolean =>
+  widthOf(answer.span) <= 2 * widthOf(silence) &&
   earlier.some((other) =>
     other.silences.some((known) => {
       const common = intersection(known, silence);

@@ -19,6 +19,8 @@ export type Step =
   | { readonly orders: readonly Order[]; readonly about: Answer }
   /** No request can help this answer. */
   | { readonly giveUp: Answer }
+  /** The large answers of the past cannot be had again. */
+  | { readonly newEra: Answer }
   /** A single unit that is merely the largest answer. */
   | { readonly takeAsWhole: Answer }
   | { readonly unreachable: Side };
@@ -177,22 +179,27 @@ function steadyTest(about: Answer, { dossier, limits, bounds, setbacks }: Situat
 
 /** Asks again for the answer that outgrows the most. */
 function controlTest(unsized: readonly Answer[], situation: Situation): Step | null {
+  const { dossier, setbacks } = situation;
   const about = bestOf(unsized, ({ rows }) => rows);
   if (!about) return null;
-  const answers = situation.dossier
+  const tooWide = setbacks.spanLimit()?.bad ?? Infinity;
+  const usable = dossier
     .eraAnswers()
-    .reverse()
-    .filter((answer) => !situation.setbacks.isRisky(answer.span));
-  const largest = [answers.toSorted((a, b) => b.rows - a.rows), answers.toSorted((a, b) => b.bytes - a.bytes)].flatMap(
+    .filter(({ span }) => widthOf(span) < tooWide && !setbacks.isRisky(span))
+    .reverse();
+  const largest = [usable.toSorted((a, b) => b.rows - a.rows), usable.toSorted((a, b) => b.bytes - a.bytes)].flatMap(
     (sorted) => sorted.slice(0, 4),
   );
-  const control = bestOf(largest, (candidate) => {
+  const gains = (candidate: Answer) =>
+    Number(candidate.rows > about.after.rows) + Number(candidate.bytes > about.after.bytes);
+  const control = bestOf(largest.filter(gains), (candidate) => {
     const cleared = unsized.filter((answer) => isOutgrown(answer, extend(answer.after, candidate), situation)).length;
-    const helps = Number(candidate.rows > about.after.rows) + Number(candidate.bytes > about.after.bytes);
     const reach = Math.min(candidate.last - candidate.span.start + 1, candidate.span.end - candidate.first);
-    return cleared + helps / 4 + reach / situation.dossier.terms.maxWidth / 8;
+    return cleared + gains(candidate) / 4 + reach / dossier.terms.maxWidth / 8;
   });
-  return control ? ask(about, { span: control.span, purpose: 'larger_answer', repeats: control }) : { giveUp: about };
+  if (control) return ask(about, { span: control.span, purpose: 'larger_answer', repeats: control });
+  const latest = dossier.answers.at(-1);
+  return latest && latest.arrivedAt > dossier.eraStart ? { newEra: latest } : { giveUp: about };
 }
 
 function widthTest(answers: readonly Answer[], situation: Situation): Step {

@@ -15,20 +15,21 @@ export class Setbacks {
   streak = { failures: 0, smallest: 0, elsewhere: 0, blocks: 0 };
   answersSinceFailure = 0;
   #ceilings: Ceiling[] = [];
-  #failures: { readonly span: Span; readonly mayPass: boolean }[] = [];
+  #failures: { readonly span: Span; readonly mayPass: boolean; widestSince: number }[] = [];
   readonly #dropped = new Map<number, number>();
 
   answered(span: Span): void {
     this.widestAnswered = Math.max(this.widestAnswered, widthOf(span));
     this.streak = { failures: 0, smallest: 0, elsewhere: 0, blocks: 0 };
     this.answersSinceFailure++;
+    for (const failure of this.#failures) failure.widestSince = Math.max(failure.widestSince, widthOf(span));
   }
 
   failed(span: Span, mayPass: boolean): void {
     this.streak.failures++;
     this.answersSinceFailure = 0;
     if (widthOf(span) === 1) this.streak.smallest++;
-    else this.#failures = [...this.#failures.slice(-200), { span, mayPass }];
+    else this.#failures = [...this.#failures.slice(-200), { span, mayPass, widestSince: 0 }];
   }
 
   markBad(span: Span): void {
@@ -71,19 +72,25 @@ export class Setbacks {
     return failed.some((other) => overlaps(other, span) && (this.bad.includes(other) || !this.#holdsBad(other)));
   }
 
-  /** Failures that were wider than any answer, and held no bad day, point to a limit. */
+  /**
+   * A failure that holds no bad day, and that no answer as wide has followed, points to a limit: by itself if nothing as
+   * wide was ever answered, and otherwise together with one in another place.
+   */
   spanLimit(): (SpanLimit & { readonly failures: number; readonly mayPass: boolean }) | null {
-    const tooWide = this.#failures.filter(({ span }) => widthOf(span) > this.widestAnswered && !this.#holdsBad(span));
+    const standing = this.#failures.filter(
+      ({ span, widestSince }) => widthOf(span) > widestSince && !this.#holdsBad(span),
+    );
+    const tooWide = standing.filter(
+      ({ span }) =>
+        widthOf(span) > this.widestAnswered ||
+        standing.some((other) => widthOf(other.span) <= widthOf(span) && !overlaps(other.span, span)),
+    );
     if (tooWide.length === 0) return null;
     const bad = Math.min(...tooWide.map(({ span }) => widthOf(span)));
     const narrowest = tooWide.filter(({ span }) => widthOf(span) === bad);
-    return {
-      kind: 'fails',
-      good: this.widestAnswered,
-      bad,
-      failures: narrowest.length,
-      mayPass: narrowest.every(({ mayPass }) => mayPass),
-    };
+    const since = Math.max(...standing.map(({ widestSince }) => (widestSince < bad ? widestSince : 0)));
+    const good = bad > this.widestAnswered ? this.widestAnswered : since;
+    return { kind: 'fails', good, bad, failures: narrowest.length, mayPass: narrowest.every(({ mayPass }) => mayPass) };
   }
 
   #holdsBad(span: Span): boolean {

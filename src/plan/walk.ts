@@ -61,6 +61,7 @@ export class Walk {
       const move = this.planner.nextMove();
       if (move === null || 'purpose' in move) return move;
       if ('giveUp' in move) this.#giveUp(move.giveUp);
+      else if ('newEra' in move) this.docket.dossier.startEra(move.newEra);
       else if ('unreachable' in move) this.planner.markUnreachable(move.unreachable);
       else {
         move.takeAsWhole.halves = { span: move.takeAsWhole.span, parts: [] };

@@ -31,8 +31,7 @@ export function dice(next) {
 }
 
 /** The rows of each day. `perDay` units make a day. */
-export function makeRows(shape, { next, between }, perDay) {
-  const rate = between(1, 8);
+export function makeRows(shape, { next, between }, perDay, rate = between(1, 8)) {
   let id = 0;
   return Array.from({ length: DAYS }, (_, day) => {
     const count = Math.floor(shapes[shape](rate, day) * (0.5 + next()) + next());
@@ -49,7 +48,7 @@ function shuffle(rows, next) {
 }
 
 /** `ask(span)` gives `{ rows, total, repeats }`, or `{ fails }`. */
-export function createArchive(days, limits, next, perDay = 1) {
+export function createArchive(days, allLimits, next, perDay = 1) {
   let requests = 0;
   const between = (start, end) =>
     days
@@ -58,7 +57,7 @@ export function createArchive(days, limits, next, perDay = 1) {
       .filter(({ unit }) => start <= unit && unit < end);
 
   return (span) => {
-    requests++;
+    const limits = ++requests <= allLimits.honestFor ? { keep: allLimits.keep } : allLimits;
     const { clamp = 0, keep = 'oldest', drop, wander = 0, hole, badDay } = limits;
     const width = (span.end - span.start) / perDay;
     if (requests > limits.blankAfter) return { rows: [], total: limits.totals ? 0 : null };

@@ -31,10 +31,19 @@ export const others = {
     totals: d.oneOf([null, 'true']),
   }),
   'pages, unstable sort': (d) => ({ page: d.oneOf([100, 200]), unstable: true, totals: d.oneOf([null, 'true']) }),
+  'span limit appears': (d) => ({
+    ...limited[d.oneOf(['clamped span', 'wide is empty', 'wide fails'])](d),
+    honestFor: d.between(2, 14),
+  }),
+  'holes in wide answers': (d) => ({
+    hole: { day: d.between(1, 2100), days: d.between(5, 12) },
+    shape: 'uniform',
+    rate: d.between(4, 8),
+  }),
   'goes blank': (d) => ({ blankAfter: d.between(1, 14), gaps: true }),
   'excludes a bound': (d) => ({ excludes: d.oneOf(['start', 'end']), keep: anyOrder(d), gaps: true }),
   'ignores the dates': (d) => ({ ignoresDates: d.between(10, 500), gaps: true }),
-  /** A cap, a span limit, totals, faults, concurrency and second-wide windows, each by chance. */
+  /** A cap, a span limit, totals, faults, concurrency, second-wide windows and a short range, each by chance. */
   mixed(d) {
     const perhaps = (chance, make) => (d.next() < chance ? make() : {});
     const some = (...names) => limited[d.oneOf(names)](d);
@@ -46,6 +55,7 @@ export const others = {
       ...perhaps(0.15, () => ({ outage: { after: d.between(1, 40), lasts: d.between(1, 8) }, gaps: true })),
       ...perhaps(0.1, () => ({ blankAfter: d.between(5, 60), gaps: true })),
       ...perhaps(0.2, () => ({ perDay: 86_400 })),
+      ...perhaps(0.3, () => ({ lastDays: d.between(2, 400), stored: d.next() < 0.7, gaps: true })),
       keep: anyOrder(d),
       concurrency: d.oneOf([1, 4, 8]),
     };

@@ -52,13 +52,20 @@ export function walkThrough(ask, options, next = () => 0, trace = undefined) {
 
 export function play(behaviour, seed, trace = undefined) {
   const roll = dice(seeded(seed));
-  const shape = roll.oneOf(Object.keys(shapes));
+  const anyShape = roll.oneOf(Object.keys(shapes));
   const limits = behaviours[behaviour](roll);
-  const { perDay = 1, concurrency = 1 } = limits;
-  const days = makeRows(shape, roll, perDay);
-  const range = { start: 0, end: DAYS * perDay };
+  const { shape = anyShape, perDay = 1, concurrency = 1, lastDays = DAYS } = limits;
+  const days = makeRows(shape, roll, perDay, limits.rate);
+  const range = { start: (DAYS - lastDays) * perDay, end: DAYS * perDay };
+  const hints = limits.stored
+    ? days
+        .flat()
+        .flatMap(({ unit }) => (unit < range.start ? [unit] : []))
+        .slice(-100)
+    : [];
   const options = {
     targets: [range],
+    hints,
     bounds: { start: -Infinity, end: range.end },
     day: perDay,
     maxWidth: MAX_DAYS * perDay,
@@ -88,6 +95,6 @@ export function play(behaviour, seed, trace = undefined) {
     lost,
     needlessGap,
     requests: orders.length,
-    cost: orders.length / fewestRequests(days, limits),
+    cost: orders.length / fewestRequests(days.slice(-lastDays), limits),
   };
 }
