@@ -5,7 +5,7 @@ import type { Row } from '../model/row.js';
 import type { PagingEnd, Progress } from '../paginate/advance.js';
 import { driftOf } from '../paginate/page-size.js';
 import { Audit } from '../records/audit.js';
-import { hashLines } from '../records/identity.js';
+import { hashText } from '../records/identity.js';
 import { pathText } from '../records/path.js';
 import type { Ask, Collected, Target } from './collected.js';
 import { isTotalEvidence, type Page, type PagePlace } from './read-page.js';
@@ -69,7 +69,7 @@ export class Harvest {
   /** Whether an earlier page had just these rows, in any order. */
   repeats(rows: readonly Row[]): boolean {
     if (rows.length === 0) return false;
-    const content = hashLines([...new Set(rows.map(({ rowHash }) => rowHash))].sort().join(''));
+    const content = hashText([...new Set(rows.map(({ rowHash }) => rowHash))].sort().join(''));
     return this.contents.size === this.contents.add(content).size;
   }
 

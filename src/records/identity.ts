@@ -13,25 +13,39 @@ import { canonicalJson, textOf } from './write-json.js';
  *   "due"?"n/a"          a value that could not be read, as a JSON string
  */
 
-/** UTF-8 would turn every half of a pair into the same character. */
-const encodeText = (text: string) => (text.isWellFormed() ? `=${text}\n` : `:${JSON.stringify(text)}\n`);
-
-export const encodeName = (name: string): string => JSON.stringify(name);
-
-/** A typed field's line after its name. */
-export function encodeReading(reading: Reading): string | null {
-  if (reading === null) return null;
-  return typeof reading === 'string' ? encodeText(reading) : `?${JSON.stringify(reading.text)}\n`;
+/** How a field's line starts, for each of the marks. The break comes first here, which saves joining it on. */
+export interface LineStarts {
+  readonly text: string;
+  readonly json: string;
+  readonly unreadable: string;
 }
 
-/** An untyped field's line after its name. `5` and `"5"` are one value there; `"5.0"` and `"05"` are others. */
-export function encodeUntyped(value: Value): string | null {
-  if (typeof value === 'string') return isTidy(value) ? `=${value}\n` : encodeText(canonicalText(value));
+export function lineStartsOf(name: string): LineStarts {
+  const start = (mark: string) => ['\n', JSON.stringify(name), mark].join('');
+  return { text: start('='), json: start(':'), unreadable: start('?') };
+}
+
+/** UTF-8 would turn every half of a pair into the same character. */
+const encodeText = (starts: LineStarts, text: string) =>
+  text.isWellFormed() ? starts.text + text : starts.json + JSON.stringify(text);
+
+/** A typed field's line. */
+export function encodeReading(starts: LineStarts, reading: Reading): string | null {
+  if (reading === null) return null;
+  return typeof reading === 'string' ? encodeText(starts, reading) : starts.unreadable + JSON.stringify(reading.text);
+}
+
+/** An untyped field's line. `5` and `"5"` are one value there; `"5.0"` and `"05"` are others. */
+export function encodeUntyped(starts: LineStarts, value: Value): string | null {
+  if (typeof value === 'string') return isTidy(value) ? starts.text + value : encodeText(starts, canonicalText(value));
   if (value === null) return null;
   return typeof value === 'object' && !(value instanceof ExactNumber)
-    ? `:${canonicalJson(value)}\n`
-    : `=${textOf(value)}\n`;
+    ? starts.json + canonicalJson(value)
+    : starts.text + textOf(value);
 }
 
-/** The first 128 bits of the SHA-256 of the lines in UTF-8. */
-export const hashLines = (lines: string): string => hash('sha256', lines, 'hex').slice(0, 32);
+/** The first 128 bits of the SHA-256 of the text in UTF-8. */
+export const hashText = (text: string): string => hash('sha256', text, 'hex').slice(0, 32);
+
+/** Under the hash, each line ends with its break. */
+export const hashLines = (lines: string): string => hashText(`${lines}\n`.slice(1));

@@ -1,12 +1,12 @@
 import type { Dataset, Field } from '../config/dataset.js';
 import { createFieldReader, type Reading } from './field-value.js';
-import { encodeName } from './identity.js';
+import { type LineStarts, lineStartsOf } from './identity.js';
 import type { Value } from './value.js';
 
 /** What is done with one field of a record. */
 export interface Slot {
   readonly name: string;
-  readonly encodedName: string;
+  readonly starts: LineStarts;
   /** Its place among the record's values. */
   readonly place: number;
   readonly inKey: boolean;
@@ -37,7 +37,7 @@ export function createLayouts(dataset: Dataset, typed: ReadonlyMap<string, Typed
     names
       .map((name, place) => ({
         name,
-        encodedName: encodeName(name),
+        starts: lineStartsOf(name),
         place,
         inKey: dataset.key.includes(name),
         volatile: volatile.has(name),

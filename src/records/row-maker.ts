@@ -5,7 +5,7 @@ import { DataEntry } from './data-entry.js';
 import type { Entry } from './entry.js';
 import { columnText } from './field-value.js';
 import { HTML_RAW, HtmlEntry } from './html-entry.js';
-import { encodeReading, encodeUntyped, hashLines } from './identity.js';
+import { encodeReading, encodeUntyped, hashLines, type LineStarts, lineStartsOf } from './identity.js';
 import { createLayouts, type Typed, typedFieldsOf } from './layout.js';
 import { createRecordReader } from './mapping.js';
 import { parseJson } from './parse-json.js';
@@ -52,14 +52,15 @@ function textsOf(entry: Entry, fields: Fields): { raw: string; storable: string 
   return rawText ? { raw: rawText, storable: rawText } : rawAndStorableJson(fields);
 }
 
-const encodeValue = (typed: Typed | undefined, value: Value) =>
-  typed ? encodeReading(typed.read(value)) : encodeUntyped(value);
+const encodeValue = (starts: LineStarts, typed: Typed | undefined, value: Value) =>
+  typed ? encodeReading(starts, typed.read(value)) : encodeUntyped(starts, value);
 
 function createTombstoneTest({ deleted }: Dataset, typed: ReadonlyMap<string, Typed>): (fields: Fields) => boolean {
   if (!deleted) return () => false;
   const field = typed.get(deleted.field);
-  const sign = encodeValue(field, deleted.equals);
-  return (fields) => sign !== null && encodeValue(field, fieldOf(fields, deleted.field) ?? null) === sign;
+  const starts = lineStartsOf(deleted.field);
+  const sign = encodeValue(starts, field, deleted.equals);
+  return (fields) => sign !== null && encodeValue(starts, field, fieldOf(fields, deleted.field) ?? null) === sign;
 }
 
 /** All that can be known from the config is worked out here, once, since the functions it gives run for every row. */
@@ -94,17 +95,16 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
     const columns = noColumns.slice();
     let keyLines = '';
     let rowLines = '';
-    for (const { name, encodedName, place, inKey, volatile, typed } of layoutOf(Object.keys(fields))) {
+    for (const { name, starts, place, inKey, volatile, typed } of layoutOf(Object.keys(fields))) {
       const value = values[place] ?? null;
-      let encoded: string | null = null;
+      let line: string | null = null;
       if (typed) {
         const reading = typed.read(value);
         if (value !== null || !absent.includes(name)) audit?.noteValue(typed.index, reading);
         if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
-        encoded = encodeReading(reading);
-      } else if (!volatile) encoded = encodeUntyped(value);
-      if (encoded === null || volatile) continue;
-      const line = encodedName + encoded;
+        line = encodeReading(starts, reading);
+      } else if (!volatile) line = encodeUntyped(starts, value);
+      if (line === null || volatile) continue;
       if (inKey) keyLines += line;
       if (inKey || !added?.includes(name)) rowLines += line;
     }
@@ -153,8 +153,8 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
     comparable(raw) {
       const { fields } = readRecord(entryOfRaw(raw));
       return new Map(
-        layoutOf(Object.keys(fields)).flatMap(({ name, volatile, typed }) => {
-          const encoded = volatile ? null : encodeValue(typed, fields[name] ?? null);
+        layoutOf(Object.keys(fields)).flatMap(({ name, starts, volatile, typed }) => {
+          const encoded = volatile ? null : encodeValue(starts, typed, fields[name] ?? null);
           return encoded === null ? [] : [[name, encoded] as const];
         }),
       );

@@ -7,6 +7,8 @@ import { createTimeParser } from './time-format.js';
 type Canonicalise = (text: string) => string | null;
 
 const MOST_REMEMBERED = 50_000;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const MINUTES = TWO_DIGITS.slice(0, 24).flatMap((hour) => TWO_DIGITS.map((minute) => `T${hour}:${minute}:`));
 const PLAIN_CLOCK = /^([\w/-]{10,11}[ T])([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{3}))?)?(Z|[+-]\d\d:\d\d)?$/;
 
 /** Days repeat from row to row. */
@@ -25,13 +27,11 @@ function remembering<K, V>(compute: (key: K) => V): (key: K) => V {
 
 const spellDay = remembering((day: number) => new Date(day * DAY).toISOString().slice(0, 10));
 
-const spellMinute = remembering((minute: number) => new Date(minute * MINUTE).toISOString().slice(10, 17));
-const spellSecond = remembering((ms: number) => new Date(ms).toISOString().slice(17, 23));
-
 function spellInstant(instant: number, finer = ''): string {
   const day = Math.floor(instant / DAY);
   const ms = instant - day * DAY;
-  return `${spellDay(day)}${spellMinute(Math.floor(ms / MINUTE))}${spellSecond(ms % MINUTE)}${finer}Z`;
+  const fraction = ms % SECOND === 0 && !finer ? '.000Z' : `.${String(ms % SECOND).padStart(3, '0')}${finer}Z`;
+  return spellDay(day) + MINUTES[Math.floor(ms / MINUTE)] + TWO_DIGITS[Math.floor(ms / SECOND) % 60] + fraction;
 }
 
 /** As `readWrittenTime`. Timestamps hardly repeat, but what stands around a plain clock does. */

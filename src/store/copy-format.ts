@@ -115,24 +115,50 @@ function mostBytes({ typed, raw, mapped, detail }: Row): number {
   return FIXED_BYTES + 3 * units;
 }
 
-export function* encodeVersions(write: Write, { stream, answer, rows, waiting }: Additions): Generator<Buffer> {
-  const common = encoded((fields) => {
+/** The bytes that all rows of one answer share. */
+interface Shared {
+  readonly start: Buffer;
+  readonly asNewRecord: Buffer;
+  readonly asWaiting: Buffer;
+}
+
+const sharedBy = ({ catalog, stamp }: Write, { stream, answer }: Additions): Shared => ({
+  start: encoded((fields) => {
     fields.append(Uint8Array.of(0, COPY_COLUMNS.split(',').length));
-    fields.words(4, write.catalog.id, 4, stream.source, 4, answer);
+    fields.words(4, catalog.id, 4, stream.source, 4, answer);
     fields.words(28, 1, 0, INT4_OID, 1, 1, 4, stream.id);
-    fields.instant(write.stamp);
-  });
-  const asNewRecord = encoded((fields) => {
+    fields.instant(stamp);
+  }),
+  asNewRecord: encoded((fields) => {
     fields.text('current');
     fields.text('new');
-    fields.instant(write.stamp);
-    fields.instant(write.stamp);
-  });
-  const asWaiting = encoded((fields) => {
+    fields.instant(stamp);
+    fields.instant(stamp);
+  }),
+  asWaiting: encoded((fields) => {
     fields.text('waiting');
     fields.words(NULL, NULL, NULL, NULL);
-  });
+  }),
+});
 
+function encodeRow(chunk: Fields, shared: Shared, row: Row, id: number, waits: boolean): void {
+  chunk.append(shared.start);
+  chunk.bigint(id);
+  chunk.hash(row.keyHash);
+  chunk.hash(row.rowHash);
+  chunk.instant(row.at);
+  chunk.boolean(row.deleted);
+  chunk.append(waits ? shared.asWaiting : shared.asNewRecord);
+  if (!waits) chunk.bigint(id);
+  chunk.texts(row.typed);
+  chunk.text(row.raw);
+  chunk.text(row.mapped);
+  chunk.text(row.detail);
+}
+
+export function* encodeVersions(write: Write, additions: Additions): Generator<Buffer> {
+  const shared = sharedBy(write, additions);
+  const { rows, waiting } = additions;
   let chunk = new Fields(CHUNK_BYTES);
   chunk.append(HEADER);
   let id = write.lastVersionId;
@@ -142,21 +168,7 @@ export function* encodeVersions(write: Write, { stream, answer, rows, waiting }:
       yield chunk.written();
       chunk = new Fields(Math.max(room, CHUNK_BYTES));
     }
-    chunk.append(common);
-    chunk.bigint(++id);
-    chunk.hash(row.keyHash);
-    chunk.hash(row.rowHash);
-    chunk.instant(row.at);
-    chunk.boolean(row.deleted);
-    if (waiting.has(row)) chunk.append(asWaiting);
-    else {
-      chunk.append(asNewRecord);
-      chunk.bigint(id);
-    }
-    chunk.texts(row.typed);
-    chunk.text(row.raw);
-    chunk.text(row.mapped);
-    chunk.text(row.detail);
+    encodeRow(chunk, shared, row, ++id, waiting.has(row));
   }
   chunk.append(TRAILER);
   yield chunk.written();
