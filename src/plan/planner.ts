@@ -4,11 +4,13 @@ import type { Side } from '../judge/verdict.js';
 import { type Span, subtract, widthOf } from '../model/span.js';
 import { inquire } from './inquiry.js';
 import { knownUnits } from './known-rows.js';
-import { nextTest, type Step } from './next-test.js';
+import { nextTest } from './next-test.js';
 import { nextWindow } from './next-window.js';
 import { isStored, type Order, type Purpose, type Situation } from './order.js';
 import { MOST_SEARCHES, searchForRow, tryElsewhere } from './search.js';
 import { Setbacks } from './setbacks.js';
+import type { Step } from './step.js';
+import type { Stop } from './stop.js';
 import { testsAreDue } from './tests-due.js';
 import { nextWidth, tightestLimit } from './width.js';
 
@@ -29,6 +31,7 @@ export type Move = Order | Exclude<Step, { orders: unknown }>;
 export class Planner {
   readonly setbacks = new Setbacks();
   hints: readonly number[];
+  stopped: Stop | null = null;
   /** Each with the tick at which it was sent. */
   readonly #underWay = new Map<Order, number>();
   readonly #queued: Order[] = [];

@@ -1,14 +1,15 @@
-import { type Answer, hasRows, LEAST_CAP, missingCount } from '../judge/answer.js';
+import { type Answer, hasRows, missingCount } from '../judge/answer.js';
 import { Docket } from '../judge/docket.js';
 import { FEW_MISSING, type Terms } from '../judge/dossier.js';
 import type { Profile } from '../judge/profile.js';
-import { mayBeCut, proofOf } from '../judge/verdict.js';
-import { describeShortfall } from '../judge/wording.js';
-import { intersect, type Span, union, widthOf } from '../model/span.js';
+import { proofOf } from '../judge/verdict.js';
+import { intersect, type Span, widthOf } from '../model/span.js';
+import { Dismissals } from './dismissals.js';
+import { type Fault, Faults } from './faults.js';
 import { concludeCopies, concludeHalves, concludeInquiry, showsRowGone } from './inquiry.js';
-import { isStored, type Order, unitAt } from './order.js';
+import { isStored, type Order } from './order.js';
 import { Planner, type Scope } from './planner.js';
-import { blankSource, IGNORES_DATES, NO_EVIDENCE, NO_RECORDS, type Stop } from './stop.js';
+import { blankSource, IGNORES_DATES, NO_RECORDS, type Stop } from './stop.js';
 
 export interface WalkOptions extends Terms, Scope {
   readonly targets: readonly Span[];
@@ -16,24 +17,10 @@ export interface WalkOptions extends Terms, Scope {
   readonly divisible: boolean;
 }
 
-export interface Fault {
-  readonly blocked: boolean;
-  readonly reason: string;
-  /** It may be an outage, and need not be a refusal. */
-  readonly mayPass: boolean;
-  readonly halts: boolean;
-}
-
 /** `id` is the attempt's number in the ledger. */
 export type Reply = { readonly id: number } & ({ readonly profile: Profile } | { readonly fault: Fault });
 
-const MOST_BLOCKS = 3;
-/** After two smallest windows have failed, which may be neighbours. */
-const MOST_FAILURES_ELSEWHERE = 2;
 const MOST_EMPTY_KNOWN_UNITS = 3;
-const MOST_ANSWERS_FOR_A_UNIT = 4;
-/** Windows replaced with no time settled in between. */
-const MOST_IN_VAIN = 400;
 
 /**
  * Covers some time of one stream. It sends nothing and stores nothing: its driver takes orders from `next`, brings
@@ -42,25 +29,29 @@ const MOST_IN_VAIN = 400;
 export class Walk {
   readonly docket: Docket;
   readonly planner: Planner;
-  stopped: Stop | null = null;
   /** Rows in stored answers, each counted once. */
   rowsSeen = 0;
-  readonly #blocked: { id: number; span: Span; lost: readonly Span[]; reason: string }[] = [];
+  readonly #faults: Faults;
+  readonly #dismissals: Dismissals;
   #emptyKnownUnits = 0;
-  #setbacksInARow = 0;
-  #lastUnresolved: readonly Span[] = [];
   readonly #halves = new Map<Answer, (Answer | null)[]>();
 
   constructor(readonly options: WalkOptions) {
     this.docket = new Docket(options, options.targets);
     this.planner = new Planner(this.docket, options);
+    this.#faults = new Faults(this.docket, this.planner);
+    this.#dismissals = new Dismissals(this.docket, this.planner, options.divisible);
+  }
+
+  get stopped(): Stop | null {
+    return this.planner.stopped;
   }
 
   next(): Order | null {
     while (!this.stopped) {
       const move = this.planner.nextMove();
       if (move === null || 'purpose' in move) return move;
-      if ('giveUp' in move) this.#giveUp(move.giveUp);
+      if ('giveUp' in move) this.#dismissals.giveUp(move.giveUp);
       else if ('newEra' in move) this.docket.dossier.startEra(move.newEra);
       else if ('unreachable' in move) this.planner.markUnreachable(move.unreachable);
       else {
@@ -76,12 +67,12 @@ export class Walk {
   report(order: Order, reply: Reply, borrowed = false): void {
     const times = this.planner.arrived(order);
     const { docket } = this;
-    const fault = 'fault' in reply ? reply.fault : this.#strayFault(reply.profile);
+    const fault = 'fault' in reply ? reply.fault : this.#faults.ofProfile(reply.profile);
     let answer: Answer | null = null;
-    if (fault) this.#failed(order, reply.id, fault);
+    if (fault) this.#faults.note(order, reply.id, fault);
     else if ('profile' in reply) {
       this.planner.answered(order.span);
-      this.#retryBlocked();
+      this.#faults.retryBlocked();
       const divided = order.purpose === 'divide';
       const added = docket.dossier.add({
         ...reply,
@@ -92,8 +83,9 @@ export class Walk {
         divided,
       });
       answer = added.answer;
-      if (isStored(order)) this.rowsSeen += added.fresh;
-      if (isStored(order) && !divided) docket.pending.set(answer, []);
+      const covers = isStored(order) && !borrowed;
+      if (covers) this.rowsSeen += added.fresh;
+      if (covers && !divided) docket.pending.set(answer, []);
       if (hasRows(answer) && docket.dossier.edges.first && docket.dossier.edges.last) this.#emptyKnownUnits = 0;
     }
     this.#followUp(order, answer);
@@ -110,7 +102,7 @@ export class Walk {
   /** What never got its evidence becomes a gap. */
   finish(): void {
     const { docket } = this;
-    if (this.lacksRows) this.stopped = this.#emptyKnownUnits > 0 ? blankSource(docket.dossier) : NO_RECORDS;
+    if (this.lacksRows) this.planner.stopped = this.#emptyKnownUnits > 0 ? blankSource(docket.dossier) : NO_RECORDS;
     // All evidence assumes that the source answers what it is asked.
     const isVoid = this.stopped === IGNORES_DATES;
     if (isVoid) docket.reopenAll();
@@ -125,47 +117,6 @@ export class Walk {
     }
   }
 
-  /** Rows lie outside the window, and the source has not shown that it filters at all. */
-  #strayFault({ strays, ahead, units, rows, bytes }: Profile): Fault | null {
-    const { answers, era } = this.docket.dossier;
-    const isAlwaysTheSame =
-      answers.length > 0 && answers.every((other) => other.rows === rows && other.bytes === bytes);
-    const isMostlyStray = strays >= 3 && strays > units.length && rows >= era.rows;
-    if (!isMostlyStray && !(isAlwaysTheSame && ahead > 0 && rows >= LEAST_CAP)) return null;
-    const halts = (isAlwaysTheSame || this.planner.setbacks.streak.failures >= 2) && !this.options.filePerUnit;
-    return { blocked: false, reason: IGNORES_DATES.reason, mayPass: false, halts };
-  }
-
-  #failed(order: Order, id: number, fault: Fault): void {
-    const { setbacks } = this.planner;
-    const { span, standsFor = span } = order;
-    const outcome = fault.blocked ? 'blocked' : 'failed';
-    if (fault.blocked) setbacks.streak.blocks++;
-    if (order.isElsewhere) setbacks.streak.elsewhere++;
-    setbacks.failed(span, fault.mayPass);
-    if (fault.halts || setbacks.streak.blocks >= MOST_BLOCKS || setbacks.streak.elsewhere >= MOST_FAILURES_ELSEWHERE) {
-      this.stopped ??=
-        fault.reason === IGNORES_DATES.reason
-          ? IGNORES_DATES
-          : { code: fault.blocked ? 'source_blocked' : 'source_down', outcome, reason: fault.reason };
-    }
-    const isFinal = fault.blocked || this.stopped !== null || widthOf(span) === 1;
-    if (widthOf(span) === 1 && order.purpose !== 'outage') setbacks.markBad(standsFor);
-    if (!isStored(order)) return;
-    const lost = isFinal ? intersect([standsFor], this.docket.unresolved) : [];
-    if (widthOf(span) > 1) setbacks.narrow(span);
-    if (fault.blocked && widthOf(span) > 1) this.#blocked.push({ id, span, lost, reason: fault.reason });
-    this.docket.closeFailure(id, lost.length > 0 ? lost : [span], lost.length > 0 ? outcome : 'split', fault.reason);
-  }
-
-  /** The source answers other windows, so it refuses these for their width or for one of their days. */
-  #retryBlocked(): void {
-    for (const { id, span, lost, reason } of this.stopped ? [] : this.#blocked.splice(0)) {
-      this.docket.closeFailure(id, [span], 'split', reason);
-      this.docket.unresolved = union([...this.docket.unresolved, ...lost]);
-    }
-  }
-
   #followUp(order: Order, answer: Answer | null): void {
     const { docket } = this;
     const { purpose, about } = order;
@@ -173,7 +124,7 @@ export class Walk {
       if (showsRowGone(order, answer, docket)) {
         docket.dossier.forgetUnit(order.span.start, answer.askedAt);
         if (!hasRows(answer) && ++this.#emptyKnownUnits >= MOST_EMPTY_KNOWN_UNITS)
-          this.stopped ??= blankSource(docket.dossier);
+          this.planner.stopped ??= blankSource(docket.dossier);
         return;
       }
       answer.inquiry = 'confirmed';
@@ -201,7 +152,7 @@ export class Walk {
     if (this.planner.isAsking(whole, 'halves')) return;
     this.#halves.delete(whole);
     if (!concludeHalves(whole, parts, this.docket) && whole.missing.size === 0 && this.docket.pending.has(whole))
-      this.#replace(whole);
+      this.#dismissals.replace(whole);
   }
 
   #concludeDivision(cut: Answer, parts: Answer | null): void {
@@ -227,53 +178,7 @@ export class Walk {
 
   #review(): void {
     const { docket, planner } = this;
-    for (const answer of docket.review((each) => planner.isAsking(each, 'halves'))) {
-      if (widthOf(answer.span) === 1 && docket.isWanted(answer.span) && mayBeCut(answer, docket))
-        this.#truncate(answer);
-      else this.#replace(answer);
-    }
+    for (const answer of docket.review((each) => planner.isAsking(each, 'halves'))) this.#dismissals.dismiss(answer);
     planner.setbacks.keepCeilingsOver(docket.unresolved);
-  }
-
-  #giveUp(answer: Answer): void {
-    const proof = proofOf(answer, this.docket);
-    if (proof?.spans.some((span) => this.docket.isWanted(span))) this.docket.complete(answer, proof);
-    else if (widthOf(answer.span) === 1 && answer.rows >= LEAST_CAP) this.#truncate(answer);
-    else this.#replace(answer);
-  }
-
-  #truncate(answer: Answer): void {
-    const { docket, planner } = this;
-    const { span } = answer;
-    // A source's own "short" can be a passing timeout, or a total that is a moment out of date.
-    const mayPass = answer.cut !== null || (answer.total !== null && !docket.limits.cap?.steady);
-    if (mayPass && planner.setbacks.countDrop(span.start) < 2) {
-      docket.dismiss(answer);
-      return;
-    }
-    docket.close(answer, [span], 'truncated', describeShortfall(answer));
-    if (this.options.divisible) planner.queue({ span, purpose: 'divide', about: answer });
-  }
-
-  /** What is asked in its place is narrower, so that no window is tried for ever. */
-  #replace(answer: Answer): void {
-    const { docket } = this;
-    const { setbacks } = this.planner;
-    const { span } = answer;
-    const width = widthOf(span);
-    const { cap, spans } = docket.limits;
-    docket.dismiss(answer);
-    if (!docket.isWanted(span)) return;
-    this.#setbacksInARow = docket.unresolved === this.#lastUnresolved ? this.#setbacksInARow + 1 : 0;
-    this.#lastUnresolved = docket.unresolved;
-    if (this.#setbacksInARow > MOST_IN_VAIN) this.stopped ??= NO_EVIDENCE;
-    if (width === 1) {
-      if (setbacks.countDrop(span.start) >= MOST_ANSWERS_FOR_A_UNIT)
-        docket.close(answer, [span], 'failed', 'the answers for it keep disagreeing');
-    } else if (cap && mayBeCut(answer, docket)) {
-      if (cap.keeps !== 'any' && answer.first === answer.last) setbacks.narrow(unitAt(answer.first));
-      setbacks.narrow(span, cap.keeps === 'any' ? 0.85 : 0.5);
-    } else
-      setbacks.narrow(span, spans.length > 0 || (answer.silences.length > 0 && answer.missing.size === 0) ? 0.9 : 0.5);
   }
 }
