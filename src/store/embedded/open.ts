@@ -55,7 +55,7 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
     label: directory,
     pool,
     async copy(_client, target, chunks) {
-      await thread.send({ type: 'copy', target, blob: new Blob([...chunks]) });
+      await thread.send({ type: 'copy', target, bytes: Buffer.concat([...chunks]) });
     },
     unreachable: (cause) =>
       new CannotRunError(`The database in ${directory} failed: ${messageOf(cause)}. What was committed stays.`),

@@ -9,7 +9,7 @@ export type Request =
   | { readonly type: 'open'; readonly directory: string; readonly create: boolean }
   /** Messages of the Postgres protocol. */
   | { readonly type: 'wire'; readonly bytes: Uint8Array }
-  | { readonly type: 'copy'; readonly target: string; readonly blob: Blob }
+  | { readonly type: 'copy'; readonly target: string; readonly bytes: Uint8Array }
   | { readonly type: 'close' };
 
 export interface Reply {
@@ -22,6 +22,8 @@ export interface Reply {
 const EMPTY_DATABASE = fileURLToPath(new URL('../../empty-database.tgz', import.meta.url));
 /** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */
 const BYTES_BETWEEN_CHECKPOINTS = 128 * 2 ** 20;
+/** In PGlite's own file system, which is memory. Its `/dev/blob` hands over one byte at a time. */
+const COPY_FILE = '/tmp/copy';
 
 /** A process that is killed on the way leaves no half-made database. */
 async function create(directory: string): Promise<void> {
@@ -48,8 +50,9 @@ async function serve(request: Request): Promise<Uint8Array | undefined> {
       // PGlite goes on using the buffer that it returns.
       return (await pglite.execProtocolRaw(request.bytes)).slice();
     case 'copy':
-      await pglite.query(`copy ${request.target} from '/dev/blob' binary`, [], { blob: request.blob });
-      copiedBytes += request.blob.size;
+      pglite.copyToFS(COPY_FILE, request.bytes);
+      await pglite.exec(`copy ${request.target} from '${COPY_FILE}' binary`);
+      copiedBytes += request.bytes.length;
       if (copiedBytes < BYTES_BETWEEN_CHECKPOINTS) return;
       copiedBytes = 0;
       await pglite.exec('checkpoint');
