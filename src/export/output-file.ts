@@ -21,10 +21,11 @@ export async function writeWhole<T>(
   path: string,
   produce: (write: Write) => Promise<T>,
   signal?: AbortSignal,
+  place = `--out ${path}`,
 ): Promise<T> {
   const refuse = (error: NodeJS.ErrnoException): never => {
     const cause = BAD_PATHS[error.code ?? ''];
-    if (cause) throw new UsageError(`--out ${path}: ${cause}. Name a file in a directory that you can write to.`);
+    if (cause) throw new UsageError(`${place}: ${cause}. Name a file in a directory that you can write to.`);
     throw new CannotRunError(`Cannot write ${path}: ${messageOf(error)}`);
   };
   const existing = await stat(path).catch(() => null);

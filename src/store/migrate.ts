@@ -8,6 +8,14 @@ const OLDEST_POSTGRES = 14;
 /** "backfill" in ASCII. */
 const MIGRATION_LOCK = sql`x'6261636b66696c6c'::bigint`;
 
+async function knownMigrations() {
+  const names = (await readdir(DIRECTORY)).filter((name) => /^\d+-.*\.sql$/.test(name)).sort();
+  return names.map((name) => ({ name, version: Number.parseInt(name, 10) }));
+}
+
+/** The schema of every database that this version has opened. */
+export const latestSchema = async (): Promise<number> => (await knownMigrations()).at(-1)?.version ?? 0;
+
 /** The number of the last migration that was applied. */
 async function schemaVersion(db: Db): Promise<number> {
   // Unlike `to_regclass`, a query of the catalogue sees what was committed while this transaction waited.
@@ -37,8 +45,7 @@ async function checkServer(db: Db, label: string): Promise<void> {
 
 /** Applies the numbered SQL files that the database lacks, all or none. Writes nothing where it has them all. */
 export async function migrate(db: Db, label: string): Promise<void> {
-  const names = (await readdir(DIRECTORY)).filter((name) => /^\d+-.*\.sql$/.test(name)).sort();
-  const known = names.map((name) => ({ name, version: Number.parseInt(name, 10) }));
+  const known = await knownMigrations();
   const lacking = async (on: Db) => {
     const applied = await schemaVersion(on);
     if (applied > (known.at(-1)?.version ?? 0)) {

@@ -27,10 +27,14 @@ export async function lockOrCreateDataset(tx: Db, dataset: Dataset, now: number)
   }
 }
 
-/** Attaching a table, unlike creating it in place, does not wait for those who read other datasets. */
-export async function createPartition(tx: Db, id: number): Promise<void> {
+/**
+ * Attaching a table, unlike creating it in place, does not wait for those who read other datasets.
+ * `fill` runs before it has any index, which is the quick way to load it.
+ */
+export async function createPartition(tx: Db, id: number, fill?: () => Promise<void>): Promise<void> {
+  await sql`create table ${versionsOf({ id })} (like backfill_store.versions)`.execute(tx);
+  await fill?.();
   await sql`
-    create table ${versionsOf({ id })} (like backfill_store.versions);
     alter table backfill_store.versions attach partition ${versionsOf({ id })} for values in (${sql.lit(id)})
   `.execute(tx);
 }

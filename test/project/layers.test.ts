@@ -11,7 +11,7 @@ const LAYERS = [
   ['paginate', 'store'],
   ['collect', 'rekey'],
   ['run', 'export'],
-  ['report'],
+  ['report', 'distributed', 'dump'],
   ['verify', 'watch', 'init'],
   ['api'],
   ['cli', 'index.ts'],

@@ -1,0 +1,23 @@
+import { UsageError } from '../../model/errors.js';
+import { defineCommand, EXIT } from '../command.js';
+
+export const dump = defineCommand({
+  usage: 'dump <file>',
+  summary: 'Write the dataset, its history and its ledger to one file',
+  positionals: { file: 'The file to write, or to replace' },
+  examples: [['backfill dump trades.dump', 'A backup that either kind of database can restore']],
+  resume: 'The dump did not finish. Run the same backfill command again.',
+  async run({ file }, context) {
+    if (!file || file === '-') throw new UsageError('Name the file to write, as in `backfill dump items.dump`.');
+    const workspace = await context.workspace();
+    const { dumpDataset } = await import('../../dump/dump.js');
+    const { counted } = await import('../../report/wording.js');
+    const { dataset, clock, signal } = workspace;
+    const database = workspace.isNew() ? null : await workspace.database();
+    const summary = await dumpDataset(database, dataset.name, file, { now: clock.now(), signal });
+    const versions = counted(summary.rows.versions ?? 0, 'record version');
+    if (context.json) await context.printJson(summary);
+    else await context.print(`Dumped ${dataset.name} to ${file}: ${versions} and the ledger.`);
+    return EXIT.done;
+  },
+});

@@ -1,0 +1,84 @@
+// What a dump carries of each table. test/dump/carried.test.ts holds this list to the migrations.
+const [INT, BIG, TEXT, TIME, UUID] = ['integer', 'bigint', 'text', 'timestamptz', 'uuid'] as const;
+
+/**
+ * Columns with their types, and tables in the order of their foreign keys. The dataset's id and name are left out,
+ * and so is the outbox's `id`, which counts across datasets: the restoring database gives its own.
+ */
+export const CARRIED = {
+  datasets: { clock: TIME, last_id: INT, last_version_id: BIG, identity: 'json', revision: INT },
+  sources: { id: INT, name: TEXT, rank: INT, learned: 'jsonb', fingerprint: TEXT, epoch: INT },
+  streams: { id: INT, source: INT, partition: TEXT, partition_values: 'jsonb' },
+  runs: {
+    id: INT,
+    asked_start: TIME,
+    asked_end: TIME,
+    started_at: TIME,
+    new_records: BIG,
+    amended_records: BIG,
+    withdrawn_records: BIG,
+  },
+  answers: {
+    id: INT,
+    run: INT,
+    stream: INT,
+    epoch: INT,
+    asked_start: TIME,
+    asked_end: TIME,
+    rows: INT,
+    distinct_rows: INT,
+    asked_at: TIME,
+    asked_after: TIME,
+    stored_at: TIME,
+    judged_at: TIME,
+  },
+  ledger: {
+    answer: INT,
+    judged_at: TIME,
+    position: INT,
+    window_start: TIME,
+    window_end: TIME,
+    outcome: TEXT,
+    evidence: TEXT,
+  },
+  misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT },
+  lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
+  watch_positions: { stamp: TIME, version: BIG },
+  outbox: { idempotency_key: UUID, records: INT, body: TEXT },
+  versions: {
+    source: INT,
+    id: BIG,
+    key_hash: UUID,
+    row_hash: UUID,
+    at: TIME,
+    seen_at: TIME,
+    gone_at: TIME,
+    valid_from: TIME,
+    valid_to: TIME,
+    first_seen: TIME,
+    record_id: BIG,
+    answer: INT,
+    deleted: 'boolean',
+    state: TEXT,
+    change: TEXT,
+    streams: 'integer[]',
+    typed: 'text[]',
+    raw: TEXT,
+    mapped: TEXT,
+    detail: TEXT,
+  },
+} as const satisfies Record<string, Record<string, string>>;
+
+export type TableName = keyof typeof CARRIED;
+export const TABLE_NAMES = Object.keys(CARRIED) as TableName[];
+
+/** Some rows of one table. A table without rows has one empty batch. */
+export interface Batch {
+  readonly table: string;
+  readonly columns: readonly string[];
+  /** Each a JSON array, on one line, of nulls and of values as Postgres spells them in text. */
+  readonly rows: readonly string[];
+}
+
+/** Rows that cannot be those of a dataset. The message is a clause, such as "it has no dataset". */
+export class UnfitRows extends Error {}

@@ -1,0 +1,63 @@
+import { sql } from 'kysely';
+import pg from 'pg';
+import { CannotRunError } from '../../model/errors.js';
+import { readCatalog, versionsOf } from '../catalog.js';
+import type { Database, Db } from '../database.js';
+import { cannotRead } from '../queries/snapshot.js';
+import { type Batch, CARRIED, TABLE_NAMES, type TableName } from './carried.js';
+
+const FIRST_FETCH = 50;
+const MOST_ROWS = 2000;
+/** How many characters a fetch aims at, so that large records come in smaller batches. */
+const FETCH_SIZE = 1_000_000;
+
+function rowsOf(table: TableName, id: number) {
+  if (table === 'versions') return versionsOf({ id });
+  const owner = sql.id(table === 'datasets' ? 'id' : 'dataset');
+  // Notifications are sent in the order of their ids, which are not carried.
+  const order = table === 'outbox' ? sql`order by id` : sql``;
+  return sql`${sql.id('backfill_store', table)} where ${owner} = ${id} ${order}`;
+}
+
+async function* readTables(tx: Db, id: number): AsyncGenerator<Batch> {
+  for (const table of TABLE_NAMES) {
+    const columns = Object.keys(CARRIED[table]);
+    const values = sql.join(columns.map((column) => sql`${sql.id(column)}::text`));
+    await sql`
+      declare unloading no scroll cursor for
+      select array_to_json(array[${values}])::text as line from ${rowsOf(table, id)}`.execute(tx);
+    for (let count = FIRST_FETCH; ; ) {
+      const fetched = await sql<{ line: string }>`fetch ${sql.lit(count)} from unloading`.execute(tx);
+      const rows = fetched.rows.map(({ line }) => line);
+      yield { table, columns, rows };
+      if (rows.length < count) break;
+      const size = rows.reduce((sum, row) => sum + row.length, 0);
+      count = Math.min(Math.ceil((FETCH_SIZE * count) / size), MOST_ROWS, count * 8);
+    }
+    await sql`close unloading`.execute(tx);
+  }
+}
+
+/** Hands all rows of a dataset, as they were at one moment, to `take`. Null if there is no such dataset. */
+export async function unloadDataset<T>(
+  database: Database,
+  name: string,
+  take: (batches: AsyncIterable<Batch>) => Promise<T>,
+): Promise<T | null> {
+  const unload = async () => {
+    const catalog = await readCatalog(database.db, name);
+    if (!catalog) return null;
+    const transaction = database.db.transaction().setIsolationLevel('repeatable read').setAccessMode('read only');
+    return transaction.execute(async (tx) => {
+      // Taken before the snapshot, so that a `drop` waits, and cannot take the table from under it.
+      await sql`
+        set local idle_in_transaction_session_timeout = 0;
+        lock table ${versionsOf(catalog)} in access share mode`.execute(tx);
+      if ((await readCatalog(tx, name))?.id === catalog.id) return take(readTables(tx, catalog.id));
+      throw new CannotRunError(`Another process has dropped ${name} meanwhile.`);
+    });
+  };
+  return unload().catch((error: unknown) => {
+    throw error instanceof pg.DatabaseError ? cannotRead(database, error) : error;
+  });
+}
