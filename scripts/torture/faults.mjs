@@ -1,0 +1,91 @@
+// Each fault takes a run that has just started, and gives a function that ends the fault.
+import { existsSync } from 'node:fs';
+import { AMENDMENTS } from './source.mjs';
+
+/** About as many as a first run sends to a server until it has migrated and registered its dataset. */
+const OPENING_MESSAGES = 30;
+const MOST_CUTS = 8;
+
+function killer({ child }) {
+  let timer;
+  const kill = () => child.kill('SIGKILL');
+  const killIn = (ms) => {
+    timer ??= setTimeout(kill, ms);
+  };
+  return { kill, killIn, cancel: () => clearTimeout(timer) };
+}
+
+/** `pace` has the figures of an undisturbed run. `when` is a fraction of the phase. */
+export const KILLS = {
+  opening(run, { database, pace }, when) {
+    const { kill, killIn, cancel } = killer(run);
+    if (database.relay) {
+      let left = Math.ceil(when * OPENING_MESSAGES);
+      database.relay.inspect = () => void (--left <= 0 && kill());
+      return cancel;
+    }
+    // The clock starts once there is a directory, since a kill before that leaves no trace.
+    const poll = setInterval(() => existsSync(database.location) && killIn(when * pace.opening), 2);
+    return () => {
+      clearInterval(poll);
+      cancel();
+    };
+  },
+  loading(run, { source, pace }, when) {
+    const { killIn, cancel } = killer(run);
+    // Two of these must fit into one load.
+    let left = (when * pace.requests) / 2;
+    source.on('request', () => --left < 0 && killIn(-left * 60));
+    return cancel;
+  },
+  updating(run, { source, pace }, when) {
+    const { killIn, cancel } = killer(run);
+    source.once('request', () => killIn(when * pace.updating));
+    return cancel;
+  },
+};
+
+/** From the first request on, the server ends all connections once, and the relay cuts some, most often at a commit. */
+export function dropConnections({ source, database, random }, tally) {
+  let [cuts, terminating] = [0, Promise.resolve(0)];
+  const inspect = (bytes) => {
+    const isCommit = bytes.includes('commit\0');
+    if (cuts >= MOST_CUTS || random.fraction() > (isCommit ? 0.2 : 0.015)) return undefined;
+    const cut = random.pick(['before', 'after']);
+    cuts++;
+    tally(isCommit ? `connections cut just ${cut} a commit` : 'connections cut elsewhere');
+    return cut;
+  };
+  source.once('request', () => {
+    database.relay.inspect = inspect;
+    terminating = database.terminate();
+  });
+  return async () => tally('connections ended by the server', await terminating);
+}
+
+export const FAILURE = 'made-up failure';
+/** With how many such writes any run makes after the source has changed. */
+const WRITES = [
+  ['insert', 'versions', AMENDMENTS],
+  ['update', 'versions', AMENDMENTS],
+  ['insert', 'ledger', 3],
+  ['update', 'answers', 1],
+];
+
+/** Makes the database refuse one kind of write from some row on. Gives a function that mends it. */
+export async function breakWrites({ database, random }) {
+  const [event, table, most] = random.pick(WRITES);
+  const statements = [
+    'create schema torture',
+    'create sequence torture.writes',
+    `create function torture.fail() returns trigger language plpgsql as $$ begin
+      if nextval('torture.writes') > ${random.below(most)} then raise '${FAILURE}' using errcode = 'disk_full'; end if;
+      return new;
+    end $$`,
+    `create trigger fail before ${event} on backfill_store.${table} for each row execute function torture.fail()`,
+  ];
+  await database.use(async (query) => {
+    for (const statement of statements) await query(statement);
+  });
+  return () => database.use((query) => query('drop schema torture cascade'));
+}

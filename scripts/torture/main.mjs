@@ -1,0 +1,65 @@
+// npm run torture [-- --rounds N] [--seed N] [--database embedded|server]. See docs/backups.md.
+import { randomInt } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import findPostgres from '../../test/support/postgres.js';
+import { KILLS_PER_ROUND, playRound } from './round.mjs';
+import { measurePace, withStage } from './stage.mjs';
+
+const KINDS = ['embedded', 'server'];
+
+function readOptions() {
+  const text = (value) => ({ type: 'string', default: value });
+  try {
+    const { values } = parseArgs({
+      options: { rounds: text('20'), seed: text(String(randomInt(1e6))), database: { type: 'string' } },
+    });
+    const kinds = KINDS.filter((kind) => kind === (values.database ?? kind));
+    if (/^[1-9]\d*$/.test(values.rounds) && /^\d+$/.test(values.seed) && kinds.length > 0) {
+      return { rounds: Number(values.rounds), first: Number(values.seed), kinds };
+    }
+  } catch (error) {
+    console.error(error.message);
+  }
+  console.error('Usage: npm run torture -- [--rounds N] [--seed N] [--database embedded|server]');
+  process.exit(2);
+}
+
+async function torture(kind, server, { rounds, first }) {
+  const counts = new Map();
+  const tally = (what, count = 1) => void counts.set(what, (counts.get(what) ?? 0) + count);
+  const pace = await measurePace(server);
+  for (let seed = first; seed < first + rounds; seed++) {
+    let step = 'the start';
+    const begin = (name) => {
+      step = name;
+    };
+    try {
+      await withStage(seed, server, (stage) => playRound({ ...stage, pace }, { tally, begin }));
+      console.log(`${kind}, seed ${seed}: passed`);
+    } catch (error) {
+      process.exitCode = 1;
+      console.log(`${kind}, seed ${seed}: FAILED at ${step}: ${error.message}`);
+      console.log(`  npm run torture -- --database ${kind} --seed ${seed} --rounds 1`);
+    }
+  }
+  for (const what of [...counts.keys()].sort()) console.log(`${String(counts.get(what)).padStart(6)}  ${what}`);
+}
+
+const options = readOptions();
+const { rounds, first, kinds } = options;
+let server = null;
+const provide = (_name, url) => {
+  server = url;
+};
+const stopPostgres = kinds.includes('server') ? await findPostgres({ provide }) : undefined;
+try {
+  if (kinds.includes('server') && !server) throw new Error('Without a Postgres server, add --database embedded.');
+  console.log(`${rounds * kinds.length * KILLS_PER_ROUND} kills, from seed ${first}`);
+  for (const kind of kinds) await torture(kind, kind === 'server' ? server : null, options);
+  console.log(process.exitCode ? 'Some rounds failed.' : 'Nothing was lost, and nothing was stored twice.');
+} catch (error) {
+  process.exitCode = 1;
+  console.error(error.message);
+} finally {
+  await stopPostgres?.();
+}

@@ -1,0 +1,75 @@
+// One database's life: faults during its first load, then during updates, while the source changes.
+import { checkRecords, checkWindows } from './checks.mjs';
+import { breakWrites, dropConnections, FAILURE, KILLS } from './faults.mjs';
+
+export const KILLS_PER_ROUND = 5;
+
+/** `tally` counts what happened, and `begin` is told of each step. */
+export async function playRound(stage, { tally, begin }) {
+  const { source, database, run, random } = stage;
+  const generations = new Map();
+
+  /** On a copy, so that the next fault meets the database as this one left it. */
+  async function check() {
+    const copy = await database.copy();
+    try {
+      const state = copy.exists()
+        ? await copy.use((query) => checkWindows(query, source, generations))
+        : 'while the database was being created';
+      await run({ on: copy });
+      await copy.use((query) => checkRecords(query, source));
+      return state;
+    } finally {
+      await copy.remove();
+    }
+  }
+
+  async function finish(disturb) {
+    await run({ disturb });
+    await database.use(async (query) => {
+      await checkWindows(query, source, generations);
+      await checkRecords(query, source);
+    });
+  }
+
+  async function kill(phase) {
+    // A run that ends before its moment does not count, and the next is killed sooner.
+    for (let when = random.fraction(); ; when *= 0.6) {
+      begin(`a kill at ${Math.round(when * 100)}% of ${phase}`);
+      source.change();
+      const { killed } = await run({ disturb: (started) => KILLS[phase](started, stage, when) });
+      const state = await check();
+      if (killed) return tally(`kills ${state}`);
+    }
+  }
+
+  async function failWrite() {
+    begin('a failing write');
+    source.change();
+    const mend = await breakWrites(stage);
+    const { output } = await run({ expected: 1 });
+    if (!output.includes(FAILURE) || /^\s+at /m.test(output)) throw new Error(`The error is not clear:\n${output}`);
+    await mend();
+    await check();
+    tally('failing writes');
+  }
+
+  async function drop() {
+    if (!database.relay) return;
+    begin('dropped connections');
+    source.change();
+    await finish(() => dropConnections(stage, tally));
+  }
+
+  const failsEarly = random.pick([true, false]);
+  for (const phase of ['opening', random.pick(['opening', 'loading']), 'loading']) await kill(phase);
+  if (failsEarly) await failWrite();
+  await drop();
+  begin('the end of the first load');
+  await finish();
+  for (const phase of ['updating', 'updating']) await kill(phase);
+  if (!failsEarly) await failWrite();
+  await drop();
+  begin('the last run');
+  await finish();
+}
