@@ -45,15 +45,22 @@ export const KILLS = {
   },
 };
 
-/** From the first request on, the server ends all connections once, and the relay cuts some, most often at a commit. */
+/** The chance of a cut. Most go where a wrong guess at what became of a commit would lose or double rows. */
+const CHANCES = { 'a commit of rows': 0.4, 'another commit': 0.03, 'another statement': 0.004 };
+
+/** From the first request on, the server ends all connections once, and the relay cuts some. */
 export function dropConnections({ source, database, random }, tally) {
   let [cuts, terminating] = [0, Promise.resolve(0)];
-  const inspect = (bytes) => {
-    const isCommit = bytes.includes('commit\0');
-    if (cuts >= MOST_CUTS || random.fraction() > (isCommit ? 0.2 : 0.015)) return undefined;
+  const holdingRows = new Set();
+  const inspect = (bytes, connection) => {
+    const text = bytes.toString('latin1');
+    if (/\b(copy|insert into|update) \S*versions_\d/.test(text)) holdingRows.add(connection);
+    let place = 'another statement';
+    if (text.includes('commit\0')) place = holdingRows.delete(connection) ? 'a commit of rows' : 'another commit';
+    if (cuts >= MOST_CUTS || random.fraction() > CHANCES[place]) return undefined;
     const cut = random.pick(['before', 'after']);
     cuts++;
-    tally(isCommit ? `connections cut just ${cut} a commit` : 'connections cut elsewhere');
+    tally(`connections cut just ${cut} ${place}`);
     return cut;
   };
   source.once('request', () => {
@@ -73,8 +80,10 @@ const WRITES = [
 ];
 
 /** Makes the database refuse one kind of write from some row on. Gives a function that mends it. */
-export async function breakWrites({ database, random }) {
-  const [event, table, most] = random.pick(WRITES);
+export async function breakWrites({ database, random }, isLoaded) {
+  // Until the first load has ended, there may be no stored row to amend.
+  const sure = WRITES.filter(([event, table]) => isLoaded || event !== 'update' || table !== 'versions');
+  const [event, table, most] = random.pick(sure);
   const statements = [
     'create schema torture',
     'create sequence torture.writes',

@@ -14,7 +14,7 @@ export async function startRelay(url) {
     upstream.on('data', (bytes) => client.write(bytes)).on('close', () => client.end());
     client.on('close', () => upstream.end());
     client.on('data', (bytes) => {
-      const cut = relay.inspect?.(bytes);
+      const cut = relay.inspect?.(bytes, client);
       if (cut !== 'before') upstream.write(bytes);
       if (cut) client.destroy();
     });

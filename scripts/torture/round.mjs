@@ -43,10 +43,10 @@ export async function playRound(stage, { tally, begin }) {
     }
   }
 
-  async function failWrite() {
+  async function failWrite(isLoaded) {
     begin('a failing write');
     source.change();
-    const mend = await breakWrites(stage);
+    const mend = await breakWrites(stage, isLoaded);
     const { output } = await run({ expected: 1 });
     if (!output.includes(FAILURE) || /^\s+at /m.test(output)) throw new Error(`The error is not clear:\n${output}`);
     await mend();
@@ -63,12 +63,12 @@ export async function playRound(stage, { tally, begin }) {
 
   const failsEarly = random.pick([true, false]);
   for (const phase of ['opening', random.pick(['opening', 'loading']), 'loading']) await kill(phase);
-  if (failsEarly) await failWrite();
+  if (failsEarly) await failWrite(false);
   await drop();
   begin('the end of the first load');
   await finish();
   for (const phase of ['updating', 'updating']) await kill(phase);
-  if (!failsEarly) await failWrite();
+  if (!failsEarly) await failWrite(true);
   await drop();
   begin('the last run');
   await finish();
