@@ -19,9 +19,14 @@ export interface OpenOptions extends CallOptions {
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
 }
 
-export interface RunOptions extends RunSelection, CallOptions {}
+export interface Distribution {
+  /** Have `backfill worker` processes fetch the windows. It needs a Postgres server. */
+  readonly distributed?: boolean | undefined;
+}
 
-export interface GapsOptions extends GapOptions, CallOptions {
+export interface RunOptions extends RunSelection, Distribution, CallOptions {}
+
+export interface GapsOptions extends GapOptions, Distribution, CallOptions {
   /** Only list the gaps, and send nothing. */
   readonly list?: boolean | undefined;
   /** Accept the gaps that were tried, for this reason. */

@@ -12,6 +12,7 @@ import { emptyStore } from './empty-store.js';
 export interface Workspace extends Omit<Session, 'store'> {
   /** A Postgres URL, or an absolute directory. */
   readonly location: string;
+  readonly isServer: boolean;
   /** True for an embedded database that has not been created. */
   isNew(): boolean;
   /** Opens the database, and creates an embedded one. */
@@ -41,12 +42,13 @@ export function openWorkspace(config: string | object | undefined, options: Work
   const dataset = file === null ? loadConfig(config, env, clock.now()) : loadConfigFile(file, env, clock.now());
   const named =
     options.database?.trim() || env.BACKFILL_DATABASE_URL?.trim() || join(dirname(file ?? '.'), '.backfill');
-  const location = looksLikeServer(named) ? named : resolve(named);
+  const isServer = looksLikeServer(named);
+  const location = isServer ? named : resolve(named);
   let opening: Promise<Database> | undefined;
 
   const isNew = () =>
     !opening &&
-    !looksLikeServer(location) &&
+    !isServer &&
     (!existsSync(location) || (statSync(location).isDirectory() && readdirSync(location).length === 0));
   const database = (openOptions?: OpenOptions) => {
     opening ??= import('../store/database.js')
@@ -65,6 +67,7 @@ export function openWorkspace(config: string | object | undefined, options: Work
   return {
     ...shared,
     location,
+    isServer,
     isNew,
     database,
     session,

@@ -39,3 +39,7 @@ export const RANGE_OPTIONS = {
 } as const;
 
 export const SOURCE_OPTION = { source: { type: 'string', describe: 'Only the source of this name' } } as const;
+
+export const DISTRIBUTED_OPTION = {
+  distributed: { type: 'boolean', describe: 'Have workers fetch the windows, and wait' },
+} as const;

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { SECOND } from '../model/duration.js';
 import { NOMINAL_LENGTH, UNITS, type Unit } from '../model/grid.js';
+import { hashOf } from '../model/hash.js';
 import { readPeriod } from '../model/period.js';
 import type { Pagination, Partition, Source } from './dataset.js';
 import type { Environment } from './environment.js';
@@ -197,8 +197,6 @@ function paginationOf(
     max_pages: feedPages ?? written.max_pages ?? 1000,
   };
 }
-
-const hashOf = (text: string) => createHash('sha256').update(text).digest('hex');
 
 /** The host is left out, and so is the order of parameters and keys. */
 function fingerprintOf({ url_template, body, form }: ParsedSource, method: string): string {

@@ -23,7 +23,7 @@ export interface HttpClientsOptions {
   readonly signal?: AbortSignal;
   readonly random?: () => number;
   /** Shared with other processes. Sources with `pace: worker` do not use it. */
-  readonly pacer?: Pacer;
+  readonly pacer?: Pacer | undefined;
   /** Finds the addresses that a link's host has. */
   readonly resolve?: Resolver;
 }

@@ -30,7 +30,7 @@ export class Host {
   throttles = 0;
   /** Slow-downs in all. Requests that were under way together, and so saw the same count, cause only one. */
   slowDowns = 0;
-  /** When the last request went out, which is later than its turn by the time that connecting took. */
+  /** When the last request went out. A delay that has grown since then counts from there. */
   lastSentAt = -Infinity;
   #slowDelay = 0;
   /** The pacer knows it too, but only the one of the source that was told, and only after a round trip. */
@@ -51,7 +51,7 @@ export class Host {
         asker.signal.throwIfAborted();
         const changes = this.#changes;
         const answer = await this.#ask(asker);
-        if ('release' in answer) return { release: () => answer.release().finally(() => this.#changed()) };
+        if ('release' in answer) return { ...answer, release: () => answer.release().finally(() => this.#changed()) };
         if (changes === this.#changes) await this.#wait(answer, asker);
       }
     });

@@ -7,6 +7,8 @@ export interface Pace {
 }
 
 export interface Turn {
+  /** The request goes out now, which is later than its turn by the time that connecting took. */
+  started(): void;
   release(): Promise<void>;
 }
 
@@ -26,6 +28,18 @@ export interface Pacer {
   hold(host: string, until: number): Promise<void>;
 }
 
+/** `limits` has the concurrency that each request under way allows. Null if a turn can be given. */
+export function refusalOf(
+  { heldUntil, nextStart, limits }: { heldUntil: number; nextStart: number; limits: readonly number[] },
+  concurrency: number,
+  now: number,
+): NotYet | null {
+  if (now < heldUntil) return { askAgainAt: heldUntil, because: 'held' };
+  // Where sources disagree, the strictest one that has a request under way decides.
+  if (limits.length >= Math.min(concurrency, ...limits)) return { askAgainAt: Infinity, because: 'concurrency' };
+  return now < nextStart ? { askAgainAt: nextStart, because: 'delay' } : null;
+}
+
 export function createLocalPacer(clock: Clock): Pacer {
   const hosts = new Map<string, { heldUntil: number; nextStart: number; limits: number[] }>();
   const stateOf = (host: string) => {
@@ -37,14 +51,14 @@ export function createLocalPacer(clock: Clock): Pacer {
     async take(host, { delay, concurrency }) {
       const state = stateOf(host);
       const { limits } = state;
-      const now = clock.now();
-      if (now < state.heldUntil) return { askAgainAt: state.heldUntil, because: 'held' };
-      // Where sources disagree, the strictest one that has a request under way decides.
-      if (limits.length >= Math.min(concurrency, ...limits)) return { askAgainAt: Infinity, because: 'concurrency' };
-      if (now < state.nextStart) return { askAgainAt: state.nextStart, because: 'delay' };
-      state.nextStart = now + delay;
+      const refusal = refusalOf(state, concurrency, clock.now());
+      if (refusal) return refusal;
+      const started = () => {
+        state.nextStart = Math.max(state.nextStart, clock.now() + delay);
+      };
+      started();
       limits.push(concurrency);
-      return { release: async () => void limits.splice(limits.indexOf(concurrency), 1) };
+      return { started, release: async () => void limits.splice(limits.indexOf(concurrency), 1) };
     },
     async hold(host, until) {
       const state = stateOf(host);

@@ -55,7 +55,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
   // Ends the requests under way when one of them throws.
   const stop = new AbortController();
   const signal = AbortSignal.any([session.signal, stop.signal]);
-  const clients = createHttpClients({ ...session, emit, signal });
+  const clients = createHttpClients({ ...session, emit, signal, pacer: session.dispatcher?.pacer });
   const requests = () => clients.requests() + (session.dispatcher?.requests() ?? 0);
   try {
     for (const source of sources) clients.clientFor(source);

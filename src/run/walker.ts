@@ -16,7 +16,8 @@ import { labelOf, type Stream, unitsInDay, widestWindow } from './stream.js';
 export type Background = Pick<WindowJob, 'coveredBefore' | 'missesWithin'>;
 
 const HINTS = 200;
-const ROWS_IN_HAND = 40_000;
+/** Bounds the memory of a process. */
+export const ROWS_IN_HAND = 40_000;
 
 /** Stored rows near an instant, as grid units. They are the known rows for a walk that sees none. */
 export async function hintsNear({ store }: Running, { name, grid }: Stream, instant: number): Promise<number[]> {
@@ -42,6 +43,7 @@ export class Walker {
     const { source, grid } = stream;
     const { learned } = await run.store.sourceState(source);
     const life = lifeOf(source, run.now);
+    const addresses = () => (source.http.pace === 'worker' && run.dispatcher?.workers()) || 1;
     const walk = new Walk({
       targets: union(spans.map((span) => toUnits(grid, span))),
       bounds: {
@@ -56,7 +58,7 @@ export class Walker {
       filePerUnit: source.filePerUnit,
       divisible: Object.keys(source.window.split_by ?? {}).length > 0,
       // One more than the source takes, so that a request is under way while an answer is stored.
-      concurrency: () => run.dispatcher?.capacity(source) ?? source.http.concurrency + 1,
+      concurrency: () => (source.http.concurrency + 1) * addresses(),
       rowsInHand: run.dispatcher ? Infinity : ROWS_IN_HAND,
     });
     return new Walker(run, stream, walk, learned, background);

@@ -37,7 +37,7 @@ export function createPool(config: pg.PoolConfig): pg.Pool {
   return pool;
 }
 
-const endsConnection = (error: unknown): boolean =>
+export const endsConnection = (error: unknown): boolean =>
   !(error instanceof pg.DatabaseError) || /^(08|57P|25P03)/.test(error.code ?? '');
 
 /** Lets one Kysely dialect serve both databases, COPY included. */

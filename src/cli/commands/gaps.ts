@@ -1,4 +1,4 @@
-import { defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { DISTRIBUTED_OPTION, defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 
 export const gaps = defineCommand({
   usage: 'gaps',
@@ -9,17 +9,18 @@ export const gaps = defineCommand({
     list: { type: 'boolean', describe: 'Only list them' },
     accept: { type: 'string', describe: 'Accept those that were tried, for this reason' },
     'allow-withdrawals': { type: 'boolean', describe: 'Apply withdrawals that were held back' },
+    ...DISTRIBUTED_OPTION,
   },
   examples: [
     ['backfill gaps --list', 'Which days are missing, and why'],
     ['backfill gaps --to 2009 --accept "never digitised"', 'Stop asking for them'],
   ],
   summarisesWarnings: true,
-  async run({ from, to, source, list, accept, 'allow-withdrawals': allowWithdrawals }, context) {
+  async run({ from, to, source, list, accept, distributed, 'allow-withdrawals': allowWithdrawals }, context) {
     const workspace = await context.workspace();
     const operations = await import('../../api/operations.js');
     const { printSummary } = await import('../print/summary.js');
-    const summary = await operations.gaps(workspace, { from, to, source, list, accept, allowWithdrawals });
+    const summary = await operations.gaps(workspace, { from, to, source, list, accept, distributed, allowWithdrawals });
     if ((await (await workspace.readingSession()).store.runs()).length === 0) {
       context.note(
         context.spell('Nothing has been asked for yet, so nothing is a gap. Start with `backfill --from DATE`.'),

@@ -1,4 +1,4 @@
-import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { DISTRIBUTED_OPTION, defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 
 export const run = defineCommand({
   usage: '$0',
@@ -10,6 +10,7 @@ export const run = defineCommand({
     'dry-run': { type: 'boolean', describe: 'Print the plan and send nothing' },
     'allow-withdrawals': { type: 'boolean', describe: 'Apply withdrawals that were held back' },
     'keep-coverage': { type: 'boolean', describe: "Keep the ledger although a source's query changed" },
+    ...DISTRIBUTED_OPTION,
   },
   examples: [
     ['backfill demo', 'See it work on a made-up archive'],
@@ -30,7 +31,7 @@ export const run = defineCommand({
       await (context.json ? context.printJson(plan) : context.print(planText(plan, workspace.dataset)));
       return EXIT.done;
     }
-    const summary = await operations.run(workspace, options);
+    const summary = await operations.run(workspace, { ...options, distributed: args.distributed });
     return printSummary(summary, { zone, elapsed: performance.now() }, context);
   },
 });
