@@ -12,8 +12,30 @@ function walkOnce(walk: Walk): Promise<PagingEnd | Restart> {
   return pagination.type === 'scroll' ? walkScrolls(walk, pagination) : walkPages(walk, pagination);
 }
 
+/** Rows that move while the pages are read come twice and hide others. So do pinned rows and overlapping pages, which hide none. */
+function mayHideRows({ rows, repeatedAcrossPages, total, cut, failure }: Collected): boolean {
+  return repeatedAcrossPages > 0 && !cut && !failure && total !== new Set(rows.map(({ rowHash }) => rowHash)).size;
+}
+
+function haveSameKeys(first: Collected, second: Collected): boolean {
+  const before = new Set(first.rows.map(({ keyHash }) => keyHash));
+  const after = new Set(second.rows.map(({ keyHash }) => keyHash));
+  return before.size === after.size && [...after].every((key) => before.has(key));
+}
+
 /** One window with all its pages. A `Failure` is part of the result, beside the rows that came before it. */
 export async function collectWindow(target: Target, ask: Ask): Promise<Collected> {
+  const first = await readPages(target, ask);
+  if (!ask.isIndivisible || !mayHideRows(first)) return first;
+  const second = await readPages(target, ask);
+  if (!mayHideRows(second) || haveSameKeys(first, second)) return second;
+  return {
+    ...second,
+    cut: 'the order of the rows changes between pages, which hides some. Ask for a fixed sort order',
+  };
+}
+
+async function readPages(target: Target, ask: Ask): Promise<Collected> {
   let harvest = new Harvest(target, ask, null);
   let drifts: Warning[] = [];
   try {

@@ -21,6 +21,8 @@ export interface Ask {
   /** Query parameters to set, from `window.split_by`. */
   readonly params?: Readonly<Record<string, string>>;
   readonly retryTimeouts?: boolean;
+  /** No narrower request could check this one: a catalogue, or one unit of an archive. */
+  readonly isIndivisible?: boolean;
   /** In place of the source's `max_pages`. */
   readonly maxPages?: number;
   /** Told each page's rows. True ends paging there. */

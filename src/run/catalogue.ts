@@ -1,5 +1,4 @@
 import { endsLikeLimit, judgeCatalogue } from '../judge/listing.js';
-import type { Finding } from '../model/ledger.js';
 import { countReading, emptyFinding, isEmpty, type Reading, readListing, recordFindings } from './listing.js';
 import type { Running } from './running.js';
 import { labelOf, type Stream } from './stream.js';
@@ -8,7 +7,7 @@ import { labelOf, type Stream } from './stream.js';
 export async function runCatalogue(run: Running, streams: readonly Stream[], onEach = () => {}): Promise<Reading[]> {
   const readings: Reading[] = [];
   for (const stream of streams) {
-    const reading = await readSteadily(run, stream);
+    const reading = await readWhole(run, stream);
     readings.push({ ...reading, collected: { ...reading.collected, rows: [] } });
     onEach();
   }
@@ -25,40 +24,19 @@ export async function runCatalogueAndCount(
   for (const reading of await runCatalogue(run, streams, onEach)) countReading(run, reading);
 }
 
-/** Rows that move while the pages are read come twice and hide others. A second reading shows whether they did. */
-async function readSteadily(run: Running, stream: Stream): Promise<Reading> {
-  const read = () =>
-    readListing(
-      run,
-      stream,
-      () => ({ span: null }),
-      () => null,
-      [],
-    );
-  const judge = ({ listing }: Reading) => judgeCatalogue(listing, stream.source.window.row_cap);
-  let reading = await read();
+async function readWhole(run: Running, stream: Stream): Promise<Reading> {
+  const { window } = stream.source;
+  const reading = await readListing(
+    run,
+    stream,
+    () => ({ span: null, isIndivisible: true }),
+    () => null,
+    [],
+  );
   if (reading.failure) run.leftAlone.add(labelOf(stream));
   if (reading.failure || isEmpty(reading)) return reading;
 
-  let finding: Pick<Finding, 'outcome' | 'evidence'> = judge(reading);
-  const { repeats, total, distinct, cut } = reading.listing;
-  if (repeats > 0 && total !== distinct && !cut) {
-    const first = reading;
-    await recordFindings(run, first, [{ span: null, outcome: 'split', evidence: `${repeats} rows came on two pages` }]);
-    const second = await read();
-    reading = { ...second, arrived: first.arrived + second.arrived };
-    if (reading.failure || isEmpty(reading)) return reading;
-    const before = new Set(first.collected.rows.map(({ keyHash }) => keyHash));
-    const after = new Set(second.collected.rows.map(({ keyHash }) => keyHash));
-    const differs = before.size !== after.size || [...after].some((key) => !before.has(key));
-    finding =
-      differs && second.listing.repeats > 0 && second.listing.total !== second.listing.distinct
-        ? {
-            outcome: 'truncated',
-            evidence: 'the order of the rows changes between pages, which hides some. Ask for a fixed sort order',
-          }
-        : judge(second);
-  }
+  const finding = judgeCatalogue(reading.listing, window.row_cap);
   const { listing } = reading;
   if (
     finding.outcome === 'complete' &&

@@ -4,12 +4,16 @@ import type { Finding } from '../model/ledger.js';
 import type { Row } from '../model/row.js';
 import { intersect, type Span } from '../model/span.js';
 import { spansOf } from '../plan/coverage.js';
+import { FeedOrder } from '../plan/feed-order.js';
 import { frontierOf } from '../plan/frontier.js';
 import type { Assignment } from './assignment.js';
 import { outcomeOf } from './deliver.js';
 import { countReading, emptyFinding, isEmpty, type Reading, readListing, recordFindings } from './listing.js';
 import type { Running } from './running.js';
 import { labelOf } from './stream.js';
+
+const OUT_OF_ORDER =
+  'the records do not come newest first. Ask the source for that order, check `time`, or remove `order` to read it whole';
 
 const timesOf = (rows: readonly Row[]): number[] => rows.flatMap(({ at }) => at ?? []);
 
@@ -47,10 +51,13 @@ async function readFeed(
   const isDate = dataset.fields.find((field) => field.name === source.time)?.type === 'date';
   const newestKnown = (await store.knownTimes(name, now, 1)).at(-1) ?? null;
   let frontier = Infinity;
+  const order = new FeedOrder();
   const ask = (): Ask => {
     frontier = Infinity;
     const enough = (page: readonly Row[]) => {
-      frontier = Math.min(frontier, frontierOf(timesOf(page), isDate, newestKnown) ?? Infinity);
+      order.add(page);
+      const foot = frontierOf(timesOf(page), isDate, newestKnown) ?? Infinity;
+      frontier = order.holds ? Math.min(frontier, foot) : Infinity;
       return frontier <= downTo;
     };
     return { span: null, enough, ...(deep && { maxPages: Infinity }) };
@@ -79,10 +86,11 @@ async function readFeed(
     : failure || !isRead
       ? [{ start: readFrom - 1, end: readFrom }]
       : [];
+  const shortfall = collected.cut ?? `the feed goes back no further: ${end.reason}`;
   const setback = failure
     ? { outcome: outcomeOf(failure), evidence: failure.message }
     : hasEnded || deep || !isRead
-      ? ({ outcome: 'truncated', evidence: collected.cut ?? `the feed goes back no further: ${end.reason}` } as const)
+      ? ({ outcome: 'truncated', evidence: order.holds ? shortfall : OUT_OF_ORDER } as const)
       : null;
   if (setback) findings.push(...unread.map((span) => ({ span, ...setback })));
   if (failure) run.leftAlone.add(labelOf(stream));

@@ -6,7 +6,7 @@ import type { Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
 import { toTime } from '../model/grid.js';
 import { describeSpan } from '../model/period.js';
-import type { Span } from '../model/span.js';
+import { type Span, widthOf } from '../model/span.js';
 import type { Fault } from '../plan/faults.js';
 import { isStored, type Purpose } from '../plan/order.js';
 import type { Reply } from '../plan/walk.js';
@@ -75,7 +75,11 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
   const stream = findStream(session.dataset, job.stream) as Stream;
   const target = targetOf(session, clients, stream);
   const { cut, purpose } = job;
-  const ask = { span: toTime(stream.grid, job.window), retryTimeouts: job.retryTimeouts };
+  const ask = {
+    span: toTime(stream.grid, job.window),
+    retryTimeouts: job.retryTimeouts,
+    isIndivisible: widthOf(job.window) === 1,
+  };
   const span = { start: ask.span.start, end: Math.min(ask.span.end, job.now) };
   const {
     answer: id,

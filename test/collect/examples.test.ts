@@ -58,6 +58,7 @@ test('a list that grows by scrolling, and drops its oldest rows', { ...SLOW, ski
     {
       path: '/',
       render_mode: 'browser',
+      config: { time: undefined },
       records: 'li:not(.gone)',
       map: { id: '.' },
       pagination: { type: 'scroll' },

@@ -69,14 +69,19 @@ describe('page numbers', () => {
   });
 
   test('last_page_text is what the page shows, not what its scripts hold', async () => {
-    const answer = (n) => html(`<li>${n}</li><script>'The end'</script>${n === 2 ? 'The\n end' : ''}`);
-    const options = { format: 'html', records: 'li', map: { id: '.' }, pagination: { last_page_text: 'The end' } };
+    const answer = (n) => html(`<li day="2020-01-15">${n}</li><script>'The end'</script>${n === 2 ? 'The\n end' : ''}`);
+    const options = {
+      format: 'html',
+      records: 'li',
+      map: { id: '.', day: '@day' },
+      pagination: { last_page_text: 'The end' },
+    };
     expect((await numbered(answer, options)).ids).toEqual([1, 2]);
   });
 
   test('a has_next element without text does not end them', async () => {
-    const answer = (n) => html(n < 3 ? `<li>${n}</li><a class="next"></a>` : 'No more');
-    const options = { format: 'html', records: 'li', map: { id: '.' }, pagination: { has_next: '.next' } };
+    const answer = (n) => html(n < 3 ? `<li day="2020-01-15">${n}</li><a class="next"></a>` : 'No more');
+    const options = { format: 'html', records: 'li', map: { id: '.', day: '@day' }, pagination: { has_next: '.next' } };
     expect((await numbered(answer, options)).ids).toEqual([1, 2]);
   });
 

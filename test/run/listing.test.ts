@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { configOf, sourceAt } from '../support/config.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
-import { codesOf, harness, idsOf } from './harness.js';
+import { codesOf, harness, idsOf, rowsOn } from './harness.js';
 
 const MINUTE = 60_000;
 
@@ -84,6 +84,37 @@ onBothDatabases((kind) => {
     state.rows.length = 15;
     await ads.run();
     expect(await ads.gaps()).toMatchObject({ complete: false, gaps: [{ outcome: 'truncated' }] });
+  });
+
+  test.each([
+    ['oldest first', (rows) => rows.toReversed()],
+    ['in no order', (rows) => rows.map((_, n) => rows[(n * 17) % rows.length])],
+  ])('a feed that comes %s covers nothing until it has been read to its end', async (_, reorder) => {
+    const { ads, state, publish } = await feed();
+    publish(45);
+    state.rows = reorder(state.rows);
+    expect((await ads.run()).gaps).toMatchObject([{ reason: expect.stringContaining('not come newest first') }]);
+    expect((await ads.gaps()).complete).toBe(true);
+    expect(await ads.ids()).toEqual(idsOf(state.rows));
+  });
+
+  test('a single day whose order changes between pages is cut, with no total to show it', async () => {
+    const rows = [1, 2, 3].flatMap((day) => rowsOn(`2020-01-0${day}`, 15 + 11 * day, 100 * day));
+    let requests = 0;
+    const site = await serve(({ query: { from, to, page } }) => {
+      const own = rows.filter(({ day }) => from <= day && day <= to);
+      const turn = (++requests) ** 2 % own.length;
+      return json({ data: [...own.slice(turn), ...own.slice(0, turn)].slice((page - 1) * 10, page * 10) });
+    });
+    const url_template = `${site.url}/api?from={from}&to={to}&page={n}`;
+    const items = harness(database(), configOf(sourceAt(site.url, { url_template, window: { max: '1d' } })));
+    const { gaps } = await items.run({ from: '2020-01-01', to: '2020-01-03' });
+    const stored = await items.ids();
+    const lost = rows.filter(({ id }) => !stored.includes(id));
+    expect(lost.length).toBeGreaterThan(0);
+    expect(lost.filter(({ day }) => !gaps.some(({ start, end }) => start < `${day}T12` && `${day}T12` < end))).toEqual(
+      [],
+    );
   });
 
   const products = (count) => Array.from({ length: count }, (_, n) => ({ id: n + 1 }));
