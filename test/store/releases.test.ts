@@ -1,0 +1,59 @@
+// What each release wrote opens whole. If this fails, mend the code: the fixtures are never written again.
+import { readdirSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { extract } from 'tar';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { QUERIES, startArchive } from '../../fixtures/stored/archive.mjs';
+import { project } from '../support/cli.js';
+import { newLocation, onBothDatabases } from '../support/databases.js';
+
+const releases = readdirSync('fixtures/stored').filter((name) => /^\d/.test(name));
+
+test('the first release has fixtures', () => expect(releases).toContain('1.0.0'));
+
+describe.each(releases)('written by %s', (release) => {
+  const fixture = (name) => resolve('fixtures/stored', release, name);
+
+  async function opensWhole(location, restore = false) {
+    const archive = await startArchive({ changed: true });
+    onTestFinished(archive.close);
+    const { run, json } = project(archive.config, { BACKFILL_DATABASE_URL: location });
+    if (restore) await run(['restore', fixture('trades.dump')]);
+
+    const expected = JSON.parse(readFileSync(fixture('expected.json'), 'utf8'));
+    expect(await json(['sql', QUERIES.ledger])).toEqual(expected.ledger);
+    const records = (await run('export --format jsonl')).stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(records.map(({ n, price }) => [n, price])).toEqual([
+      [1, 1.25],
+      [2, 2.25],
+      [3, null],
+      [5, 5.25],
+      [6, 60],
+      [9, 9.25],
+      [8, 8.25],
+    ]);
+
+    // A row whose key or hash came out otherwise today would be new, or an amendment.
+    const again = await json('--from 2026-05 --refetch', 3);
+    expect(again.records).toMatchObject({ new: 0, amended: 0, withdrawn: 0, unchanged: 7 });
+    expect(again.gaps).toMatchObject([{ start: '2026-05-14T18:30:00.000Z', end: '2026-05-15T18:30:00.000Z' }]);
+    expect(await json(['sql', QUERIES.history])).toEqual(expected.history);
+
+    // The gap is filled and announced, after the notification that was waiting.
+    archive.failing = false;
+    const { stdout } = await run(`watch --cycles 1 --notify ${archive.url}/hook`);
+    expect(JSON.parse(stdout)).toMatchObject({ n: 4 });
+    expect(archive.posted.map(({ records }) => records.map(({ n }) => n))).toEqual([[9], [4]]);
+  }
+
+  test('the embedded database', async () => {
+    const cwd = await newLocation('embedded');
+    await extract({ file: fixture('database.tar.br'), cwd, brotli: true, strict: true, preserveOwner: false });
+    await opensWhole(cwd);
+  });
+
+  onBothDatabases((kind) => test('the dump', async () => opensWhole(await newLocation(kind), true)));
+});
