@@ -1,6 +1,7 @@
 import type { Command } from '../command.js';
 import { demo } from './demo.js';
 import { drop } from './drop.js';
+import { dump } from './dump.js';
 import { exportCommand } from './export.js';
 import { gaps } from './gaps.js';
 import { init } from './init.js';
@@ -8,11 +9,13 @@ import { lag } from './lag.js';
 import { preview } from './preview.js';
 import { probe } from './probe.js';
 import { rekey } from './rekey.js';
+import { restore } from './restore.js';
 import { run } from './run.js';
 import { sql } from './sql.js';
 import { status } from './status.js';
 import { verify } from './verify.js';
 import { watch } from './watch.js';
+import { worker } from './worker.js';
 
 /** In the order that `--help` lists them. */
 export const commands: readonly Command[] = [
@@ -28,6 +31,9 @@ export const commands: readonly Command[] = [
   probe,
   lag,
   rekey,
+  worker,
+  dump,
+  restore,
   drop,
   demo,
 ];
