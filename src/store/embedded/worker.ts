@@ -40,6 +40,14 @@ async function create(directory: string): Promise<void> {
 let pglite: PGlite;
 let copiedBytes = 0;
 
+/** Not `execProtocolRaw`, which also parses every row of the reply, and keeps it in memory. */
+async function exchange(bytes: Uint8Array): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  // PGlite goes on using the memory that it hands over.
+  await pglite.execProtocolRawStream(bytes, { onRawData: (chunk) => void chunks.push(chunk.slice()) });
+  return Buffer.concat(chunks);
+}
+
 async function serve(request: Request): Promise<Uint8Array | undefined> {
   switch (request.type) {
     case 'open':
@@ -47,8 +55,7 @@ async function serve(request: Request): Promise<Uint8Array | undefined> {
       pglite = await PGlite.create(request.directory);
       return;
     case 'wire':
-      // PGlite goes on using the buffer that it returns.
-      return (await pglite.execProtocolRaw(request.bytes)).slice();
+      return exchange(request.bytes);
     case 'copy':
       pglite.copyToFS(COPY_FILE, request.bytes);
       await pglite.exec(`copy ${request.target} from '${COPY_FILE}' binary`);
