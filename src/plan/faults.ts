@@ -56,8 +56,8 @@ export class Faults {
     if (widthOf(span) === 1 && order.purpose !== 'outage') setbacks.markBad(standsFor);
     if (!isStored(order)) return;
     const lost = isFinal ? intersect([standsFor], this.docket.unresolved) : [];
-    if (widthOf(span) > 1) setbacks.narrow(span);
     if (fault.blocked && widthOf(span) > 1) this.#blocked.push({ id, span, lost, reason: fault.reason });
+    else if (widthOf(span) > 1) setbacks.narrow(span);
     this.docket.closeFailure(id, lost.length > 0 ? lost : [span], lost.length > 0 ? outcome : 'split', fault.reason);
   }
 
@@ -66,6 +66,8 @@ export class Faults {
     for (const { id, span, lost, reason } of this.planner.stopped ? [] : this.#blocked.splice(0)) {
       this.docket.closeFailure(id, [span], 'split', reason);
       this.docket.unresolved = union([...this.docket.unresolved, ...lost]);
+      // Only now, since a ceiling over settled time is dropped.
+      this.planner.setbacks.narrow(span);
     }
   }
 }

@@ -64,6 +64,7 @@ export function createArchive(days, allLimits, next, perDay = 1) {
     if (requests > limits.outage?.after && requests <= limits.outage.after + limits.outage.lasts)
       return { fails: 'passing' };
     if (span.start < (badDay + 1) * perDay && badDay * perDay < span.end) return { fails: 'passing' };
+    if (span.start < limits.blocked?.end && limits.blocked.start < span.end) return { fails: 'blocked' };
     if (width > limits.widest)
       return limits.beyond === 'empty' ? { rows: [], total: limits.totals ? 0 : null } : { fails: limits.beyond };
 

@@ -1,3 +1,5 @@
+import { DAYS } from './archive.js';
+
 const anyOrder = ({ oneOf }) => oneOf(['oldest', 'newest', 'any']);
 const clamp = ({ between, oneOf }) => between(7, 170) * oneOf([1, -1]);
 
@@ -43,6 +45,11 @@ export const others = {
   'goes blank': (d) => ({ blankAfter: d.between(1, 14), gaps: true }),
   'excludes a bound': (d) => ({ excludes: d.oneOf(['start', 'end']), keep: anyOrder(d), gaps: true }),
   'ignores the dates': (d) => ({ ignoresDates: d.between(10, 500), gaps: true }),
+  'blocks some days'(d) {
+    const days = d.between(1, 30);
+    const start = DAYS - days - d.oneOf([0, d.between(1, 360)]);
+    return { blocked: { start, end: start + days }, lastDays: 366, concurrency: 5, gaps: true };
+  },
   /** A cap, a span limit, totals, faults, concurrency, second-wide windows and a short range, each by chance. */
   mixed(d) {
     const perhaps = (chance, make) => (d.next() < chance ? make() : {});

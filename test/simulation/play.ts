@@ -34,7 +34,12 @@ export function walkThrough(ask, options, next = () => 0, trace = undefined) {
     if (answer.fails)
       walk.report(order, {
         id,
-        fault: { blocked: false, reason: 'HTTP 500', mayPass: answer.fails === 'passing', halts: false },
+        fault: {
+          blocked: answer.fails === 'blocked',
+          reason: answer.fails,
+          mayPass: answer.fails === 'passing',
+          halts: false,
+        },
       });
     else {
       if (isStored(order)) for (const row of answer.rows) stored.add(row.identity);
