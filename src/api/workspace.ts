@@ -1,4 +1,3 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
@@ -6,6 +5,7 @@ import { systemClock } from '../model/clock.js';
 import type { Emit } from '../model/events.js';
 import type { Session } from '../run/session.js';
 import type { Database, OpenOptions } from '../store/database.js';
+import { isUnused } from '../store/embedded/directory.js';
 import { emptyStore } from './empty-store.js';
 
 /** A loaded config and the place of its database, which is opened when it is first needed. */
@@ -46,10 +46,7 @@ export function openWorkspace(config: string | object | undefined, options: Work
   const location = isServer ? named : resolve(named);
   let opening: Promise<Database> | undefined;
 
-  const isNew = () =>
-    !opening &&
-    !isServer &&
-    (!existsSync(location) || (statSync(location).isDirectory() && readdirSync(location).length === 0));
+  const isNew = () => !opening && !isServer && isUnused(location);
   const database = (openOptions?: OpenOptions) => {
     opening ??= import('../store/database.js')
       .then(({ openDatabase }) => openDatabase(location, openOptions))

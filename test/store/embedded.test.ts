@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/store/database.js';
+import { isUnused } from '../../src/store/embedded/directory.js';
 import { lockBySocketFile, lockDirectory } from '../../src/store/embedded/lock.js';
 import { newLocation, openForTest } from '../support/databases.js';
 
@@ -25,6 +26,14 @@ test('a directory is in use until its holder dies, and keeps what was committed'
   holder.kill('SIGKILL');
   const { db } = await openForTest(directory);
   expect((await sql`select * from kept`.execute(db)).rows).toEqual([{ one: 1 }]);
+});
+
+test('a kill while Postgres writes its own lock file does not lock the user out', async () => {
+  const directory = await newLocation('embedded');
+  await (await openDatabase(directory)).close();
+  writeFileSync(join(directory, 'backfill-db', 'postmaster.pid'), '');
+  const { db } = await openForTest(directory);
+  expect(await db.selectFrom('backfill_store.datasets').select('id').execute()).toEqual([]);
 });
 
 test('of many that try at once, one gets the lock', async () => {
@@ -48,7 +57,9 @@ test('other files stay, a half-made database is made again, and another format i
   writeFileSync(join(directory, 'notes.txt'), 'mine');
   mkdirSync(join(directory, 'backfill-db.new'));
   writeFileSync(join(directory, 'backfill-db.new', 'PG_VERSION'), '');
+  expect(isUnused(directory)).toBe(true);
   await (await openDatabase(directory)).close();
+  expect(isUnused(directory)).toBe(false);
   expect(readdirSync(directory).filter((name) => !name.includes('.lock'))).toEqual(['backfill-db', 'notes.txt']);
   expect(readFileSync(join(directory, 'notes.txt'), 'utf8')).toBe('mine');
   writeFileSync(join(directory, 'backfill-db', 'PG_VERSION'), '16\n');

@@ -1,19 +1,18 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { CannotRunError, messageOf } from '../../model/errors.js';
 import { type Backend, createPool } from '../backend.js';
+import { dataIn, holdsPostgresFiles } from './directory.js';
 import { lockDirectory } from './lock.js';
 import { ThreadSocket } from './socket.js';
 import { startThread } from './thread.js';
 
 /** The Postgres inside the pinned PGlite. Another major version's files cannot be read. */
 const POSTGRES_VERSION = '19';
-/** All that is written has a name that starts like this, so the directory may hold other files. */
-const DATA_NAME = 'backfill-db';
 
 async function checkFormat(data: string): Promise<void> {
-  if (!existsSync(join(data, 'PG_VERSION')) || !existsSync(join(data, 'global', 'pg_control'))) {
+  if (!holdsPostgresFiles(data) || !existsSync(join(data, 'global', 'pg_control'))) {
     throw new CannotRunError(`${data} is not a database, or is damaged. Move it away, or choose another --database.`);
   }
   const found = (await readFile(join(data, 'PG_VERSION'), 'utf8')).trim();
@@ -25,9 +24,9 @@ async function checkFormat(data: string): Promise<void> {
 }
 
 async function start(directory: string, lockWait: number): Promise<Backend> {
-  if (existsSync(join(directory, 'PG_VERSION'))) {
+  if (holdsPostgresFiles(directory)) {
     throw new CannotRunError(
-      `${directory} holds the files of a Postgres. Give --database a server's URL, or the directory around ${DATA_NAME}.`,
+      `${directory} holds the files of a Postgres. Give --database a server's URL, or the directory around it.`,
     );
   }
   await mkdir(directory, { recursive: true });
@@ -40,9 +39,11 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
   const thread = startThread();
   const letGo = () => thread.stop().finally(unlock);
   try {
-    const data = join(directory, DATA_NAME);
+    const data = dataIn(directory);
     const create = !existsSync(data);
     if (!create) await checkFormat(data);
+    // A kill can leave it empty, and Postgres then never starts again. The directory's lock does its job.
+    await rm(join(data, 'postmaster.pid'), { force: true });
     await thread.send({ type: 'open', directory: data, create });
   } catch (error) {
     await letGo();
