@@ -21,7 +21,7 @@ export interface RowMaker {
   fromRaw(raw: string, detail: string | null): Row;
   /** The row with the fields of its detail page. Its hashes stay as they are. */
   withDetail(row: Row, detail: Fields): Row;
-  /** The fields under a stored row's hash. Two rows agree in a field where these texts are equal. */
+  /** The fields under a stored row's hash, each as its mark and value. Two rows agree in a field where these texts are equal. */
   comparable(raw: string): Map<string, string>;
 }
 
@@ -155,7 +155,7 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
       return new Map(
         layoutOf(Object.keys(fields)).flatMap(({ name, starts, volatile, typed }) => {
           const encoded = volatile ? null : encodeValue(starts, typed, fields[name] ?? null);
-          return encoded === null ? [] : [[name, encoded] as const];
+          return encoded === null ? [] : [[name, encoded.slice(starts.text.length - 1)] as const];
         }),
       );
     },

@@ -13,9 +13,9 @@ export function differingFields(rows: readonly Fields[]): string[] {
   return [...names].filter((name) => rows.some((row) => row.get(name) !== rows[0]?.get(name)));
 }
 
-/** Such as `id="1", side="buy"`, from canonical fields, which start with a mark and end with a line break. */
+/** Such as `id="1", side="buy"`, from canonical fields, which start with a mark. */
 export function describeKey(key: readonly string[], row: Fields): string {
-  const spellValue = (text?: string) => (text ? JSON.stringify(text.slice(1, -1).slice(0, LONGEST_VALUE)) : 'null');
+  const spellValue = (text?: string) => (text ? JSON.stringify(text.slice(1, 1 + LONGEST_VALUE)) : 'null');
   return key.map((name) => `${name}=${spellValue(row.get(name))}`).join(', ');
 }
 

@@ -133,7 +133,14 @@ describe('XML', () => {
 
 describe('HTML', () => {
   const map = { id: '@data-id', name: 'td', link: 'a@href', mail: 'a[title="a@b"]', score: '+ tr td' };
-  const page = (body, options) => collectFrom(() => html(body), { records: 'tbody > tr[data-id]', map, ...options });
+  const page = (body, options) =>
+    collectFrom(() => html(body), {
+      path: '/list?from=1',
+      config: { time: undefined },
+      records: 'tbody > tr[data-id]',
+      map,
+      ...options,
+    });
 
   test('selectors give text, attributes and absolute links, also from raw', async () => {
     const result = await page(

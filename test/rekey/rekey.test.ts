@@ -68,7 +68,8 @@ onBothDatabases((kind) => {
     const map = { id: 'id', day: 'day' };
     const old = bench(database(), { sources: [source({ map })] });
     await old.run([sides[0]]);
-    await expect(rebuild(old.under({ ...bySide, sources: [source({ map })] }))).rejects.toThrow(/`side`/);
+    const misspelt = old.under({ ...bySide, sources: [source({ map: { ...map, side: 'sied' } })] });
+    await expect(rebuild(misspelt)).rejects.toThrow(/`side`/);
     await rebuild(old.under({ sources: [source({ map: { ...map, way: 'side' } })] }));
     expect(await old.current()).toEqual([{ id: 1, day: '2026-01-04', way: 'buy' }]);
   });
