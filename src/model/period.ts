@@ -3,7 +3,7 @@ import { DAY, parseDuration } from './duration.js';
 import { UsageError } from './errors.js';
 import { createGrid, toTime, type Unit } from './grid.js';
 import type { Span } from './span.js';
-import { readWrittenTime } from './time-text.js';
+import { monthNamed, readWrittenTime, wallOfDay } from './time-text.js';
 import { instantOfWall } from './wall-time.js';
 
 function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span {
@@ -14,13 +14,10 @@ function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span 
 
 /** An instant in the middle of a month that is written `2020-03`, `03/2020`, `Mar-2020` or the like. */
 function readMonth(word: string): number | null {
-  const spaced = word.replace(/[-/., ]+/g, ' ').replace(/\bsept\b/, 'sep');
-  if (!/^(\d{4} \w+|\w+ \d{4})$/.test(spaced)) return null;
-  const month = ['M', 'MMM', 'MMMM']
-    .flatMap((token) => [`yyyy ${token}`, `${token} yyyy`])
-    .map((format) => DateTime.fromFormat(spaced, format, { zone: 'UTC', locale: 'en-US' }))
-    .find((parsed) => parsed.isValid);
-  return month ? month.toMillis() + 14 * DAY : null;
+  const [, first, second] = /^(\w+)[-/., ]+(\w+)$/.exec(word) ?? [];
+  const [year = '', month = ''] = first?.length === 4 && Number(first) ? [first, second] : [second, first];
+  if (!/^\d{4}$/.test(year)) return null;
+  return wallOfDay(Number(year), /^\d\d?$/.test(month) ? Number(month) : monthNamed(month), 15);
 }
 
 /** The year, month or day that a text names, or null. An instant is a span of no width. */

@@ -1,11 +1,7 @@
-import { monthNamed } from '../model/time-text.js';
-
 export type DayOrder = 'day_first' | 'month_first';
 
 const MIDNIGHT = /[T ,]+(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)?\s?AM)$/i;
 const NUMERIC_DAY = /^(\d\d?)[./-](\d\d?)[./-](\d{4})(?=$|\s)/;
-const MONTH_THEN_YEAR = /^(?<month>[a-z]{3,9}|\d\d?)\.?,?[-/. ](?<year>\d{4})$/i;
-const YEAR_THEN_MONTH = /^(?<year>\d{4})[-/ ](?<month>[a-z]{3,9}|\d\d?)$/i;
 
 /** The order that a file's dates show, where they agree on one: `31/03/2020` tells how to read `01/03/2020`. */
 export function dayOrderOf(dates: readonly string[]): DayOrder | null {
@@ -17,11 +13,8 @@ export function dayOrderOf(dates: readonly string[]): DayOrder | null {
 /** Takes off the midnight that a spreadsheet adds to a day, and the decimal place that it adds to a year. */
 export const withoutPadding = (text: string): string => text.replace(MIDNIGHT, '').replace(/^(\d{4})[.,]0+$/, '$1');
 
-/** Puts the year first in a date such as `31/03/2020` or `Mar-2020`. Leaves it as it is if it could mean two days. */
+/** Puts the year first in a date such as `31/03/2020`. Leaves it as it is if it could mean two days. */
 export function withYearFirst(text: string, order: DayOrder | null): string {
-  const { year, month = '' } = (MONTH_THEN_YEAR.exec(text) ?? YEAR_THEN_MONTH.exec(text))?.groups ?? {};
-  const monthNumber = Number(month) || monthNamed(month);
-  if (monthNumber <= 12) return `${year}-${monthNumber}`;
   return text.replace(NUMERIC_DAY, (written, first: string, second: string, year: string) => {
     if (!order && Number(first) !== Number(second)) return written;
     const [month, day] = order === 'day_first' ? [second, first] : [first, second];

@@ -29,20 +29,21 @@ onBothDatabases((kind) => {
     return { name: items.name, file, bytes: readFileSync(file), refuses, leftovers };
   }
 
-  test.runIf(kind === 'embedded')('a file that is cut at any byte, or has any byte changed, is refused', async () => {
-    const { bytes, refuses, leftovers } = await dumped();
-    for (let at = 0; at < bytes.length; at++) {
-      await refuses(bytes.subarray(0, at), /is (damaged|empty)/);
-      await refuses(
-        bytes.map((byte, index) => (index === at ? byte ^ (1 << (at % 8)) : byte)),
-        /is damaged|newer version/,
-      );
-    }
-    for (const more of [Buffer.alloc(1), Buffer.from('more'), bytes]) {
-      await refuses(Buffer.concat([bytes, more]), /is damaged/);
-    }
-    expect(await leftovers()).toEqual([]);
-  });
+  if (kind === 'embedded')
+    test('a file that is cut at any byte, or has any byte changed, is refused', async () => {
+      const { bytes, refuses, leftovers } = await dumped();
+      for (let at = 0; at < bytes.length; at++) {
+        await refuses(bytes.subarray(0, at), /is (damaged|empty)/);
+        await refuses(
+          bytes.map((byte, index) => (index === at ? byte ^ (1 << (at % 8)) : byte)),
+          /is damaged|newer version/,
+        );
+      }
+      for (const more of [Buffer.alloc(1), Buffer.from('more'), bytes]) {
+        await refuses(Buffer.concat([bytes, more]), /is damaged/);
+      }
+      expect(await leftovers()).toEqual([]);
+    });
 
   test('other files, newer dumps and those of another dataset are named as such', async () => {
     const { name, file, refuses } = await dumped();
