@@ -11,7 +11,7 @@ const GLOBAL_OPTIONS = {
   },
   json: { type: 'boolean', describe: 'Print the result as JSON' },
   quiet: { type: 'boolean', describe: 'No progress or notes' },
-  verbose: { type: 'boolean', describe: 'Log every request and verdict' },
+  verbose: { type: 'boolean', describe: 'Log every request and window' },
 } as const;
 
 export interface Globals {

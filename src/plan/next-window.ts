@@ -12,7 +12,11 @@ const OVERLAP = 0.04;
 /** The fewest windows that make it worth starting a second lane through a span. */
 const LANE = 12;
 /** An answer is held in memory whole, so dense time is asked for in windows of about this many rows. */
-const COMFORTABLE_ROWS = 12_000;
+const COMFORTABLE_ROWS = 8000;
+/** Enough to even out a quiet week or a busy month. */
+const RECENT_ANSWERS = 6;
+
+const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
 
 /** From the recent end, where rows are likeliest, unless cuts keep the oldest. */
 function goesForward({ limits }: Situation): boolean {
@@ -61,10 +65,10 @@ function usualWidth({ dossier, limits, hints, setbacks }: Situation): number {
   ) {
     return Math.max(Math.min(terms.day, terms.maxWidth), Math.floor(terms.maxWidth / 3 ** answers.length));
   }
-  const latest = answers.at(-1);
-  if (latest && !limits.cap && latest.rows > 0.8 * COMFORTABLE_ROWS) {
-    return Math.max(1, Math.floor((widthOf(latest.span) * COMFORTABLE_ROWS) / latest.rows));
-  }
+  const recent = limits.cap ? [] : answers.slice(-RECENT_ANSWERS);
+  const density = sum(recent, ({ rows }) => rows) / sum(recent, ({ span }) => widthOf(span));
+  if (density * terms.maxWidth > COMFORTABLE_ROWS && recent.some(({ rows }) => rows > COMFORTABLE_ROWS / 2))
+    return Math.max(1, Math.floor(COMFORTABLE_ROWS / density));
   // With the same count in every window, none would be larger than another.
   const tie = limits.cap
     ? undefined

@@ -17,7 +17,7 @@ export type Background = Pick<WindowJob, 'coveredBefore' | 'missesWithin'>;
 
 const HINTS = 200;
 /** Bounds the memory of a process. */
-export const ROWS_IN_HAND = 40_000;
+export const ROWS_IN_HAND = 27_000;
 
 /** Stored rows near an instant, as grid units. They are the known rows for a walk that sees none. */
 export async function hintsNear({ store }: Running, { name, grid }: Stream, instant: number): Promise<number[]> {

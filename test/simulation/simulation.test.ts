@@ -83,6 +83,22 @@ describe('particular sources', () => {
     expect(result.orders.length).toBeLessThanOrEqual(26);
   });
 
+  test('dense time is asked for in windows that fit in memory, also after a quiet month', () => {
+    const dense = Array.from({ length: 720 }, (_, unit) =>
+      Array.from({ length: unit % 90 < 30 ? 60 : 200 + (unit % 7) }, (_, n) => ({
+        unit,
+        key: n,
+        identity: unit * 999 + n,
+        bytes: 100,
+      })),
+    );
+    const all = { start: 0, end: dense.length };
+    const result = over(createArchive(dense, {}, seeded(1)), { targets: [all], bounds: all });
+    const later = result.orders.filter(({ purpose }) => purpose === 'cover').slice(1);
+    expect(spansOf(result, 'complete')).toEqual([all]);
+    expect(later.filter(({ span }) => span.end - span.start > 70)).toEqual([]);
+  });
+
   test('an honest source is asked nothing outside the range', () => {
     expect(over(honest()).orders.every(({ span }) => contains(range, span.start) && span.end <= range.end)).toBe(true);
   });
