@@ -7,7 +7,6 @@ export type {
   OpenOptions,
   RecordsOptions,
   RunOptions,
-  TotalsVerification,
   VerifyOptions,
 } from './api/types.js';
 export type { Config } from './config/schema.js';
@@ -15,3 +14,4 @@ export { CannotRunError, UsageError } from './model/errors.js';
 export type { ProgressEvent, Warning } from './model/events.js';
 export type { SourceVerification } from './run/results.js';
 export type { Gap, Summary } from './run/summary.js';
+export type { TotalsVerification } from './verify/result.js';

@@ -4,6 +4,7 @@ import type { RangeOptions } from '../model/period.js';
 import type { GapOptions, RunOptions as RunSelection } from '../run/options.js';
 import type { SourceVerification } from '../run/results.js';
 import type { Summary } from '../run/summary.js';
+import type { TotalsVerification } from '../verify/result.js';
 
 export interface CallOptions {
   /** On abort, the call rejects with the signal's reason. What was committed stays. */
@@ -59,16 +60,6 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
   _change?: 'new' | 'amended' | 'withdrawn';
   _changed_at?: string;
 };
-
-export interface TotalsVerification {
-  readonly ok: boolean;
-  readonly checks: readonly {
-    readonly line: number;
-    readonly expected: number | string;
-    readonly actual: number | string;
-    readonly ok: boolean;
-  }[];
-}
 
 export interface OpenDataset {
   readonly name: string;

@@ -8,31 +8,12 @@ import { runOn, type StoredField, storedDataset } from '../store/queries/stored-
 import { storedFieldNames } from '../store/queries/totals.js';
 import { type Check, checksOf } from './checks.js';
 import { measure } from './measure.js';
+import type { TotalsVerification } from './result.js';
 import { hasUnknownColumn } from './totals-columns.js';
 import { readTotalsFile } from './totals-file.js';
 import type { TotalsTable } from './totals-table.js';
 
 const SAMPLE = 1000;
-
-/** Stored records against a totals file. This is the `--json` output of `verify FILE`. */
-export interface TotalsVerification {
-  readonly ok: boolean;
-  readonly checks: readonly {
-    readonly line: number;
-    /** A number that JavaScript would round is a string of its digits. */
-    readonly expected: number | string;
-    readonly actual: number | string;
-    readonly ok: boolean;
-    /** Half-open ISO instants. Null at an end that is not limited. */
-    readonly start: string | null;
-    readonly end: string | null;
-    /** Each field that the check filters on, with its canonical value. */
-    readonly filters: Readonly<Record<string, string | null>>;
-    readonly sum: string | null;
-  }[];
-  /** The run that `repair` made, if it made one. */
-  readonly refetched: Summary | null;
-}
 
 /** Only the records know which untyped fields there are. They are read only as far as the header needs. */
 async function fieldsFor(table: TotalsTable, database: Database, dataset: Dataset): Promise<StoredField[]> {

@@ -6,7 +6,7 @@ import { CannotRunError } from '../../model/errors.js';
 import { describeBounds } from '../../report/gap-text.js';
 import { counted, formatCount } from '../../report/wording.js';
 import type { Summary } from '../../run/summary.js';
-import type { TotalsVerification } from '../../verify/verify-totals.js';
+import type { TotalsVerification } from '../../verify/result.js';
 import type { Sandbox } from './sandbox.js';
 
 export interface Stage {

@@ -2,7 +2,7 @@ import type { Dataset } from '../../config/dataset.js';
 import { describeSpan } from '../../model/period.js';
 import { counted, formatCount, streamLabel } from '../../report/wording.js';
 import type { SourceVerification } from '../../run/results.js';
-import type { TotalsVerification } from '../../verify/verify-totals.js';
+import type { TotalsVerification } from '../../verify/result.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
 import { quote } from '../repeat-call.js';
