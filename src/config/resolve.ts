@@ -1,11 +1,11 @@
-import type { Dataset, Field, Source } from './dataset.js';
+import { checkDataset } from './check-dataset.js';
+import type { Dataset } from './dataset.js';
 import { type Environment, expandVariables } from './environment.js';
-import { ConfigProblem, type Place, problemsOf, wordIssue } from './problem.js';
+import { ConfigProblem, problemsOf, wordIssue } from './problem.js';
 import { resolveSource } from './resolve-source.js';
 import { configSchema, type ParsedConfig } from './schema.js';
 import { createRedactor } from './secrets.js';
 
-const LONGEST_NAME_BYTES = 63;
 const SECRET_NAME = /authorization|cookie|token|secret|password|api.?key/i;
 
 /** Checks a config and fills in its defaults, or gives all that is wrong with it. */
@@ -28,8 +28,7 @@ export function resolveConfig(written: unknown, env: Environment, now: number): 
       redact,
       holdsSecret: (text) => redact(text) !== text,
     };
-    checkFields(dataset);
-    checkSources(dataset);
+    checkDataset(dataset);
     return dataset;
   } catch (error) {
     if (error instanceof ConfigProblem) return [withoutSecrets(error)];
@@ -47,76 +46,4 @@ function credentialsIn(config: ParsedConfig): string[] {
     ...(auth?.type === 'oauth2' ? [`${auth.client_id}:${auth.client_secret}`] : []),
     ...[url_template, ...proxies].flatMap((url) => /^\w+:\/\/[^/:@]*:([^/@]+)@/.exec(url)?.slice(1) ?? []),
   ]);
-}
-
-function typedField(dataset: Dataset, name: string, place: Place): Field {
-  const field = dataset.fields.find((each) => each.name === name);
-  if (field?.type) return field;
-  throw new ConfigProblem(
-    place,
-    `\`${name}\` needs a type. Add it under \`fields\`, for example "${name}: ${place.includes('key') ? 'text' : 'date'}"`,
-  );
-}
-
-function checkTimeField(dataset: Dataset, name: string, place: Place): void {
-  const { type } = typedField(dataset, name, place);
-  if (type !== 'date' && type !== 'timestamp')
-    throw new ConfigProblem(place, `\`${name}\` is ${type}. Make it a date or a timestamp`);
-}
-
-function checkFields(dataset: Dataset): void {
-  for (const field of dataset.fields) {
-    const refuse = (message: string) => {
-      throw new ConfigProblem(['fields', field.name], message);
-    };
-    if (Buffer.byteLength(field.name) > LONGEST_NAME_BYTES)
-      refuse(`Postgres cuts names at ${LONGEST_NAME_BYTES} bytes. Give it a shorter one with \`map\``);
-    if (field.case && field.type !== 'text') refuse('`case` needs `type: text`');
-    if (field.decimal && field.type !== 'number') refuse('`decimal` needs `type: number`');
-    if (field.format && field.type !== 'date' && field.type !== 'timestamp')
-      refuse('`format` needs `type: date` or `type: timestamp`');
-  }
-  for (const name of dataset.key) {
-    if (typedField(dataset, name, ['key']).volatile)
-      throw new ConfigProblem(['key'], `\`${name}\` is volatile, so it cannot identify a record`);
-  }
-  const flag = dataset.deleted?.field;
-  if (flag && dataset.sources.every(({ map, keep_unmapped }) => map && !keep_unmapped && !Object.hasOwn(map, flag))) {
-    throw new ConfigProblem(['deleted', 'field'], `no source's \`map\` has \`${flag}\`. Add it there`);
-  }
-  if (dataset.time) checkTimeField(dataset, dataset.time, ['time']);
-  if (dataset.published) checkTimeField(dataset, dataset.published, ['published']);
-}
-
-function checkSources(dataset: Dataset): void {
-  dataset.sources.forEach((source, index) => {
-    const place = ['sources', index];
-    if (dataset.sources.findIndex(({ name }) => name === source.name) < index) {
-      throw new ConfigProblem([...place, 'name'], `two sources are called "${source.name}". Rename one`);
-    }
-    if (source.time) checkTimeField(dataset, source.time, [...place, 'time']);
-    else if (source.kind !== 'catalogue')
-      throw new ConfigProblem(['time'], `is missing. Name the field that "${source.name}" filters or sorts on`);
-    for (const name of [...dataset.key, ...(source.time ? [source.time] : [])]) {
-      if (source.detail && Object.hasOwn(source.detail.map, name)) {
-        throw new ConfigProblem([...place, 'detail', 'map', name], 'a key or time field must come from the listing');
-      }
-    }
-    checkMap(dataset, source, place);
-    const timeType = dataset.fields.find(({ name }) => name === source.time)?.type;
-    if (source.kind === 'archive' && timeType === 'date' && ['hour', 'minute', 'second'].includes(source.window.unit)) {
-      throw new ConfigProblem(
-        [...place, 'window', 'unit'],
-        `windows of one ${source.window.unit} need \`${source.time}\` to be a timestamp`,
-      );
-    }
-  });
-}
-
-/** With `map`, a record has no other fields. */
-function checkMap(dataset: Dataset, source: Source, place: Place): void {
-  if (!source.map || source.keep_unmapped) return;
-  const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];
-  const lacking = [...dataset.key, source.time, source.detail?.url].find((name) => name && !known.includes(name));
-  if (lacking) throw new ConfigProblem([...place, 'map'], `has no \`${lacking}\`. Add it beside ${known.join(', ')}`);
 }
