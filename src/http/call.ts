@@ -12,6 +12,8 @@ export interface Call {
   /** Statuses besides 2xx that are an answer. */
   readonly answers?: readonly number[];
   readonly retryTimeouts?: boolean;
+  /** See `HttpRequest.sendOnce`. */
+  readonly sendOnce?: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -20,6 +22,8 @@ export interface Attempt {
   readonly proxy: URL | undefined;
   /** The last request got as far as the server. */
   sent?: boolean;
+  /** Some request of this try was written to a connection, so the server may have acted on it. */
+  started?: boolean;
   /** The host is held back for as long as it asked, so a retry needs no wait of its own. */
   held?: boolean;
   /** The host said "slow down", for the nth time since its last good answer. */

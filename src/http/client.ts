@@ -8,6 +8,11 @@ export interface HttpRequest {
   readonly answers?: readonly number[];
   /** False where a narrower window is the better cure for a timeout. */
   readonly retryTimeouts?: boolean;
+  /**
+   * The server keeps the position (a scroll id), so a second send would skip a page. Any failure after the request may
+   * have reached the server is thrown at once, with no backoff. It is retryable unless it halts or is `too_large`.
+   */
+  readonly sendOnce?: boolean;
   /** Load it in the browser, and answer with the page as its scripts left it. `records` is the selector to wait for. */
   readonly render?: { readonly records: string | undefined };
 }

@@ -109,6 +109,7 @@ export function createExchange(
           signal: limit.signal,
           timeout,
           onStart() {
+            attempt.started = true;
             turn.started();
             if (!isRobots) host.lastSentAt = clock.now();
           },

@@ -20,8 +20,8 @@ export interface ProxyPool {
   next(tried: ReadonlyMap<Member, Failure>): Member | undefined;
   /** `member` got the answer that those of `tried` did not, so the fault was theirs. */
   worked(member: Member, tried: ReadonlyMap<Member, Failure>): void;
-  /** A member that keeps timing out is rested while another is there: the answers may just be slow. */
-  timedOut(member: Member, failure: Failure): void;
+  /** Counts a failure that may not be the member's fault. After two it rests, if another member is in good order. */
+  suspect(member: Member, failure: Failure): void;
   /** All of `tried` were blocked. */
   strike(tried: ReadonlyMap<Member, Failure>): void;
 }
@@ -58,7 +58,7 @@ export function createProxyPool({ source, clock, log }: Context): ProxyPool | un
       Object.assign(member, { restsUntil: -Infinity, strikes: 0 });
       for (const [other, failure] of tried) if (other !== member) rest(other, failure);
     },
-    timedOut(member, failure) {
+    suspect(member, failure) {
       const hasStandIn = members.some((other) => other !== member && isAwake(other) && other.strikes === 0);
       if (++member.strikes > 1 && hasStandIn) rest(member, failure);
     },

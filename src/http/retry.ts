@@ -42,7 +42,14 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
         failure = error;
       }
 
-      if (member && failure.kind === 'timeout') pool?.timedOut(member, failure);
+      if (member && failure.kind === 'timeout') pool?.suspect(member, failure);
+      if (call.sendOnce && attempt.started) {
+        if (member && failure.kind === 'blocked' && mayBeTheProxy(failure, attempt)) pool?.suspect(member, failure);
+        throw new Failure(failure.kind, failure.message, {
+          ...failure.details,
+          retryable: failure.kind !== 'too_large',
+        });
+      }
       const proxyAtFault = member !== undefined && mayBeTheProxy(failure, attempt);
       if (member && proxyAtFault) {
         suspects.set(member, failure);

@@ -81,6 +81,11 @@ export function createSession(context: Context, fetch: Fetch): Session {
               stale = attempt.login ?? login;
               const mayHelp = renewals === 0 || (renewals < MOST_RENEWALS && (lastGoodLogin >= stale || login > stale));
               if (!isRefusal(error) || !mayHelp) throw error;
+              if (call.sendOnce) {
+                // The new login is for the caller, who starts again from the first page.
+                await abortable(renew(stale), call.signal);
+                throw error;
+              }
             }
           }
         });

@@ -63,7 +63,8 @@ export function createSourceClient(
   };
 }
 
-function callOf({ url, method, body, foundAt, answers, retryTimeouts }: HttpRequest, signal: AbortSignal): Call {
+function callOf(request: HttpRequest, signal: AbortSignal): Call {
+  const { url, method, body, foundAt, answers, retryTimeouts, sendOnce } = request;
   const parsed = URL.parse(url, foundAt);
   if (!parsed) throw new Failure('failed', 'a link is not followed: it is not a URL');
   checkScheme(parsed);
@@ -76,6 +77,7 @@ function callOf({ url, method, body, foundAt, answers, retryTimeouts }: HttpRequ
     foundAt: foundAt === undefined ? undefined : new URL(foundAt),
     answers,
     retryTimeouts,
+    sendOnce,
     signal,
   };
 }

@@ -96,6 +96,8 @@ function dispatch(dispatcher: undici.Dispatcher, origin: string, path: string, r
       {
         onRequestStart(controller) {
           if (signal.aborted) return controller.abort(signal.reason);
+          // undici queues a request again when it resets a connection itself. Whether to retry is the caller's decision.
+          if (underWay) return controller.abort(new Error('the connection was reset'));
           underWay = controller;
           request.onStart();
           request.onSent();
