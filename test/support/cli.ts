@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { NODE_FLAGS } from './node-flags.js';
 
 /** The built command. `npm test` builds it first. */
 export const MAIN = process.env.TEST_CLI ?? fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
@@ -26,7 +27,10 @@ export function project(config = undefined, env = {}) {
     const { PATH, HOME } = process.env;
     // Nothing may depend on the machine's zone or language.
     const base = { PATH, HOME, TZ: 'America/St_Johns', LANG: 'fr_FR.UTF-8', BACKFILL_NOW: '2026-06-15T12:00:00Z' };
-    const child = spawn(process.execPath, [MAIN, ...words], { cwd: dir, env: { ...base, ...env, ...moreEnv } });
+    const child = spawn(process.execPath, [...NODE_FLAGS, MAIN, ...words], {
+      cwd: dir,
+      env: { ...base, ...env, ...moreEnv },
+    });
     const call = { child, stdout: '', stderr: '', code: null, done: null };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {
