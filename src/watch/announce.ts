@@ -4,7 +4,7 @@ import type { Write } from '../export/output-file.js';
 import { recordShape } from '../export/record-shape.js';
 import type { Session } from '../run/session.js';
 import type { Database } from '../store/database.js';
-import { announceNext, type Notification } from '../store/queries/watch.js';
+import { announceNext, type Notification, STDOUT } from '../store/queries/watch.js';
 
 /** Under the 100 kB that common web frameworks take by default. A larger record goes alone. */
 const BODY_BYTES = 90_000;
@@ -24,14 +24,14 @@ function notificationsOf({ name }: Dataset, records: readonly string[]): Notific
   return batches.map((batch) => ({ records: batch.length, body: `{"dataset":"${name}","records":[${batch}]}` }));
 }
 
-/** Writes each record that has not been announced as a JSON line, and with `queue` puts it in the outbox too. */
-export async function announceNew(database: Database, { dataset, signal }: Session, write: Write, queue: boolean) {
+/** Writes each record that is new to the receiver as a JSON line. For a URL, it goes into the outbox too. */
+export async function announceNew(database: Database, { dataset, signal }: Session, write: Write, receiver: string) {
   for (let announced = 1; announced > 0; ) {
     signal.throwIfAborted();
-    announced = await announceNext(database, dataset, async (versions, fields) => {
+    announced = await announceNext(database, { dataset, receiver }, async (versions, fields) => {
       const records = versions.map(recordShape(dataset, fields, 'current').recordOf).map(objectText);
       await write(`${records.join('\n')}\n`);
-      return queue ? notificationsOf(dataset, records) : [];
+      return receiver === STDOUT ? [] : notificationsOf(dataset, records);
     });
   }
 }

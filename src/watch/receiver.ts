@@ -1,13 +1,13 @@
-import type { Environment } from '../config/environment.js';
+import { scryptSync } from 'node:crypto';
 import { scopeOf } from '../http/abortable.js';
 import { basicFromUrl } from '../http/credentials.js';
 import { environmentProxy } from '../http/environment-proxy.js';
 import { networkFault } from '../http/network-fault.js';
 import { waitAskedFor } from '../http/retry-after.js';
 import { createUndiciWire } from '../http/undici-wire.js';
-import type { Clock } from '../model/clock.js';
 import { formatDuration, SECOND } from '../model/duration.js';
 import { UsageError } from '../model/errors.js';
+import type { Session } from '../run/session.js';
 
 const TIMEOUT = 30 * SECOND;
 const TRIES = 3;
@@ -16,12 +16,18 @@ const FIRST_WAIT = SECOND / 2;
 const LONGEST_WAIT = 5 * SECOND;
 
 export interface Receiver {
+  /** What its position and outbox are stored under. */
+  readonly id: string;
   /** Null once it has taken the body, and otherwise why it has not. The reason holds no part of the URL. */
   send(body: string, idempotencyKey: string): Promise<string | null>;
   close(): Promise<void>;
 }
 
-export function createReceiver(address: string, env: Environment, clock: Clock, signal: AbortSignal): Receiver {
+/** A slow, salted hash, since a URL may hold a short secret. A new password leaves it the same receiver. */
+const idOf = ({ origin, username, pathname, search }: URL, salt: string): string =>
+  scryptSync(JSON.stringify([origin, username, pathname, search]), salt, 16).toString('hex');
+
+export function createReceiver(address: string, { dataset, env, clock, signal }: Omit<Session, 'store'>): Receiver {
   const url = URL.parse(address.trim());
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
     throw new UsageError('--notify is not a web address. Write it like https://example.org/hook.');
@@ -65,6 +71,7 @@ export function createReceiver(address: string, env: Environment, clock: Clock, 
   };
 
   return {
+    id: idOf(url, dataset.name),
     async send(body, key) {
       for (let tried = 0; ; tried++) {
         const wait = Math.max(quietUntil - clock.now(), tried && FIRST_WAIT * 2 ** (tried - 1));

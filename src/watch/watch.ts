@@ -5,7 +5,7 @@ import { counted } from '../report/wording.js';
 import type { Session } from '../run/session.js';
 import type { Summary } from '../run/summary.js';
 import type { Database } from '../store/database.js';
-import { countWaiting, deliverNext, forgetWatching, startWatching } from '../store/queries/watch.js';
+import { countWaiting, deliverNext, forgetWatching, STDOUT, startWatching } from '../store/queries/watch.js';
 import { announceNew } from './announce.js';
 import { createReceiver, type Receiver } from './receiver.js';
 
@@ -45,36 +45,42 @@ export interface WatchContext extends Omit<Session, 'store'> {
 
 async function emptyOutbox(
   database: Database,
-  { dataset, onFailure }: WatchContext,
+  { dataset, emit, onFailure }: WatchContext,
   receiver: Receiver,
 ): Promise<number> {
+  const subscription = { dataset, receiver: receiver.id };
   let refusal: string | null = null;
   const deliver = async (body: string, key: string) => {
     refusal = await receiver.send(body, key);
     return refusal === null;
   };
-  while (await deliverNext(database, dataset, deliver));
+  while (await deliverNext(database, subscription, deliver));
+  const { own: waiting, others } = await countWaiting(database, subscription);
+  if (others > 0) {
+    const message = `The outbox of another URL keeps ${counted(others, 'record')}, until a watch names that URL again.`;
+    emit({ type: 'log', level: 'info', message });
+  }
   if (refusal === null) return 0;
-  const waiting = await countWaiting(database, dataset);
   onFailure(`--notify failed: ${refusal}. The outbox keeps ${counted(waiting, 'record')} to send again.`);
   return waiting;
 }
 
 async function runCycle(context: WatchContext, receiver: Receiver | null): Promise<Cycle> {
   const { dataset, signal } = context;
+  const subscription = { dataset, receiver: receiver?.id ?? STDOUT };
   try {
     const database = await context.database();
     const session = await context.session();
     await session.store.prepare();
-    const isFirstWatch = await startWatching(database, dataset);
+    const isFirstWatch = await startWatching(database, subscription);
     const outcome = await context.update(session).then(
       (summary) => ({ summary, error: null }),
       (error: unknown) => ({ summary: null, error }),
     );
     signal.throwIfAborted();
     // Otherwise the backfill that a refused watch asks for would all be announced as new.
-    if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, dataset);
-    await announceNew(database, session, context.write, receiver !== null);
+    if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, subscription);
+    await announceNew(database, session, context.write, subscription.receiver);
     return { ...outcome, waiting: receiver ? await emptyOutbox(database, context, receiver) : 0 };
   } finally {
     await context.close();
@@ -83,8 +89,8 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
 
 /** Gives the last cycle. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
 export async function watchDataset({ every, cycles, notify }: WatchOptions, context: WatchContext): Promise<Cycle> {
-  const { clock, env, signal } = context;
-  const receiver = notify === undefined ? null : createReceiver(notify, env, clock, signal);
+  const { clock, signal } = context;
+  const receiver = notify === undefined ? null : createReceiver(notify, context);
   let outputFailed = false;
   const write: Write = (chunk) =>
     context.write(chunk).catch((error: unknown) => {

@@ -21,7 +21,8 @@ const CONFIG = {
 
 const queue = ({ pool }, name, body) =>
   pool.query(
-    'insert into backfill_store.outbox (dataset, records, body) select id, 1, $2 from backfill_store.datasets where name = $1',
+    `insert into backfill_store.outbox (dataset, receiver, records, body)
+    select id, 'hook', 1, $2 from backfill_store.datasets where name = $1`,
     [name, body],
   );
 
@@ -36,7 +37,7 @@ async function eventful(database) {
   const run = await items.start();
   await items.put(run, days(0, 4), [record(1, { amount: 3 })], { partition: 'north' });
   await items.put(run, { start: -Infinity, end: days(0, 0).end }, [], { partition: 'south', outcome: 'failed' });
-  await startWatching(database, items.dataset);
+  await startWatching(database, { dataset: items.dataset, receiver: 'hook' });
   for (const body of ['first', 'second']) await queue(database, items.name, body);
   return items;
 }
@@ -62,7 +63,7 @@ async function moves(from, to) {
 
   await queue(to, items.name, 'third');
   const sent = [];
-  while (await deliverNext(to, items.dataset, async (body) => sent.push(body) > 0));
+  while (await deliverNext(to, { dataset: items.dataset, receiver: 'hook' }, async (body) => sent.push(body) > 0));
   expect(sent).toEqual(['first', 'second', 'third']);
   const served = await restored.current();
   expect(await restored.run(served)).toMatchObject({ new: 0, withdrawn: 0 });

@@ -40,6 +40,7 @@ function watcherOf(database) {
 }
 
 const ids = (records) => records.map(({ id }) => id);
+const postsTo = (hook) => hook.requests.map(({ path, body }) => `${path} ${ids(JSON.parse(body).records)}`);
 const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 
 onBothDatabases((kind) => {
@@ -119,6 +120,50 @@ onBothDatabases((kind) => {
     expect(source.printed).toHaveLength(1101);
     expect(JSON.parse(taken[0].body).dataset).toBe(source.session.dataset.name);
     expect(taken[0].headers.authorization).toBe(`Basic ${btoa('me:hunter2')}`);
+  });
+
+  test('a plain watch and two URLs each get every record once', async () => {
+    const source = watcherOf(database());
+    const hook = await serve(() => json({}));
+    const watchers = [{}, { notify: `${hook.url}/a` }, { notify: `${hook.url}/b` }];
+    for (const options of watchers) await source.watch(options);
+    source.records = numbered(1);
+    for (const options of [...watchers, ...watchers]) await source.watch(options);
+    source.records = numbered(2);
+    for (const options of watchers.toReversed()) await source.watch(options);
+    expect(source.printed).toEqual([1, 1, 1, 2, 2, 2]);
+    expect(postsTo(hook)).toEqual(['/a 1', '/b 1', '/b 2', '/a 2']);
+  });
+
+  test('a batch waits for its own URL, whatever the password, and the URL is not stored', async () => {
+    const source = watcherOf(database());
+    const hook = await serve(({ headers }) => status(headers.authorization === `Basic ${btoa('me:old')}` ? 401 : 200));
+    const withPassword = (password) => `${hook.url.replace('//', `//me:${password}@`)}/hunter2`;
+    source.records = numbered(1);
+    expect((await source.watch({ notify: withPassword('old') })).waiting).toBe(1);
+    source.records = numbered(2);
+    const logged = [];
+    const other = await source.watch({ notify: `${hook.url}/b` }, { emit: ({ message }) => logged.push(message) });
+    expect([other.waiting, logged]).toEqual([0, [expect.stringContaining('another URL keeps 1 record')]]);
+    await source.watch({ notify: withPassword('new') });
+    expect(postsTo(hook)).toEqual(['/hunter2 1', '/b 2', '/hunter2 1', '/hunter2 2']);
+    const { rows } = await database().pool.query('select receiver from backfill_store.watch_positions');
+    for (const { receiver } of rows) expect(receiver).toMatch(/^(stdout|[0-9a-f]{32})$/);
+  });
+
+  test('an unnamed position and outbox go to the first URL, even after a plain watch', async () => {
+    const source = watcherOf(database());
+    const hook = await serve(({ path }) => status(path === '/down' ? 404 : 200));
+    source.records = numbered(1);
+    await source.watch({ notify: `${hook.url}/down` });
+    await database().pool.query(
+      `update backfill_store.watch_positions set receiver = 'unnamed'
+      where dataset = (select id from backfill_store.datasets where name = $1)`,
+      [source.session.dataset.name],
+    );
+    source.records = numbered(2);
+    for (const notify of [undefined, `${hook.url}/a`, `${hook.url}/b`]) await source.watch({ notify });
+    expect(postsTo(hook)).toEqual(['/down 1', '/a 1', '/a 2']);
   });
 
   test('Retry-After outlasts a cycle, a redirect is not taken, and drop empties the outbox', async () => {

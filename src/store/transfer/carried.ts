@@ -43,8 +43,8 @@ export const CARRIED = {
   },
   misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT },
   lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
-  watch_positions: { stamp: TIME, version: BIG },
-  outbox: { idempotency_key: UUID, records: INT, body: TEXT },
+  watch_positions: { receiver: TEXT, stamp: TIME, version: BIG },
+  outbox: { receiver: TEXT, idempotency_key: UUID, records: INT, body: TEXT },
   versions: {
     source: INT,
     id: BIG,
