@@ -1,4 +1,5 @@
 import type { Span } from '../model/span.js';
+import type { Secrets } from './dataset-secrets.js';
 import type { FieldOptions, ParsedConfig, ParsedSource } from './schema.js';
 
 export interface Field extends FieldOptions {
@@ -35,13 +36,9 @@ export interface Source extends Omit<ParsedSource, 'partitions' | 'pagination' |
 }
 
 /** A checked config. */
-export interface Dataset extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'> {
+export interface Dataset extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'>, Secrets {
   readonly name: string;
   readonly fields: readonly Field[];
   /** The first has the last word on a record. */
   readonly sources: readonly Source[];
-  /** Takes credentials and values of the environment out of a text, in whatever encoding they appear. */
-  readonly redact: (text: string) => string;
-  /** Whether a text holds such a value. */
-  readonly holdsSecret: (text: string) => boolean;
 }

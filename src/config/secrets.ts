@@ -1,3 +1,8 @@
+import { isCredential } from './secret-names.js';
+
+/** Shown in place of a secret that has no variable. */
+export const SECRET = '[secret]';
+
 /** Below this length a value also occurs by chance, so it is taken out only where it stands alone. */
 const SHORT = 6;
 
@@ -39,3 +44,9 @@ export function createRedactor(secrets: Iterable<readonly [value: string, shownA
   const pattern = new RegExp(`\\$\\{\\w+\\}|${alternatives.join('|')}`, 'gi');
   return (text) => text.replace(pattern, (found) => shown.get(found.toLowerCase()) ?? found);
 }
+
+/** Takes credentials out of the URLs in a text by their parameters' names, for those that no config lists. */
+export const redactParameters = (text: string): string =>
+  text.replace(/([?&])([\w.-]{1,64})=([\w%+/=.~-]+)/g, (whole, mark: string, name: string, value: string) =>
+    isCredential(name, value) ? `${mark}${name}=${SECRET}` : whole,
+  );

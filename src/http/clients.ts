@@ -1,4 +1,5 @@
-import type { Dataset, Source } from '../config/dataset.js';
+import type { Source } from '../config/dataset.js';
+import type { Secrets } from '../config/dataset-secrets.js';
 import type { Environment } from '../config/environment.js';
 import type { Clock } from '../model/clock.js';
 import type { Emit } from '../model/events.js';
@@ -15,7 +16,7 @@ import { createSourceClient } from './source-client.js';
 import type { Wire } from './wire.js';
 
 export interface HttpClientsOptions {
-  readonly dataset: Pick<Dataset, 'redact' | 'holdsSecret'>;
+  readonly dataset: Secrets;
   readonly clock: Clock;
   readonly env: Environment;
   readonly emit: Emit;
@@ -68,7 +69,7 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
     learnSecret,
     guardLink,
     signal: life.signal,
-    holdsSecret: dataset.holdsSecret,
+    secrets: dataset,
     pacer: (source.http.pace === 'shared' && options.pacer) || localPacer,
     wire: () => kept(wires, source.http.impersonate, () => openWire(source)),
     hostOf: ({ host }) => kept(hosts, host, () => new Host(host, clock, log)),

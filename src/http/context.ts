@@ -1,4 +1,5 @@
 import type { Source } from '../config/dataset.js';
+import type { Secrets } from '../config/dataset-secrets.js';
 import type { Environment } from '../config/environment.js';
 import type { Clock } from '../model/clock.js';
 import type { LinkGuard } from './addresses.js';
@@ -25,6 +26,6 @@ export interface Context {
   redact(text: string): string;
   /** Adds a token or cookie that a server gave out to what `redact` takes out. */
   learnSecret(value: string): void;
-  /** Whether a text holds one of the config's secrets. */
-  holdsSecret(text: string): boolean;
+  /** The config's own secrets. */
+  readonly secrets: Secrets;
 }

@@ -1,11 +1,12 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Source } from '../config/dataset.js';
+import type { Secrets } from '../config/dataset-secrets.js';
 import { PLACEHOLDER } from '../config/resolve-source.js';
+import { isSecretHeader } from '../config/secret-names.js';
 import { UsageError } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import type { HeaderMap } from './wire.js';
 
-const SECRET_NAME = /auth|cookie|token|secret|passw|session|key|signature/i;
 const SCHEME_ALONE = /^(bearer|basic|token|api-?key)$/i;
 /** The HTTP library's own business. A command copied from a browser often has them. */
 const CONNECTION_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade'];
@@ -20,19 +21,20 @@ export interface Credentials {
   /** Whether it has an origin that the config asks for records. */
   isHome(url: URL): boolean;
   headersFor(url: URL, withAuth: boolean): HeaderMap;
-  /** At home with the API key added, and elsewhere with every key taken out. The rest stays as it is spelled. */
+  /** Adds the API key for the source's own origins, and takes credentials out for others. Throws where it cannot. */
   addressFor(url: URL, withAuth: boolean): URL;
   /** Throws where a request body would carry a secret to another origin. */
   checkBody(url: URL, body: Buffer): void;
 }
 
-export function createCredentials(source: Source, holdsSecret: (text: string) => boolean): Credentials {
+export function createCredentials(source: Source, secrets: Secrets): Credentials {
+  const { holdsSecret } = secrets;
   const { auth } = source.http;
   const homes = homesOf(source);
   const isHome = (url: URL) => homes.some((home) => home.test(url.origin));
   const configured = checked(source, 'headers', source.http.headers);
   const authHeaders = checked(source, 'auth', authHeadersOf(source));
-  const isSecret = (name: string, value: string) => SECRET_NAME.test(name) || holdsSecret(value);
+  const isSecret = (name: string, value: string) => isSecretHeader(name, value) || holdsSecret(value);
   const harmless = Object.entries(configured).filter(([name, value]) => name !== 'host' && !isSecret(name, value));
   const key = auth?.type === 'api_key' && auth.query && auth.value.trim() ? auth : undefined;
 
@@ -45,10 +47,20 @@ export function createCredentials(source: Source, holdsSecret: (text: string) =>
       address.username = address.password = address.hash = '';
       const pairs = url.search ? url.search.slice(1).split('&') : [];
       if (!isHome(url)) {
+        const written = templatesAt(source, url);
         const kept = pairs.filter((pair) => {
           const [name = '', value = ''] = [...new URLSearchParams(pair)][0] ?? [];
-          return !(holdsSecret(value) && (SECRET_NAME.test(name) || (key && value.includes(key.value.trim()))));
+          const carries = secrets.carriesCredential(name, value);
+          if (carries === 'no' || written.some((template) => template.includes(pair) || template.includes(value)))
+            return true;
+          if (carries === 'yes') return false;
+          // Sending it may leak a key, and leaving it out may ask for other records.
+          throw notSentOn(`the parameter ${name} holds a variable that may be a key`, url);
         });
+        const inPath = url.pathname.split('/').map((segment) => percentDecode(segment));
+        const leaks = (segment: string) =>
+          secrets.redactCredentials(segment) !== segment && !written.some((template) => template.includes(segment));
+        if (inPath.some(leaks)) throw notSentOn("the URL's path holds a secret", url);
         if (kept.length < pairs.length) address.search = kept.join('&');
       } else if (withAuth && key?.query && !url.searchParams.has(key.query)) {
         address.search = [...pairs, `${encodeURIComponent(key.query)}=${encodeURIComponent(key.value.trim())}`].join(
@@ -59,12 +71,23 @@ export function createCredentials(source: Source, holdsSecret: (text: string) =>
     },
     checkBody(url, body) {
       if (isHome(url) || !holdsSecret(body.toString())) return;
-      throw new Failure(
-        'failed',
-        `the request's body holds a secret, and is not sent on to ${url.origin}. If that is the source's address now, put it in url_template`,
-      );
+      throw notSentOn("the request's body holds a secret", url);
     },
   };
+}
+
+const notSentOn = (reason: string, { origin }: URL) =>
+  new Failure(
+    'failed',
+    `${reason}, and is not sent on to ${origin}. If that is the source's address now, put it in url_template`,
+  );
+
+/** The config's other URLs at the origin of `url`. A secret that is written into one of them is meant for that origin. */
+function templatesAt({ detail, http: { warm_up, auth } }: Source, url: URL): string[] {
+  const templates = [detail?.url_template, warm_up, auth?.type === 'oauth2' ? auth.token_url : undefined];
+  return templates.flatMap((template) =>
+    template && URL.parse(template.replace(PLACEHOLDER, '1'))?.origin === url.origin ? [template] : [],
+  );
 }
 
 /** A partition in the host stands for its values, and a date or page there for digits. */

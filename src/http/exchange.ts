@@ -72,6 +72,7 @@ export function createExchange(
     const { url, method, body, purpose, signal } = call;
     const isRobots = purpose === 'robots';
     const withAuth = !isRobots && purpose !== 'login';
+    const address = credentials.addressFor(url, withAuth);
     const proxy = attempt.proxy ?? environmentProxy(url, context.env);
     const via = proxy ? ` through the proxy ${proxy.host}` : '';
     const label = labelOf(call);
@@ -104,7 +105,7 @@ export function createExchange(
     try {
       const incoming = await wire
         .send({
-          url: credentials.addressFor(url, withAuth),
+          url: address,
           headers: { ...wire.defaultHeaders, ...headersOf(call, withAuth) },
           signal: limit.signal,
           timeout,

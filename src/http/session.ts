@@ -47,6 +47,7 @@ export function createSession(context: Context, fetch: Fetch): Session {
     if (oauth) {
       token = await requestToken(oauth, context, fetch);
       context.learnSecret(token.value);
+      context.secrets.learnCredential(token.value);
     }
     if (warm_up) await warmUp(new URL(warm_up));
     login++;

@@ -22,7 +22,7 @@ export function createSourceClient(
 ): HttpClient {
   // Logins and robots.txt are fetched through the stack that they are part of.
   const fetch: Fetch = (call, read) => stack(call, read);
-  const credentials = createCredentials(context.source, context.holdsSecret);
+  const credentials = createCredentials(context.source, context.secrets);
   const cookies = createCookies(context, credentials.isHome);
   const session = createSession(context, fetch);
   const robots = createRobots(context, robotsCache, fetch);

@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { escapeVariables } from '../config/environment.js';
+import { isOrdinaryName, isSecret, isSecretHeader, JWT, looksRandom } from '../config/secret-names.js';
 import { createRedactor } from '../config/secrets.js';
 import { freeName, siteName, snakeCase } from './names.js';
 import type { Pasted } from './pasted.js';
@@ -21,29 +22,12 @@ export interface Hidden {
   readonly redact: (text: string) => string;
 }
 
-const SECRET_NAME =
-  /(?:^|_)(?:(?:api|access|app|auth|user)?(?:key|token)|secret|pass(?:word|wd|code)?|pwd|sig(?:nature)?|auth(?:orization|entication)?|jwt|bearer|credentials?|cookies?|hmac|app_?id|client_?id|[a-z]*[cx]srf[a-z]*|[a-z]*sess(?:ion)?_?id)(?:_|$)/;
-/** Also the name of ordinary things, such as a parliament's session. */
-const SECRET_IF_LONG = /(?:^|_)(?:session|sid|nonce|ticket|code|hash)$/;
-/** Places in a list, and the names of fields. */
-const NO_SECRET =
-  /(?:^|_)(?:(?:page|paging|pagination|next|continuation|resumption)_?(?:token|key)|(?:sort|order|group|facet)_?key|key_words?|cursor)$/;
-const JWT = /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/;
 /** They describe the browser or one connection, or would bring a 304 or a part in place of the records. */
 const NOT_COPIED =
   /^(?:sec-|if-|proxy-|content-length$|accept-encoding$|connection$|host$|te$|dnt$|priority$|pragma$|cache-control$|upgrade-insecure-requests$|range$|alt-used$|traceparent$|tracestate$|sentry-trace$|baggage$)/i;
 const PLAIN_HEADER = /^(?:accept(?:-language)?|user-agent|origin|content-type|x-requested-with)$/i;
 const IMPLIED_TYPE = /^application\/(?:json|x-www-form-urlencoded)\b/i;
 const SHORTEST_TOKEN = 8;
-
-const looksRandom = (text: string, least: number) =>
-  text.length >= least && /^[\w+/=.~%-]+$/.test(text) && /\d/.test(text) && /[a-z].*[a-z]/i.test(text);
-
-function isSecret(name: string, text: string): boolean {
-  const words = snakeCase(name);
-  if (text === '' || /^(?:true|false)$/.test(text) || NO_SECRET.test(words)) return false;
-  return SECRET_NAME.test(words) || JWT.test(text) || (SECRET_IF_LONG.test(words) && looksRandom(text, 16));
-}
 
 /** The text of a parameter as it was pasted, which is how a variable in a URL must hold it. */
 const asPasted = ({ where, written = '', text }: Part) => (where === 'query' ? written.replace(/^[^=]*=/, '') : text);
@@ -77,7 +61,7 @@ export function hideSecrets(pasted: Pasted, request: Request): Hidden {
     // The page's own address may carry a token too, under any name.
     else if (/^referer$/i.test(name))
       headers.set(name, escapeVariables(value.replace(/(?<=\/\/)[^/]*@|[?#;].*/gs, '')));
-    else if (!PLAIN_HEADER.test(name) && (isSecret(name, value) || /session/i.test(name) || looksRandom(value, 16)))
+    else if (!PLAIN_HEADER.test(name) && (isSecretHeader(name, value) || looksRandom(value)))
       headers.set(name, hide(name, value, `the ${name} header`));
     else headers.set(name, escapeVariables(value));
   }
@@ -110,7 +94,7 @@ export function hideSecrets(pasted: Pasted, request: Request): Hidden {
   for (const part of request.parts.filter((each) => !named.includes(each))) {
     const inner = /(?:;jsessionid=|(?:token|api_?key|password|secret)"?\s*[=:]\s*"?)([\w.~-]{8,})/i.exec(part.text);
     const token = tokens.find((value) => part.text.includes(value)) ?? JWT.exec(part.text)?.[0] ?? inner?.[1];
-    if (!token || NO_SECRET.test(snakeCase(part.name))) continue;
+    if (!token || isOrdinaryName(part.name)) continue;
     const fill = hide(part.where === 'path' ? 'path_token' : part.name, token, `the token in ${part.name}`);
     for (let at = part.text.indexOf(token); at >= 0; at = part.text.indexOf(token, at + token.length))
       slots.push({ part, start: at, end: at + token.length, fill });

@@ -61,7 +61,7 @@ export async function routeTraffic(
   function callOf(request: Request): Call {
     const [url, foundAt] = [new URL(request.url()), new URL(traffic.document.url)];
     const headers = Object.entries(request.headers()).filter(
-      ([name, value]) => !NOT_SENT.test(name) && (url.origin === foundAt.origin || !context.holdsSecret(value)),
+      ([name, value]) => !NOT_SENT.test(name) && (url.origin === foundAt.origin || !context.secrets.holdsSecret(value)),
     );
     const body = request.postDataBuffer() ?? undefined;
     const sent = { url, foundAt, method: request.method(), headers: Object.fromEntries(headers), body };
