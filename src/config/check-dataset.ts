@@ -1,5 +1,6 @@
 import type { Dataset, Field, Source } from './dataset.js';
 import { ConfigProblem, type Place } from './problem.js';
+import { hasShortYear } from './values.js';
 
 const LONGEST_NAME_BYTES = 63;
 
@@ -35,6 +36,15 @@ function checkFields(dataset: Dataset): void {
     if (field.decimal && field.type !== 'number') refuse('`decimal` needs `type: number`');
     if (field.format && field.type !== 'date' && field.type !== 'timestamp')
       refuse('`format` needs `type: date` or `type: timestamp`');
+    const shortYear = field.format?.find(hasShortYear);
+    if (shortYear && field.years_from === undefined) {
+      refuse(
+        `the format "${shortYear}" does not say which century a year is in. Add \`years_from\`, the earliest year that the source can mean: with \`years_from: 1950\`, 55 is 1955 and 49 is 2049`,
+      );
+    }
+    if (!shortYear && field.years_from !== undefined) refuse('`years_from` needs a `format` with `yy`');
+    if (field.optional && dataset.key.length === 1 && dataset.key[0] === field.name)
+      refuse('the only key field cannot be `optional`');
   }
   for (const name of dataset.key) {
     if (typedField(dataset, name, ['key']).volatile)

@@ -25,6 +25,8 @@ export interface Source extends Omit<ParsedSource, 'partitions' | 'pagination' |
   readonly filePerUnit: boolean;
   readonly method: 'GET' | 'POST';
   readonly timezone: string;
+  /** The config names the zone, for the source or for the dataset. */
+  readonly statesTimezone: boolean;
   readonly lookback: number | 'auto';
   /** Never empty. */
   readonly partitions: readonly Partition[];

@@ -6,7 +6,7 @@ import type { Pagination, Partition, Source } from './dataset.js';
 import type { Environment } from './environment.js';
 import { ConfigProblem, didYouMean, type Place } from './problem.js';
 import type { ParsedConfig, ParsedSource } from './schema.js';
-import { timeFormat } from './values.js';
+import { NAMED_FORMATS, timeFormat } from './values.js';
 
 /** `{name}` or `{name:format}`. Braces around anything else, as in GraphQL, are text. */
 export const PLACEHOLDER = /\{([\p{L}_][\p{L}\p{N}_]*)(?::([^{}"\s][^{}"]*))?\}/gu;
@@ -59,6 +59,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     method,
     time: parsed.time ?? config.time,
     timezone,
+    statesTimezone: parsed.timezone !== undefined || config.statesTimezone,
     lookback: parsed.lookback ?? (kind === 'feed' ? 0 : config.lookback),
     partitions: partitionsOf(parsed, context.redact, refuse),
     pagination: paginationOf(parsed, kind, uses, env, refuse),
@@ -118,7 +119,7 @@ function checkFormats(formats: readonly string[], unit: Unit, refuse: Refuse): v
     const [issue] = timeFormat.safeParse(format).error?.issues ?? [];
     if (issue) refuse(['url_template'], issue.message);
   }
-  if (formats.some((format) => ['iso', 'unix', 'unix_ms'].includes(format))) return;
+  if (formats.some((format) => NAMED_FORMATS.includes(format))) return;
   const tokens = formats.join(' ').replace(/'[^']*'/g, '');
   const spells: Record<Unit, RegExp> = {
     year: /y/,

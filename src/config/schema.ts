@@ -25,8 +25,10 @@ const fieldOptions = z.strictObject({
   case: word('upper', 'lower').optional(),
   format: oneOrMore(timeFormat)
     .optional()
-    .describe('Luxon tokens, unix or unix_ms, tried before the built-in spellings'),
+    .describe('Luxon tokens, unix, unix_ms or unix_us, tried before the built-in spellings'),
+  years_from: wholeNumber(1, 9900).optional().describe('The first of the hundred years that `yy` can stand for'),
   decimal: z.enum(['.', ',']).optional(),
+  optional: flag.optional().describe('It may be absent from all records'),
   volatile: flag.default(false).describe('A change here alone is no amendment'),
 });
 
@@ -37,7 +39,7 @@ const valueLists = z.record(text, oneOrMore(scalar));
 const bound = word('inclusive', 'exclusive').default('inclusive');
 
 const window = z.strictObject({
-  format: timeFormat.default('yyyy-MM-dd').describe('Luxon tokens, iso, unix or unix_ms'),
+  format: timeFormat.default('yyyy-MM-dd').describe('Luxon tokens, iso, unix, unix_ms or unix_us'),
   unit: word(...UNITS)
     .default('day')
     .describe('The smallest window'),
@@ -144,14 +146,14 @@ const source = z.strictObject({
   http: http.prefault({}),
 });
 
-export const configSchema = z.strictObject({
+const dataset = z.strictObject({
   $schema: z.string().optional(),
   dataset: z
     .string()
     .regex(/^[a-z][a-z0-9_]*$/, 'must be lower-case letters, digits and _, starting with a letter')
     .max(55, 'is over 55 characters, which leaves Postgres no room for _history')
     .refine((name) => name !== 'windows' && !name.endsWith('_history'), 'cannot be `windows` or end in `_history`'),
-  timezone: timezone.default('UTC'),
+  timezone: timezone.optional().describe('Where days are cut. UTC if it is left out'),
   time: text.optional().describe("The field that the source's date filter looks at"),
   key: oneOrMore(text).describe('The fields that identify a record'),
   fields: z.record(text, field),
@@ -163,6 +165,12 @@ export const configSchema = z.strictObject({
   deleted: z.strictObject({ field: text, equals: scalar }).optional(),
   sources: z.array(source).min(1, 'needs at least one source'),
 });
+
+export const configSchema = dataset.transform((config) => ({
+  ...config,
+  timezone: config.timezone ?? 'UTC',
+  statesTimezone: config.timezone !== undefined,
+}));
 
 /** A config as a user writes it. */
 export type Config = z.input<typeof configSchema>;

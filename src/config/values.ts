@@ -79,9 +79,16 @@ export const path = z.union([text, z.strictObject({ path: text, pattern })], 'ex
 
 export const fieldMap = z.record(text, oneOrMore(path));
 
+/** The time formats that are not made of Luxon tokens. */
+export const NAMED_FORMATS = ['iso', 'unix', 'unix_ms', 'unix_us'];
+
+/** Whether a time format has a year of two digits. */
+export const hasShortYear = (format: string): boolean =>
+  /(?<!y)yy(?!y)|(?<!k)kk(?!k)/.test(format.replace(/'[^']*'/g, ' '));
+
 /** Luxon takes other libraries' tokens without complaint, and spells something else. */
 export const timeFormat = text.superRefine((format, context) => {
   const tokens = format.replace(/'[^']*'/g, '');
-  if (['iso', 'unix', 'unix_ms'].includes(format) || !/Y|D|%/.test(tokens)) return;
+  if (NAMED_FORMATS.includes(format) || !/Y|D|%/.test(tokens)) return;
   context.addIssue(`"${format}" is not written in Luxon tokens. A day is yyyy-MM-dd, and a time HH:mm:ss`);
 });

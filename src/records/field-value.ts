@@ -31,7 +31,11 @@ function embeddedJson(value: Value): Value {
   }
 }
 
-function converterOf(field: Field, zone: string): (text: string, value: Value) => string | null {
+function converterOf(
+  field: Field,
+  timezone: string,
+  statesTimezone: boolean,
+): (text: string, value: Value) => string | null {
   switch (field.type) {
     case 'number':
       return (text, value) => {
@@ -39,9 +43,9 @@ function converterOf(field: Field, zone: string): (text: string, value: Value) =
         return canonicalDecimal(text, value instanceof ExactNumber ? '.' : field.decimal);
       };
     case 'date':
-      return createDateReader(field.format ?? [], zone);
+      return createDateReader(field, statesTimezone ? timezone : null);
     case 'timestamp':
-      return createTimestampReader(field.format ?? [], zone);
+      return createTimestampReader(field, timezone);
     case 'boolean':
       return (text) => readBoolean(text)?.toString() ?? null;
     case 'json':
@@ -52,10 +56,15 @@ function converterOf(field: Field, zone: string): (text: string, value: Value) =
   }
 }
 
-/** Makes the values of one typed field canonical. `zone` is that of times that carry none. */
-export function createFieldReader(dataset: Dataset, field: Field, zone: string): (value: Value) => Reading {
+/** Makes the values of one typed field canonical. `timezone` is that of times that carry none. */
+export function createFieldReader(
+  dataset: Dataset,
+  field: Field,
+  timezone: string,
+  statesTimezone = dataset.statesTimezone,
+): (value: Value) => Reading {
   const nulls = dataset.null_values.map(canonicalText);
-  const convert = converterOf(field, zone);
+  const convert = converterOf(field, timezone, statesTimezone);
   return (value) => {
     if (value === null) return null;
     const text = typeof value === 'string' ? canonicalText(value) : textOf(value);

@@ -1,4 +1,4 @@
-import type { Dataset, Field } from '../config/dataset.js';
+import type { Dataset, Field, Source } from '../config/dataset.js';
 import { createFieldReader, type Reading } from './field-value.js';
 import { type LineStarts, lineStartsOf } from './identity.js';
 import type { Value } from './value.js';
@@ -23,10 +23,12 @@ export interface Typed {
 
 const MOST_LAYOUTS = 1000;
 
-export const typedFieldsOf = (dataset: Dataset, zone: string): Map<string, Typed> =>
+export const typedFieldsOf = (dataset: Dataset, { timezone, statesTimezone }: Source): Map<string, Typed> =>
   new Map(
     dataset.fields.flatMap((field, index) =>
-      field.type ? [[field.name, { field, index, read: createFieldReader(dataset, field, zone) }] as const] : [],
+      field.type
+        ? [[field.name, { field, index, read: createFieldReader(dataset, field, timezone, statesTimezone) }] as const]
+        : [],
     ),
   );
 

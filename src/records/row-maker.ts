@@ -65,7 +65,7 @@ function createTombstoneTest({ deleted }: Dataset, typed: ReadonlyMap<string, Ty
 
 /** All that can be known from the config is worked out here, once, since the functions it gives run for every row. */
 export function createRowMaker(dataset: Dataset, source: Source, partition = NO_PARTITION): RowMaker {
-  const typedFields = typedFieldsOf(dataset, source.timezone);
+  const typedFields = typedFieldsOf(dataset, source);
   const layoutOf = createLayouts(dataset, typedFields);
   const readRecord = createRecordReader(dataset, source);
   const isTombstone = createTombstoneTest(dataset, typedFields);

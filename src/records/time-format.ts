@@ -1,5 +1,6 @@
-import { DateTime } from 'luxon';
-import { HOUR, MINUTE, SECOND } from '../model/duration.js';
+import { DateTime, type DateTimeOptions } from 'luxon';
+import { hasShortYear } from '../config/values.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.js';
 import { monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../model/time-text.js';
 import { canonicalDecimal } from './decimal.js';
 
@@ -15,19 +16,20 @@ const PLAIN_TOKENS = new Map(
     M: '(?<month>\\d\\d?)',
     dd: '(?<day>\\d\\d)',
     d: '(?<day>\\d\\d?)',
-    HH: '(?<hour>[01]\\d|2[0-3])',
-    H: '(?<hour>[01]?\\d|2[0-3])',
+    HH: '(?<hour>[01]\\d|2[0-4])',
+    H: '(?<hour>[01]?\\d|2[0-4])',
     mm: '(?<minute>[0-5]\\d)',
     ss: '(?<second>[0-5]\\d)',
     SSS: '(?<millisecond>\\d{3})',
   }),
 );
 
-/** For a field's `format`: Luxon tokens, `iso`, `unix` or `unix_ms`. */
-export function createTimeParser(format: string): TimeParser {
+/** For a field's `format`: Luxon tokens, `iso`, `unix`, `unix_ms` or `unix_us`. `yy` is a year from `yearsFrom` on. */
+export function createTimeParser(format: string, yearsFrom?: number): TimeParser {
   if (format === 'iso') return readWrittenTime;
   if (format === 'unix' || format === 'unix_ms') return (text) => readEpoch(text, format === 'unix' ? 3 : 0);
-  return plainParser(format) ?? luxonParser(format);
+  if (format === 'unix_us') return (text) => readEpoch(`${canonicalDecimal(text)}e-3`, 0);
+  return plainParser(format) ?? luxonParser(format, yearsFrom);
 }
 
 /** `places` is how many digits after the point are still whole milliseconds. */
@@ -58,25 +60,50 @@ function plainParser(format: string): TimeParser | null {
     const { year, month = '1', day = 1, hour = 0, minute = 0, second = 0, millisecond = 0 } = parts;
     const midnight = wallOfDay(Number(year), Number(month) || monthNamed(month), Number(day));
     const clock = Number(hour) * HOUR + Number(minute) * MINUTE + Number(second) * SECOND + Number(millisecond);
-    return midnight === null ? null : { wall: midnight + clock, offset: null, hasTime: kinds.has('H') };
+    // 24:00 is the next midnight, and no time is later.
+    if (midnight === null || clock > DAY) return null;
+    return { wall: midnight + clock, offset: null, hasTime: kinds.has('H') };
   };
 }
 
-function luxonParser(format: string): TimeParser {
+function luxonParser(format: string, yearsFrom: number | undefined): TimeParser {
   const options = { locale: 'en-US', zone: 'UTC', setZone: true };
   const tokens = format.replace(/'[^']*'/g, '');
   const carriesOffset = /z/i.test(tokens);
   const hasTime = /[HhTt]/.test(tokens);
   const parser = DateTime.buildFormatParser(format, options);
+  const parse = (text: string) => DateTime.fromFormatParser(text, parser, options);
+  const read = yearsFrom !== undefined && hasShortYear(format) ? centuryParser(format, yearsFrom, options) : parse;
   return (text) => {
     let time: DateTime;
     try {
-      time = DateTime.fromFormatParser(text.replace(/\bsept\b/i, 'Sep'), parser, options);
+      time = read(text.replace(/\bsept\b/i, 'Sep'));
     } catch {
       // Tokens that contradict each other, such as H with a, read nothing.
       return null;
     }
     const offset = time.offset * MINUTE;
     return time.isValid ? { wall: time.toMillis() + offset, offset: carriesOffset ? offset : null, hasTime } : null;
+  };
+}
+
+/**
+ * Luxon knows only two centuries, and checks weekdays and leap days against its own choice. So each pair of digits is
+ * tried as the year, spelled out in full. A year that the text spells out already stays as it is.
+ */
+function centuryParser(format: string, yearsFrom: number, options: DateTimeOptions): (text: string) => DateTime {
+  const marked = format.replace(/'[^']*'|y+|k+/g, (token) => (/^(yy|kk)$/.test(token) ? `<${token}${token}>` : token));
+  const parser = DateTime.buildFormatParser(marked, options);
+  const inFull = (year: number) => String(yearsFrom + ((year - (yearsFrom % 100) + 100) % 100)).padStart(4, '0');
+  return (text) => {
+    for (const length of [2, 4]) {
+      for (const { index, 1: digits = '' } of text.matchAll(new RegExp(`(?=(\\d{${length}}))`, 'g'))) {
+        const year = length === 2 ? inFull(Number(digits)) : digits;
+        const spelled = `${text.slice(0, index)}<${year}>${text.slice(index + length)}`;
+        const time = DateTime.fromFormatParser(spelled, parser, options);
+        if (time.isValid) return time;
+      }
+    }
+    return DateTime.invalid('no year');
   };
 }

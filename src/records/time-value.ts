@@ -1,9 +1,11 @@
+import type { Field } from '../config/dataset.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.js';
 import { createGrid } from '../model/grid.js';
 import { isInCalendar, readWrittenTime, type WrittenTime } from '../model/time-text.js';
 import { instantOfWall } from '../model/wall-time.js';
 import { createTimeParser } from './time-format.js';
 
+type Spelling = Pick<Field, 'format' | 'years_from'>;
 type Canonicalise = (text: string) => string | null;
 
 const MOST_REMEMBERED = 50_000;
@@ -49,8 +51,8 @@ function createClockReader(): (text: string) => WrittenTime | null {
   };
 }
 
-function createReader(formats: readonly string[]): (text: string) => WrittenTime | null {
-  const parsers = formats.map(createTimeParser);
+function createReader({ format: formats = [], years_from }: Spelling): (text: string) => WrittenTime | null {
+  const parsers = formats.map((format) => createTimeParser(format, years_from));
   const readBuiltIn = createClockReader();
   return (text) => {
     for (const parse of parsers) {
@@ -61,21 +63,21 @@ function createReader(formats: readonly string[]): (text: string) => WrittenTime
   };
 }
 
-/** To `2026-01-15`. A time that carries an offset gives the day that it was in `zone`. */
-export function createDateReader(formats: readonly string[], zone: string): Canonicalise {
-  const read = createReader(formats);
-  const days = createGrid('day', zone);
+/** To `2026-01-15`. A time that carries an offset gives the day that it was in `zone`, and without one the day as written. */
+export function createDateReader(spelling: Spelling, zone: string | null): Canonicalise {
+  const read = createReader(spelling);
+  const days = zone === null ? null : createGrid('day', zone);
   return remembering((text) => {
     const time = read(text);
     if (!time) return null;
-    const day = time.offset === null ? Math.floor(time.wall / DAY) : days.indexOf(time.wall - time.offset);
+    const day = time.offset === null || !days ? Math.floor(time.wall / DAY) : days.indexOf(time.wall - time.offset);
     return isInCalendar(day * DAY) ? spellDay(day) : null;
   });
 }
 
 /** To `2026-01-15T09:30:00.000Z`, with more digits where the source gives them. */
-export function createTimestampReader(formats: readonly string[], zone: string): Canonicalise {
-  const read = createReader(formats);
+export function createTimestampReader(spelling: Spelling, zone: string): Canonicalise {
+  const read = createReader(spelling);
   return (text) => {
     const time = read(text);
     if (!time) return null;

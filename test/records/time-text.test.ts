@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readWrittenTime } from '../../src/model/time-text.js';
 import { createDateReader, createTimestampReader } from '../../src/records/time-value.js';
 
-const inUtc = createTimestampReader([], 'UTC');
+const inUtc = createTimestampReader({}, 'UTC');
 
 test.each([
   '2026-09-05',
@@ -62,17 +62,17 @@ test.each([
 });
 
 test('the zone cannot push a time out of the calendar', () => {
-  expect(createTimestampReader([], 'America/New_York')('9999-12-31 23:00')).toBeNull();
-  expect(createTimestampReader([], 'Asia/Tokyo')('0001-01-01 00:00')).toBeNull();
+  expect(createTimestampReader({}, 'America/New_York')('9999-12-31 23:00')).toBeNull();
+  expect(createTimestampReader({}, 'Asia/Tokyo')('0001-01-01 00:00')).toBeNull();
   expect(inUtc('0021-03-04')).toBe('0021-03-04T00:00:00.000Z');
 });
 
 test('a wall time that occurs twice is the earlier instant', () => {
-  expect(createTimestampReader([], 'Europe/Vienna')('2025-10-26 02:30')).toBe('2025-10-26T00:30:00.000Z');
+  expect(createTimestampReader({}, 'Europe/Vienna')('2025-10-26 02:30')).toBe('2025-10-26T00:30:00.000Z');
 });
 
 test('an instant in a date field is its day in the zone', () => {
-  expect(createDateReader([], 'Asia/Kolkata')('2026-01-15T20:00:00Z')).toBe('2026-01-16');
+  expect(createDateReader({}, 'Asia/Kolkata')('2026-01-15T20:00:00Z')).toBe('2026-01-16');
 });
 
 test.each([
@@ -86,7 +86,7 @@ test.each([
   [['dd-MMM-yy h:mm a ZZ'], '04-Sept-26 1:00 PM +02:00', '2026-09-04T11:00:00.000Z'],
   [['dd/MM/yyyy'], '31/02/2026', null],
 ])('format %j reads %s', (formats, text, expected) => {
-  expect(createTimestampReader(formats, 'UTC')(text)).toBe(expected);
+  expect(createTimestampReader({ format: formats }, 'UTC')(text)).toBe(expected);
 });
 
 test('whatever Luxon spells is read back as the same instant', () => {
