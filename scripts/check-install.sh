@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
-# Installs the package outside the checkout, from a tarball and from a git URL of HEAD, and uses it as a user would.
+# Installs the package outside the checkout in each way that a user can, and uses it as a user would.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export npm_config_audit=false npm_config_fund=false npm_config_prefer_offline=true
 
-try_install() {
-  printf '\n-- from %s\n' "$1"
-  mkdir "$scratch/$1"
-  cd "$scratch/$1"
+in_project() {
   echo '{ "private": true, "type": "module" }' >package.json
-  npm install --no-audit --no-fund --prefer-offline "$2"
+  npm install "$1"
   test ! -e node_modules/date-backfill/test
   node_modules/.bin/backfill demo
   node -e "require('assert')(require('date-backfill/config.schema.json').properties.sources)" --input-type=commonjs
@@ -20,9 +18,34 @@ try_install() {
   "$root/node_modules/.bin/tsc" --noEmit --strict --module nodenext --target es2022 consumer.ts
 }
 
-(cd "$root" && npm pack --silent --pack-destination "$scratch")
-try_install tarball "$scratch"/date-backfill-*.tgz
+globally() {
+  npm install --global --prefix "$PWD" "$1"
+  npm ls --global --prefix "$PWD" --all >/dev/null
+  test ! -e lib/node_modules/date-backfill/test
+  bin/backfill demo
+}
+
+# Runs a check in the background, in a directory of its own.
+declare -A checks
+start() {
+  mkdir "$scratch/$1"
+  (cd "$scratch/$1"; "$2" "$3") >"$scratch/$1.log" 2>&1 &
+  checks[$1]=$!
+}
 
 git init -q --bare -b main "$scratch/repository.git"
 git -C "$scratch/repository.git" fetch -q --update-shallow "$root" HEAD:main
-try_install git "git+file://$scratch/repository.git"
+(cd "$root" && npm pack --silent --pack-destination "$scratch")
+
+start tarball in_project "$scratch"/date-backfill-*.tgz
+start git in_project "git+file://$scratch/repository.git"
+start git-global globally "git+file://$scratch/repository.git"
+
+status=0
+for name in "${!checks[@]}"; do
+  result=passed
+  wait "${checks[$name]}" || { result=FAILED status=1; }
+  printf '\n-- %s: %s\n' "$name" "$result"
+  cat "$scratch/$name.log"
+done
+exit "$status"
