@@ -1,7 +1,6 @@
-import { createRequire } from 'node:module';
-import type * as cheerio from 'cheerio';
+import type { CheerioAPI } from 'cheerio';
 import type { HttpAnswer } from './client.js';
-import { startOf, visibleText } from './excerpt.js';
+import { parseMarkup, startOf, visibleText } from './excerpt.js';
 
 /** A challenge page has little to read. One with more is the site's own, whatever it mentions or embeds. */
 const MOST_TEXT = 1500;
@@ -47,9 +46,10 @@ export function challengeIn(answer: HttpAnswer, selector?: string): string | und
     return undefined;
   }
   const markup = startOf(answer);
-  const text = visibleText(markup);
-  const hasUnreadPart = Buffer.byteLength(markup) < body.length;
-  if (text.length > MOST_TEXT || (hasUnreadPart && status < 400)) return undefined;
+  if (status < 400 && Buffer.byteLength(markup) < body.length) return undefined;
+  const page = parseMarkup(markup);
+  const text = visibleText(page);
+  if (text.length > MOST_TEXT) return undefined;
   const [vendor] = VENDORS.find(([, ...marks]) => marks.every((mark) => mark.test(markup))) ?? [];
   if (vendor) return `${/^[AI]/.test(vendor) ? 'an' : 'a'} ${vendor} challenge`;
 
@@ -65,14 +65,13 @@ export function challengeIn(answer: HttpAnswer, selector?: string): string | und
   const refuses = headlines.some((line) => REFUSING_HEADLINE.test(line));
   const asks = REFUSING_WORDS.test(text) && (!headlines.every(Boolean) || /captcha|turnstile/i.test(markup));
   if (!refuses && !asks) return undefined;
-  if (status < 400 && selector && hasElement(markup, selector)) return undefined;
+  if (status < 400 && selector && hasElement(page, selector)) return undefined;
   return /captcha|human|bot\b|browser/i.test(markup) ? 'a captcha challenge' : 'an access-denied page';
 }
 
-function hasElement(markup: string, selector: string): boolean {
-  const { load }: typeof cheerio = createRequire(import.meta.url)('cheerio');
+function hasElement(page: CheerioAPI, selector: string): boolean {
   try {
-    return load(markup)(selector).length > 0;
+    return page(selector).length > 0;
   } catch {
     // The path of a JSON or XML source need not be a selector.
     return false;

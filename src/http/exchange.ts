@@ -10,8 +10,9 @@ import type { Cookies } from './cookies.js';
 import type { Credentials } from './credentials.js';
 import { environmentProxy } from './environment-proxy.js';
 import { networkFault } from './network-fault.js';
+import { isSecondaryLimit, policyDelay, secondaryLimitWait, waitForQuota } from './rate-limit.js';
 import { backoffAfter } from './retry.js';
-import { waitAskedFor } from './retry-after.js';
+import { retryAfter, waitAskedFor } from './retry-after.js';
 import type { Session } from './session.js';
 import type { HeaderMap, Incoming } from './wire.js';
 
@@ -21,7 +22,7 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 
 export type Exchange = (call: Call, attempt: Attempt, publicOnly: boolean) => Promise<HttpAnswer>;
 
-/** One request and its answer, in its turn and within the time limit. */
+/** Sends one request when the host's pace allows it, and reads its answer within `http.timeout`. */
 export function createExchange(
   context: Context,
   credentials: Credentials,
@@ -40,26 +41,53 @@ export function createExchange(
     return cookie ? { ...headers, cookie } : headers;
   }
 
-  /** As soon as the status is known, so that no other request slips out while the body is read. */
-  async function heed({ status, headers }: Incoming, call: Call, attempt: Attempt, slowDowns: number): Promise<void> {
+  /** Sets the host's pace from an answer's headers. It runs before the body is read, so that no other request slips out. */
+  async function adjustPace(
+    { status, headers }: Incoming,
+    call: Call,
+    attempt: Attempt,
+    slowDowns: number,
+  ): Promise<void> {
     const host = context.hostOf(call.url);
-    if (status < 400 && !http.throttled.includes(status)) return call.purpose === 'robots' ? undefined : host.recover();
-    if (call.answers?.includes(status)) return;
+    const now = clock.now();
+    if ('ratelimit-policy' in headers) host.policyDelay = policyDelay(headers);
     const throttled = http.throttled.includes(status);
+    if ((status < 400 && !throttled) || call.answers?.includes(status)) {
+      if (call.purpose === 'robots') return;
+      if (status < 400) host.recover();
+      const wait = waitForQuota(headers, now);
+      if (wait) await host.hold(pacer, wait);
+      return;
+    }
     if (throttled) {
       host.slowDown(http, slowDowns);
       attempt.throttles = host.throttles;
     }
-    const asked = throttled || 'retry-after' in headers ? waitAskedFor(headers, clock.now()) : undefined;
-    const wait = asked ?? (throttled ? backoffAfter(Math.min(host.throttles, 6), http, context.random) : undefined);
+    const wait = throttled
+      ? (waitAskedFor(headers, now) ?? backoffAfter(Math.min(host.throttles, 6), http, context.random))
+      : (retryAfter(headers, now) ?? waitForQuota(headers, now));
     attempt.held = wait !== undefined;
-    if (wait !== undefined) await host.hold(pacer, wait, status);
+    if (wait !== undefined) await host.holdAfterError(pacer, wait, status);
+  }
+
+  /** Only the body tells a secondary limit from other refusals. */
+  async function holdForSecondaryLimit(
+    answer: HttpAnswer,
+    call: Call,
+    attempt: Attempt,
+    slowDowns: number,
+  ): Promise<void> {
+    if (!isSecondaryLimit(answer) || waitAskedFor(answer.headers, clock.now()) !== undefined) return;
+    const host = context.hostOf(call.url);
+    host.slowDown(http, slowDowns);
+    attempt.held = true;
+    await host.hold(pacer, secondaryLimitWait(host.throttles));
   }
 
   function bodyOf(incoming: Incoming, call: Call): Promise<Buffer> {
     const { status } = incoming;
     if (status === 204) return Promise.resolve(Buffer.alloc(0));
-    // The status of an error or a redirect holds whatever becomes of its body.
+    // An error or a redirect counts by its status, even when its body cannot be read.
     if (status >= 300 && (call.purpose === 'robots' || !call.answers?.includes(status))) {
       return readBody(incoming, ERROR_BYTES, true).catch(() => Buffer.alloc(0));
     }
@@ -83,7 +111,7 @@ export function createExchange(
     const { slowDowns } = host;
     const startedAt = clock.now();
     const limit = scopeOf(signal);
-    // Real time, as it is the network that is being timed.
+    // A real timer and not `clock`, as a test's clock does not move while the network is busy.
     const timeout = Math.min(http.timeout, LONGEST_TIMER);
     const timer = setTimeout(limit.end, timeout);
     const fault = (error: unknown): never => {
@@ -121,12 +149,14 @@ export function createExchange(
           onSent,
         })
         .catch(fault);
-      await heed(incoming, call, attempt, slowDowns);
+      await adjustPace(incoming, call, attempt, slowDowns);
       const bytes = await abortable(bodyOf(incoming, call), limit.signal).catch(fault);
       await cookies.store(url, incoming.setCookies);
       const { status, headers } = incoming;
       log('debug', `${label}${via}: ${status}, ${bytes.length} bytes in ${formatDuration(clock.now() - startedAt)}`);
-      return { url: url.href, status, headers, body: bytes };
+      const answer = { url: url.href, status, headers, body: bytes };
+      await holdForSecondaryLimit(answer, call, attempt, slowDowns);
+      return answer;
     } finally {
       clearTimeout(timer);
       limit.end();
@@ -135,7 +165,7 @@ export function createExchange(
   };
 }
 
-/** A narrower window cannot help where the server never saw the request. */
+/** The kind `timeout` makes the planner narrow the window, which helps only if the server saw the request. */
 function timedOut(timeout: number, peer: string, { sent }: Attempt): Failure {
   const limit = `http.timeout is ${formatDuration(timeout)}`;
   return sent

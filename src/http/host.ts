@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { HttpOptions } from '../config/schema.js';
 import type { Clock } from '../model/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../model/duration.js';
@@ -5,15 +6,14 @@ import { Failure } from '../model/failure.js';
 import { abortable, scopeOf } from './abortable.js';
 import type { Log } from './context.js';
 import type { NotYet, Pacer, Turn } from './pacer.js';
-import { createSlots } from './slots.js';
 
 const LONGEST_WAIT = 15 * MINUTE;
-const WAIT_WORTH_TELLING = 5 * SECOND;
+const SHORTEST_LOGGED_WAIT = 5 * SECOND;
 const FIRST_SLOW_DELAY = 100;
 /** What is left of a slow-down after each good answer. */
 const RECOVERY = 0.9;
 
-export interface Asker {
+export interface TurnRequest {
   readonly http: HttpOptions;
   readonly pacer: Pacer;
   /** For the log. */
@@ -25,19 +25,22 @@ export interface Asker {
 
 /** The queue in front of one host, and what this process has learned of the pace it wants. */
 export class Host {
+  /** From robots.txt. */
   crawlDelay = 0;
+  /** From `RateLimit-Policy`. */
+  policyDelay = 0;
   /** Slow-downs since the last good answer. */
   throttles = 0;
-  /** Slow-downs in all. Requests that were under way together, and so saw the same count, cause only one. */
+  /** Slow-downs in all. A request notes it when sent, so that requests throttled together slow the host only once. */
   slowDowns = 0;
   /** When the last request went out. A delay that has grown since then counts from there. */
   lastSentAt = -Infinity;
   #slowDelay = 0;
-  /** The pacer knows it too, but only the one of the source that was told, and only after a round trip. */
+  /** Kept here as well as in the pacer, as sources may use different pacers, and a shared one is slow to answer. */
   #heldUntil = -Infinity;
   #changes = 0;
   #wake = () => {};
-  readonly #inLine = createSlots(1);
+  readonly #queue = pLimit(1);
 
   constructor(
     readonly name: string,
@@ -45,26 +48,31 @@ export class Host {
     private readonly log: Log,
   ) {}
 
-  takeTurn(asker: Asker): Promise<Turn> {
-    return this.#inLine(async () => {
+  takeTurn(request: TurnRequest): Promise<Turn> {
+    return this.#queue(async () => {
       for (;;) {
-        asker.signal.throwIfAborted();
+        request.signal.throwIfAborted();
         const changes = this.#changes;
-        const answer = await this.#ask(asker);
+        const answer = await this.#ask(request);
         if ('release' in answer) return { ...answer, release: () => answer.release().finally(() => this.#changed()) };
-        if (changes === this.#changes) await this.#wait(answer, asker);
+        if (changes === this.#changes) await this.#wait(answer, request);
       }
     });
   }
 
-  /** Holds back every request. Throws where the wait is too long to sit out. */
-  async hold(pacer: Pacer, wait: number, status: number): Promise<void> {
+  /** Holds back every request to the host. */
+  async hold(pacer: Pacer, wait: number): Promise<void> {
     const until = this.clock.now() + wait;
     this.#heldUntil = Math.max(this.#heldUntil, until);
     await pacer.hold(this.name, until);
-    if (wait <= LONGEST_WAIT) return;
-    this.#changed();
-    throw this.#comeBack(until, status);
+    if (wait > LONGEST_WAIT) this.#changed();
+  }
+
+  /** Like `hold`, but throws where the wait is too long for the failed request to be tried again in this run. */
+  async holdAfterError(pacer: Pacer, wait: number, status: number): Promise<void> {
+    const until = this.clock.now() + wait;
+    await this.hold(pacer, wait);
+    if (wait > LONGEST_WAIT) throw this.#comeBack(until, status);
   }
 
   slowDown(http: HttpOptions, slowDownsWhenSent: number): void {
@@ -82,10 +90,10 @@ export class Host {
   }
 
   #delayFor(http: HttpOptions): number {
-    return Math.max(http.delay, this.crawlDelay, this.#slowDelay);
+    return Math.max(http.delay, this.crawlDelay, this.policyDelay, this.#slowDelay);
   }
 
-  async #ask({ http, pacer, unpaced }: Asker): Promise<Turn | NotYet> {
+  async #ask({ http, pacer, unpaced }: TurnRequest): Promise<Turn | NotYet> {
     if (this.clock.now() < this.#heldUntil) return { askAgainAt: this.#heldUntil, because: 'held' };
     const delay = unpaced ? 0 : this.#delayFor(http);
     const due = this.lastSentAt + delay;
@@ -93,21 +101,21 @@ export class Host {
     return pacer.take(this.name, { delay, concurrency: http.concurrency });
   }
 
-  async #wait({ askAgainAt, because }: NotYet, { http, label, signal }: Asker): Promise<void> {
+  async #wait({ askAgainAt, because }: NotYet, { http, label, signal }: TurnRequest): Promise<void> {
     const wait = Math.max(0, askAgainAt - this.clock.now());
     if (because !== 'concurrency') {
       if (wait > Math.max(LONGEST_WAIT, because === 'delay' ? http.delay : 0)) throw this.#comeBack(askAgainAt);
       const asked = because === 'held' ? `, as ${this.name} asked` : '';
-      const level = asked && wait >= WAIT_WORTH_TELLING ? 'info' : 'debug';
+      const level = asked && wait >= SHORTEST_LOGGED_WAIT ? 'info' : 'debug';
       this.log(level, `waiting ${formatDuration(wait)} before ${label}${asked}`);
     }
-    const nap = scopeOf(signal);
+    const sleep = scopeOf(signal);
     // A released turn shortens no delay and no hold, so only a wait for concurrency ends with it.
     const woken = new Promise<void>((wake) => {
       if (because === 'concurrency') this.#wake = wake;
     });
-    const ends = wait === Infinity ? [woken] : [woken, this.clock.sleep(wait, nap.signal)];
-    await abortable(Promise.race(ends), signal).finally(nap.end);
+    const ends = wait === Infinity ? [woken] : [woken, this.clock.sleep(wait, sleep.signal)];
+    await abortable(Promise.race(ends), signal).finally(sleep.end);
   }
 
   #changed(): void {

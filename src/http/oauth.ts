@@ -17,8 +17,11 @@ export interface Token {
 /** A token is renewed when this share of its life has passed. */
 const USEFUL_LIFE = 0.9;
 
+const formEncode = (text: string) => new URLSearchParams({ v: text }).toString().slice('v='.length);
+
 /** The client credentials grant of RFC 6749. */
-export async function requestToken(auth: OAuth, { source, clock, signal }: Context, fetch: Fetch): Promise<Token> {
+export async function requestToken(auth: OAuth, context: Context, fetch: Fetch): Promise<Token> {
+  const { source, clock, signal, learnSecret } = context;
   const url = URL.parse(auth.token_url);
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new UsageError(`Source "${source.name}", http.auth.token_url is not an http:// or https:// URL. Correct it.`);
@@ -35,11 +38,16 @@ export async function requestToken(auth: OAuth, { source, clock, signal }: Conte
   const wasRefused = (error: unknown) =>
     error instanceof Failure && [400, 401, 403].includes(error.details.status ?? 0);
   try {
-    // Every server has to take the first way, but some take only the second.
-    return await ask({ authorization: basic(client_id, client_secret) }, {}).catch((error) => {
-      if (!wasRefused(error)) throw error;
-      return ask({}, { client_id, client_secret });
-    });
+    // RFC 6749 (2.3.1) form-encodes both parts. Some servers take them only in the body, and some only unencoded.
+    const [encoded, unencoded] = [
+      basic(formEncode(client_id), formEncode(client_secret)),
+      basic(client_id, client_secret),
+    ];
+    learnSecret(encoded.replace('Basic ', ''));
+    const ifRefused = (next: () => Promise<Token>) => (error: unknown) =>
+      wasRefused(error) ? next() : Promise.reject(error);
+    const token = ask({ authorization: encoded }, {}).catch(ifRefused(() => ask({}, { client_id, client_secret })));
+    return await (encoded === unencoded ? token : token.catch(ifRefused(() => ask({ authorization: unencoded }, {}))));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const cause = error.message.replace(/\. (Likely refused|Refused for|The credentials were).*/, '');

@@ -4,18 +4,20 @@ import type { Call, Send } from './call.js';
 import type { Context } from './context.js';
 import type { Credentials } from './credentials.js';
 import type { Exchange } from './exchange.js';
+import { createPollWait, isNotReady, notReady } from './not-ready.js';
 import { refusalIn } from './refusal.js';
 import type { Robots } from './robots.js';
 
 export const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 10;
 
-/** Follows redirects, holding every hop to the rules for links and robots, and throws for a last answer that is none. */
+/** Follows redirects and 202s, checks each hop against robots.txt and the rules for links, and throws for an error status. */
 export function followRedirects(context: Context, credentials: Credentials, robots: Robots, exchange: Exchange): Send {
   const { source, guardLink, redact } = context;
   const answeredWell = new Set<string>();
   return async (first, attempt) => {
     let call = first;
+    const waitToPoll = createPollWait(context);
     for (let hops = 0; ; hops++) {
       const { url, foundAt, purpose, signal, answers = [] } = call;
       const publicOnly = foundAt ? await abortable(guardLink(url, foundAt), signal) : false;
@@ -43,9 +45,20 @@ export function followRedirects(context: Context, credentials: Credentials, robo
       const refusal = refusalIn(answer, { source, answers, atHome, workedBefore, redact });
       if (refusal) throw refusal;
       answeredWell.add(url.origin);
-      return answer;
+      if (!isNotReady(answer, call)) return answer;
+      call = pollOf(call, headers.location);
+      await waitToPoll(answer, call);
+      hops = -1;
     }
   };
+}
+
+/** The request that follows a 202: a GET of its `Location`, or else the same request. */
+function pollOf(call: Call, location: string | undefined): Call {
+  const elsewhere = location ? redirected(call, 202, location) : call;
+  if (elsewhere.url.href !== call.url.href) return { ...elsewhere, sendOnce: false };
+  if (call.sendOnce) throw notReady(', and asking again might skip a page');
+  return call;
 }
 
 function redirected(call: Call, status: number, location: string): Call {

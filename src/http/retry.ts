@@ -6,7 +6,7 @@ import type { Context } from './context.js';
 import { exhausted, type Member, type ProxyPool } from './proxy-pool.js';
 
 const LONGEST_BACKOFF = 5 * MINUTE;
-const RETRY_WORTH_TELLING = 2 * SECOND;
+const SHORTEST_LOGGED_WAIT = 2 * SECOND;
 /** "Slow down" uses up no retry until a host has said it this often without a good answer in between… */
 const FREE_THROTTLES_OF_A_HOST = 5;
 /** …or this often to one request. */
@@ -67,7 +67,7 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
       }
       const wait = attempt.held ? 0 : backoffAfter(retries, http, random);
       const pause = attempt.held ? 'will try' : `waiting ${formatDuration(wait)} before trying`;
-      const level = wait >= RETRY_WORTH_TELLING || attempt.throttles === 1 ? 'info' : 'debug';
+      const level = wait >= SHORTEST_LOGGED_WAIT || attempt.throttles === 1 ? 'info' : 'debug';
       log(level, `${pause} ${labelOf(call)} again: ${failure.message}`);
       if (wait > 0) await clock.sleep(wait, call.signal);
       member = pool?.next(suspects) ?? member;
@@ -87,8 +87,9 @@ function afterTries(failure: Failure, tries: number): Failure {
   if (tries === 1) return failure;
   const { kind, message, details } = failure;
   const [head] = /^(HTTP \d{3}|timed out)/.exec(message) ?? [];
+  // The rest of the message may quote the source, so the count never goes inside it.
   const counted = head
     ? `${head} after ${tries} tries${message.slice(head.length)}`
-    : message.replace(/(?=\. [A-Z])|\.?$/, `, after ${tries} tries`);
+    : `after ${tries} tries: ${message}`;
   return new Failure(kind, counted, details);
 }

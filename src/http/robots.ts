@@ -45,7 +45,7 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
   async function load({ url: { origin }, foundAt }: Call): Promise<RobotsFile> {
     const url = new URL('/robots.txt', origin);
     const fileOf = (text: string) => ({
-      rules: parseRobots(url.href, text),
+      rules: parseRobots(url.href, normaliseRules(text)),
       agents: [...text.toLowerCase().matchAll(/^[ \t]*user-agent[ \t]*:[ \t]*([\w-]+)/gm)].map(([, name = '']) => name),
     });
     try {
@@ -85,16 +85,31 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
       const agent = file.agents.includes(ownName) ? ownName : ROBOTS_NAME;
       const crawlDelay = (file.rules.getCrawlDelay(agent) ?? 0) * SECOND;
       context.hostOf(url).crawlDelay = Math.min(Math.max(0, Math.round(crawlDelay)), DAY);
-      if (file.rules.isAllowed(url.origin + withPlainLetters(url.pathname + url.search), agent) !== false) return;
+      if (file.rules.isAllowed(url.origin + normalisePath(url.pathname + url.search, /[*$]/g), agent) !== false) return;
       const refusal = `robots.txt of ${url.host} disallows ${url.pathname}. With the site's consent, set http.robots: ignore`;
       throw new Failure('blocked', refusal, { halts: isOwn });
     },
   };
 }
 
-/** RFC 9309 compares `%61` as `a`. */
-const withPlainLetters = (path: string) =>
-  path.replace(
-    /%([\da-f]{2})/gi,
-    (escaped, hex) => /[\w.~-]/.exec(String.fromCharCode(Number.parseInt(hex, 16)))?.[0] ?? escaped,
+/**
+ * One spelling for a rule and a URL, as RFC 9309 (2.2.2) asks: `%61` is `a`, `ü` is `%C3%BC`, and `/` in a query is `%2F`.
+ * `literal` matches the characters that are no wildcards here, and so are encoded too.
+ */
+function normalisePath(path: string, literal: RegExp): string {
+  const encode = (text: string) => Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+  return path
+    .replace(/\?.*/, (query) => query.replaceAll('/', '%2F'))
+    .replace(/%([\da-f]{2})|[^\w.~/?&=*$%-]/giu, (found, hex?: string) => {
+      if (!hex) return encode(found);
+      const character = String.fromCharCode(Number.parseInt(hex, 16));
+      return /[\w.~-]/.test(character) ? character : found.toUpperCase();
+    })
+    .replace(literal, encode);
+}
+
+const normaliseRules = (text: string) =>
+  text.replace(
+    /^([ \t]*(?:dis)?allow[ \t]*:)([^#\r\n]*)/gim,
+    (_, field: string, path: string) => field + normalisePath(path.trim(), /\$(?!$)/g),
   );

@@ -1,9 +1,9 @@
+import pLimit from 'p-limit';
 import { Failure } from '../model/failure.js';
 import { abortable } from './abortable.js';
 import { CLIENT_ERRORS, type Fetch, type Send } from './call.js';
 import type { Context } from './context.js';
 import { requestToken, type Token } from './oauth.js';
-import { createSlots } from './slots.js';
 import type { HeaderMap } from './wire.js';
 
 /** For one request. A second renewal is made only while the renewed logins work for other requests. */
@@ -66,7 +66,7 @@ export function createSession(context: Context, fetch: Fetch): Session {
     around(send, isHome) {
       if (!oauth && !warm_up) return send;
       // The others wait outside, so that a login that has run out costs only a few refusals.
-      const slots = createSlots(concurrency);
+      const slots = pLimit(concurrency);
       return (call, attempt) => {
         if (call.purpose !== 'records' && call.purpose !== 'page_part') return send(call, attempt);
         if (call.foundAt && !isHome(call.url)) return send(call, attempt);

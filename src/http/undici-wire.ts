@@ -3,17 +3,17 @@ import { setMaxListeners } from 'node:events';
 import { createRequire } from 'node:module';
 import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
-import type * as undici from 'undici';
+import { Agent, type Dispatcher, ProxyAgent } from 'undici';
 import { notFollowed, reachOf } from './addresses.js';
 import { basicFromUrl } from './credentials.js';
 import { type Incoming, type Outgoing, ROBOTS_NAME, type Wire } from './wire.js';
 
 const require = createRequire(import.meta.url);
-// The package's index also loads fetch, WebSocket, caches and mocks, and takes three times as long.
-const Agent: typeof undici.Agent = require('undici/lib/dispatcher/agent.js');
 const { version }: { version: string } = require('../../package.json');
 
-/** The caller times the whole answer. */
+/** The time to connect to one of a host's addresses before the next is tried. Node's 250 ms is too short for a far host. */
+const ADDRESS_TIMEOUT = 3000;
+/** undici's own time limits are off, as the caller times the whole answer. */
 const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
 
 /** A name may resolve to a public address when a link is checked, and to a private one a moment later. */
@@ -29,14 +29,13 @@ export const onlyPublic =
 export function createUndiciWire(): Wire {
   const closing = new AbortController();
   // Destroying an agent leaves a socket that is still connecting open; the signal ends those too.
-  const connect = { signal: closing.signal, timeout: 30_000 };
+  const connect = { signal: closing.signal, timeout: 30_000, autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT };
   setMaxListeners(0, closing.signal);
   const direct = new Agent({ ...OPTIONS, connect });
   const guarded = new Agent({ ...OPTIONS, connect: { ...connect, lookup: onlyPublic(lookup) } });
-  const tunnels = new Map<string, undici.Dispatcher>();
+  const tunnels = new Map<string, Dispatcher>();
 
   const tunnelThrough = ({ href }: URL) => {
-    const { ProxyAgent }: typeof undici = require('undici');
     const tunnel = tunnels.get(href) ?? new ProxyAgent({ ...OPTIONS, uri: href, proxyTls: connect });
     tunnels.set(href, tunnel);
     return tunnel;
@@ -77,12 +76,12 @@ export function createUndiciWire(): Wire {
   };
 }
 
-function dispatch(dispatcher: undici.Dispatcher, origin: string, path: string, request: Outgoing): Promise<Incoming> {
+function dispatch(dispatcher: Dispatcher, origin: string, path: string, request: Outgoing): Promise<Incoming> {
   const { method, headers, signal } = request;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const body = new Readable({ read() {} }).on('error', () => {});
-    let underWay: undici.Dispatcher.DispatchController | undefined;
+    let underWay: Dispatcher.DispatchController | undefined;
     const fail = (error: Error) => {
       reject(error);
       body.destroy(error);

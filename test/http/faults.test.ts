@@ -96,7 +96,7 @@ describe.each([undefined, 'chrome'])('with impersonate: %s', (impersonate) => {
     const url = `http://127.0.0.1:${await listen(server)}`;
     server.close();
     const { failure, clients } = clientAt(url, { impersonate, robots: 'ignore' });
-    expect((await failure()).message).toMatch(/refused the connection.*after 2 tries/);
+    expect((await failure()).message).toMatch(/^after 2 tries: .*refused the connection/);
     expect(clients.requests()).toBe(0);
   });
 });

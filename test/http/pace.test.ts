@@ -96,6 +96,17 @@ test.each([
   [{ 'retry-after': 'Sat, 01 Jan 2000 00:01:00 GMT', date: 'Sat, 01 Jan 2000 00:00:00 GMT' }, 60_000],
   [{ 'retry-after': 'Sat, 01 Jan 2000 00:01:00 GMT' }, 0],
   [{ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(NOW / 1000 + 40) }, 40_000],
+  [{ 'x-rate-limit-remaining': '0', 'x-rate-limit-reset': String(NOW + 40_000) }, 40_000],
+  [{ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '12' }, 12_000],
+  [{ 'ratelimit-remaining': '0', 'ratelimit-reset': '3' }, 3000],
+  [{ 'ratelimit-reset': String(NOW / 1000 + 40) }, 40_000],
+  [{ 'ratelimit-remaining': '7', 'ratelimit-reset': '3' }, undefined],
+  [{ ratelimit: 'limit=10, remaining=0, reset=4' }, 4000],
+  [{ ratelimit: '"default";r=0;t=3' }, 3000],
+  [{ ratelimit: '"day, all";r=90;t=5000, "burst"; r=0; t=2' }, 2000],
+  [{ ratelimit: '"b";r=0', 'ratelimit-policy': '"a";q=5;w=1, "b";q=50;w=60' }, 60_000],
+  [{ 'ratelimit-policy': '10;w=5, 1000;w=86400' }, 5000],
+  [{ 'retry-after': '9', ratelimit: '"default";r=0;t=3' }, 9000],
   [{ 'retry-after': '-5' }, undefined],
   [{ 'retry-after': 'soon' }, undefined],
 ])('the wait asked for by %j is %s', (headers, wait) => expect(waitAskedFor(headers, NOW)).toBe(wait));
@@ -147,4 +158,51 @@ test('an abort ends a request, a wait and the queue behind it with its reason', 
   const reason = new Error('interrupted');
   stop.abort(reason);
   for (const error of await Promise.all([...failures, failure()])) expect(error).toBe(reason);
+});
+
+test.each([
+  [{ ratelimit: '"default";r=0;t=3' }, 3000],
+  [{ 'ratelimit-policy': '"default";q=5;w=10' }, 2000],
+  [{ 'ratelimit-policy': '"default";q=5;w=10', ratelimit: '"default";r=4;t=10' }, 0],
+  [{ 'ratelimit-policy': '"day";q=1000;w=86400' }, 0],
+])('after a good answer with %j, the next request waits %i ms', async (headers, wait) => {
+  const { get, starts } = await timedSite({}, () => json([], 200, headers));
+  await get();
+  await get();
+  expect(starts).toEqual([0, wait]);
+});
+
+test('the last answer of a quota is kept, however far off the reset is', async () => {
+  const { get, failure } = await timedSite({}, () => json([1], 200, { ratelimit: '"day";r=0;t=7200' }));
+  expect(await get()).toBe('[1]');
+  expect((await failure()).message).toContain('Come back after 2026-06-15T14:00:00Z');
+});
+
+test.each([[[429]], [[403]]])(
+  'a secondary limit is waited out for a minute, then two (throttled: %j)',
+  async (throttled) => {
+    const limited = json({ message: 'You have exceeded a secondary rate limit.' }, 403);
+    const { get, starts } = await timedSite({ throttled, retries: 2 }, (n) => (n <= 2 ? limited : json([])));
+    await get();
+    expect(starts).toEqual([0, 60_000, 180_000]);
+  },
+);
+
+test('a 202 is asked again, at its Location and after its Retry-After', async () => {
+  const answers = [json([], 202), json([], 202, { location: '/jobs/1', 'retry-after': '7' }), json([], 202), json([1])];
+  const { get, starts, site } = await timedSite({ backoff: '1s', retries: 0 }, (n) => answers[n - 1]);
+  expect(await get('/api', { method: 'POST', body: { contentType: 'text/plain', text: 'q' } })).toBe('[1]');
+  expect(site.requests.map(({ method, url, body }) => [method, url, body].join(' '))).toEqual([
+    'POST /api q',
+    'POST /api q',
+    'GET /jobs/1 ',
+    'GET /jobs/1 ',
+  ]);
+  expect(starts).toEqual([0, 1000, 8000, 10_000]);
+});
+
+test('a 202 that outlasts the timeout is a failure', async () => {
+  const { failure, clock } = await timedSite({ backoff: '1s', timeout: '30s' }, () => json([], 202));
+  expect((await failure()).message).toMatch(/^HTTP 202.*after 30s\. Raise http\.timeout/);
+  expect(clock.elapsed()).toBe(30_000);
 });

@@ -1,9 +1,9 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { Failure } from '../../model/failure.js';
 import type { Call } from '../call.js';
 import type { HttpAnswer } from '../client.js';
 import { refusalIn } from '../refusal.js';
-import { createSlots } from '../slots.js';
 import type { Chromium } from './chromium.js';
 import { openTab, type Tab } from './tab.js';
 import type { Network } from './traffic.js';
@@ -28,7 +28,7 @@ export function createRenderer({
   const network: Network = { ...rest, assets: { answers: new Map(), bytes: 0 } };
   const { context, fetch } = network;
   const { http } = context.source;
-  const tabs = createSlots(http.concurrency);
+  const tabs = pLimit(http.concurrency);
   const asPage = (call: Call): Call => ({ ...call, headers: { accept: ACCEPT, ...call.headers } });
   /** An answer such as a 204, or a 404 that means "no records", has nothing to render. */
   const isPage = ({ status }: HttpAnswer) => status < 300 && status !== 204;
