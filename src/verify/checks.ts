@@ -7,6 +7,7 @@ import type { Span } from '../model/span.js';
 import { canonicalValue } from '../records/field-value.js';
 import { canonicalText } from '../records/text.js';
 import type { StoredField } from '../store/queries/stored-dataset.js';
+import { sumOf, totalRowKind } from './total-row.js';
 import { columnsOf, fieldCalled, type Role } from './totals-columns.js';
 import type { Line, TotalsTable } from './totals-table.js';
 import { dayOrderOf, withoutPadding, withYearFirst } from './written-day.js';
@@ -37,7 +38,8 @@ export const untypedText = (text: string): string =>
 
 export function checksOf(table: TotalsTable, { file, dataset, fields, now }: CheckContext): Check[] {
   const names = fields.map(({ name }) => name);
-  const { roles, filters } = columnsOf(table, names, file);
+  const columns = columnsOf(table, names, file);
+  const { roles, filters } = columns;
   if (table.rows.length === 0) throw new UsageError(`${file} has no check. Add one a row, under its header.`);
   const typeOf = (field: string) => fields.find(({ name }) => name === field)?.type;
   const cellsUnder = (ofRoles: Role[], ofTypes: StoredField['type'][]) =>
@@ -123,5 +125,16 @@ export function checksOf(table: TotalsTable, { file, dataset, fields, now }: Che
     };
   }
 
-  return table.rows.map(checkOf);
+  const last = table.rows.at(-1);
+  const kind = last && table.rows.length > 1 ? totalRowKind(last, columns) : null;
+  if (!last || !kind) return table.rows.map(checkOf);
+  const checks = table.rows.slice(0, -1).map(checkOf);
+  const written = last.cells[roles.get('expected') ?? -1] ?? '';
+  const sum = sumOf(checks.map(({ expected }) => expected));
+  if (!written || [...numberReadings(written, mark), ...countReadings(written, mark)].includes(sum)) return checks;
+  if (kind === 'possible') return [...checks, checkOf(last)];
+  throw new UsageError(
+    `${file}, line ${last.line}: the total is "${written}", but the rows above it add up to ${sum}. ` +
+      'Correct them, or empty the label to check that number against the whole dataset.',
+  );
 }

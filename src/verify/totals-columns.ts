@@ -3,6 +3,9 @@ import { UsageError } from '../model/errors.js';
 import { EXPECTED_NAMES, looseName, type TotalsTable } from './totals-table.js';
 
 const ROLES = ['from', 'to', 'period', 'sum', 'note'] as const;
+/** Columns in which people say where a number is from, or remark on it. They are ignored, unless a field has the name. */
+const REMARKS =
+  /^(?:(?:data)?sources?(?:url|link|name|page)?|remarks?|comments?|(?:foot)?notes?|description|explanation|ref(?:erences?)?|citation|url|link|(?:checked|counted|verified|retrieved|accessed)(?:by|on|at)?)$/;
 export type Role = (typeof ROLES)[number] | 'expected';
 
 /** Where each column is in a row. */
@@ -43,13 +46,15 @@ export function columnsOf(table: TotalsTable, fieldNames: readonly string[], fil
   const filters = new Map<string, number>();
   rolesOf(table).forEach((role, index) => {
     const written = header.cells[index];
+    if (role === 'note') roles.set(role, index);
     if (!written || role === 'note') return;
+    if (!role && REMARKS.test(looseName(written)) && fieldOfHeader(written, fieldNames) === undefined) return;
     const name =
       role ??
       fieldOfHeader(written, fieldNames) ??
       refuse(
         header.line,
-        `the column \`${written}\` is no field of the dataset.${didYouMean(written, [...fieldNames, ...ROLES])}`,
+        `the column \`${written}\` is no field of the dataset.${didYouMean(written, [...fieldNames, ...ROLES]) || ' Name it `note` to have it ignored.'}`,
       );
     if (role ? roles.has(role) : filters.has(name)) refuse(header.line, `\`${written}\` is there twice. Remove one.`);
     if (role) roles.set(role, index);

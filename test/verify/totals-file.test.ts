@@ -30,11 +30,22 @@ test.each([
   ['added midnights', 'symbol,from,to,expected\nTCS,2020-03-01 00:00:00,2020-03-31 00:00:00,5120', 2],
   ['day first', 'symbol;from;to;expected\nTCS;01.03.2020;31.03.2020;5120,00', 2],
   ['month first', 'symbol,from,to,expected\nTCS,3/1/2020 0:00,3/31/2020 12:00:00 AM,5120', 2],
+  ['remarks', 'Source,symbol,period,expected,Remarks,Checked by\nyearbook,TCS,2020-03,5120,p. 4,me', 2],
+  ['a total under the dates', 'symbol,period,expected\nTCS,2020-03,5120\n\n,Total:,"5,120"', 2],
+  ['a total under a field', 'symbol,period,expected\nTCS,2020-03,5120\nGrand Total,,5120', 2],
+  ['a total under remarks', 'Source;symbol;period;expected\nx;TCS;2020-03;5120\nTOTAL;;;5.120', 2],
   ['named months', 'symbol|from|to|expected\nTCS|1-Mar-2020|Mar 31, 2020|5120', 2],
 ])('%s', (_, content, line) => {
   expect(read(content)).toEqual([
     { line, span: MARCH, filters: new Map([['symbol', 'TCS']]), sum: null, expected: '5120' },
   ]);
+});
+
+test('a last row that is not the sum of the others is a check, where a field can have its label', () => {
+  const symbols = (content) => read(content).map(({ filters }) => filters.get('symbol'));
+  expect(symbols('symbol,expected\nA,1\nTOTAL,7')).toEqual(['A', 'TOTAL']);
+  expect(symbols('symbol,period,expected\nA,2020,1\nTOTAL,2020,1')).toEqual(['A', 'TOTAL']);
+  expect(symbols('symbol,expected,note\nA,1,\n,1,Total')).toEqual(['A', undefined]);
 });
 
 test('lines are counted through cells that have line breaks', () => {
@@ -65,6 +76,7 @@ test.each([
   ['from,to,expected\n2021,2020,3', /line 2.*Swap them/],
   ['from,period,expected\n2020,2020,3', /both `period` and `from`/],
   ['period,expected\n2020,5,120', /line 2: "120" is in a column with no name/],
+  ['period,expected\n2020,1\n2021,2\nTotal,4', /line 4: the total is "4", but the rows above it add up to 3/],
   ['period,expected\n2020,', /line 2: the expected total is empty/],
   ['expected\n412.5', /line 2: "412.5" is not a number of records/],
   ['period,expected\n2020,5.000', /"5.000" could be 5 or 5000/],
