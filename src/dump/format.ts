@@ -10,7 +10,7 @@ export const SIGNATURE = /^\{"backfill_dump":(\d+)[,}]/;
 /** How many characters of rows go to the database at once. */
 const BATCH_SIZE = 1_000_000;
 
-const header = z.object({ schema: z.int(), dataset: z.string(), created_at: z.string() });
+const header = z.object({ schema: z.int().positive(), dataset: z.string(), created_at: z.string() });
 const heading = z.strictObject({ table: z.string(), columns: z.array(z.string()) });
 const ending = z.strictObject({ rows: z.record(z.string(), z.int()) });
 

@@ -1,6 +1,7 @@
 import { UsageError } from '../model/errors.js';
 import type { Database } from '../store/database.js';
 import { latestSchema } from '../store/migrate.js';
+import { migrationsAround } from '../store/migration-files.js';
 import { UnfitRows } from '../store/transfer/carried.js';
 import { loadDataset } from '../store/transfer/load.js';
 import type { DumpSummary } from './dump.js';
@@ -39,11 +40,12 @@ export async function restoreDataset(
 ): Promise<DumpSummary> {
   const dump = await openDumpFile(file, signal);
   try {
-    const { created_at } = await check(dump, file, dataset);
+    const { created_at, schema } = await check(dump, file, dataset);
     const database = await openDatabase();
     const counts: Counts = new Map();
     const batches = decodeDump(dump.lines(), counts);
-    if (!(await loadDataset(database, dataset, batches).finally(() => batches.return(undefined)))) {
+    const upgrade = await migrationsAround(schema);
+    if (!(await loadDataset(database, dataset, batches, upgrade).finally(() => batches.return(undefined)))) {
       throw new UsageError(
         `The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with \`backfill drop --yes\`.`,
       );

@@ -1,6 +1,9 @@
 // What a dump carries of each table. test/dump/carried.test.ts holds this list to the migrations.
 const [INT, BIG, TEXT, TIME, UUID] = ['integer', 'bigint', 'text', 'timestamptz', 'uuid'] as const;
 
+/** By table, then by column. */
+export type ColumnTypes = Readonly<Record<string, Readonly<Record<string, string>>>>;
+
 /**
  * Columns with their types, and tables in the order of their foreign keys. The dataset's id and name are left out,
  * and so is the outbox's `id`, which counts across datasets: the restoring database gives its own.
@@ -67,7 +70,7 @@ export const CARRIED = {
     mapped: TEXT,
     detail: TEXT,
   },
-} as const satisfies Record<string, Record<string, string>>;
+} as const satisfies ColumnTypes;
 
 export type TableName = keyof typeof CARRIED;
 export const TABLE_NAMES = Object.keys(CARRIED) as TableName[];

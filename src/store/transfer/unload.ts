@@ -11,21 +11,21 @@ const MOST_ROWS = 2000;
 /** How many characters a fetch aims at, so that large records come in smaller batches. */
 const FETCH_SIZE = 1_000_000;
 
-function rowsOf(table: TableName, id: number) {
-  if (table === 'versions') return versionsOf({ id });
+function rowsOf(table: TableName, id: number, schema: string) {
+  if (table === 'versions') return sql.id(schema, `versions_${id}`);
   const owner = sql.id(table === 'datasets' ? 'id' : 'dataset');
   // Notifications are sent in the order of their ids, which are not carried.
   const order = table === 'outbox' ? sql`order by id` : sql``;
-  return sql`${sql.id('backfill_store', table)} where ${owner} = ${id} ${order}`;
+  return sql`${sql.id(schema, table)} where ${owner} = ${id} ${order}`;
 }
 
-async function* readTables(tx: Db, id: number): AsyncGenerator<Batch> {
+export async function* readTables(tx: Db, id: number, schema = 'backfill_store'): AsyncGenerator<Batch> {
   for (const table of TABLE_NAMES) {
     const columns = Object.keys(CARRIED[table]);
     const values = sql.join(columns.map((column) => sql`${sql.id(column)}::text`));
     await sql`
       declare unloading no scroll cursor for
-      select array_to_json(array[${values}])::text as line from ${rowsOf(table, id)}`.execute(tx);
+      select array_to_json(array[${values}])::text as line from ${rowsOf(table, id, schema)}`.execute(tx);
     for (let count = FIRST_FETCH; ; ) {
       const fetched = await sql<{ line: string }>`fetch ${sql.lit(count)} from unloading`.execute(tx);
       const rows = fetched.rows.map(({ line }) => line);
