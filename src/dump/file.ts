@@ -1,10 +1,10 @@
 // The bytes of a dump: its lines in gzip, then the seal.
 import { createHash } from 'node:crypto';
 import { type FileHandle, open, stat } from 'node:fs/promises';
-import { pipeline as connect, Readable } from 'node:stream';
+import { pipeline as connect, Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip } from 'node:zlib';
-import { writeWhole } from '../export/output-file.js';
+import type { Write } from '../export/output-file.js';
 import { CannotRunError, messageOf, UsageError } from '../model/errors.js';
 import { UnfitRows } from '../store/transfer/carried.js';
 import { SEAL_BYTES, sealOf } from './seal.js';
@@ -12,24 +12,22 @@ import { SEAL_BYTES, sealOf } from './seal.js';
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_HEADER = 4096;
 
-/** Gives the size of the file. */
-export function writeDumpFile(path: string, text: AsyncIterable<string>, signal: AbortSignal): Promise<number> {
-  const produce = async (write: (chunk: Uint8Array) => Promise<void>) => {
-    const hash = createHash('sha256');
-    let bytes = SEAL_BYTES;
-    const save = async (chunks: AsyncIterable<Buffer>) => {
-      for await (const chunk of chunks) {
-        hash.update(chunk);
-        bytes += chunk.length;
-        await write(chunk);
-      }
-    };
-    const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES });
-    await pipeline(Readable.from(text, { highWaterMark: 2 }), gzip, save, { signal });
-    await write(sealOf(hash.digest('hex')));
-    return bytes;
-  };
-  return writeWhole(path, produce, signal, path);
+/** Gives the number of bytes written. */
+export async function writeDump(write: Write, text: AsyncIterable<string>, signal: AbortSignal): Promise<number> {
+  const hash = createHash('sha256');
+  let bytes = SEAL_BYTES;
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES });
+  const source = Readable.from(text, { highWaterMark: 2 });
+  const save = new Writable({
+    write(chunk: Buffer, _, done) {
+      hash.update(chunk);
+      bytes += chunk.length;
+      write(chunk).then(() => done(), done);
+    },
+  });
+  await pipeline(source, gzip, save, { signal });
+  await write(sealOf(hash.digest('hex')));
+  return bytes;
 }
 
 export interface DumpFile {

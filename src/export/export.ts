@@ -1,32 +1,20 @@
-import { extname } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import type { Dataset } from '../config/dataset.js';
-import { UsageError } from '../model/errors.js';
 import type { Emit } from '../model/events.js';
 import type { Database } from '../store/database.js';
+import { type Format, formatOf } from './format.js';
 import { openTable } from './open-table.js';
-import { type Write, writeWhole } from './output-file.js';
+import { nothingToReplaceWith, replacedBytes, type Write, writeWhole } from './output-file.js';
 import { type SelectOptions, selectionOf } from './selection.js';
 import type { Writer } from './table.js';
 
-export type Format = 'csv' | 'jsonl' | 'parquet';
-
 const WRITERS: Record<Format, () => Promise<Writer>> = {
   csv: async () => (await import('./csv.js')).writeCsv,
+  json: async () => (await import('./jsonl.js')).writeJsonArray,
   jsonl: async () => (await import('./jsonl.js')).writeJsonLines,
   parquet: async () => (await import('./parquet.js')).writeParquet,
 };
-
-const BY_EXTENSION: Record<string, Format> = {
-  '.csv': 'csv',
-  '.jsonl': 'jsonl',
-  '.ndjson': 'jsonl',
-  '.json': 'jsonl',
-  '.parquet': 'parquet',
-  '.pq': 'parquet',
-};
-
-/** Programs would fail to open CSV under these names. */
-const NOT_WRITTEN = ['.xlsx', '.xls', '.ods', '.gz', '.zip', '.zst'];
 
 export interface ExportOptions extends SelectOptions {
   readonly format?: Format | undefined;
@@ -41,14 +29,11 @@ export interface ExportContext {
   readonly signal?: AbortSignal;
 }
 
-export function formatOf({ format, out }: ExportOptions, otherwise: Format = 'csv'): Format {
-  const extension = extname(out ?? '').toLowerCase();
-  if (!format && NOT_WRITTEN.includes(extension)) {
-    throw new UsageError(
-      `--out ${out}: export writes no ${extension} files. End the name in .csv, .jsonl or .parquet.`,
-    );
-  }
-  return format ?? BY_EXTENSION[extension] ?? otherwise;
+/** Refuses to put an export without records in the place of anything but another one. */
+async function keepGoodFile(out: string, dataset: Dataset, empty: Buffer): Promise<void> {
+  const bytes = await replacedBytes(out);
+  if (bytes === 0 || (bytes === empty.length && empty.equals(await readFile(out)))) return;
+  throw nothingToReplaceWith(out, dataset.name);
 }
 
 /** Gives the number of records written. */
@@ -68,13 +53,18 @@ export async function exportRecords(
         const message = 'the config has other `fields` than the records, which come as stored. Run `backfill rekey`.';
         emit({ type: 'warning', code: 'rekey_pending', message });
       }
-      if (!table.hasRecords) emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });
-      // No bytes at all would not be a Parquet file.
-      if (table.hasRecords || format === 'parquet') for await (const chunk of writer(table)) await write(chunk);
+      if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
+      else {
+        // No bytes at all would be neither Parquet nor JSON.
+        const empty = format === 'parquet' || format === 'json' ? await buffer(writer(table)) : Buffer.alloc(0);
+        if (options.out !== undefined) await keepGoodFile(options.out, dataset, empty);
+        emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });
+        if (empty.length > 0) await write(empty);
+      }
       return table.count();
     } finally {
       await table.close();
     }
   };
-  return options.out === undefined ? writeTo(stdout) : writeWhole(options.out, writeTo, signal);
+  return options.out === undefined ? writeTo(stdout) : writeWhole(options.out, writeTo, { signal });
 }

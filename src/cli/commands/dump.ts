@@ -12,12 +12,17 @@ export const dump = defineCommand({
     const workspace = await context.workspace();
     const { dumpDataset } = await import('../../dump/dump.js');
     const { counted } = await import('../../report/wording.js');
-    const { dataset, clock, signal } = workspace;
+    const { guardOutput, isStdout } = await import('../output-guard.js');
+    const { dataset, location, clock, signal } = workspace;
+    const stream = isStdout(file) ? context.write : undefined;
+    if (stream && process.stdout.isTTY) throw new UsageError('A dump is not for a terminal. Name a file.');
+    if (!stream) await guardOutput({ path: file, place: file, location, dumpOf: dataset.name });
     const database = workspace.isNew() ? null : await workspace.database();
-    const summary = await dumpDataset(database, dataset.name, file, { now: clock.now(), signal });
+    const summary = await dumpDataset(database, dataset.name, file, { now: clock.now(), signal, stream });
     const versions = counted(summary.rows.versions ?? 0, 'record version');
-    if (context.json) await context.printJson(summary);
-    else await context.print(`Dumped ${dataset.name} to ${file}: ${versions} and the ledger.`);
+    const text = `Dumped ${dataset.name} to ${file}: ${versions} and the ledger.`;
+    if (stream) context.note(text);
+    else await (context.json ? context.printJson(summary) : context.print(text));
     return EXIT.done;
   },
 });
