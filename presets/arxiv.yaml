@@ -9,15 +9,19 @@ deleted: { field: status, equals: deleted }
 fields:
   identifier: text
   datestamp: date
-  status: text
+  status: { type: text, optional: true } # only a deleted record has one
   arxiv_id: text
+  # When the latest version was submitted, not the first. metadataPrefix=arXivRaw has the date of each version.
   created: date
-  updated: date
+  updated: { type: date, optional: true }
   title: text
   categories: text
-  doi: text
+  doi: { type: text, optional: true }
   abstract: text
-lookback: 3d # changes bring themselves to the present
+  comments: { optional: true }
+  journal_ref: { optional: true }
+  license: { optional: true }
+lookback: 3d # a change gives a record a new datestamp, so older days need no second look
 sources:
   - name: arxiv
     # Add &set=cs or the like for one subject.

@@ -10,7 +10,7 @@ fields:
   did: text
   date: timestamp
   symbol: { type: text, case: upper }
-  company: text
+  company: { type: text, optional: true }
   # These are filled until May 2026.
   acqName: text
   personCategory: text

@@ -13,8 +13,8 @@ fields:
   published: timestamp
   status: text
   description: text
-  base_score: number
-lookback: 2d # changes bring themselves to the present
+  base_score: { type: number, optional: true } # a new entry may have none yet
+lookback: 2d # a change gives an entry a new time, so older days need no second look
 sources:
   - name: nvd
     url_template: https://services.nvd.nist.gov/rest/json/cves/2.0?lastModStartDate={from}&lastModEndDate={to}&resultsPerPage=2000&startIndex={n}
@@ -26,8 +26,9 @@ sources:
       published: cve.published
       status: cve.vulnStatus
       description: cve.descriptions[lang=en].value
-      base_score:
+      base_score: # the first that an entry has. CVSS 3.1 leads, so that most scores are on one scale
         - cve.metrics.cvssMetricV31.0.cvssData.baseScore
+        - cve.metrics.cvssMetricV40.0.cvssData.baseScore
         - cve.metrics.cvssMetricV30.0.cvssData.baseScore
         - cve.metrics.cvssMetricV2.0.cvssData.baseScore
     keep_unmapped: true

@@ -1,6 +1,7 @@
 # New adverts on willhaben's marketplace: a feed, with no date filter.
-# Not run against the live service. The endpoint is the site's own and has no documentation. Read the site's terms
-# first; where its robots.txt forbids this path, a run stops.
+# Not run against the live service. The endpoint is the site's own and has no documentation.
+# It needs the site's consent: willhaben's robots.txt forbids this path, so a run stops before its first request.
+# Once willhaben has agreed, state that with `robots: ignore` under http, at the end of this file.
 # Try: backfill preview
 dataset: adverts
 timezone: Europe/Vienna
@@ -11,9 +12,11 @@ fields:
   # The texts end in Z, but are Vienna time.
   published: { type: timestamp, format: [unix_ms, "yyyy-MM-dd'T'HH:mm:ss'Z'"] }
   heading: text
-  price: number
-  postcode: text
-  location: text
+  price: { type: number, optional: true }
+  postcode: { type: text, optional: true }
+  location: { type: text, optional: true }
+  body: { optional: true }
+  seo_url: { optional: true }
 sources:
   - name: willhaben
     # Put your search in keyword: all adverts together come faster than an update reads them.
@@ -39,6 +42,7 @@ sources:
     http:
       delay: 2s # no pace is stated
       concurrency: 1
+      # robots: ignore # only with the site's consent
       headers:
         Accept: application/json
         x-wh-client: api@willhaben.at;responsive_web;server;1.0.0;desktop # without it, a 400

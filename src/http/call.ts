@@ -1,7 +1,7 @@
 import type { HttpAnswer } from './client.js';
 import type { HeaderMap } from './wire.js';
 
-/** A request on its way down the layers: one of the caller's, one of a rendered page's, or one of the client's own. */
+/** A request as the client's layers pass it on. It comes from the caller, from a rendered page, or from the client itself. */
 export interface Call {
   readonly purpose: 'records' | 'page_part' | 'warm_up' | 'login' | 'robots';
   readonly url: URL;
@@ -17,7 +17,7 @@ export interface Call {
   readonly signal: AbortSignal;
 }
 
-/** One try of a call. The layers below note on it what those above need to know when it fails. */
+/** One try of a call. The lower layers record here what the retry layer needs to know after a failure. */
 export interface Attempt {
   readonly proxy: URL | undefined;
   /** The last request got as far as the server. */
@@ -39,5 +39,5 @@ export type Fetch = <T>(call: Call, read: (answer: HttpAnswer) => T | Promise<T>
 
 export const CLIENT_ERRORS = Array.from({ length: 100 }, (_, i) => 400 + i);
 
-/** For logs: without a login. */
+/** The method and URL for logs, without a user name or password. */
 export const labelOf = ({ method, url }: Call): string => `${method} ${url.origin}${url.pathname}${url.search}`;

@@ -6,7 +6,7 @@ export interface HttpRequest {
   readonly foundAt?: string;
   /** Statuses besides 2xx that are an answer here, and go to the reader. */
   readonly answers?: readonly number[];
-  /** False where a narrower window is the better cure for a timeout. */
+  /** False where the caller would rather narrow the window after a timeout. */
   readonly retryTimeouts?: boolean;
   /**
    * The server keeps the position (a scroll id), so a second send would skip a page. Any failure after the request may
@@ -30,8 +30,8 @@ export interface HttpAnswer {
 /** One source's way to the network: paced, retried, authenticated. */
 export interface HttpClient {
   /**
-   * Gives what `read` makes of the answer, or throws a `Failure`. `read` throws a retryable `Failure` for a body that is
-   * no answer, which is then tried again like a fault of the network.
+   * Gives what `read` makes of the answer, or throws a `Failure`. `read` throws a retryable `Failure` for a body that it
+   * cannot use, which is then tried again like a fault of the network.
    */
   fetch<T>(request: HttpRequest, read: (answer: HttpAnswer) => T | Promise<T>): Promise<T>;
   /** The rendered page, and again after each scroll that changed it. Ends when scrolling brings nothing more. */

@@ -71,13 +71,14 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
     signal: life.signal,
     secrets: dataset,
     pacer: (source.http.pace === 'shared' && options.pacer) || localPacer,
-    wire: () => kept(wires, source.http.impersonate, () => openWire(source)),
-    hostOf: ({ host }) => kept(hosts, host, () => new Host(host, clock, log)),
+    wire: () => getOrCreate(wires, source.http.impersonate, () => openWire(source)),
+    hostOf: ({ host }) => getOrCreate(hosts, host, () => new Host(host, clock, log)),
     countRequest: () => void requests++,
   });
 
   return {
-    clientFor: (source) => kept(clients, source, () => createSourceClient(contextOf(source), robotsCache, chromium)),
+    clientFor: (source) =>
+      getOrCreate(clients, source, () => createSourceClient(contextOf(source), robotsCache, chromium)),
     requests: () => requests,
     async close() {
       life.end(new Error('the HTTP clients are closed'));
@@ -91,7 +92,7 @@ async function openWire({ http: { impersonate } }: Source): Promise<Wire> {
   return (await import('./undici-wire.js')).createUndiciWire();
 }
 
-function kept<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+function getOrCreate<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   const value = map.get(key) ?? make();
   map.set(key, value);
   return value;

@@ -12,10 +12,10 @@ export interface Cookies {
 }
 
 /** The source's origins and its warm-up page share a jar. Any other origin has its own, as a jar alone ignores ports. */
-export function createCookies({ source, learnSecret }: Context, isHome: (url: URL) => boolean): Cookies {
+export function createCookies({ source, learnSecret }: Context, isOwnOrigin: (url: URL) => boolean): Cookies {
   const jars = new Map<string, CookieJar>();
   const warmUp = URL.parse(source.http.warm_up ?? '')?.origin;
-  const jarName = (url: URL) => (isHome(url) || url.origin === warmUp ? 'home' : url.origin);
+  const jarName = (url: URL) => (isOwnOrigin(url) || url.origin === warmUp ? 'home' : url.origin);
   const list = (url: URL) => jars.get(jarName(url))?.getCookiesSync(url.href) ?? [];
   return {
     list,

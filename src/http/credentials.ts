@@ -8,7 +8,7 @@ import { Failure } from '../model/failure.js';
 import type { HeaderMap } from './wire.js';
 
 const SCHEME_ALONE = /^(bearer|basic|token|api-?key)$/i;
-/** The HTTP library's own business. A command copied from a browser often has them. */
+/** The HTTP library sets these itself. They are dropped, as a command copied from a browser often has them. */
 const CONNECTION_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade'];
 
 export const basic = (username: string, password: string): string =>
@@ -18,8 +18,8 @@ export const basicFromUrl = (url: URL): string => basic(percentDecode(url.userna
 
 /** Decides, for each URL, which of a source's configured headers and credentials go with it. */
 export interface Credentials {
-  /** Whether it has an origin that the config asks for records. */
-  isHome(url: URL): boolean;
+  /** Whether the URL is at one of the origins that the source fetches records from. */
+  isOwnOrigin(url: URL): boolean;
   headersFor(url: URL, withAuth: boolean): HeaderMap;
   /** Adds the API key for the source's own origins, and takes credentials out for others. Throws where it cannot. */
   addressFor(url: URL, withAuth: boolean): URL;
@@ -30,23 +30,23 @@ export interface Credentials {
 export function createCredentials(source: Source, secrets: Secrets): Credentials {
   const { holdsSecret } = secrets;
   const { auth } = source.http;
-  const homes = homesOf(source);
-  const isHome = (url: URL) => homes.some((home) => home.test(url.origin));
+  const origins = ownOriginsOf(source);
+  const isOwnOrigin = (url: URL) => origins.some((origin) => origin.test(url.origin));
   const configured = checked(source, 'headers', source.http.headers);
   const authHeaders = checked(source, 'auth', authHeadersOf(source));
   const isSecret = (name: string, value: string) => isSecretHeader(name, value) || holdsSecret(value);
-  const harmless = Object.entries(configured).filter(([name, value]) => name !== 'host' && !isSecret(name, value));
+  const publicHeaders = Object.entries(configured).filter(([name, value]) => name !== 'host' && !isSecret(name, value));
   const key = auth?.type === 'api_key' && auth.query && auth.value.trim() ? auth : undefined;
 
   return {
-    isHome,
+    isOwnOrigin,
     headersFor: (url, withAuth) =>
-      isHome(url) ? { ...configured, ...(withAuth && authHeaders) } : Object.fromEntries(harmless),
+      isOwnOrigin(url) ? { ...configured, ...(withAuth && authHeaders) } : Object.fromEntries(publicHeaders),
     addressFor(url, withAuth) {
       const address = new URL(url);
       address.username = address.password = address.hash = '';
       const pairs = url.search ? url.search.slice(1).split('&') : [];
-      if (!isHome(url)) {
+      if (!isOwnOrigin(url)) {
         const written = templatesAt(source, url);
         const kept = pairs.filter((pair) => {
           const [name = '', value = ''] = [...new URLSearchParams(pair)][0] ?? [];
@@ -70,7 +70,7 @@ export function createCredentials(source: Source, secrets: Secrets): Credentials
       return address;
     },
     checkBody(url, body) {
-      if (isHome(url) || !holdsSecret(body.toString())) return;
+      if (isOwnOrigin(url) || !holdsSecret(body.toString())) return;
       throw notSentOn("the request's body holds a secret", url);
     },
   };
@@ -90,8 +90,8 @@ function templatesAt({ detail, http: { warm_up, auth } }: Source, url: URL): str
   );
 }
 
-/** A partition in the host stands for its values, and a date or page there for digits. */
-function homesOf({ url_template, count, pagination, partitions }: Source): RegExp[] {
+/** Patterns for the source's own origins. A partition in the host matches its values, and a date or page matches digits. */
+function ownOriginsOf({ url_template, count, pagination, partitions }: Source): RegExp[] {
   const DIGITS = '1029';
   const templates = [url_template, count?.url_template, pagination?.next_url_template];
   const origins = templates.flatMap((template = '') => {

@@ -34,7 +34,7 @@ export function createExchange(
 
   function headersOf(call: Call, withAuth: boolean): HeaderMap {
     const configured = credentials.headersFor(call.url, withAuth);
-    const token = withAuth && credentials.isHome(call.url) ? session.headers() : {};
+    const token = withAuth && credentials.isOwnOrigin(call.url) ? session.headers() : {};
     const { cookie: written, ...headers } =
       call.purpose === 'login' ? { ...configured, ...call.headers } : { ...call.headers, ...configured, ...token };
     const cookie = cookies.header(call.url, written);

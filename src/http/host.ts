@@ -18,7 +18,7 @@ export interface TurnRequest {
   readonly pacer: Pacer;
   /** For the log. */
   readonly label: string;
-  /** Neither waits for `delay` nor makes the next request wait for it. */
+  /** The request neither waits for `delay` nor makes the next one wait. Used for robots.txt. */
   readonly unpaced: boolean;
   readonly signal: AbortSignal;
 }

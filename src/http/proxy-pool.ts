@@ -5,10 +5,10 @@ import type { Context } from './context.js';
 import { parseProxy } from './environment-proxy.js';
 
 const REST = 5 * MINUTE;
-/** When every member is refused the same request, the request may be at fault. This many in a row say otherwise. */
+/** When every proxy is refused, the request may be at fault. So a proxy rests only after this many refusals in a row. */
 const MOST_STRIKES = 3;
 
-export interface Member {
+export interface PooledProxy {
   readonly url: URL;
   restsUntil: number;
   strikes: number;
@@ -17,13 +17,13 @@ export interface Member {
 
 export interface ProxyPool {
   /** The next member in turn that is neither resting nor among `tried`. Throws when all are resting. */
-  next(tried: ReadonlyMap<Member, Failure>): Member | undefined;
+  next(tried: ReadonlyMap<PooledProxy, Failure>): PooledProxy | undefined;
   /** `member` got the answer that those of `tried` did not, so the fault was theirs. */
-  worked(member: Member, tried: ReadonlyMap<Member, Failure>): void;
+  worked(member: PooledProxy, tried: ReadonlyMap<PooledProxy, Failure>): void;
   /** Counts a failure that may not be the member's fault. After two it rests, if another member is in good order. */
-  suspect(member: Member, failure: Failure): void;
+  suspect(member: PooledProxy, failure: Failure): void;
   /** All of `tried` were blocked. */
-  strike(tried: ReadonlyMap<Member, Failure>): void;
+  strike(tried: ReadonlyMap<PooledProxy, Failure>): void;
 }
 
 export function exhausted(last: Failure | undefined): Failure {
@@ -35,14 +35,14 @@ export function createProxyPool({ source, clock, log }: Context): ProxyPool | un
   const written = source.http.proxies ?? [];
   if (written.length === 0) return undefined;
   const place = `Source "${source.name}", http.proxies`;
-  const members = written.flatMap((text, index): Member[] =>
+  const members = written.flatMap((text, index): PooledProxy[] =>
     text.trim() ? [{ url: parseProxy(text, `${place}[${index}]`), restsUntil: -Infinity, strikes: 0 }] : [],
   );
   if (members.length === 0)
     throw new UsageError(`${place}: every entry is empty. Set one, or take the key out to connect directly.`);
 
-  const isAwake = (member: Member) => member.restsUntil <= clock.now();
-  const rest = (member: Member, failure: Failure) => {
+  const isAwake = (member: PooledProxy) => member.restsUntil <= clock.now();
+  const rest = (member: PooledProxy, failure: Failure) => {
     if (isAwake(member))
       log('info', `resting the proxy ${member.url.host} for ${formatDuration(REST)}: ${failure.message}`);
     Object.assign(member, { restsUntil: clock.now() + REST, strikes: 0, lastFailure: failure });

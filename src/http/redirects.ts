@@ -40,9 +40,9 @@ export function followRedirects(context: Context, credentials: Credentials, robo
       }
       const isOwn = purpose === 'robots' || purpose === 'warm_up' || purpose === 'login';
       if (isOwn && (status < 300 || answers.includes(status))) return answer;
-      const atHome = credentials.isHome(url);
+      const atOwnOrigin = credentials.isOwnOrigin(url);
       const workedBefore = answeredWell.has(url.origin);
-      const refusal = refusalIn(answer, { source, answers, atHome, workedBefore, redact });
+      const refusal = refusalIn(answer, { source, answers, atOwnOrigin, workedBefore, redact });
       if (refusal) throw refusal;
       answeredWell.add(url.origin);
       if (!isNotReady(answer, call)) return answer;

@@ -14,7 +14,7 @@ export interface RefusalContext {
   /** Statuses besides 2xx that the caller takes. */
   readonly answers: readonly number[];
   /** The origin that answered is one that gets the source's credentials. */
-  readonly atHome: boolean;
+  readonly atOwnOrigin: boolean;
   /** The source has answered this client well before. */
   readonly workedBefore: boolean;
   redact(text: string): string;
@@ -46,13 +46,14 @@ function adviceOn(
   { status, headers }: HttpAnswer,
   says: string,
   challenge: string | undefined,
-  { source: { http }, atHome, workedBefore }: RefusalContext,
+  { source: { http }, atOwnOrigin, workedBefore }: RefusalContext,
 ): string {
   const address = `Likely refused by address: try ${http.proxies?.length ? 'other ' : ''}http.proxies or another network`;
   if (status === 407) return 'The proxy wants a login: give it as http://user:password@host:port';
   if (status === 451) return "Refused by address, for legal reasons: check the site's terms for your country";
   if (status === 401 && !challenge) {
-    if (!atHome) return "Refused for lack of credentials, which go only to the source's own origin: check url_template";
+    if (!atOwnOrigin)
+      return "Refused for lack of credentials, which go only to the source's own origin: check url_template";
     return http.auth
       ? 'The credentials were refused: check http.auth'
       : 'Likely refused by headers, for lack of a login: set http.auth, or http.warm_up for cookies';

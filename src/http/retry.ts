@@ -3,7 +3,7 @@ import { formatDuration, MINUTE, SECOND } from '../model/duration.js';
 import { Failure } from '../model/failure.js';
 import { type Attempt, type Call, type Fetch, labelOf, type Send } from './call.js';
 import type { Context } from './context.js';
-import { exhausted, type Member, type ProxyPool } from './proxy-pool.js';
+import { exhausted, type PooledProxy, type ProxyPool } from './proxy-pool.js';
 
 const LONGEST_BACKOFF = 5 * MINUTE;
 const SHORTEST_LOGGED_WAIT = 2 * SECOND;
@@ -24,7 +24,7 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
   const { http } = source;
 
   return async (call, read) => {
-    const suspects = new Map<Member, Failure>();
+    const suspects = new Map<PooledProxy, Failure>();
     let member = pool?.next(suspects);
     let retries = 0;
     let freeThrottles = 0;

@@ -39,8 +39,8 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
   const { http } = source;
   const userAgent = Object.entries(http.headers).find(([name]) => /^user-agent$/i.test(name))?.[1];
   const ownName = /^[\w-]+/.exec(userAgent ?? '')?.[0].toLowerCase() ?? ROBOTS_NAME;
-  // Sources that reach a site in different ways may be answered differently.
-  const way = JSON.stringify([http.proxies, http.impersonate, userAgent]);
+  // Part of the cache key, as a site may serve another robots.txt to another proxy or User-Agent.
+  const route = JSON.stringify([http.proxies, http.impersonate, userAgent]);
 
   async function load({ url: { origin }, foundAt }: Call): Promise<RobotsFile> {
     const url = new URL('/robots.txt', origin);
@@ -58,7 +58,7 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
   }
 
   function fileFor(call: Call): Promise<RobotsFile> {
-    const key = call.url.origin + way;
+    const key = call.url.origin + route;
     const cached = cache.get(key);
     if (cached && clock.now() < cached.expires) return cached.file;
     const entry = {

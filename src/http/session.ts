@@ -15,7 +15,7 @@ export interface Session {
   current(): number;
   headers(): HeaderMap;
   /** Logs in before the first call, and again after a refusal, once for all calls under way. */
-  around(send: Send, isHome: (url: URL) => boolean): Send;
+  around(send: Send, isOwnOrigin: (url: URL) => boolean): Send;
 }
 
 export function createSession(context: Context, fetch: Fetch): Session {
@@ -54,7 +54,7 @@ export function createSession(context: Context, fetch: Fetch): Session {
     loggingIn = undefined;
   }
 
-  /** A login that failed stays in place, and fails all later calls. */
+  /** Logs in again, unless another call has. A failed login is kept, so that all later calls fail without a request. */
   function renew(stale: number): Promise<void> {
     if (stale === login) loggingIn ??= logIn();
     return loggingIn ?? Promise.resolve();
@@ -63,13 +63,13 @@ export function createSession(context: Context, fetch: Fetch): Session {
   return {
     current: () => login,
     headers: (): HeaderMap => (token ? { authorization: `Bearer ${token.value}` } : {}),
-    around(send, isHome) {
+    around(send, isOwnOrigin) {
       if (!oauth && !warm_up) return send;
-      // The others wait outside, so that a login that has run out costs only a few refusals.
+      // Limits the requests that carry a login, so that an expired one costs only a few refusals.
       const slots = pLimit(concurrency);
       return (call, attempt) => {
         if (call.purpose !== 'records' && call.purpose !== 'page_part') return send(call, attempt);
-        if (call.foundAt && !isHome(call.url)) return send(call, attempt);
+        if (call.foundAt && !isOwnOrigin(call.url)) return send(call, attempt);
         return slots(async () => {
           let stale = token && clock.now() >= token.renewAt ? login : 0;
           for (let renewals = 0; ; renewals++) {

@@ -23,11 +23,11 @@ export function createSourceClient(
   // Logins and robots.txt are fetched through the stack that they are part of.
   const fetch: Fetch = (call, read) => stack(call, read);
   const credentials = createCredentials(context.source, context.secrets);
-  const cookies = createCookies(context, credentials.isHome);
+  const cookies = createCookies(context, credentials.isOwnOrigin);
   const session = createSession(context, fetch);
   const robots = createRobots(context, robotsCache, fetch);
   const send = followRedirects(context, credentials, robots, createExchange(context, credentials, cookies, session));
-  const stack = withRetries(context, createProxyPool(context), session.around(send, credentials.isHome));
+  const stack = withRetries(context, createProxyPool(context), session.around(send, credentials.isOwnOrigin));
 
   let renderer: Promise<Renderer> | undefined;
   const browser = () => {
@@ -37,7 +37,7 @@ export function createSourceClient(
     return renderer;
   };
 
-  const fitToShow = (error: unknown): never => {
+  const throwRedacted = (error: unknown): never => {
     context.signal.throwIfAborted();
     throw error instanceof Failure ? new Failure(error.kind, context.redact(error.message), error.details) : error;
   };
@@ -50,14 +50,14 @@ export function createSourceClient(
           ? (await browser()).render(call, request.render.records, read)
           : fetch(call, read));
       } catch (error) {
-        return fitToShow(error);
+        return throwRedacted(error);
       }
     },
     async *scroll(request) {
       try {
         yield* (await browser()).scroll(callOf(request, context.signal), request.render?.records);
       } catch (error) {
-        fitToShow(error);
+        throwRedacted(error);
       }
     },
   };

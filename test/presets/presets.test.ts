@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { loadConfigText } from '../../src/config/load.js';
 import { presetDraft, presetNames } from '../../src/init/presets.js';
-import { html, json, serve, status } from '../support/server.js';
+import { html, json, reply, serve, status } from '../support/server.js';
 import * as standIn from './stand-ins.js';
 import { DAY, events, isoOf, NOW, openPreset } from './support.js';
 
@@ -117,7 +117,12 @@ test('nvd-cve keeps to 120 days, and follows an entry that changes', async () =>
   all[0].at = Date.parse(NOW) - DAY;
   const records = await run();
   expectAll(records, 'id', all);
-  expect(records.at(-1)).toMatchObject({ id: '1', last_modified: isoOf(all[0].at), description: 'A flaw' });
+  expect(records.at(-1)).toMatchObject({
+    id: '1',
+    last_modified: isoOf(all[0].at),
+    description: 'A flaw',
+    base_score: 8.7,
+  });
 });
 
 test('hacker-news gets past a silent cap, with a total that is only an estimate', async () => {
@@ -137,11 +142,26 @@ test('arxiv resumes with the token alone, reads the empty answer, and withdraws 
   expectAll(await run(), 'identifier', all.slice(1));
 });
 
-test('crossref notices the rows that a retried page skipped', async () => {
+test('crossref loses no rows when a page fails', async () => {
   const all = events('2024-01-01', 6, 31);
   const { run, site } = await open('crossref', standIn.crossref(all, 2), { env: CONTACT });
   expectAll(await run({ from: '2024-01-01', to: '2024-01-06' }), 'DOI', all);
   expect(site.requests[0].query.mailto).toBe(CONTACT.CONTACT_EMAIL);
+});
+
+test("willhaben asks nothing that robots.txt forbids until the site's consent is stated", async () => {
+  const all = events('2026-06-05', 2, 3);
+  const site = await serve(standIn.willhaben(all), {
+    robots: reply('User-agent: *\nDisallow: /webapi/', 'text/plain'),
+  });
+  const refused = await openPreset('willhaben', site, database, {
+    smaller: { 'dataset: adverts': 'dataset: consent' },
+  });
+  await expect(refused.run()).rejects.toThrow(/consent, set http\.robots: ignore/);
+  expect(site.requests).toEqual([]);
+  await refused.dataset.close();
+  const smaller = { 'dataset: adverts': 'dataset: consent', '# robots: ignore': 'robots: ignore' };
+  expectAll(await (await openPreset('willhaben', site, database, { smaller })).run(), 'id', all);
 });
 
 test('willhaben reads Vienna time, and an update stops at known adverts', async () => {

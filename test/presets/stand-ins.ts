@@ -58,7 +58,15 @@ export const usgs =
       return reply(`Error 400: ${rows.length} matching events exceeds search limit`, 'text/plain', 400);
     const features = slice(rows, 0, query.limit ?? CAP).map(({ n, at }) => ({
       type: 'Feature',
-      properties: { mag: 1.5, place: 'Nowhere', time: at, updated: at + DAY, type: 'earthquake' },
+      properties: {
+        mag: 1.5,
+        magType: 'ml',
+        status: 'reviewed',
+        place: 'Nowhere',
+        time: at,
+        updated: at + DAY,
+        type: 'earthquake',
+      },
       geometry: { type: 'Point', coordinates: [10.5, -20.25, 3] },
       id: String(n),
     }));
@@ -91,9 +99,18 @@ export const edgar =
       _index: 'edgar_file',
       _id: String(n),
       _score: rows.length / 7,
-      _source: { file_date: dayOf(at), ciks: ['0000000042'], form: '8-K' },
+      _source: {
+        file_date: dayOf(at),
+        ciks: ['0000000042'],
+        form: '8-K',
+        adsh: `0000000042-24-${n}`,
+        file_type: '8-K',
+        display_names: ['Acme'],
+      },
     }));
     return json({
+      timed_out: false,
+      _shards: { total: 50, failed: 0 },
       hits: { total: { value: Math.min(rows.length, CAP), relation: rows.length > CAP ? 'gte' : 'eq' }, hits },
     });
   };
@@ -125,6 +142,8 @@ export const nvd =
     const vulnerabilities = slice(rows, startIndex).map(({ n, at }) => ({
       cve: {
         id: String(n),
+        vulnStatus: 'Analyzed',
+        metrics: n % 2 ? { cvssMetricV40: [{ cvssData: { baseScore: 8.7 } }] } : {},
         published: '2020-01-01T00:00:00.000',
         lastModified: isoOf(at).slice(0, -1),
         descriptions: [
@@ -168,7 +187,7 @@ export const oaiPmh =
     const records = slice(rows, at).map(({ n, at, deleted }) => {
       const header = `<header${deleted ? ' status="deleted"' : ''}><identifier>${n}</identifier><datestamp>${dayOf(at)}</datestamp><setSpec>cs</setSpec></header>`;
       const paper =
-        '<metadata><arXiv><title>On\n  things</title><authors><author><keyname>Doe</keyname></author></authors></arXiv></metadata>';
+        '<metadata><arXiv><id>1</id><created>2020-01-01</created><categories>cs.DB</categories><abstract>Things.</abstract><title>On\n  things</title><authors><author><keyname>Doe</keyname></author></authors></arXiv></metadata>';
       return `<record>${header}${deleted ? '' : paper}</record>`;
     });
     const token = Number(at) + PAGE < rows.length ? [from, until, Number(at) + PAGE].join('&amp;') : '';

@@ -15,7 +15,7 @@ const WINDOWS_APPS = [
   'Microsoft/Edge/Application/msedge.exe',
 ];
 
-/** The client makes every request of a page, so Chromium needs no network, and is left none. */
+/** The client makes every request of a page, so Chromium's own network access is switched off. */
 const FLAGS = [
   '--host-resolver-rules=MAP * ~NOTFOUND',
   '--no-proxy-server',
@@ -74,7 +74,7 @@ export async function launchChromium(env: Environment): Promise<Chromium> {
       '`render_mode: browser` needs the optional package playwright-core. Run `npm install playwright-core` where backfill is installed.',
     );
   });
-  // Signals are the caller's: it has work to commit before the process ends.
+  // Playwright must not handle signals, as the caller has work to commit before the process ends.
   const options = { executablePath, args: FLAGS, handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false };
   try {
     // Containers, and root anywhere, often cannot have Chromium's sandbox.

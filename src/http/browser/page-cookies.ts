@@ -4,7 +4,7 @@ import type { Cookies } from '../cookies.js';
 /** Requests take their cookies from the client's jar. This keeps `document.cookie` in step with it. */
 export function mirrorCookies(browser: BrowserContext, jar: Cookies) {
   const agreed = new Map<string, string>();
-  /** Notes the value, and tells whether the other side has yet to hear of it. */
+  /** Records the cookie's value, and returns true if it is new and so must be copied. */
   const isNews = (url: URL, name: string, path: string, value: string) => {
     const key = `${url.origin}${path} ${name}`;
     const news = agreed.get(key) !== value;

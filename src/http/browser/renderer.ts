@@ -8,10 +8,10 @@ import type { Chromium } from './chromium.js';
 import { openTab, type Tab } from './tab.js';
 import type { Network } from './traffic.js';
 
-/** How long a page has to be still, in milliseconds: after loading, after a scroll, and before "nothing" is believed. */
+/** How long a page has to be still, in milliseconds: after loading, after a scroll, and before it counts as empty. */
 const QUIET = 400;
 const QUIET_AFTER_SCROLL = 100;
-const PATIENCE = 2500;
+const QUIET_WHEN_EMPTY = 2500;
 /** A page that grows as it is scrolled but shows no new record has no end. */
 const MOST_FRUITLESS_SCROLLS = 500;
 const ACCEPT = 'text/html,application/xhtml+xml,*/*;q=0.8';
@@ -35,17 +35,17 @@ export function createRenderer({
 
   /** A page without records is an empty answer only if nothing went wrong on the way to it. */
   async function loaded(tab: Tab, call: Call): Promise<HttpAnswer> {
-    await tab.settle(QUIET, PATIENCE);
+    await tab.settle(QUIET, QUIET_WHEN_EMPTY);
     const { count, answer } = await tab.snapshot();
     if (count > 0) return answer;
     const circumstances = {
       source: context.source,
       answers: call.answers ?? [],
-      atHome: true,
+      atOwnOrigin: true,
       workedBefore: false,
       redact: context.redact,
     };
-    const failure = refusalIn(answer, circumstances) ?? (count === 0 ? tab.traffic.doubt : undefined);
+    const failure = refusalIn(answer, circumstances) ?? (count === 0 ? tab.traffic.minorFailure : undefined);
     if (failure) throw failure;
     return answer;
   }
@@ -98,24 +98,24 @@ function watchRecords(tab: Tab): () => Promise<HttpAnswer[]> {
     kept.push(answer);
   };
   // A page that is waiting for a synchronous request cannot be looked at, and must get its answer all the same.
-  tab.traffic.beforeData = () => Promise.race([keep(), pause(PATIENCE, undefined, { ref: false })]);
+  tab.traffic.beforeData = () => Promise.race([keep(), pause(QUIET_WHEN_EMPTY, undefined, { ref: false })]);
   return () => keep().then(() => kept.splice(0));
 }
 
 async function* scrollToEnd(tab: Tab, news: () => Promise<HttpAnswer[]>): AsyncIterable<HttpAnswer> {
   const { traffic } = tab;
   yield* await news();
-  traffic.doubt = undefined;
+  traffic.minorFailure = undefined;
   let wasStuck = false;
   for (let fruitless = 0; fruitless < MOST_FRUITLESS_SCROLLS; fruitless++) {
     const moved = await tab.scroll();
-    await tab.settle(!moved && wasStuck ? PATIENCE : QUIET_AFTER_SCROLL);
+    await tab.settle(!moved && wasStuck ? QUIET_WHEN_EMPTY : QUIET_AFTER_SCROLL);
     const found = await news();
-    if (found.length > 0) [fruitless, traffic.doubt] = [0, undefined];
+    if (found.length > 0) [fruitless, traffic.minorFailure] = [0, undefined];
     yield* found;
     const stuck = !moved && found.length === 0;
     if (stuck && wasStuck) {
-      const failure = traffic.failure ?? traffic.doubt;
+      const failure = traffic.failure ?? traffic.minorFailure;
       if (failure) throw failure;
       // While it waited, the page may have grown below what is in view.
       if (!(await tab.scroll())) return;

@@ -11,15 +11,15 @@ import { type Look, look, scrollOnce } from './in-page.js';
 import { type Network, routeTraffic, type Traffic } from './traffic.js';
 
 const POLL = 25;
-/** A page that keeps changing with no request under way has a clock or an animation in it, and is as done as it gets. */
+/** A page that keeps changing with no request under way has a clock or an animation in it. It counts as loaded after this long. */
 const LONGEST_RESTLESS = 10_000;
 const MOST_REQUESTS = 300;
 
 /** One page in a browser profile of its own. It waits in real time, as the page's timers do. */
 export interface Tab {
   readonly traffic: Traffic;
-  /** Until neither requests nor records have stirred for `quiet` ms, or `patience` ms where there is no record yet. */
-  settle(quiet: number, patience?: number): Promise<Look>;
+  /** Waits until there has been no request and no change of records for `quiet` ms, or `quietWhenEmpty` ms where there is no record yet. */
+  settle(quiet: number, quietWhenEmpty?: number): Promise<Look>;
   snapshot(): Promise<Look & { readonly answer: HttpAnswer }>;
   scroll(): Promise<boolean>;
   close(): Promise<void>;
@@ -68,7 +68,7 @@ export async function openTab(
     const traffic = await within(routeTraffic(page, first, life.signal, network), Infinity);
     await within(page.goto(first.url, { waitUntil: 'commit', timeout: 0 }));
 
-    /** A page that goes on to another takes the script that was running in it along. */
+    /** A navigation ends any script that is running in the page. */
     async function evaluate<T>(script: string): Promise<T> {
       for (let tries = 1; ; tries++) {
         try {
@@ -79,7 +79,7 @@ export async function openTab(
       }
     }
 
-    async function settle(quiet: number, patience = quiet): Promise<Look> {
+    async function settle(quiet: number, quietWhenEmpty = quiet): Promise<Look> {
       const startedBefore = traffic.started;
       let [state, stillSince, idleSince, idleBefore] = ['', performance.now(), performance.now(), 0];
       let started = traffic.started;
@@ -93,9 +93,9 @@ export async function openTab(
         if (busy) [idleBefore, idleSince] = [idleBefore + (traffic.underWay > 0 ? 0 : now - idleSince), now];
         [state, started] = [seen.state, traffic.started];
         const idle = now - idleSince;
-        if (!busy && now - stillSince >= (seen.count === 0 ? patience : quiet)) return seen;
+        if (!busy && now - stillSince >= (seen.count === 0 ? quietWhenEmpty : quiet)) return seen;
         if (idle >= LONGEST_RESTLESS) return seen;
-        if (idleBefore + idle > timeout + patience) throw timedOut('the page does not come to rest');
+        if (idleBefore + idle > timeout + quietWhenEmpty) throw timedOut('the page does not come to rest');
         if (started - startedBefore > MOST_REQUESTS) {
           throw new Failure('failed', `the page does not come to rest: it made more than ${MOST_REQUESTS} requests`);
         }

@@ -31,10 +31,10 @@ export interface Traffic {
   /** A request failed that the page's records may depend on. */
   failure?: unknown;
   /** A request failed that is more likely an advertisement's or a tracker's. It counts only where records are lacking. */
-  doubt?: Failure;
+  minorFailure?: Failure;
   /** The answer that the page now shown came from. */
   document: HttpAnswer;
-  /** Awaited before the page is given data, on which it may drop the rows it has. */
+  /** Awaited before the page gets data, as the page may then drop the rows that it shows. */
   beforeData?: () => Promise<void>;
 }
 
@@ -100,7 +100,7 @@ export async function routeTraffic(
   async function load(route: Route, request: Request): Promise<void> {
     const answer = await answerTo(request);
     if (answer.status >= 400 && request.resourceType() === 'script') {
-      traffic.doubt = ofPart(request, new Failure('failed', `HTTP ${answer.status}`));
+      traffic.minorFailure = ofPart(request, new Failure('failed', `HTTP ${answer.status}`));
     }
     if (isData(request)) {
       const digest = createHash('sha1').update(answer.body).digest('hex');
@@ -129,11 +129,11 @@ export async function routeTraffic(
     const type = request.resourceType();
     const needed = isData(request) ? sameSite || error.kind !== 'blocked' : type === 'script' && sameSite;
     if (needed || isMain(request)) traffic.failure ??= ofPart(request, error);
-    else if (type !== 'stylesheet') traffic.doubt = ofPart(request, error);
+    else if (type !== 'stylesheet') traffic.minorFailure = ofPart(request, error);
   }
 
   await page.context().routeWebSocket(/./, (socket) => {
-    traffic.doubt = new Failure('failed', 'the page asks for a WebSocket, which is not opened');
+    traffic.minorFailure = new Failure('failed', 'the page asks for a WebSocket, which is not opened');
     return socket.close();
   });
   await page.context().route(/./, async (route, request) => {
@@ -154,7 +154,7 @@ export async function routeTraffic(
   return traffic;
 }
 
-/** Without the status, which would be taken for the page's own. */
+/** The failure of a request that the page made. It has no status, which would be taken for the page's own. */
 function ofPart(request: Request, { kind, message, details }: Failure): Failure {
   const { host, pathname } = new URL(request.url());
   return new Failure(kind, `the page's request for ${host}${pathname} failed: ${message}`, { halts: details.halts });
