@@ -29,6 +29,8 @@ export interface Question {
   readonly position?: Position;
   /** The page that gave the position. */
   readonly after?: Look;
+  /** Send it although it has been answered before. */
+  readonly again?: boolean;
 }
 
 export interface Look {
@@ -79,7 +81,7 @@ export function createAsker(request: Request, hidden: Hidden, surroundings: Surr
       question.position ?? { cursor: pagination?.first_cursor },
       after && { url: after.answer.url, isHtml: after.document.format === 'html' },
     );
-    const name = JSON.stringify([http.url, http.body]);
+    const name = JSON.stringify([http.url, http.body, question.again]);
     const answer = answers.get(name) ?? client.fetch(http, (whole) => whole);
     answers.set(name, answer);
     return answer;

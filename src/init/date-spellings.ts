@@ -39,6 +39,7 @@ const SPELLINGS: readonly Spelling[] = [
     ([, month, day, comma]) => [`${monthToken(month)} ${tokensFor(day)[0]}${comma} yyyy`],
   ],
   [/\d{8}T\d{6}(Z?)/, ([, zone]) => [`yyyyMMdd'T'HHmmss${zone && "'Z'"}`]],
+  [/\d{16}/, () => ['unix_us']],
   [/\d{14}/, () => ['yyyyMMddHHmmss']],
   [/\d{13}/, () => ['unix_ms']],
   [/\d{12}/, () => ['yyyyMMddHHmm']],

@@ -76,7 +76,10 @@ export async function draftFrom(pasted: Pasted, given: Surroundings): Promise<Dr
     const findings = await investigate(asker, request, hidden, now);
     const names = { dataset: datasetName(pasted.url, (text) => redact(text) !== text), source: siteName(pasted.url) };
     const config = configOf(names, request, hidden, findings);
-    const dataset = loadConfigText(writeYaml(config, [], variables), 'the new config', surroundings.env, now);
+    // The check tries all but the choices that are left to the user.
+    const columns = findings.columns.map((column) => ({ ...column, open: {} }));
+    const tried = configOf(names, request, hidden, { ...findings, columns });
+    const dataset = loadConfigText(writeYaml(tried, [], variables), 'the new config', surroundings.env, now);
     const check = await checkConfig(dataset, findings.span, surroundings);
     const unsure = [...findings.doubts, ...check.doubts].map(({ about, text }) => ({ about, text: redact(text) }));
     return {

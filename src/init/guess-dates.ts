@@ -50,7 +50,7 @@ function datesIn(parts: readonly Part[]): Found[] {
 }
 
 function precisionOf(format: string): Pick<DateGuess, 'unit' | 'tick'> {
-  if (/^(?:iso|unix_ms)$|S/.test(format)) return { unit: 'day', tick: 1 };
+  if (/^(?:iso|unix_ms|unix_us)$|S/.test(format)) return { unit: 'day', tick: 1 };
   if (/^unix$|s/.test(format)) return { unit: 'day', tick: SECOND };
   if (format.includes('m')) return { unit: 'day', tick: MINUTE };
   return { unit: format.includes('d') ? 'day' : format.includes('M') ? 'month' : 'year', tick: null };

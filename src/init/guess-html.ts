@@ -14,7 +14,7 @@ export interface HtmlList {
 const FRAME = 'nav, header, footer, aside, select, thead, head, svg, script, style, template, noscript';
 /** Those that need no escape in a selector. */
 const PLAIN_NAME = /^[a-z_][\w-]*$/i;
-const MOST_FIELDS = 30;
+const MOST_ELEMENTS = 1000;
 const LOOKED_AT = 50;
 const NEXT_WORD = /^(?:next(?: page)?|older(?: \w+)?|more|weiter|suivant|siguiente)?\s*[›»>→]?$/i;
 const COUNTED = [
@@ -59,7 +59,8 @@ function pathTo(record: Cheerio<Element>, element: Element): string {
   return `${parent === record[0] ? ':scope' : pathTo(record, parent)} > ${step}`;
 }
 
-function fieldsOf($: CheerioAPI, members: readonly Element[]): Map<string, string> {
+/** The fields of the members, and how many of them most members have. */
+function fieldsOf($: CheerioAPI, members: readonly Element[]): { paths: Map<string, string>; common: number } {
   const names = new Map<string, string>();
   const counts = new Map<string, number>();
   const headings = $(members[0]).closest('table').find('tr').first().children('th');
@@ -73,25 +74,30 @@ function fieldsOf($: CheerioAPI, members: readonly Element[]): Map<string, strin
     for (const name of Object.keys(member.attribs).filter((each) => /^(?:id|href|data-[\w-]+)$/.test(each)))
       add(`@${name}`, name === 'href' ? 'url' : name.replace('data-', ''));
     if (ownText(member)) add('.', 'text');
-    for (const element of record.find('*').not('script, style, svg, svg *, button').slice(0, 100)) {
+    for (const element of record.find('*').not('script, style, svg, svg *, button').slice(0, MOST_ELEMENTS)) {
       const path = pathTo(record, element);
       const cell = $(element).closest('td');
       const heading = cell.length > 0 ? headings.eq(cell.index()).text() : '';
       const role = /^h\d$/.test(element.name) || element.name === 'a' ? 'title' : element.name === 'time' ? 'time' : '';
       const name = snakeCase(heading) || classesOf(element)[0] || role;
       if (element.attribs.datetime) add(`${path}@datetime`, name);
-      else if (ownText(element)) add(path, name);
+      // An empty cell under a heading is a column that other pages may fill.
+      else if (ownText(element) || (heading && element.name === 'td' && childrenOf(element).length === 0)) add(path, name);
       if (element.name === 'a' && element.attribs.href) add(`${path}@href`, 'url');
       if (element.name === 'img' && element.attribs.src) add(`${path}@src`, 'image');
     }
   }
   const paths = new Map<string, string>();
-  for (const [path, name] of [...names].filter(([path]) => (counts.get(path) ?? 0) * 2 > looked.length))
+  const isCommon = (path: string) => (counts.get(path) ?? 0) * 2 > looked.length;
+  // A rare field is kept where a class or a cell says what it is. A mere position may hold anything.
+  const rare = [...names].filter(([path]) => !isCommon(path) && /^(?:\.[\w-]+|td:nth-child\(\d+\))(?:@\w+)?$/.test(path));
+  const common = [...names].filter(([path]) => isCommon(path));
+  for (const [path, name] of [...common, ...rare])
     paths.set(
       freeName(name, (each) => paths.has(each)),
       path,
     );
-  return new Map([...paths].slice(0, MOST_FIELDS));
+  return { paths, common: common.length };
 }
 
 /** The siblings that repeat most, with the most fields in common. */
@@ -104,17 +110,17 @@ export function guessHtmlList(html: string): HtmlList | null {
     .sort((a, b) => b.members.length - a.members.length)
     .slice(0, LOOKED_AT)
     .map((group) => {
-      const paths = fieldsOf($, group.members);
+      const { paths, common } = fieldsOf($, group.members);
       const text = group.members.reduce(
         (sum, member) => sum + Math.min(canonicalText($(member).text()).length, 200),
         0,
       );
       // A menu has only a link and its text.
-      const score = text * (paths.size > 2 ? Math.min(paths.size, 8) : paths.size / 4);
-      return { ...group, paths, score: score * (group.selector.includes('.') ? 1.3 : 1) };
+      const score = text * (common > 2 ? Math.min(common, 8) : common / 4);
+      return { ...group, paths, common, score: score * (group.selector.includes('.') ? 1.3 : 1) };
     });
   const [best] = scored.sort((a, b) => b.score - a.score);
-  if (!best || best.paths.size < 2) return null;
+  if (!best || best.common < 2) return null;
   const { selector, parent, paths } = best;
   // A class may mark the records of several lists, such as one a day.
   if (selector.includes('.') && $(selector).closest(FRAME).length === 0) return { records: selector, paths };

@@ -2,6 +2,7 @@ import type { Entry } from '../records/entry.js';
 import { textAt } from './columns.js';
 import { type Guess, sure, unsure } from './findings.js';
 import type { TypedColumn } from './guess-types.js';
+import { hasVolatileName } from './guess-volatile.js';
 import { snakeCase } from './names.js';
 import { NULL_WORD } from './time-fields.js';
 
@@ -36,7 +37,7 @@ export function guessKey(
   answers: readonly (readonly Entry[])[],
   time: TypedColumn | undefined,
 ): Guess<TypedColumn[]> {
-  const steady = columns.filter(({ volatile }) => !volatile);
+  const steady = columns.filter((column) => !column.volatile && !hasVolatileName(column));
   const distinct = answers.map((entries) => [...new Map(entries.map((each) => [spell(each, steady), each])).values()]);
   const all = distinct.flat();
   const count = (entries: readonly Entry[], key: readonly TypedColumn[]) =>
@@ -72,7 +73,7 @@ export function guessKey(
   }
   const verdict = clashes(key) === 0 ? `These fields tell the records apart, ${among}` : 'No few fields are unique';
   return unsure(
-    key.length > 0 ? key : steady.slice(0, 1),
+    key.length > 0 ? key : [...steady, ...columns].slice(0, 1),
     'key',
     `No id was found. ${verdict}. Rows that share a key are all kept; a change to a key field makes a new record.`,
   );

@@ -5,8 +5,9 @@ import { createGrid, toTime, toUnits } from '../model/grid.js';
 import type { Span } from '../model/span.js';
 import { excerpt } from '../records/text.js';
 import type { Asker, Look } from './asker.js';
-import { type Column, columnsIn } from './columns.js';
-import { orderOf } from './date-spellings.js';
+import { type Column, columnsIn, textAt } from './columns.js';
+import { guessCut } from './guess-cut.js';
+import { changedOnRepeat, guessVolatile, identifyingColumns } from './guess-volatile.js';
 import { type Doubt, type Guess, sure, unsure } from './findings.js';
 import { fixedDates, guessDates } from './guess-dates.js';
 import { guessHtmlList } from './guess-html.js';
@@ -37,6 +38,7 @@ export interface Findings {
   readonly span: Span | null;
   readonly paging: Paging;
   readonly total: TotalKeys;
+  readonly cut: string | undefined;
   readonly empty: EmptyKeys;
   readonly doubts: readonly Doubt[];
 }
@@ -49,6 +51,8 @@ interface List {
 
 /** Under the usual limits on a window's width. */
 const WIDE = 89 * DAY;
+/** A larger answer is not asked for twice. */
+const MOST_BYTES_REPEATED = 1 << 20;
 
 function listIn({ document }: Look, redact: (text: string) => string): Guess<List> {
   const quote = (text: string) => excerpt(redact(text));
@@ -92,7 +96,7 @@ async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: W
     found.window,
   );
   const wide = await trial.sample({ slots, pagination, dates });
-  return wide && tryPaging(trial, wide, dates);
+  return wide && { ...(await tryPaging(trial, wide, dates)), dates };
 }
 
 function requestDoubts(request: Request, parts: Request['parts'], paging: Paging, found: Window | undefined): Doubt[] {
@@ -117,29 +121,31 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
   const first = await asker.look({});
   const list = listIn(first, hidden.redact);
   const { records } = list.value;
-  const columnsOf = (samples: readonly Pick<Sample, 'entries'>[]) =>
-    list.value.columns ??
-    columnsIn(
-      samples.flatMap(({ entries }) => entries),
-      first.document,
-    );
-  const { entries: pastedEntries } = sampleOf(first, records, []);
-  const steady = guessTypes(columnsOf([{ entries: pastedEntries }]), pastedEntries, undefined, undefined).value.filter(
-    ({ volatile }) => !volatile,
-  );
-  if (steady.length === 0)
+  const columnsOf = (samples: readonly Pick<Sample, 'entries'>[]) => {
+    const entries = samples.flatMap((sample) => sample.entries);
+    const hasValues = ({ path }: Column) => entries.some((entry) => textAt(entry, path));
+    return list.value.columns ?? columnsIn(entries, first.document).filter(hasValues);
+  };
+  const pastedSample = sampleOf(first, records, []);
+  const pastedColumns = columnsOf([pastedSample]);
+  if (pastedColumns.length === 0)
     throw new UsageError('The records have no fields with a value. Give the URL of another list.');
+  const isSmall = first.answer.body.length <= MOST_BYTES_REPEATED;
+  const again = isSmall ? await createSampler(asker, first, records, [])({ again: true }) : null;
+  const changed = changedOnRepeat(pastedColumns, pastedSample.entries, again?.entries ?? []);
+  const unchanged = pastedColumns.filter((column) => !changed.includes(column));
+  const steady = identifyingColumns(unchanged, pastedSample.entries);
 
   const parts = request.parts.filter(
     (part) => !hidden.slots.some((slot) => slot.part === part && part.where !== 'path'),
   );
-  const trial = { request, parts, records, sample: createSampler(asker, first, records, steady) };
+  const trial = { request, parts, records, columns: steady, sample: createSampler(asker, first, records, steady) };
   const pastedPaging = await tryPaging(trial, sampleOf(first, records, steady));
   const { slots, pagination, pages } = pastedPaging.value;
   const pasted = pages.filter((page) => page !== undefined);
   const entries = pasted.flatMap((page) => page.entries);
 
-  const timeFields = timeFieldsIn(columnsOf(pasted), entries);
+  const timeFields = timeFieldsIn(columnsOf(pasted), entries).filter(({ path }) => changed.every((column) => column.path !== path));
   const firstPage: Sampler = (question) => trial.sample({ slots, pagination, ...question });
   const free = parts.filter((part) => part.where === 'path' || !slots.some((slot) => slot.part === part));
   const window = await tryWindow(firstPage, guessDates(request, free, now), timeFields, pages[0]);
@@ -147,16 +153,28 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
   const wider = found && (await pagingOfWider(trial, pastedPaging, found, now));
   const paging = wider && (wider.value.pages[1] || !pagination) ? wider : pastedPaging;
   const widerPages = wider?.value.pages.filter((page) => page !== undefined) ?? [];
-  const total = guessTotal(widerPages.length > 0 ? widerPages : pasted, found?.narrower);
+  const total = await guessTotal({
+    paging: (wider || pastedPaging).value,
+    sample: (question) => trial.sample({ ...question, ...(wider && { dates: wider.dates }) }),
+    narrower: found?.narrower,
+    sent: parts.map(({ text }) => text),
+  });
+  const cut = guessCut(paging.value, [...pasted, ...(found?.others ?? [])], found?.narrower);
   const empty = found ? await tryEmpty(asker, { slots, pagination }, found, records) : sure(undefined);
 
   const isWhole = !pagination && total.value.total !== undefined && hasMore(request, pages[0]) !== 'yes';
   const timeField = found?.time ?? (isWhole ? undefined : newestFirstBy(timeFields, entries));
   const answers = [pasted, widerPages, ...(found?.others ?? []).map((other) => [other])];
   const seen = answers.map((answer) => answer.flatMap((page) => page.entries));
-  const types = guessTypes(columnsOf(answers.flat()), seen.flat(), timeField, found && orderOf(found.dates.format));
-  const time = types.value.find(({ path }) => path === timeField?.path);
-  const key = guessKey(types.value, seen, time);
+  const lastYear = new Date(now).getUTCFullYear() + 1;
+  const knownTime = timeField && { field: timeField, isOrderKnown: found?.isOrderKnown ?? false, lastYear };
+  const types = guessTypes(columnsOf(answers.flat()), seen.flat(), knownTime);
+  const volatile = guessVolatile(types.value, seen, changed);
+  const columns = types.value.map((column): TypedColumn =>
+    volatile.value.has(column.path) && column.path !== timeField?.path ? { ...column, volatile: true } : column,
+  );
+  const time = columns.find(({ path }) => path === timeField?.path);
+  const key = guessKey(columns, seen, time);
   const kind = found ? 'archive' : time ? 'feed' : 'catalogue';
   const grid = found && createGrid(found.dates.unit, found.zone);
   const feed =
@@ -165,16 +183,17 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
     kind,
     first,
     records,
-    columns: types.value,
+    columns,
     key: key.value,
     time,
     window: found,
     span: found && grid ? toTime(grid, toUnits(grid, spanOf(found.dates, found.zone))) : null,
     paging: paging.value,
     total: total.value,
+    cut,
     empty: empty.value,
     doubts: [
-      ...[list, window, paging, total, empty, types, key].flatMap((guess) => guess?.doubts ?? []),
+      ...[list, window, paging, total, empty, types, volatile, key].flatMap((guess) => guess?.doubts ?? []),
       ...requestDoubts(request, free, paging.value, found),
       ...(kind === 'feed' ? [{ about: 'order', text: feed }] : []),
     ],

@@ -13,6 +13,9 @@ const CURSOR =
   /cursor|(?:page|next|continuation|resumption|paging)_?token|scroll_id|(?:^|_)(?:after|marker|continuation|bookmark|next)$/;
 const BACKWARDS = /prev|before|(?:^|_)(?:start_cursor|first|self|current)(?:_|$)/;
 const HAS_NEXT = /(?:^|_)(?:has_?(?:next|more)(?:_page|_results|_items)?|more(?:_results|_available)?)$/;
+/** Numbers under these names choose records, so they are not worth a request. */
+const FILTER =
+  /(?:^|_)(?:id|ids|year|month|week|day|days|date|type|category|cat|status|lang|v|version|min|max|lat|lon|lng|radius|zip|sort|order|to|end)(?:_|$)/;
 const LINK = /^(?:https?:\/\/|\/[^=]*(?:$|\?)|\?)/;
 /** The offset that goes with a page size of this name. */
 const OFFSET_FOR = new Map(
@@ -27,6 +30,10 @@ const isCounter = (name: string) => !SIZE.test(snakeCase(name)) && (PAGE.test(sn
 
 /** The page numbers and offsets that the request shows. */
 export function countersIn(parts: readonly Part[]): Slot[] {
+  const marked = parts.flatMap((part) =>
+    part.marked?.as === 'n' ? [{ part, start: part.marked.at, end: part.marked.at + 1, fill: '{n}' }] : [],
+  );
+  if (marked.length > 0) return marked;
   return parts.flatMap((part) => {
     if (part.where !== 'path') {
       // from=2019&to=2020 is a range.
@@ -39,7 +46,24 @@ export function countersIn(parts: readonly Part[]): Slot[] {
   });
 }
 
-/** Those to try where it shows none: what the answer echoes, then the usual ones. */
+/** The other numbers of the request that may count pages or rows, the likeliest first. */
+export function unnamedCountersIn(parts: readonly Part[], { entries }: Sample): Slot[] {
+  const numbers = parts.filter(
+    (part) => /^(?:0|[1-9]\d{0,5})$/.test(part.text) && !isSize(part) && !isCounter(part.name),
+  );
+  const isPageSize = ({ text }: Part) => Number(Number(text) === entries.length);
+  const inParameters = numbers
+    .filter(({ name }) => !FILTER.test(snakeCase(name)))
+    .sort((a, b) => isPageSize(a) - isPageSize(b))
+    .map((part) => wholeOf(part, '{n}'));
+  const inPath = parts.flatMap((part) => {
+    const match = part.where === 'path' && /(?<=(?<!\d)[/_-]p?)(?:0|[1-9]\d{0,2})(?=\/?$|\.\w+$)/.exec(part.text);
+    return match ? [{ part, start: match.index, end: match.index + match[0].length, fill: '{n}' }] : [];
+  });
+  return [...inParameters, ...inPath];
+}
+
+/** The counters to try where the request shows none: what the answer echoes, then the usual ones. */
 export function unshownCounters(request: Request, { envelope }: Sample): Slot[] {
   const size = request.parts.find(isSize);
   const echoed = [...envelope].flatMap(([path, value]) => (/^[01]$/.test(String(value)) ? [lastName(path)] : []));
@@ -57,12 +81,13 @@ export function unshownCounters(request: Request, { envelope }: Sample): Slot[] 
 }
 
 export const cursorIn = (parts: readonly Part[]): Part | undefined =>
+  parts.find(({ marked }) => marked?.as === 'cursor') ??
   parts.find(({ name, text }) => {
     const isDate = /after$/i.test(name) && spelledIn(text)[0]?.text === text;
     return CURSOR.test(snakeCase(name)) && !isDate;
   });
 
-/** The paths that name a way on, whether or not this page has one. */
+/** The paths whose names suggest a next link or cursor, whether or not this page has one. */
 const forwardPaths = ({ envelope }: Sample) =>
   [...envelope].filter(([path, value]) => {
     const name = snakeCase(path);
@@ -104,7 +129,7 @@ export function hasNextIn({ envelope }: Sample): { path: string; value: boolean 
 /** `yes`: the answer says that there is more. `maybe`: it is as long as pages usually are, and does not say. */
 export function hasMore(request: Request, sample: Sample): 'yes' | 'maybe' | 'no' {
   const rows = sample.entries.length;
-  const [total] = totalsIn(sample);
+  const total = totalsIn(sample).find(({ isNamedCount }) => isNamedCount);
   const flag = hasNextIn(sample);
   if (flag?.value || linksIn(sample).length > 0 || (total && total.count > rows)) return 'yes';
   const isFull =

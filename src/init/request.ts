@@ -15,6 +15,8 @@ export interface Part {
   /** The way to a value in the body. */
   readonly keys?: readonly string[];
   readonly isNumber?: boolean;
+  /** Where the user pasted `{n}`, for which the text has a 1, or `{cursor}`, for which it is empty. */
+  readonly marked?: { readonly as: 'n' | 'cursor'; readonly at: number };
 }
 
 /** A stretch of a part, and the placeholder that takes its place. A part that the request lacks is added. */
@@ -77,13 +79,29 @@ function readBody({ body, headers }: Pasted): { parts: Part[]; body: Value | und
   return { parts, body: undefined };
 }
 
+const PASTED_COUNTER = /(?:\{|%7B)(?:n|page|offset)(?:\}|%7D)/i;
+
+/** Puts a first value in place of a pasted placeholder, so that the request can be sent. */
+function withoutPlaceholder(part: Part): Part {
+  const { where, name, text } = part;
+  if (where === 'body') return part;
+  if (/^\{(?:from|to)\}$/.test(text))
+    throw new UsageError(`${name} is ${text}. Put a real date there: init learns the format from it.`);
+  const [counter, isPath] = [PASTED_COUNTER.exec(text), where === 'path'];
+  if (counter && (isPath || counter[0] === text)) {
+    const marked = { as: 'n', at: counter.index } as const;
+    return { where, name, text: text.replace(PASTED_COUNTER, '1'), marked };
+  }
+  return text === '{cursor}' ? { where, name, text: '', marked: { as: 'cursor', at: 0 } } : part;
+}
+
 export function requestOf(pasted: Pasted): Request {
   const { origin, pathname, search } = pasted.url;
   const { parts, body } = readBody(pasted);
   // jQuery adds the time as `_` to get past caches.
   const query = pairsOf('query', search.slice(1)).filter(({ name, text }) => name !== '_' || !/^\d+$/.test(text));
   const path: Part = { where: 'path', name: 'the path', text: pathname };
-  return { origin, method: pasted.method, body, parts: [path, ...query, ...parts] };
+  return { origin, method: pasted.method, body, parts: [path, ...query, ...parts].map(withoutPlaceholder) };
 }
 
 /** A parameter that the request lacks, placed beside `sibling`, or else where its other parameters are. */

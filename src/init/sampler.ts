@@ -37,7 +37,14 @@ export const createSampler =
   };
 
 /** The share of `later` that `earlier` has too. */
-export function sharedPart(earlier: Sample, later: Sample): number {
+function sharedPart(earlier: Sample, later: Sample): number {
   const known = new Set(earlier.ids);
   return later.ids.filter((id) => known.has(id)).length / later.ids.length;
 }
+
+/** A list that grows, or has promoted rows, repeats a few on its next page. */
+export const isNextPage = (first: Sample, second: Sample | null): second is Sample =>
+  second !== null && sharedPart(first, second) < 0.5;
+
+export const isSame = (a: Sample, b: Sample | null): boolean =>
+  b !== null && a.ids[0] === b.ids[0] && sharedPart(a, b) > 0.9;

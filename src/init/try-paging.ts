@@ -8,18 +8,22 @@ import {
   cursorsIn,
   hasMore,
   hasNextIn,
-  isOffset,
   linksIn,
+  unnamedCountersIn,
   unshownCounters,
 } from './paging-signs.js';
 import { newPart, type Part, type Request, type Slot, templateOf, wholeOf } from './request.js';
-import { type Sample, type Sampler, sharedPart } from './sampler.js';
+import { isNextPage, isSame, type Sample, type Sampler } from './sampler.js';
+import { tryCounter, tryUnnamedCounter } from './try-counter.js';
+import type { Column } from './columns.js';
 
 export interface Paging {
   readonly slots: readonly Slot[];
   readonly pagination: PaginationKeys | undefined;
   /** The first page, and the second where one was seen, which proves the pattern. */
   readonly pages: readonly [Sample, Sample?];
+  /** The number has a name that says nothing of paging. */
+  readonly isByBehaviour?: boolean;
 }
 
 export interface PagingTrial {
@@ -27,45 +31,32 @@ export interface PagingTrial {
   /** Those that hold no secret. */
   readonly parts: readonly Part[];
   readonly records: string | undefined;
+  readonly columns: readonly Column[];
   readonly sample: Sampler;
 }
 
 const LARGEST_SILENT_PAGE = 200;
+const MOST_UNNAMED_COUNTERS = 3;
 
-/** A list that grows, or has promoted rows, repeats a few on its next page. */
-const isNextPage = (first: Sample, second: Sample | null): second is Sample =>
-  second !== null && sharedPart(first, second) < 0.5;
-const isSame = (a: Sample, b: Sample | null) => b !== null && a.ids[0] === b.ids[0] && sharedPart(a, b) > 0.9;
+function linkAt({ answer, document }: Sample, path: string): URL | null {
+  const value = String(finderOf(answer, document)(path));
+  const link = URL.parse((path === 'header:link' ? LinkHeader.parse(value).rel('next')[0]?.uri : value) ?? '', answer.url);
+  return link && /^https?:$/.test(link.protocol) ? link : null;
+}
 
-/** What a number counts, and from where, shows in how the rows move when it grows by one. */
-async function tryCounter({ sample }: PagingTrial, slot: Slot): Promise<Paging | null> {
-  const at = (n: number) => sample({ slots: [slot], position: { n } });
-  const paging = (type: 'page' | 'offset', start: number, first: Sample, second: Sample | null): Paging => ({
-    slots: [slot],
-    pagination: { type, start },
-    pages: isNextPage(first, second) ? [first, second] : [first],
-  });
-  const [zero, one] = [await at(0), await at(1)];
-  const start = zero && !isSame(zero, one) ? 0 : 1;
-  const first = start === 0 ? zero : one;
-  if (!first) return null;
-  const size = first.entries.length;
-  const following = start === 0 ? one : await at(2);
-  const namedOffset = isOffset(slot.part.name);
-  if (following && (size > 1 ? following.ids[0] === first.ids[1] : namedOffset))
-    return paging('offset', start, first, await at(start + size));
-  if (isNextPage(first, following) || !namedOffset) return paging('page', start, first, following);
-  // Some sources round an offset down to a whole page.
-  return paging('offset', zero ? 0 : 1, first, await at(zero ? size : size + 1));
+/** A cursor under any name: the one pasted parameter that the next link changes. */
+function changedByLink(parts: readonly Part[], pasted: Sample): Part | undefined {
+  const [path] = linksIn(pasted);
+  const query = path ? linkAt(pasted, path)?.searchParams : undefined;
+  const changed = parts.filter(({ where, name, text }) => where === 'query' && (query?.get(name) ?? text) !== text);
+  return changed.length === 1 ? changed[0] : undefined;
 }
 
 async function tryLinks({ sample }: PagingTrial, first: Sample, slots: readonly Slot[]): Promise<Paging | null> {
-  const { answer, document } = first;
   for (const next of linksIn(first).slice(0, 3)) {
     const inHeader = next === 'header:link';
-    const value = String(finderOf(answer, document)(next));
-    const link = URL.parse((inHeader ? LinkHeader.parse(value).rel('next')[0]?.uri : value) ?? '', answer.url);
-    if (!link || !/^https?:$/.test(link.protocol)) continue;
+    const link = linkAt(first, next);
+    if (!link) continue;
     const second = await sample({ slots, position: { link: link.href }, after: first });
     if (isNextPage(first, second))
       return { slots, pagination: { type: 'next_link', ...(!inHeader && { next }) }, pages: [first, second] };
@@ -121,7 +112,13 @@ async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
     if (paging?.pages[1]) return paging;
     unproven ??= paging;
   }
-  const shown = cursorIn(parts);
+  // Before links, which would go on from the pasted page and miss those before it.
+  const unnamed = parts.some(({ marked }) => marked) ? [] : unnamedCountersIn(parts, pasted);
+  for (const slot of unnamed.slice(0, MOST_UNNAMED_COUNTERS)) {
+    const paging = await tryUnnamedCounter(trial, slot);
+    if (paging) return { ...paging, isByBehaviour: true };
+  }
+  const shown = cursorIn(parts) ?? changedByLink(parts, pasted);
   const [rewound, firstCursor] = shown ? await firstWithout(trial, shown) : [];
   const first = rewound ?? pasted;
   const slots = shown && rewound && !firstCursor ? [wholeOf(shown, null)] : [];
@@ -131,7 +128,7 @@ async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
     (!rewound && (await tryCursors(trial, first)));
   if (followed) return followed;
   const more = hasMore(request, first);
-  if (unproven && more !== 'yes') return unproven;
+  if (unproven && (more !== 'yes' || unproven.slots[0]?.part.marked)) return unproven;
   // Pages of an odd size give no sign at all.
   const tries = { yes: 5, maybe: 3, no: first.entries.length > LARGEST_SILENT_PAGE ? 0 : 1 }[more];
   for (const slot of unshownCounters(request, first).slice(0, tries)) {
@@ -148,6 +145,10 @@ export async function tryPaging(trial: PagingTrial, pasted: Sample, dates?: Ques
   const paging = await findPaging({ ...trial, sample }, pasted);
   const { pagination, pages } = paging;
   const flag = hasNextIn(pages[0]);
+  if (paging.isByBehaviour && pagination?.type === 'page') {
+    const text = `The number in ${paging.slots[0]?.part.name} behaves like a page number. If it is a filter, put it back.`;
+    return unsure(paging, 'pagination', text);
+  }
   if (pagination && pages[1])
     return sure(flag?.value ? { ...paging, pagination: { ...pagination, has_next: flag.path } } : paging);
   if (pagination)

@@ -13,6 +13,8 @@ export interface Window {
   readonly dates: DateGuess;
   readonly window: WindowKeys;
   readonly time: TimeField;
+  /** Read with day and month the other way round, the times did not fit the windows asked. */
+  readonly isOrderKnown: boolean;
   readonly zone: string;
   /** The answers for other windows than the pasted one. */
   readonly others: readonly Sample[];
@@ -117,7 +119,7 @@ async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise
         const { start, end } = bounds;
         const unit = tick ? 'minute' : dates.unit;
         const window = { format: dates.format, unit, ...(start === 'exclusive' && { start }), end } as const;
-        const value = { dates, window, time, zone, others: [answer], narrower: known(time) < 1 ? answer : undefined };
+        const value = { dates, window, time, isOrderKnown: isOnlyReading(time, alike), zone, others: [answer], narrower: known(time) < 1 ? answer : undefined };
         return { value, doubts: rivalry(time, alike, first) };
       }
     }
@@ -125,6 +127,9 @@ async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise
   return null;
 }
 
+const isOnlyReading = (time: TimeField, alike: readonly TimeField[]) => alike.every(({ path }) => path !== time.path);
+
+/** Names the other fields that fit the window as well as `time` does. */
 function rivalry(time: TimeField, alike: readonly TimeField[], { entries }: Sample): Doubt[] {
   const spell = (field: TimeField) => String(timesOf(field, entries).map(({ wall }) => wall));
   const rivals = alike.filter((field) => field.path !== time.path && spell(field) !== spell(time));
@@ -143,7 +148,8 @@ async function neighbour(sample: Sampler, { dates, fields }: Reading, first: Sam
     const [time, ...alike] = answer ? fields.filter((field) => shareIn(field, answer.entries, span, zone) >= 0.9) : [];
     if (!answer || !time) continue;
     const window = { format: dates.format, unit: dates.unit };
-    return { value: { dates, window, time, zone, others: [answer] }, doubts: rivalry(time, alike, first) };
+    const isOrderKnown = isOnlyReading(time, alike);
+    return { value: { dates, window, time, isOrderKnown, zone, others: [answer] }, doubts: rivalry(time, alike, first) };
   }
   return null;
 }
@@ -157,7 +163,7 @@ function unconfirmed({ dates, fields: [time] }: Reading, first: Sample): Guess<W
   const window = { format: dates.format, unit: dates.unit, ...(dates.kind === 'range' && ({ end } as const)) };
   const text =
     'A request for other dates did not bring just their records. Check the format, `end`, `time` and `timezone`.';
-  return { value: { dates, window, time, zone, others: [] }, doubts: [{ about: 'window', text }] };
+  return { value: { dates, window, time, isOrderKnown: false, zone, others: [] }, doubts: [{ about: 'window', text }] };
 }
 
 /** Settles what the dates mean, and which field they filter on. Null where no field follows them. */
@@ -188,5 +194,6 @@ export async function tryWindow(
   const guess = tried ?? unconfirmed(reading, first);
   if (!guess) return null;
   const others = [...guess.value.others, ...(confirmed ? [confirmed[1]] : [])];
-  return { value: { ...guess.value, others }, doubts: [...doubts, ...guess.doubts] };
+  const isOrderKnown = guess.value.isOrderKnown && doubts.length === 0;
+  return { value: { ...guess.value, isOrderKnown, others }, doubts: [...doubts, ...guess.doubts] };
 }

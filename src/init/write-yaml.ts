@@ -15,6 +15,7 @@ const EXPLANATIONS = new Map(
     records: 'Where an answer has its records.',
     map: 'Fields, and where a record has them.',
     total: 'How many records match. Every answer is held against it.',
+    cut: 'A flag by which an answer says that it is short.',
     empty: 'How the source says "no records".',
     window: 'How dates are sent. Limits on rows and days are found while running; `max` and `row_cap` declare them.',
     order: 'A feed: it has no date filter, and is read from its newest record back.',
