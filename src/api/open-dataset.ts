@@ -1,7 +1,8 @@
 import type { Config } from '../config/schema.js';
 import { UsageError } from '../model/errors.js';
 import type { GapOptions } from '../run/options.js';
-import { checkSelection, gaps, run } from './operations.js';
+import { checkOptions, type Method } from './check-options.js';
+import { gaps, run, verifyFile, verifySources } from './operations.js';
 import type { CallOptions, DatasetRecord, OpenDataset, OpenOptions, RecordsOptions, VerifyOptions } from './types.js';
 import { openWorkspace, type Workspace } from './workspace.js';
 
@@ -23,19 +24,9 @@ function forCall(workspace: Workspace, { signal, onProgress }: CallOptions): Wor
   };
 }
 
-async function verifySources(workspace: Workspace, options: VerifyOptions & GapOptions) {
-  checkSelection(workspace, options);
-  const { verifyAgainstSources } = await import('../run/verify-sources.js');
-  return verifyAgainstSources(await workspace.session(), options);
-}
-
-async function verifyFile(workspace: Workspace, file: string, options: VerifyOptions) {
-  const { verifyTotals } = await import('../verify/verify-totals.js');
-  return verifyTotals(await workspace.database(), await workspace.session(), file, options);
-}
-
 /** Loads a config, given as a file's path or as an object. The database is opened by the first call that needs it. */
 export async function openDataset(config: string | Config, options: OpenOptions = {}): Promise<OpenDataset> {
+  checkOptions('openDataset', options);
   const closing = new AbortController();
   const shared = {
     database: options.database,
@@ -46,7 +37,8 @@ export async function openDataset(config: string | Config, options: OpenOptions 
   const workspace = forCall(openWorkspace(config, shared), options);
   const underWay = new Set<Promise<unknown>>();
 
-  async function call<T>(callOptions: CallOptions, work: (scoped: Workspace) => Promise<T>): Promise<T> {
+  async function call<T>(method: Method, callOptions: CallOptions, work: (scoped: Workspace) => Promise<T>): Promise<T> {
+    checkOptions(method, callOptions);
     const scoped = forCall(workspace, callOptions);
     const working = work(scoped);
     underWay.add(working);
@@ -64,15 +56,16 @@ export async function openDataset(config: string | Config, options: OpenOptions 
 
   const verify = (subject: string | (VerifyOptions & GapOptions) = {}, fileOptions: VerifyOptions = {}) =>
     typeof subject === 'string'
-      ? call(fileOptions, (scoped) => verifyFile(scoped, subject, fileOptions))
-      : call(subject, (scoped) => verifySources(scoped, subject));
+      ? call('verify with a file', fileOptions, (scoped) => verifyFile(scoped, subject, fileOptions))
+      : call('verify', subject, (scoped) => verifySources(scoped, subject));
 
   return {
     name: workspace.dataset.name,
-    run: (given = {}) => call(given, (scoped) => run(scoped, given)),
-    gaps: (given = {}) => call(given, (scoped) => gaps(scoped, given)),
+    run: (given = {}) => call('run', given, (scoped) => run(scoped, given)),
+    gaps: (given = {}) => call('gaps', given, (scoped) => gaps(scoped, given)),
     verify: verify as OpenDataset['verify'],
     async *records<Fields extends object>(given: RecordsOptions = {}) {
+      checkOptions('records', given);
       const { readRecords } = await import('../export/read-records.js');
       const { dataset, clock, signal } = forCall(workspace, given);
       const database = workspace.isNew() ? null : await workspace.database();

@@ -7,7 +7,9 @@ import { planRun, repairGaps, runDataset } from '../run/run.js';
 import type { Session } from '../run/session.js';
 import type { Plan, Summary } from '../run/summary.js';
 import type { Database } from '../store/database.js';
-import type { Distribution, GapsOptions } from './types.js';
+import type { Store } from '../store/store.js';
+import { emptyStore } from './empty-store.js';
+import type { Distribution, GapsOptions, VerifyOptions } from './types.js';
 import type { Workspace } from './workspace.js';
 
 /** Refuses a wrong range or source before a database is opened for it. */
@@ -58,4 +60,33 @@ export async function gaps(workspace: Workspace, { list, accept, ...options }: G
   }
   if (list || workspace.isNew()) return listGaps(await workspace.readingSession(), options);
   return inSession(workspace, options, (session) => repairGaps(session, options));
+}
+
+export async function verifySources(workspace: Workspace, options: VerifyOptions & GapOptions) {
+  checkSelection(workspace, options);
+  const { verifyAgainstSources } = await import('../run/verify-sources.js');
+  // Where nothing is stored, it is refused before it could repair anything.
+  return verifyAgainstSources(await workspace.readingSession(), options);
+}
+
+export async function verifyFile(workspace: Workspace, file: string, { repair }: VerifyOptions) {
+  const { verifyTotals } = await import('../verify/verify-totals.js');
+  if (workspace.isNew()) {
+    // Only a repair that the file calls for creates the database.
+    const result = await verifyTotals(await workspace.readingDatabase(), await workspace.readingSession(), file);
+    if (!repair || result.ok) return result;
+  }
+  return verifyTotals(await workspace.database(), await workspace.session(), file, { repair });
+}
+
+export async function probe(workspace: Workspace, options: GapOptions) {
+  checkSelection(workspace, options);
+  const { probeSources } = await import('../run/probe.js');
+  // The database is opened by the first write, which comes after all that can refuse the call.
+  const store: Store = {
+    ...emptyStore,
+    prepare: async (...given) => (await workspace.session()).store.prepare(...given),
+    remember: async (...given) => (await workspace.session()).store.remember(...given),
+  };
+  return probeSources(workspace.isNew() ? { ...workspace, store } : await workspace.session(), options);
 }

@@ -1,3 +1,5 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
@@ -17,6 +19,8 @@ export interface Workspace extends Omit<Session, 'store'> {
   isNew(): boolean;
   /** Opens the database, and creates an embedded one. */
   database(options?: OpenOptions): Promise<Database>;
+  /** For SQL that only reads. It creates no database: an empty, temporary one stands in for a new one. */
+  readingDatabase(): Promise<Database>;
   session(): Promise<Session>;
   /** For work that only reads. It creates no database: a new one is seen as empty. */
   readingSession(): Promise<Session>;
@@ -31,7 +35,20 @@ export interface WorkspaceOptions {
   readonly signal: AbortSignal;
 }
 
-/** Also what is only meant as one, which `openDatabase` refuses and must not become a directory's name. */
+async function openTemporary(): Promise<Database> {
+  const { openDatabase } = await import('../store/database.js');
+  const directory = mkdtempSync(join(tmpdir(), 'backfill-empty-'));
+  const remove = () => rmSync(directory, { recursive: true, force: true });
+  try {
+    const database = await openDatabase(directory);
+    return { ...database, close: () => database.close().finally(remove) };
+  } catch (error) {
+    remove();
+    throw error;
+  }
+}
+
+/** True for a mistyped server address too, so that it is refused and does not become a directory's name. */
 const looksLikeServer = (location: string) => /:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(location);
 
 /** `config` is a file, a config as an object, or undefined for the usual file in the current directory. */
@@ -45,6 +62,7 @@ export function openWorkspace(config: string | object | undefined, options: Work
   const isServer = looksLikeServer(named);
   const location = isServer ? named : resolve(named);
   let opening: Promise<Database> | undefined;
+  let temporary: Promise<Database> | undefined;
 
   const isNew = () => !opening && !isServer && isUnused(location);
   const database = (openOptions?: OpenOptions) => {
@@ -67,12 +85,18 @@ export function openWorkspace(config: string | object | undefined, options: Work
     isServer,
     isNew,
     database,
+    readingDatabase() {
+      if (!isNew()) return database();
+      temporary ??= openTemporary();
+      return temporary;
+    },
     session,
     readingSession: async () => (isNew() ? { ...shared, store: emptyStore } : session()),
     async close() {
-      const opened = opening?.catch(() => undefined);
+      const opened = [opening, temporary].map((each) => each?.catch(() => undefined));
       opening = undefined;
-      await (await opened)?.close();
+      temporary = undefined;
+      await Promise.all(opened.map(async (each) => (await each)?.close()));
     },
   };
 }

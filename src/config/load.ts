@@ -7,6 +7,7 @@ import type { Dataset } from './dataset.js';
 import type { Environment } from './environment.js';
 import { type Place, spellPlace } from './problem.js';
 import { resolveConfig } from './resolve.js';
+import { todosIn } from './todo.js';
 
 export const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
 const LARGEST_FILE = 1 << 20;
@@ -71,7 +72,8 @@ export function loadConfigText(text: string, name: string, env: Environment, now
 }
 
 export function loadConfig(written: unknown, env: Environment, now: number, locate = (_: Place) => 'config'): Dataset {
-  const result = resolveConfig(written, env, now);
+  const todos = todosIn(written);
+  const result = todos.length > 0 ? todos : resolveConfig(written, env, now);
   if (!Array.isArray(result)) return result;
   const lines = result.map(({ place, message }) =>
     [locate(place), spellPlace(place), message].filter(Boolean).join(': '),

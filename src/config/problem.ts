@@ -1,5 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
+import { whereKeyGoes } from './key-levels.js';
 
 export type Place = readonly PropertyKey[];
 
@@ -18,18 +19,27 @@ export const spellPlace = (place: Place): string =>
 
 export function didYouMean(word: string, known: readonly string[]): string {
   if (known.length === 0) return '';
-  const nearest = closest(word.toLowerCase(), known);
-  const isNear = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 2);
+  const lower = known.map((each) => each.toLowerCase());
+  const longer = lower.find((each) => each.startsWith(`${word.toLowerCase()}_`));
+  const nearest = known[lower.indexOf(longer ?? closest(word.toLowerCase(), lower))] ?? '';
+  const isNear = longer || distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 2);
   return isNear ? ` Did you mean \`${nearest}\`?` : ` The nearest is \`${nearest}\`, of: ${known.join(', ')}`;
+}
+
+function unknownKey(key: string, known: readonly string[]): string {
+  const level = known.some((name) => name.startsWith(`${key}_`)) ? '' : whereKeyGoes(key);
+  return level ? `\`${key}\` is at the wrong level. It goes ${level}.` : `unknown key \`${key}\`.${didYouMean(key, known)}`;
 }
 
 /** Words for the issues that zod would describe in its own terms. */
 export const wordIssue: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys') {
     const known = Object.keys((issue.inst as z.ZodObject).shape);
-    return issue.keys.map((key) => `unknown key \`${key}\`.${didYouMean(key, known)}`).join(' ');
+    return issue.keys.map((key) => unknownKey(key, known)).join(' ');
   }
   if (issue.code !== 'invalid_type') return undefined;
+  if (issue.expected === 'array' && issue.path?.at(-1) === 'sources')
+    return 'expected a list. Start each source with a dash, as in `- name: archive`';
   const expected = { string: 'text', array: 'a list', object: 'keys and values', record: 'keys and values' }[
     issue.expected as string
   ];

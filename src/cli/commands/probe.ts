@@ -9,11 +9,9 @@ export const probe = defineCommand({
   async run({ from, to, source }, context) {
     if (from === undefined) throw new UsageError('probe needs --from: the start of a range with many records.');
     const workspace = await context.workspace();
-    const { checkSelection } = await import('../../api/operations.js');
-    const { probeSources } = await import('../../run/probe.js');
+    const operations = await import('../../api/operations.js');
     const { probeText } = await import('../print/probe.js');
-    checkSelection(workspace, { from, to, source });
-    const result = await probeSources(await workspace.session(), { from, to, source });
+    const result = await operations.probe(workspace, { from, to, source });
     await (context.json ? context.printJson(result) : context.print(probeText(result)));
     return result.sources.some(({ problem }) => problem !== null) ? EXIT.incomplete : EXIT.done;
   },

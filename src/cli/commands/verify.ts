@@ -21,17 +21,16 @@ export const verify = defineCommand({
     }
     const workspace = await context.workspace();
     const { printSourceVerification, printTotalsVerification } = await import('../print/verification.js');
+    const { verifyFile, verifySources } = await import('../../api/operations.js');
     const view = { dataset: workspace.dataset, repaired: repair ?? false };
     if (file === undefined) {
-      const { verifyAgainstSources } = await import('../../run/verify-sources.js');
-      const result = await verifyAgainstSources(await workspace.session(), { from, to, source, repair });
+      const result = await verifySources(workspace, { from, to, source, repair });
       const flags = Object.entries({ from, to, source }).flatMap(([name, value]) =>
         value ? [`--${name}`, value] : [],
       );
       return printSourceVerification(result, { ...view, words: flags }, context);
     }
-    const { verifyTotals } = await import('../../verify/verify-totals.js');
-    const result = await verifyTotals(await workspace.database(), await workspace.session(), file, { repair });
+    const result = await verifyFile(workspace, file, { repair });
     return printTotalsVerification(result, { ...view, words: [file] }, context);
   },
 });
