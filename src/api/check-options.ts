@@ -22,7 +22,14 @@ const OPTIONS = {
   gaps: { ...fetching, list: flag, accept: text } satisfies Shape<GapsOptions>,
   verify: { ...call, ...selection, repair: flag } satisfies Shape<VerifyOptions & GapOptions>,
   'verify with a file': { ...call, repair: flag } satisfies Shape<VerifyOptions>,
-  records: { signal, from: time, to: time, history: flag, asOf: time, changesSince: time } satisfies Shape<RecordsOptions>,
+  records: {
+    signal,
+    from: time,
+    to: time,
+    history: flag,
+    asOf: time,
+    changesSince: time,
+  } satisfies Shape<RecordsOptions>,
 };
 
 export type Method = keyof typeof OPTIONS;

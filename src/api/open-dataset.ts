@@ -37,7 +37,11 @@ export async function openDataset(config: string | Config, options: OpenOptions 
   const workspace = forCall(openWorkspace(config, shared), options);
   const underWay = new Set<Promise<unknown>>();
 
-  async function call<T>(method: Method, callOptions: CallOptions, work: (scoped: Workspace) => Promise<T>): Promise<T> {
+  async function call<T>(
+    method: Method,
+    callOptions: CallOptions,
+    work: (scoped: Workspace) => Promise<T>,
+  ): Promise<T> {
     checkOptions(method, callOptions);
     const scoped = forCall(workspace, callOptions);
     const working = work(scoped);

@@ -20,7 +20,8 @@ function levelsIn(schema: Schema, level: readonly string[], key: string): string
 
 function describe(level: string): string {
   if (level === '') return 'at the top of the config, with no indentation';
-  if (level === 'sources') return 'under `sources`, in the entry of a source (`sources: [{ name: …, url_template: … }]`)';
+  if (level === 'sources')
+    return 'under `sources`, in the entry of a source (`sources: [{ name: …, url_template: … }]`)';
   if (level === 'fields.NAME') return 'under `fields`, in the entry of a field';
   return level.startsWith('sources.') ? `under \`${level.slice(8)}\` in an entry of \`sources\`` : `under \`${level}\``;
 }

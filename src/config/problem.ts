@@ -28,7 +28,9 @@ export function didYouMean(word: string, known: readonly string[]): string {
 
 function unknownKey(key: string, known: readonly string[]): string {
   const level = known.some((name) => name.startsWith(`${key}_`)) ? '' : whereKeyGoes(key);
-  return level ? `\`${key}\` is at the wrong level. It goes ${level}.` : `unknown key \`${key}\`.${didYouMean(key, known)}`;
+  return level
+    ? `\`${key}\` is at the wrong level. It goes ${level}.`
+    : `unknown key \`${key}\`.${didYouMean(key, known)}`;
 }
 
 /** Words for the issues that zod would describe in its own terms. */

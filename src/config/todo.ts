@@ -3,7 +3,8 @@ import { ConfigProblem } from './problem.js';
 /** How a value starts that `init` leaves for the user to choose. The choices follow it. */
 export const TODO = 'TODO: ';
 
-const entriesOf = (value: unknown): [string, unknown][] => (value && typeof value === 'object' ? Object.entries(value) : []);
+const entriesOf = (value: unknown): [string, unknown][] =>
+  value && typeof value === 'object' ? Object.entries(value) : [];
 
 /** The options of fields that have not been chosen yet. */
 export function todosIn(written: unknown): ConfigProblem[] {

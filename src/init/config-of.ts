@@ -34,9 +34,7 @@ export function configOf(
   // Null values hold for every typed field, and in a text "NA" may be Namibia.
   const typed = columns.filter(
     (column) =>
-      column.type !== 'text' ||
-      isKey(column) ||
-      !column.nulls.some((word) => /\w/.test(word) && nulls.includes(word)),
+      column.type !== 'text' || isKey(column) || !column.nulls.some((word) => /\w/.test(word) && nulls.includes(word)),
   );
   const isHtml = first.document.format === 'html';
   const mapped = columns.filter(({ name, path }) => isHtml || name !== path);

@@ -3,7 +3,8 @@ import { hasNextIn } from './paging-signs.js';
 import type { Sample } from './sampler.js';
 import type { Paging } from './try-paging.js';
 
-const SAYS_CUT = /truncat|capped|clipped|overflow|too_many|(?:^|_)cut(?:_|$)|(?:exceeded|reached|hit).*limit|limit.*(?:exceeded|reached|hit)/;
+const SAYS_CUT =
+  /truncat|capped|clipped|overflow|too_many|(?:^|_)cut(?:_|$)|(?:exceeded|reached|hit).*limit|limit.*(?:exceeded|reached|hit)/;
 /** These say that an answer is short, and never that there is a next page. */
 const SAYS_SHORT = /incomplete|partial|timed_out/;
 const OF_SOMETHING_ELSE = /(?:^|_)(?:not|allow|rate|quota|query|request|params|facets?)(?:_|$)/;
@@ -22,7 +23,11 @@ function flagsIn({ envelope, answer }: Sample): Map<string, boolean> {
  * source has pages, a flag such as `truncated` may only mean that another follows, so it must be false on a page that
  * has a next one.
  */
-export function guessCut({ pagination, pages }: Paging, others: readonly Sample[], narrower?: Sample): string | undefined {
+export function guessCut(
+  { pagination, pages }: Paging,
+  others: readonly Sample[],
+  narrower?: Sample,
+): string | undefined {
   const [first, second] = pages;
   const onFirst = flagsIn(first);
   const paths = new Set([first, ...others].flatMap((sample) => [...flagsIn(sample).keys()]));

@@ -82,7 +82,8 @@ function fieldsOf($: CheerioAPI, members: readonly Element[]): { paths: Map<stri
       const name = snakeCase(heading) || classesOf(element)[0] || role;
       if (element.attribs.datetime) add(`${path}@datetime`, name);
       // An empty cell under a heading is a column that other pages may fill.
-      else if (ownText(element) || (heading && element.name === 'td' && childrenOf(element).length === 0)) add(path, name);
+      else if (ownText(element) || (heading && element.name === 'td' && childrenOf(element).length === 0))
+        add(path, name);
       if (element.name === 'a' && element.attribs.href) add(`${path}@href`, 'url');
       if (element.name === 'img' && element.attribs.src) add(`${path}@src`, 'image');
     }
@@ -90,7 +91,9 @@ function fieldsOf($: CheerioAPI, members: readonly Element[]): { paths: Map<stri
   const paths = new Map<string, string>();
   const isCommon = (path: string) => (counts.get(path) ?? 0) * 2 > looked.length;
   // A rare field is kept where a class or a cell says what it is. A mere position may hold anything.
-  const rare = [...names].filter(([path]) => !isCommon(path) && /^(?:\.[\w-]+|td:nth-child\(\d+\))(?:@\w+)?$/.test(path));
+  const rare = [...names].filter(
+    ([path]) => !isCommon(path) && /^(?:\.[\w-]+|td:nth-child\(\d+\))(?:@\w+)?$/.test(path),
+  );
   const common = [...names].filter(([path]) => isCommon(path));
   for (const [path, name] of [...common, ...rare])
     paths.set(

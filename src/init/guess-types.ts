@@ -1,7 +1,7 @@
+import { hasShortYear } from '../config/values.js';
 import { canonicalDecimal } from '../records/decimal.js';
 import type { Entry } from '../records/entry.js';
 import { type Column, textAt } from './columns.js';
-import { hasShortYear } from '../config/values.js';
 import { orderOf } from './date-spellings.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { snakeCase } from './names.js';
@@ -28,8 +28,8 @@ export interface KnownTime {
   readonly field: TimeField;
   /** The windows asked have shown which of day and month comes first. */
   readonly isOrderKnown: boolean;
-  /** No record is from a later year, which settles the century of a two-digit one. */
-  readonly lastYear: number;
+  /** An archive has no record from a later year, which settles the century of a two-digit one. */
+  readonly lastYear: number | undefined;
 }
 
 /** Digits under such a name are a label, and the next one may have a letter or a leading zero. */
@@ -41,7 +41,11 @@ const A_RUN_STOPS = 'A run stops until you replace its TODO.';
 const TRIAL_YEARS_FROM = 1950;
 
 /** `proven` are the formats that other values of the source have shown to be right. */
-function timeTyping(readings: readonly TimeField[], proven: readonly string[], lastYear?: number): Guess<Typing> | null {
+function timeTyping(
+  readings: readonly TimeField[],
+  proven: readonly string[],
+  lastYear?: number,
+): Guess<Typing> | null {
   const alike = readings.filter(({ formats }) => formats.some((format) => orderOf(format) && proven.includes(format)));
   const possible = alike.length === 1 ? alike : readings;
   const [field] = possible;
@@ -58,7 +62,8 @@ function timeTyping(readings: readonly TimeField[], proven: readonly string[], l
   const texts = [
     isOrderOpen && `No value of ${name} shows whether the day or the month comes first. ${A_RUN_STOPS}`,
     !isOrderOpen && readings.length > 1 && `${name} is read ${order} first, like the source's other dates.`,
-    isCenturyOpen && `${name} has years of two digits. Check that its format has the year in the right place. ${A_RUN_STOPS}`,
+    isCenturyOpen &&
+      `${name} has years of two digits. Check that its format has the year in the right place. ${A_RUN_STOPS}`,
   ];
   return {
     value: {
@@ -76,7 +81,11 @@ const marksOf = (texts: readonly string[]) =>
   (['.', ','] as const).filter((mark) => texts.every((text) => canonicalDecimal(text, mark)));
 
 /** `elsewhere` is the decimal mark of the source's other numbers. */
-function numberTyping(column: Column, texts: readonly string[], elsewhere: '.' | ',' | undefined): Guess<Typing> | null {
+function numberTyping(
+  column: Column,
+  texts: readonly string[],
+  elsewhere: '.' | ',' | undefined,
+): Guess<Typing> | null {
   if (texts.some((text) => /^[+-]?0\d|^\+\d+$|^\d+e\d+$| /i.test(text))) return null;
   const marks = marksOf(texts);
   if (marks.length === 0) return null;
@@ -85,7 +94,11 @@ function numberTyping(column: Column, texts: readonly string[], elsewhere: '.' |
   if (!ambiguous) return sure({ type: 'number', ...(mark === ',' && { decimal: mark }) });
   const has = `${column.name} has ${ambiguous}`;
   if (mark)
-    return unsure({ type: 'number', decimal: mark }, 'fields', `${has}, read with the decimal mark of the source's other numbers.`);
+    return unsure(
+      { type: 'number', decimal: mark },
+      'fields',
+      `${has}, read with the decimal mark of the source's other numbers.`,
+    );
   const [ifPoint, ifComma] = marks.map((each) => canonicalDecimal(ambiguous, each));
   return unsure(
     { type: 'number', open: { decimal: `"." if ${ambiguous} is ${ifPoint}, or "," if it is ${ifComma}` } },
@@ -106,7 +119,11 @@ function decimalMarkIn(columns: readonly Column[], entries: readonly Entry[]): '
   return new Set(shown).size === 1 ? shown[0] : undefined;
 }
 
-export function guessTypes(columns: readonly Column[], entries: readonly Entry[], time?: KnownTime): Guess<TypedColumn[]> {
+export function guessTypes(
+  columns: readonly Column[],
+  entries: readonly Entry[],
+  time?: KnownTime,
+): Guess<TypedColumn[]> {
   const times = timeFieldsIn(columns, entries);
   const readingsOf = ({ path }: Column) => {
     const own = times.filter((field) => field.path === path);

@@ -26,7 +26,11 @@ function numbersRows(entries: readonly Entry[], column: Column): boolean {
 }
 
 /** The columns that differ between two answers to one request, such as the time of the answer or a signed link. */
-export function changedOnRepeat(columns: readonly Column[], first: readonly Entry[], again: readonly Entry[]): Column[] {
+export function changedOnRepeat(
+  columns: readonly Column[],
+  first: readonly Entry[],
+  again: readonly Entry[],
+): Column[] {
   if (first.length !== again.length) return [];
   const compared = columns.map((column) => {
     const [before, after] = [textsOf(first, column), textsOf(again, column)];
@@ -89,7 +93,9 @@ export function guessVolatile(
     if (hasRowNumberName(column) || differsBetween(filled, column, others)) paths.add(column.path);
   const doubts = columns.flatMap((column) => {
     if (changed.some(({ path }) => path === column.path))
-      return [`${column.name} differed between two answers to one request, so it is volatile: its changes are not kept.`];
+      return [
+        `${column.name} differed between two answers to one request, so it is volatile: its changes are not kept.`,
+      ];
     return hasCounterName(column) && !paths.has(column.path)
       ? [`Each change to ${column.name} is kept as an amendment. If it only counts or ranks, add \`volatile: true\`.`]
       : [];

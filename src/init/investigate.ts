@@ -6,9 +6,8 @@ import type { Span } from '../model/span.js';
 import { excerpt } from '../records/text.js';
 import type { Asker, Look } from './asker.js';
 import { type Column, columnsIn, textAt } from './columns.js';
-import { guessCut } from './guess-cut.js';
-import { changedOnRepeat, guessVolatile, identifyingColumns } from './guess-volatile.js';
 import { type Doubt, type Guess, sure, unsure } from './findings.js';
+import { guessCut } from './guess-cut.js';
 import { fixedDates, guessDates } from './guess-dates.js';
 import { guessHtmlList } from './guess-html.js';
 import { guessKey } from './guess-key.js';
@@ -16,6 +15,7 @@ import { guessList } from './guess-list.js';
 import { newestFirstBy, spanOf } from './guess-time.js';
 import { guessTotal, type TotalKeys } from './guess-total.js';
 import { guessTypes, type TypedColumn } from './guess-types.js';
+import { changedOnRepeat, guessVolatile, identifyingColumns } from './guess-volatile.js';
 import { hasMore } from './paging-signs.js';
 import type { Request } from './request.js';
 import { createSampler, type Sample, type Sampler, sampleOf } from './sampler.js';
@@ -145,7 +145,9 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
   const pasted = pages.filter((page) => page !== undefined);
   const entries = pasted.flatMap((page) => page.entries);
 
-  const timeFields = timeFieldsIn(columnsOf(pasted), entries).filter(({ path }) => changed.every((column) => column.path !== path));
+  const timeFields = timeFieldsIn(columnsOf(pasted), entries).filter(({ path }) =>
+    changed.every((column) => column.path !== path),
+  );
   const firstPage: Sampler = (question) => trial.sample({ slots, pagination, ...question });
   const free = parts.filter((part) => part.where === 'path' || !slots.some((slot) => slot.part === part));
   const window = await tryWindow(firstPage, guessDates(request, free, now), timeFields, pages[0]);
@@ -166,12 +168,13 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
   const timeField = found?.time ?? (isWhole ? undefined : newestFirstBy(timeFields, entries));
   const answers = [pasted, widerPages, ...(found?.others ?? []).map((other) => [other])];
   const seen = answers.map((answer) => answer.flatMap((page) => page.entries));
-  const lastYear = new Date(now).getUTCFullYear() + 1;
+  const lastYear = found && new Date(now).getUTCFullYear() + 1;
   const knownTime = timeField && { field: timeField, isOrderKnown: found?.isOrderKnown ?? false, lastYear };
   const types = guessTypes(columnsOf(answers.flat()), seen.flat(), knownTime);
   const volatile = guessVolatile(types.value, seen, changed);
-  const columns = types.value.map((column): TypedColumn =>
-    volatile.value.has(column.path) && column.path !== timeField?.path ? { ...column, volatile: true } : column,
+  const columns = types.value.map(
+    (column): TypedColumn =>
+      volatile.value.has(column.path) && column.path !== timeField?.path ? { ...column, volatile: true } : column,
   );
   const time = columns.find(({ path }) => path === timeField?.path);
   const key = guessKey(columns, seen, time);

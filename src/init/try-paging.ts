@@ -1,6 +1,7 @@
 import LinkHeader from 'http-link-header';
 import { finderOf } from '../collect/answer.js';
 import type { Question } from './asker.js';
+import type { Column } from './columns.js';
 import { type Guess, type PaginationKeys, sure, unsure } from './findings.js';
 import {
   countersIn,
@@ -15,7 +16,6 @@ import {
 import { newPart, type Part, type Request, type Slot, templateOf, wholeOf } from './request.js';
 import { isNextPage, isSame, type Sample, type Sampler } from './sampler.js';
 import { tryCounter, tryUnnamedCounter } from './try-counter.js';
-import type { Column } from './columns.js';
 
 export interface Paging {
   readonly slots: readonly Slot[];
@@ -40,7 +40,10 @@ const MOST_UNNAMED_COUNTERS = 3;
 
 function linkAt({ answer, document }: Sample, path: string): URL | null {
   const value = String(finderOf(answer, document)(path));
-  const link = URL.parse((path === 'header:link' ? LinkHeader.parse(value).rel('next')[0]?.uri : value) ?? '', answer.url);
+  const link = URL.parse(
+    (path === 'header:link' ? LinkHeader.parse(value).rel('next')[0]?.uri : value) ?? '',
+    answer.url,
+  );
   return link && /^https?:$/.test(link.protocol) ? link : null;
 }
 

@@ -119,7 +119,15 @@ async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise
         const { start, end } = bounds;
         const unit = tick ? 'minute' : dates.unit;
         const window = { format: dates.format, unit, ...(start === 'exclusive' && { start }), end } as const;
-        const value = { dates, window, time, isOrderKnown: isOnlyReading(time, alike), zone, others: [answer], narrower: known(time) < 1 ? answer : undefined };
+        const value = {
+          dates,
+          window,
+          time,
+          isOrderKnown: isOnlyReading(time, alike),
+          zone,
+          others: [answer],
+          narrower: known(time) < 1 ? answer : undefined,
+        };
         return { value, doubts: rivalry(time, alike, first) };
       }
     }
@@ -149,7 +157,10 @@ async function neighbour(sample: Sampler, { dates, fields }: Reading, first: Sam
     if (!answer || !time) continue;
     const window = { format: dates.format, unit: dates.unit };
     const isOrderKnown = isOnlyReading(time, alike);
-    return { value: { dates, window, time, isOrderKnown, zone, others: [answer] }, doubts: rivalry(time, alike, first) };
+    return {
+      value: { dates, window, time, isOrderKnown, zone, others: [answer] },
+      doubts: rivalry(time, alike, first),
+    };
   }
   return null;
 }

@@ -118,7 +118,7 @@ test("the source's and the request's text stays text", async () => {
     const rows = between(query.from, query.to).map(({ id, day }) => ({
       '${PATH} id': id,
       day,
-      ...Object.fromEntries(odd.map((name) => [name, '01/02/2021'])),
+      ...Object.fromEntries(odd.map((name) => [name, '21/02/2021'])),
     }));
     return json({ '${LIST}': rows });
   });
@@ -126,7 +126,7 @@ test("the source's and the request's text stays text", async () => {
     `curl '${site.url}/api?${MARCH}&q=\${HOME}{n}' -H 'X-Note: \${HOME}' -d '{"q":"$\${A} {b}"}'`,
   );
   const [record] = await found.fetch('2020-06-01', '2020-06-02', { HOME: 'leak', A: 'leak' });
-  expect(Object.values(record).filter((value) => value === '2021-02-01')).toHaveLength(odd.length);
+  expect(Object.values(record).filter((value) => value === '2021-02-21')).toHaveLength(odd.length);
   expect(site.requests.at(-1)).toMatchObject({
     query: { q: '${HOME}{n}' },
     headers: { 'x-note': '${HOME}' },
