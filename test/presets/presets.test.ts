@@ -161,7 +161,11 @@ test("willhaben asks nothing that robots.txt forbids until the site's consent is
   expect(site.requests).toEqual([]);
   await refused.dataset.close();
   const smaller = { 'dataset: adverts': 'dataset: consent', '# robots: ignore': 'robots: ignore' };
-  expectAll(await (await openPreset('willhaben', site, database, { smaller })).run(), 'id', all);
+  const later = await openPreset('willhaben', site, database, {
+    smaller,
+    env: { BACKFILL_NOW: '2026-06-16T12:00:00Z' },
+  });
+  expectAll(await later.run(), 'id', all);
 });
 
 test('willhaben reads Vienna time, and an update stops at known adverts', async () => {
