@@ -2,6 +2,7 @@ import type { Warning } from '../model/events.js';
 import { Failure } from '../model/failure.js';
 import type { Ask, Collected, PagingEnd, Target } from './collected.js';
 import { Harvest } from './harvest.js';
+import { PageRetries } from './page-retries.js';
 import { fetchCount } from './total.js';
 import { type Restart, readOnlyPage, type Walk, walkPages } from './walk-pages.js';
 import { walkScrolls } from './walk-scrolls.js';
@@ -36,17 +37,23 @@ export async function collectWindow(target: Target, ask: Ask): Promise<Collected
 }
 
 async function readPages(target: Target, ask: Ask): Promise<Collected> {
-  let harvest = new Harvest(target, ask, null);
+  const habits = ask.habits ?? {};
+  const retries = new PageRetries(target, ask);
+  let harvest = new Harvest(target, ask, null, habits);
   let drifts: Warning[] = [];
   try {
     // Asked first, since it can save the request for an empty last page.
     const count = await fetchCount(target, ask);
-    for (let restarts = 0; ; restarts++) {
-      harvest = new Harvest(target, ask, count);
-      const end = await walkOnce({ target, ask, harvest, restarts });
-      const collected = harvest.finish(end.kind === 'restart' ? { ...end, kind: 'failure' } : end);
+    for (let restarts = 0; ; ) {
+      ask.onStart?.();
+      harvest = new Harvest(target, ask, count, habits);
+      const end = await walkOnce({ target, ask, harvest, restarts, retries });
+      const collected = harvest.finish(end.kind === 'restart' ? { kind: 'failure', reason: end.reason } : end);
       if (end.kind !== 'restart') return { ...collected, warnings: [...drifts, ...collected.warnings] };
-      drifts = collected.warnings.filter(({ code }) => code === 'page_size_drift');
+      if (!end.isRetry) {
+        restarts++;
+        drifts = collected.warnings.filter(({ code }) => code === 'page_size_drift');
+      }
       const message = `${target.source.name}: ${end.reason}. Starting again from the first page`;
       target.emit({ type: 'log', level: 'info', message });
     }

@@ -2,6 +2,7 @@ import type { Dataset, Partition, Source } from '../config/dataset.js';
 import type { HttpClient } from '../http/client.js';
 import type { Emit, Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
+import type { PagingHabits } from '../model/ledger.js';
 import type { Row } from '../model/row.js';
 import type { Span } from '../model/span.js';
 import type { PagingEnd } from '../paginate/advance.js';
@@ -13,6 +14,8 @@ export interface Target {
   readonly partition: Partition;
   readonly client: HttpClient;
   readonly emit: Emit;
+  /** Waits before a page is tried again. */
+  readonly sleep?: (ms: number) => Promise<void>;
 }
 
 export interface Ask {
@@ -27,6 +30,10 @@ export interface Ask {
   readonly maxPages?: number;
   /** Told each page's rows. True ends paging there. */
   readonly enough?: (page: readonly Row[]) => boolean;
+  /** Told before each reading from the first page. The pages of an earlier reading are dropped. */
+  readonly onStart?: () => void;
+  /** What earlier windows showed. This one adds to it. */
+  readonly habits?: PagingHabits;
 }
 
 export type { PagingEnd };

@@ -1,8 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
+import type { PagingHabits } from '../model/ledger.js';
 import type { Row } from '../model/row.js';
 import type { PagingEnd, Progress } from '../paginate/advance.js';
+import { addHabits } from '../paginate/habits.js';
 import { driftOf } from '../paginate/page-size.js';
 import { Audit } from '../records/audit.js';
 import { hashText } from '../records/identity.js';
@@ -25,6 +27,9 @@ export class Harvest {
   private readonly contents = new Set<string>();
   private repeated = 0;
   private stalePages = 0;
+  private emptyPages = 0;
+  private largestPage = 0;
+  private hidesRows = false;
   private cut: string | null = null;
   private garbled = false;
 
@@ -33,6 +38,7 @@ export class Harvest {
     private readonly ask: Ask,
     /** From the `count` endpoint. Without one, the first page gives it. */
     private total: number | null,
+    readonly habits: PagingHabits,
   ) {
     this.audit = new Audit(target.dataset, target.source);
   }
@@ -44,7 +50,7 @@ export class Harvest {
 
   /** A page's rows. They are not yet part of the answer. */
   async read(page: Page): Promise<Row[]> {
-    if (this.pages.length === 0) this.total ??= page.total;
+    if (this.rows.length === 0) this.total ??= page.total;
     this.cut ??= page.cut;
     this.garbled ||= page.garbled;
     const maker = rowMakerFor(this.target);
@@ -79,9 +85,24 @@ export class Harvest {
       this.repeated += known;
       this.stalePages = known === rows.length ? this.stalePages + 1 : 0;
       for (const { rowHash } of rows) this.seen.add(rowHash);
+      this.noteSize(rows.length, known);
     }
     this.sizes.push(rows.length);
     for (const row of rows) this.rows.push(row);
+  }
+
+  private noteSize(size: number, known: number): void {
+    const { source } = this.target;
+    if (size > 0) addHabits(this.habits, { longestEmptyRun: this.emptyPages });
+    if (isTotalEvidence(source) && this.seen.size > (this.total ?? Infinity)) this.habits.exceedsTotal = true;
+    this.emptyPages = size === 0 ? this.emptyPages + 1 : 0;
+    this.largestPage = Math.max(this.largestPage, size);
+    this.hidesRows ||= known > 0 && (this.sizes.at(-1) ?? 0) < this.pageSpan;
+  }
+
+  /** How many rows a page may span, hidden ones included. */
+  get pageSpan(): number {
+    return this.target.source.pagination?.step ?? this.largestPage;
   }
 
   /** Tells the caller's `enough` the latest page's rows. */
@@ -92,7 +113,12 @@ export class Harvest {
       maxPages: this.ask.maxPages ?? source.pagination?.max_pages ?? 1,
       distinctRows: this.seen.size,
       total: isTotalEvidence(source) ? this.total : null,
+      statedTotal: this.total,
       stalePages: this.stalePages,
+      emptyPages: this.emptyPages,
+      largestPage: this.largestPage,
+      hidesRows: this.hidesRows,
+      habits: this.habits,
       enough: this.ask.enough?.(rows) ?? false,
     };
   }

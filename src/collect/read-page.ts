@@ -30,6 +30,8 @@ export interface PagePlace {
   readonly isPastTotal: boolean;
 }
 
+/** A tag, or an attribute with its value. */
+const MARKUP = /<\/?[a-z!]|[a-z]=["']/i;
 const REFUSALS = [400, 404];
 /** Those under which a source may say "no records" in its body. */
 const EMPTY_LIKE = [400, 404, 410, 422];
@@ -67,11 +69,11 @@ function hasNextIn({ pagination }: Source, find: Find, document: Document | unde
   return value === '' && document?.format === 'html' ? undefined : flagIn(value);
 }
 
+/** An HTML page's scripts and attributes may hold the words that only the last page shows. Markup is sought as markup. */
 function hasLastPageText({ pagination }: Source, document: Document): boolean {
   const sought = canonicalText(pagination?.last_page_text ?? '');
   if (!sought) return false;
-  // Every page's scripts may hold the words that only the last one shows.
-  const isShownText = document.format === 'html' && !/[<=]/.test(sought);
+  const isShownText = document.format === 'html' && !MARKUP.test(sought);
   return canonicalText(isShownText ? String(document.at(ITSELF)) : document.text).includes(sought);
 }
 

@@ -1,11 +1,16 @@
 import type { Pagination } from '../config/dataset.js';
+import type { HttpRequest } from '../http/client.js';
 import { Failure } from '../model/failure.js';
+import type { PagingHabits } from '../model/ledger.js';
+import type { Row } from '../model/row.js';
 import { advance, PATTERNS, type PagingEnd, unannouncedEnd } from '../paginate/advance.js';
+import { addHabits } from '../paginate/habits.js';
 import { hasGrown } from '../paginate/page-size.js';
-import type { PageFacts } from '../paginate/pattern.js';
+import { isSamePosition, type PageFacts, type Position } from '../paginate/pattern.js';
 import type { Ask, Target } from './collected.js';
 import { fetchRows } from './fetch-page.js';
 import type { Harvest } from './harvest.js';
+import type { PageRetries } from './page-retries.js';
 import type { Page } from './read-page.js';
 import { pageRequest } from './request.js';
 
@@ -13,14 +18,17 @@ import { pageRequest } from './request.js';
 export interface Restart {
   readonly kind: 'restart';
   readonly reason: string;
+  /** A request failed, and `PageRetries` has counted it. */
+  readonly isRetry?: boolean;
 }
 
 export interface Walk {
   readonly target: Target;
   readonly ask: Ask;
   readonly harvest: Harvest;
-  /** How many walks of this window came before. */
+  /** How many walks of this window came before, apart from those that a failed request ended. */
   readonly restarts: number;
+  readonly retries: PageRetries;
 }
 
 const MOST_RESTARTS = 2;
@@ -34,6 +42,50 @@ export async function readOnlyPage({ target, ask, harvest }: Walk): Promise<Pagi
   return { kind: 'natural', reason: 'the source has one page' };
 }
 
+function givesNewPosition(pagination: Pagination, at: Position, page: Page): boolean {
+  const to = PATTERNS[pagination.type].next(pagination, at, { ...page, size: 0 }, { stalePages: 0, largestPage: 0 });
+  return to !== null && !isSamePosition(to, at);
+}
+
+/** What a page's cursor or link shows of its source. */
+function cursorHabits(
+  { next, hasNext, hasLastPageText, entries }: Page,
+  isFirst: boolean,
+  movesOn: () => boolean,
+): PagingHabits {
+  // Endless cursors may be left out of a window that has no rows at all.
+  if (next === undefined) return isFirst ? {} : { namesLastPage: true };
+  if (isFirst || hasNext === false || hasLastPageText || entries.length === 0) return {};
+  return movesOn() ? { changesCursor: true } : { keepsPosition: true };
+}
+
+/**
+ * Fetches the page that a cursor or link leads to. A server that keeps the position may have moved on although the request
+ * failed, so sending it again would skip a page. Until a cursor has been seen to change, the answer to a second sending is
+ * believed only if it shows such a change.
+ */
+async function fetchOnward(
+  { target, harvest, retries }: Walk,
+  request: HttpRequest,
+  number: number,
+  movesOn: (page: Page) => boolean,
+): Promise<[Page, Row[]] | Restart> {
+  const { habits } = harvest;
+  if (habits.changesCursor && !habits.keepsPosition) return fetchRows(target, request, harvest);
+  try {
+    return await fetchRows(target, { ...request, sendOnce: true }, harvest);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    await retries.waitAfter(error, number);
+    if (!habits.keepsPosition) {
+      const again = await fetchRows(target, request, harvest);
+      if (movesOn(again[0])) return again;
+    }
+    const reason = `page ${number} failed, and the source may have moved past it (${error.message})`;
+    return { kind: 'restart', reason, isRetry: true };
+  }
+}
+
 /** Asks for page after page. Throws a `Failure`. */
 export async function walkPages(walk: Walk, pagination: Pagination): Promise<PagingEnd | Restart> {
   const { target, ask, harvest, restarts } = walk;
@@ -41,9 +93,16 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
   let position = pattern.first(pagination);
   let before: (Page & PageFacts) | undefined;
   let firstUrls: string[] = [];
+  let lastWithNews = position;
   for (let number = 1; ; number++) {
     const request = pageRequest(target, ask, position, before);
-    const [page, rows] = await fetchRows(target, request, harvest);
+    const movesOn = (page: Page) => givesNewPosition(pagination, position, page);
+    const fetched =
+      before && pattern.follows
+        ? await fetchOnward(walk, request, number, movesOn)
+        : await fetchRows(target, request, harvest);
+    if ('kind' in fetched) return fetched;
+    const [page, rows] = fetched;
     harvest.list(request.url, rows.length);
 
     if (page.refusal !== null) {
@@ -60,7 +119,15 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
       harvest.keep(rows.filter((row) => !harvest.isKnown(row)));
       return unannouncedEnd(`page ${number} redirects to the first page`, before);
     }
-    if (harvest.repeats(rows)) return unannouncedEnd(`page ${number} repeats an earlier page`, before);
+    // Where offsets count hidden rows, pages that overlap can show the same few rows.
+    const mayOverlap = pagination.type === 'offset' && (position.n ?? 0) - (lastWithNews.n ?? 0) < harvest.pageSpan;
+    if (harvest.repeats(rows) && !mayOverlap) return unannouncedEnd(`page ${number} repeats an earlier page`, before);
+    if (!rows.every(harvest.isKnown)) lastWithNews = position;
+    if (pattern.follows)
+      addHabits(
+        harvest.habits,
+        cursorHabits(page, !before, () => movesOn(page)),
+      );
 
     harvest.keep(rows);
     if (restarts === 0 && hasGrown(pagination, harvest.sizes)) {
@@ -73,7 +140,10 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
     }
     before = { ...page, size: rows.length };
     const next = advance(pagination, position, before, harvest.progress(rows));
-    if ('end' in next) return next.end;
+    if ('end' in next) {
+      addHabits(harvest.habits, next.shows ?? {});
+      return next.end;
+    }
     position = next.to;
   }
 }

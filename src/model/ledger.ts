@@ -47,4 +47,21 @@ export interface Learned {
   readonly keeps?: 'oldest' | 'newest' | 'any';
   /** The widest window that is answered in full, in milliseconds. */
   readonly maxSpan?: number;
+  readonly paging?: PagingHabits;
+}
+
+/** What a source's pages have been seen to do. Windows add to it as they are read. */
+export interface PagingHabits {
+  /** A last page gave no cursor or link. */
+  namesLastPage?: true;
+  /** Empty pages led on for as long as they were followed. */
+  isEndless?: true;
+  /** The most empty pages in a row that rows came after. */
+  longestEmptyRun?: number;
+  /** A page with rows gave back the cursor or link that led to it, so the server keeps the position. */
+  keepsPosition?: true;
+  /** A later page gave another cursor or link than the one that led to it. */
+  changesCursor?: true;
+  /** An answer had more rows than its total. */
+  exceedsTotal?: true;
 }

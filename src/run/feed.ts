@@ -51,16 +51,20 @@ async function readFeed(
   const isDate = dataset.fields.find((field) => field.name === source.time)?.type === 'date';
   const newestKnown = (await store.knownTimes(name, now, 1)).at(-1) ?? null;
   let frontier = Infinity;
-  const order = new FeedOrder();
+  let order = new FeedOrder();
   const ask = (): Ask => {
-    frontier = Infinity;
+    const onStart = () => {
+      frontier = Infinity;
+      order = new FeedOrder();
+    };
+    onStart();
     const enough = (page: readonly Row[]) => {
       order.add(page);
       const foot = frontierOf(timesOf(page), isDate, newestKnown) ?? Infinity;
       frontier = order.holds ? Math.min(frontier, foot) : Infinity;
       return frontier <= downTo;
     };
-    return { span: null, enough, ...(deep && { maxPages: Infinity }) };
+    return { span: null, enough, onStart, ...(deep && { maxPages: Infinity }) };
   };
   const read = (): Span => ({ start: Math.min(frontier, now - 1), end: now });
   const reading = await readListing(run, stream, ask, read, spansOf(ledger, 'complete'));

@@ -5,6 +5,7 @@ import { MARGIN } from '../judge/answer.js';
 import type { Warning } from '../model/events.js';
 import type { Failure } from '../model/failure.js';
 import { toTime } from '../model/grid.js';
+import type { PagingHabits } from '../model/ledger.js';
 import { describeSpan } from '../model/period.js';
 import { type Span, widthOf } from '../model/span.js';
 import type { Fault } from '../plan/faults.js';
@@ -30,6 +31,7 @@ export interface WindowJob {
   readonly cut: { readonly rows: number; readonly isExact: boolean } | null;
   readonly retryTimeouts: boolean;
   readonly mustFit: boolean;
+  readonly habits: PagingHabits;
   readonly coveredBefore: readonly Span[];
   readonly missesWithin?: readonly Span[] | undefined;
 }
@@ -40,6 +42,8 @@ export interface WindowResult {
   readonly late: readonly number[];
   readonly details: DetailFailures | null;
   readonly warnings: readonly Warning[];
+  /** The job's, with what this window added. */
+  readonly habits: PagingHabits;
 }
 
 const CHECKS: Partial<Record<Purpose, string>> = {
@@ -56,12 +60,17 @@ const CHECKS: Partial<Record<Purpose, string>> = {
   outage: 'whether the source is down',
 };
 
-export const targetOf = ({ dataset, emit }: Session, clients: HttpClients, { source, partition }: Stream): Target => ({
+export const targetOf = (
+  { dataset, emit, clock, signal }: Session,
+  clients: HttpClients,
+  { source, partition }: Stream,
+): Target => ({
   dataset,
   source,
   partition,
   client: clients.clientFor(source),
   emit,
+  sleep: (ms) => clock.sleep(ms, signal),
 });
 
 const faultOf = ({ kind, message, details }: Failure): Fault => ({
@@ -79,6 +88,7 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
     span: toTime(stream.grid, job.window),
     retryTimeouts: job.retryTimeouts,
     isIndivisible: widthOf(job.window) === 1,
+    habits: job.habits,
   };
   const span = { start: ask.span.start, end: Math.min(ask.span.end, job.now) };
   const {
@@ -102,5 +112,5 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
   const reply = failure
     ? { id, fault: faultOf(failure) }
     : { id, profile: profileFrom(session.dataset, stream, job.window, collected) };
-  return { reply, arrived, late, details, warnings: collected.misfit ? [] : collected.warnings };
+  return { reply, arrived, late, details, habits: job.habits, warnings: collected.misfit ? [] : collected.warnings };
 }

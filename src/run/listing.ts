@@ -27,7 +27,7 @@ export async function readListing(
   const { source, name } = stream;
   const target = targetOf(run, run.clients, stream);
   const mustFit = !run.fitting.has(source.name);
-  const collect = () => collectWindow(target, ask());
+  const collect = () => collectWindow(target, { ...ask(), habits: run.habits.get(source.name) });
   const delivered = await deliver(run, target, {
     stream: name,
     run: run.id,

@@ -7,6 +7,7 @@ import { runArchive } from './archive.js';
 import { type Brief, briefFor, type Mission } from './assignment.js';
 import { runCatalogueAndCount } from './catalogue.js';
 import { runFeed } from './feed.js';
+import { recallHabits, rememberHabits } from './habits.js';
 import type { RunOptions } from './options.js';
 import type { Running } from './running.js';
 import type { Session } from './session.js';
@@ -78,6 +79,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       tally,
       fitting: new Set(),
       leftAlone: new Set(),
+      habits: await recallHabits(store, sources),
       progress,
     };
     const isDeep = mission !== 'run' || options.from !== undefined;
@@ -93,6 +95,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       sources: sources.map(({ name }) => name),
     };
     const settled = await settleRun(run, streams, settleOptions);
+    await rememberHabits(run, sources);
     for (const warning of settled.warnings) tally.warn(warning);
     const isStale = mission === 'run' && range.end >= now && (await warnOfStaleSources(run, brief));
     const { repair, ...reviewed } = await reviewLedger(session, {

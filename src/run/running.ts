@@ -1,4 +1,5 @@
 import type { HttpClients } from '../http/clients.js';
+import type { PagingHabits } from '../model/ledger.js';
 import type { Session } from './session.js';
 import type { Tally } from './tally.js';
 
@@ -13,6 +14,8 @@ export interface Running extends Session {
   readonly fitting: Set<string>;
   /** Streams that are down or block, by label. They are asked nothing more. */
   readonly leftAlone: Set<string>;
+  /** What each source's pages have been seen to do, by its name. */
+  readonly habits: ReadonlyMap<string, PagingHabits>;
   /** Tells how much of the present stream's work is done, from 0 to 1. */
   progress(share: number): void;
 }

@@ -1,6 +1,7 @@
 import { NOMINAL_LENGTH, toTime, toUnits } from '../model/grid.js';
 import type { Learned } from '../model/ledger.js';
 import { intersect, type Span, subtract, union, widthOf } from '../model/span.js';
+import { addHabits } from '../paginate/habits.js';
 import { lifeOf } from '../plan/coverage.js';
 import { learnedFrom } from '../plan/learned.js';
 import type { Order } from '../plan/order.js';
@@ -100,7 +101,8 @@ export class Walker {
     await this.#writeVerdicts();
     for (const warning of warningsOf(walk, stream, run.dataset.timezone)) run.tally.warn(warning);
     if (walk.stopped) run.leftAlone.add(labelOf(stream));
-    const learned = learnedFrom(walk.planner.situation(), this.learned, NOMINAL_LENGTH[stream.grid.unit]);
+    const { paging, ...limits } = this.learned;
+    const learned = { ...learnedFrom(walk.planner.situation(), limits, NOMINAL_LENGTH[stream.grid.unit]), paging };
     if (JSON.stringify(learned) !== JSON.stringify(this.learned)) await run.store.remember(stream.source, learned);
   }
 
@@ -116,16 +118,18 @@ export class Walker {
       cut: purpose === 'divide' && about ? { rows: about.rows, isExact } : null,
       retryTimeouts: widthOf(span) <= Math.max(walk.options.day, walk.planner.setbacks.widestAnswered),
       mustFit: !run.fitting.has(stream.source.name),
+      habits: run.habits.get(stream.source.name) ?? {},
       coveredBefore: intersect(this.background.coveredBefore, [toTime(stream.grid, span)]),
       missesWithin: this.background.missesWithin,
     };
   }
 
-  #take(order: Order, { reply, arrived, late, details, warnings }: WindowResult, borrowed: boolean): void {
+  #take(order: Order, { reply, arrived, late, details, warnings, habits }: WindowResult, borrowed: boolean): void {
     const { run, walk } = this;
     const seenBefore = walk.rowsSeen;
     walk.report(order, reply, borrowed);
     if ('profile' in reply && reply.profile.rows > 0) run.fitting.add(this.stream.source.name);
+    addHabits(run.habits.get(this.stream.source.name) ?? {}, habits);
     if (details) this.#details.set(reply.id, details);
     for (const warning of warnings) run.tally.warn(warning);
     for (const time of late) this.late.push(time);

@@ -1,0 +1,27 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Source } from '../config/dataset.js';
+import type { PagingHabits } from '../model/ledger.js';
+import { mostEmptyPages } from '../paginate/habits.js';
+import type { Store } from '../store/store.js';
+import type { Running } from './running.js';
+
+export async function recallHabits(store: Store, sources: readonly Source[]): Promise<Map<string, PagingHabits>> {
+  const habits = new Map<string, PagingHabits>();
+  for (const source of sources) habits.set(source.name, { ...(await store.sourceState(source)).learned.paging });
+  return habits;
+}
+
+/** Keeps what the run saw of each source's pages for later runs. */
+export async function rememberHabits({ store, habits, tally }: Running, sources: readonly Source[]): Promise<void> {
+  for (const source of sources) {
+    const paging = habits.get(source.name) ?? {};
+    const { learned } = await store.sourceState(source);
+    if (isDeepStrictEqual(paging, learned.paging ?? {})) continue;
+    await store.remember(source, { ...learned, paging });
+    if (!paging.isEndless || paging.namesLastPage || learned.paging?.isEndless) continue;
+    tally.warn({
+      code: 'endless_pages',
+      message: `${source.name}: its pages never say which is the last, so ${mostEmptyPages(paging)} empty ones in a row are taken for the end. Set \`pagination.has_next\` if it has such a flag`,
+    });
+  }
+}
