@@ -44,19 +44,26 @@ export function flagIn(value: Value | undefined): boolean | undefined {
   return value !== null && !isBlank(value) && (readBoolean(textOf(value).trim()) ?? true);
 }
 
-/** The text at the `error` path. `false`, `0` and an empty value say that there is none. */
+/** The text at the first `error` path that has any. `false`, `0` and an empty value say that there is none. */
 export function errorIn({ error }: Source, find: Find, document: Document | undefined): string | null {
-  if (!error) return null;
-  // <error code="badToken"/> has no text.
-  const value = find(error) || (typeof error === 'string' && document?.elementAt?.(error));
-  return value && flagIn(value) ? textOf(value) : null;
+  for (const path of [error ?? []].flat()) {
+    // <error code="badToken"/> has no text.
+    const value = find(path) || (typeof path === 'string' && document?.elementAt?.(path));
+    if (value && flagIn(value)) return textOf(value);
+  }
+  return null;
+}
+
+function cutBy(sign: Path | { path: Path; less_than: Path }, find: Find): string | null {
+  if (typeof sign === 'string' || !('less_than' in sign))
+    return flagIn(find(sign)) ? 'the answer says that it is cut' : null;
+  const [given, due] = [countIn(find(sign.path)), countIn(find(sign.less_than))];
+  return given !== null && due !== null && given < due ? `the answer says that it holds ${given} of ${due} rows` : null;
 }
 
 /** Why the answer says that it is short. */
-export function cutIn({ cut }: Source, find: Find): string | null {
-  if (!cut) return null;
-  if (typeof cut === 'string' || !('less_than' in cut))
-    return flagIn(find(cut)) ? 'the answer says that it is cut' : null;
-  const [given, due] = [countIn(find(cut.path)), countIn(find(cut.less_than))];
-  return given !== null && due !== null && given < due ? `the answer says that it holds ${given} of ${due} rows` : null;
-}
+export const cutIn = ({ cut }: Source, find: Find): string | null =>
+  [cut ?? []]
+    .flat()
+    .map((sign) => cutBy(sign, find))
+    .find(Boolean) ?? null;

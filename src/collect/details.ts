@@ -74,17 +74,22 @@ async function readDetail({ dataset, source, emit }: Target, detail: Detail, ans
   // An error page has a heading too, so a match proves nothing unless every field has one.
   const trouble = isHtml && absent.length > 0 ? troubleOn(document, quote) : null;
   if (trouble) throw trouble;
-  const warn = (code: string, text: string) => emit({ type: 'warning', code, message: `${source.name}: ${text}` });
+  const warn = (code: string, about: string, text: string) =>
+    emit({ type: 'warning', code, subject: `${source.name} ${about}`, message: `${source.name}: ${text}` });
   if (absent.length === Object.keys(fields).length) {
     const lack = `a detail page has nothing at ${paths.join(', ')}`;
     const expectsHtml = source.format === 'html' || paths.some(looksLikeSelector);
     if (!isHtml || !expectsHtml) throw noAnswer(`${lack}: ${quote(document.text)}`);
-    warn('missing_detail', lack);
+    warn('missing_detail', 'fields', lack);
   }
   for (const field of dataset.fields.filter(({ name, type }) => type && Object.hasOwn(fields, name))) {
     const reading = createFieldReader(dataset, field, source.timezone)(fields[field.name] ?? null);
     if (typeof reading === 'string' || reading === null) continue;
-    warn('unreadable_value', `\`${field.name}\` is no ${field.type} on a detail page: "${quote(reading.text)}"`);
+    warn(
+      'unreadable_value',
+      field.name,
+      `\`${field.name}\` is no ${field.type} on a detail page: "${quote(reading.text)}"`,
+    );
   }
   return fields;
 }
@@ -98,7 +103,8 @@ export async function addDetails(asked: Target, given: readonly Row[]): Promise<
   const target: Target = {
     ...asked,
     emit: (event) => {
-      if (event.type !== 'warning' || warned.size < warned.add(event.code).size) asked.emit(event);
+      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size)
+        asked.emit(event);
     },
   };
   const pages = new Map<string, Promise<Fields>>();

@@ -1,12 +1,12 @@
+import pLimit from 'p-limit';
 import type { HttpAnswer, HttpRequest } from '../http/client.js';
-import { createSlots } from '../http/slots.js';
 import type { Row } from '../model/row.js';
 import type { Target } from './collected.js';
 import type { Harvest } from './harvest.js';
 import { type Page, type PagePlace, readPage, statusesToRead } from './read-page.js';
 
 /** There is one thread to read them. Taken in turn, the first is being stored while the others are still bytes. */
-const inTurn = createSlots(1);
+const inTurn = pLimit(1);
 
 function fetchInTurn<T>(
   target: Target,

@@ -30,6 +30,7 @@ export class Harvest {
   private emptyPages = 0;
   private largestPage = 0;
   private hidesRows = false;
+  private firstHasLastPageMarkup = false;
   private cut: string | null = null;
   private garbled = false;
 
@@ -51,6 +52,7 @@ export class Harvest {
   /** A page's rows. They are not yet part of the answer. */
   async read(page: Page): Promise<Row[]> {
     if (this.rows.length === 0) this.total ??= page.total;
+    if (this.rows.length === 0) this.firstHasLastPageMarkup = page.hasLastPageMarkup;
     this.cut ??= page.cut;
     this.garbled ||= page.garbled;
     const maker = rowMakerFor(this.target);
@@ -68,6 +70,11 @@ export class Harvest {
     if (source.pagination) {
       emit({ type: 'log', level: 'debug', message: `${source.name}: page ${this.pages.length} has ${rows} rows` });
     }
+  }
+
+  /** A class name that the first page has too may be on every page, and then says nothing. */
+  isMarkedLast({ hasLastPageText, hasLastPageMarkup }: Page): boolean {
+    return hasLastPageText || (hasLastPageMarkup && !this.firstHasLastPageMarkup);
   }
 
   isKnown = ({ rowHash }: Row): boolean => this.seen.has(rowHash);
@@ -127,7 +134,8 @@ export class Harvest {
     const { source } = this.target;
     const drift = source.pagination && driftOf(source.pagination, this.sizes);
     const warnings: Warning[] = this.audit.warnings();
-    const warn = (code: string, text: string) => warnings.push({ code, message: `${source.name}: ${text}` });
+    const warn = (code: string, text: string) =>
+      warnings.push({ code, subject: source.name, message: `${source.name}: ${text}` });
     if (drift) warn('page_size_drift', drift.message);
     if (this.garbled)
       warn('wrong_encoding', 'some characters cannot be read, and are stored as \ufffd. Check `encoding`');

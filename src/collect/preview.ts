@@ -114,7 +114,8 @@ export async function preview(dataset: Dataset, options: PreviewOptions, context
   };
   const clients = createHttpClients({ ...context, dataset, emit });
   try {
-    const target: Target = { dataset, source, partition, client: clients.clientFor(source), emit };
+    const sleep = (ms: number) => context.clock.sleep(ms, context.signal);
+    const target: Target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
     const collected = await collectWindow(target, { span });
     const { rows, failures } = await addDetails(target, collected.rows.slice(0, SHOWN_RECORDS));
     return {
@@ -127,7 +128,7 @@ export async function preview(dataset: Dataset, options: PreviewOptions, context
       total: collected.total,
       records: rows.map((row) => storedForm(dataset, row)),
       problem: problemOf(source, collected) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
-      warnings: [...collected.warnings, ...warnings],
+      warnings: [...collected.warnings, ...warnings].map(({ code, message }) => ({ code, message })),
     };
   } finally {
     await clients.close();

@@ -11,6 +11,7 @@ import { isBlank, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
 import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer.js';
 import type { Target } from './collected.js';
+import { findLastPageText } from './last-page-text.js';
 import { columnsOf, recordsOf } from './records-of.js';
 
 export interface Page extends Omit<PageFacts, 'size'> {
@@ -20,6 +21,8 @@ export interface Page extends Omit<PageFacts, 'size'> {
   readonly total: number | null;
   readonly cut: string | null;
   readonly isHtml: boolean;
+  /** It has the `last_page_text` in its markup only. */
+  readonly hasLastPageMarkup: boolean;
   /** Some of its bytes are no characters in the charset that it was read in. */
   readonly garbled: boolean;
 }
@@ -30,8 +33,6 @@ export interface PagePlace {
   readonly isPastTotal: boolean;
 }
 
-/** A tag, or an attribute with its value. */
-const MARKUP = /<\/?[a-z!]|[a-z]=["']/i;
 const REFUSALS = [400, 404];
 /** Those under which a source may say "no records" in its body. */
 const EMPTY_LIKE = [400, 404, 410, 422];
@@ -69,14 +70,6 @@ function hasNextIn({ pagination }: Source, find: Find, document: Document | unde
   return value === '' && document?.format === 'html' ? undefined : flagIn(value);
 }
 
-/** An HTML page's scripts and attributes may hold the words that only the last page shows. Markup is sought as markup. */
-function hasLastPageText({ pagination }: Source, document: Document): boolean {
-  const sought = canonicalText(pagination?.last_page_text ?? '');
-  if (!sought) return false;
-  const isShownText = document.format === 'html' && !MARKUP.test(sought);
-  return canonicalText(isShownText ? String(document.at(ITSELF)) : document.text).includes(sought);
-}
-
 /** Null where the text alone says "no records", as for a source whose empty answer does not parse. */
 async function documentsOf({ dataset, source }: Target, answer: HttpAnswer): Promise<Document[] | null> {
   const quote = quoteFor(dataset);
@@ -103,6 +96,7 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     next: undefined,
     hasNext: undefined,
     hasLastPageText: false,
+    hasLastPageMarkup: false,
     isHtml: false,
     garbled: false,
   };
@@ -141,6 +135,7 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     const what = found === undefined || found === null ? 'nothing' : `"${quote(textOf(found))}", which is no count,`;
     throw noAnswer(`the answer has ${what} at \`total\` (${pathText(source.total)})`);
   }
+  const marks = documents.map((document) => findLastPageText(source.pagination?.last_page_text, document));
   return {
     ...empty,
     entries,
@@ -148,7 +143,8 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     cut: cutIn(source, find),
     next: await nextIn(source, find),
     hasNext: hasNextIn(source, find, first),
-    hasLastPageText: documents.some((document) => hasLastPageText(source, document)),
+    hasLastPageText: marks.includes('text'),
+    hasLastPageMarkup: marks.includes('markup'),
     isHtml: first?.format === 'html',
     garbled: documents.some(({ text }) => text.includes('\ufffd')),
   };

@@ -14,6 +14,10 @@ export function spellBound(source: Source, span: Span, name: 'from' | 'to', form
   const instant = name === 'from' ? span.start - Number(start === 'exclusive') : span.end - Number(end === 'inclusive');
   if (format === 'unix') return String(Math.floor(instant / SECOND));
   if (format === 'unix_ms') return String(instant);
+  if (format === 'unix_us') {
+    const isLastOfMillisecond = name === 'from' ? start === 'exclusive' : end === 'inclusive';
+    return String(BigInt(instant) * 1000n + (isLastOfMillisecond ? 999n : 0n));
+  }
   if (format === 'iso') return new Date(instant).toISOString();
   return DateTime.fromMillis(instant, { zone: source.timezone, locale: 'en-US' }).toFormat(format);
 }

@@ -138,7 +138,7 @@ export async function walkPages(walk: Walk, pagination: Pagination): Promise<Pag
     if (restarts === 0 && hasShrunk && !pattern.follows && target.source.kind === 'feed') {
       return { kind: 'restart', reason: `the total fell before page ${number}` };
     }
-    before = { ...page, size: rows.length };
+    before = { ...page, size: rows.length, hasLastPageText: harvest.isMarkedLast(page) };
     const next = advance(pagination, position, before, harvest.progress(rows));
     if ('end' in next) {
       addHabits(harvest.habits, next.shows ?? {});

@@ -18,8 +18,8 @@ export async function walkScrolls({ target, ask, harvest }: Walk, pagination: Pa
     const { place } = harvest;
     const page = await readPage(target, answer, place);
     const rows = (await harvest.read(page)).filter((row) => !harvest.isKnown(row));
-    latest = { ...page, size: rows.length };
-    if (rows.length === 0 && !page.hasLastPageText && !place.isFirst) {
+    latest = { ...page, size: rows.length, hasLastPageText: harvest.isMarkedLast(page) };
+    if (rows.length === 0 && !latest.hasLastPageText && !place.isFirst) {
       if (++idle < MOST_IDLE_SCROLLS) continue;
       return unannouncedEnd(`${idle} scrolls brought no new record`, latest);
     }

@@ -2,6 +2,8 @@ export interface Warning {
   /** A fixed name such as `key_collision`, for scripts. */
   readonly code: string;
   readonly message: string;
+  /** What it is about, such as a source or a field. A run gives one warning for each code and subject. */
+  readonly subject?: string;
 }
 
 /** What a run tells its caller as it goes. No event holds a secret. */

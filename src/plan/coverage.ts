@@ -12,7 +12,7 @@ export interface Lack {
 export const isSetback = (outcome: Outcome): outcome is 'failed' | 'blocked' | 'truncated' =>
   outcome === 'failed' || outcome === 'blocked' || outcome === 'truncated';
 
-export const spansOf = (ledger: readonly LedgerEntry[], outcome: Outcome): Span[] =>
+export const spansOf = (ledger: readonly Pick<LedgerEntry, 'span' | 'outcome'>[], outcome: Outcome): Span[] =>
   union(ledger.flatMap((entry) => (entry.outcome === outcome && entry.span ? [entry.span] : [])));
 
 /** When a source has records, as far as the config says. */

@@ -3,11 +3,13 @@ import { DAY } from '../model/duration.js';
 import { createGrid, toUnits } from '../model/grid.js';
 import type { LedgerEntry } from '../model/ledger.js';
 import { hull, sameSpan, widthOf } from '../model/span.js';
+import { countOutcomes, type WindowEntry, windowsOf } from '../run/count-windows.js';
 import { listGaps } from '../run/gaps.js';
 import { measureLag } from '../run/lag.js';
 import type { Session } from '../run/session.js';
 import type { Summary } from '../run/summary.js';
 import type { Db } from '../store/database.js';
+import { entriesOfRecentRuns } from '../store/queries/run-windows.js';
 import { type RunTally, recentRuns, recordsBetween, recordsBySource } from '../store/queries/status.js';
 import { stretchesOf } from './coverage.js';
 import { type AnswerSize, type Report, type RunStatus, type SourceStatus, type Status, stretchesIn } from './status.js';
@@ -50,14 +52,16 @@ async function sourceStatus(session: Session, source: Source, listed: Summary, r
   };
 }
 
-function runStatus({ startedAt, askedStart, askedEnd, outcomes, ...records }: RunTally): RunStatus {
-  const { complete = 0, truncated = 0, failed = 0, blocked = 0 } = outcomes;
+function runStatus(
+  { startedAt, askedStart, askedEnd, ...run }: RunTally,
+  streams: readonly WindowEntry[][],
+): RunStatus {
   return {
     started_at: iso(startedAt),
     start: askedStart === null ? null : iso(askedStart),
     end: iso(askedEnd),
-    windows: { complete, truncated, failed, blocked },
-    records,
+    windows: countOutcomes(streams.flatMap(windowsOf)),
+    records: { new: run.new, amended: run.amended, withdrawn: run.withdrawn },
   };
 }
 
@@ -67,6 +71,7 @@ export async function gatherStatus(session: Session, db: Db | null): Promise<Sta
   const listed = await listGaps(session, {});
   const counts = db ? await recordsBySource(db, dataset.name) : new Map<string, number>();
   const runs = db ? await recentRuns(db, dataset.name, RECENT_RUNS) : [];
+  const entries = db ? await entriesOfRecentRuns(db, dataset.name, RECENT_RUNS) : [];
   const sources: SourceStatus[] = [];
   for (const source of dataset.sources)
     sources.push(await sourceStatus(session, source, listed, counts.get(source.name) ?? 0));
@@ -80,8 +85,9 @@ export async function gatherStatus(session: Session, db: Db | null): Promise<Sta
     sources,
     gaps: listed.gaps,
     accepted: listed.accepted,
+    advice: listed.advice,
     repair: listed.repair,
-    runs: runs.map(runStatus),
+    runs: runs.map((run, index) => runStatus(run, entries[index] ?? [])),
   };
 }
 

@@ -1,5 +1,6 @@
 import { dayOf } from '../model/grid.js';
 import type { Gap } from '../run/summary.js';
+import { describeAdvice } from './advice-text.js';
 import { calendar, legend } from './calendar.js';
 import { latenessChart, sizeChart, volumeChart } from './charts.js';
 import { completeShare } from './coverage.js';
@@ -17,6 +18,9 @@ const table = (heads: readonly string[], rows: readonly (readonly (Markup | stri
   html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead><tbody>
     ${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}
   </tbody></table></div>`;
+
+const withCode = (text: string) =>
+  text.split('`').map((part, index) => (index % 2 ? html`<code>${part}</code>` : html`${part}`));
 
 function heading(status: Status): Markup {
   const facts = {
@@ -40,7 +44,7 @@ function sourceCoverage(source: SourceStatus, zone: string): Markup {
     ${coverage.length > 0 ? calendar(stretchesIn(source), zone) : undated}</figure>`;
 }
 
-function gapSection({ gaps, accepted, repair, timezone: zone, runs }: Status, spell: Spell): Markup {
+function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, spell: Spell): Markup {
   const command = (gap: Gap) => {
     const span = spanOf(gap);
     const days = span ? ` --from ${dayOf(span.start, zone)} --to ${dayOf(span.end - 1, zone)}` : '';
@@ -53,6 +57,12 @@ function gapSection({ gaps, accepted, repair, timezone: zone, runs }: Status, sp
     gap.reason,
     remedy,
   ];
+  const choices = advice
+    .map((each) => describeAdvice(each, zone))
+    .map(
+      ({ cause, choices }) =>
+        html`<p>${cause}</p><ul>${choices.map((choice) => html`<li>${withCode(spell(choice))}</li>`)}</ul>`,
+    );
   const rows = [
     ...gaps.map((gap) => row(gap, gap.outcome, command(gap))),
     ...accepted.map((gap) => row(gap, 'accepted', '')),
@@ -62,7 +72,8 @@ function gapSection({ gaps, accepted, repair, timezone: zone, runs }: Status, sp
   return html`<section id="gaps"><h2>Gaps</h2>
     ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows.slice(0, MOST_GAPS)) : html`<p>${none}</p>`}
     ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: <code>${spell('backfill gaps --list')}</code></p>`}
-    ${repair.map((each) => html`<p>To repair: <code>${spell(each)}</code></p>`)}</section>`;
+    ${choices}
+    ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${spell(each)}</code></p>`)}</section>`;
 }
 
 function sizeSection({ status, answers }: Report): Markup {

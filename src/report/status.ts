@@ -27,7 +27,8 @@ export interface RunStatus {
 }
 
 /** The `--json` output of `status`. */
-export interface Status extends Pick<Summary, 'dataset' | 'complete' | 'range' | 'gaps' | 'accepted' | 'repair'> {
+export interface Status
+  extends Pick<Summary, 'dataset' | 'complete' | 'range' | 'gaps' | 'accepted' | 'advice' | 'repair'> {
   readonly timezone: string;
   readonly as_of: string;
   readonly records: number;

@@ -11,7 +11,8 @@ import { labelOf, type Stream } from './stream.js';
 /** What a walk found out about its source, for the summary. */
 export function warningsOf({ docket, planner, stopped }: Walk, stream: Stream, zone: string): Warning[] {
   const warnings: Warning[] = [];
-  const warn = (code: string, text: string) => warnings.push({ code, message: `${labelOf(stream)}: ${text}` });
+  const warn = (code: string, text: string) =>
+    warnings.push({ code, subject: labelOf(stream), message: `${labelOf(stream)}: ${text}` });
   const spell = (window: Span) => describeSpan(toTime(stream.grid, window), zone);
   const { cap } = docket.limits;
   const { era, terms } = docket.dossier;

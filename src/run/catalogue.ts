@@ -45,7 +45,7 @@ async function readWhole(run: Running, stream: Stream): Promise<Reading> {
     endsLikeLimit(listing)
   ) {
     const message = `${labelOf(stream)}: the pages end after ${listing.rows} rows as a depth limit would (${listing.end.reason}). A \`total\` would tell`;
-    run.tally.warn({ code: 'doubtful_end', message });
+    run.tally.warn({ code: 'doubtful_end', subject: labelOf(stream), message });
   }
   await recordFindings(run, reading, [{ span: null, ...finding }]);
   return reading;

@@ -4,6 +4,7 @@ import { UsageError } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import type { Row } from '../model/row.js';
 import type { Attempt, Store, Stored } from '../store/store.js';
+import { fingerprintOf } from './row-set.js';
 import type { Session } from './session.js';
 
 /** Rows whose detail page did not come. They are stored without it. */
@@ -18,6 +19,8 @@ export interface Delivered extends Stored {
   /** The answer's own failure, or its misfit. */
   readonly failure: Failure | null;
   readonly details: DetailFailures | null;
+  /** Of the rows that were stored. */
+  readonly fingerprints: readonly number[];
 }
 
 export interface Errand extends Pick<Attempt, 'stream' | 'run' | 'coveredBefore' | 'missesWithin'> {
@@ -67,7 +70,7 @@ export async function deliver({ store, clock }: Session, target: Target, errand:
       span: errand.span(),
       finding: firstFinding(errand, failure),
     });
-    if (stored !== 'raced') return { ...stored, collected, failure, details };
+    if (stored !== 'raced') return { ...stored, collected, failure, details, fingerprints: rows.map(fingerprintOf) };
   }
 }
 

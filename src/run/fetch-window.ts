@@ -39,6 +39,7 @@ export interface WindowJob {
 export interface WindowResult {
   readonly reply: Reply;
   readonly arrived: number;
+  readonly fingerprints: readonly number[];
   readonly late: readonly number[];
   readonly details: DetailFailures | null;
   readonly warnings: readonly Warning[];
@@ -94,6 +95,7 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
   const {
     answer: id,
     arrived,
+    fingerprints,
     late,
     collected,
     failure,
@@ -112,5 +114,13 @@ export async function fetchWindow(session: Session, clients: HttpClients, job: W
   const reply = failure
     ? { id, fault: faultOf(failure) }
     : { id, profile: profileFrom(session.dataset, stream, job.window, collected) };
-  return { reply, arrived, late, details, habits: job.habits, warnings: collected.misfit ? [] : collected.warnings };
+  return {
+    reply,
+    arrived,
+    fingerprints,
+    late,
+    details,
+    habits: job.habits,
+    warnings: collected.misfit ? [] : collected.warnings,
+  };
 }

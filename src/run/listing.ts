@@ -9,7 +9,7 @@ import { targetOf } from './fetch-window.js';
 import { withoutFailedDetails } from './findings.js';
 import { listingFrom } from './outline.js';
 import type { Running } from './running.js';
-import type { Stream } from './stream.js';
+import { labelOf, type Stream } from './stream.js';
 
 /** A feed or a catalogue, read once. */
 export interface Reading extends Delivered {
@@ -42,9 +42,9 @@ export async function readListing(
   return { ...delivered, stream, listing: listingFrom(run.dataset, source, delivered.collected) };
 }
 
-export function countReading({ tally }: Running, { stream, listing, arrived, collected }: Reading): void {
+export function countReading({ tally }: Running, { stream, listing, arrived, fingerprints, collected }: Reading): void {
   tally.rowsSeen += listing.distinct;
-  tally.rowsArrived += arrived;
+  tally.addRows(labelOf(stream), fingerprints, arrived);
   tally.addTotal(stream.source.name, collected.total);
 }
 

@@ -51,7 +51,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
   await store.prepare();
   for (const source of brief.changed) await store.adoptQuery(source, options.keepCoverage ?? false);
 
-  const tally = new Tally(session.emit);
+  const tally = new Tally(session.emit, (await store.runs()).length === 0);
   const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warn(event) : session.emit(event));
   // Ends the requests under way when one of them throws.
   const stop = new AbortController();
@@ -94,6 +94,8 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       allowWithdrawals: options.allowWithdrawals ?? false,
       sources: sources.map(({ name }) => name),
     };
+    // Counted first: settling looks at rows that the run did not set out to ask for.
+    const unchanged = tally.countUnchanged();
     const settled = await settleRun(run, streams, settleOptions);
     await rememberHabits(run, sources);
     for (const warning of settled.warnings) tally.warn(warning);
@@ -111,7 +113,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
       complete: repair.length === 0 && !isHeldBack && !isStale,
       requests: requests(),
       ...reviewed,
-      records: { ...settled.records, unchanged: Math.max(0, tally.rowsSeen - tally.rowsArrived) },
+      records: { ...settled.records, unchanged },
       sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),
       warnings: tally.warnings,
       repair: isHeldBack ? [...repair, 'backfill gaps --allow-withdrawals'] : repair,

@@ -18,7 +18,6 @@ export async function settleRun(
   streams: readonly Stream[],
   options: SettleOptions,
 ): Promise<Settled & { open: Question[] }> {
-  const { rowsSeen, rowsArrived } = run.tally;
   let questions = await run.store.questions(options);
   const wereAny = questions.length > 0;
   for (let round = 0; round < MOST_ROUNDS && questions.length > 0; round++) {
@@ -35,8 +34,6 @@ export async function settleRun(
     }
     questions = await run.store.questions(options);
   }
-  // Rows that were only looked at a second time are not counted as unchanged again.
-  Object.assign(run.tally, { rowsSeen, rowsArrived });
   const settled = await run.store.settle(options);
   return { ...settled, open: wereAny ? await run.store.questions(options) : [] };
 }

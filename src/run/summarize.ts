@@ -1,12 +1,14 @@
 import { dayOf } from '../model/grid.js';
 import type { LedgerEntry } from '../model/ledger.js';
 import { hull, type Span, subtract } from '../model/span.js';
-import { catalogueStanding, isSetback, type Lack, spansOf, standingOf } from '../plan/coverage.js';
+import { catalogueStanding, type Lack, standingOf } from '../plan/coverage.js';
 import type { Question } from '../store/store.js';
+import { adviceFor } from './advice.js';
 import { rangeFor } from './assignment.js';
+import { countOutcomes, windowsOf } from './count-windows.js';
 import type { Session } from './session.js';
 import type { Stream } from './stream.js';
-import type { Gap, Summary } from './summary.js';
+import type { Advice, Gap, Summary } from './summary.js';
 
 export const isoOf = (instant: number | undefined): string | null =>
   instant === undefined ? null : new Date(instant).toISOString();
@@ -28,14 +30,17 @@ export interface Review {
   readonly questions: readonly Question[];
 }
 
-type Reviewed = Pick<Summary, 'range' | 'windows' | 'evidence' | 'gaps' | 'unconfirmed' | 'accepted' | 'repair'>;
+type Reviewed = Pick<
+  Summary,
+  'range' | 'windows' | 'evidence' | 'gaps' | 'unconfirmed' | 'accepted' | 'advice' | 'repair'
+>;
 
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
   { store, dataset }: Session,
   { streams, range, now, run, questions }: Review,
 ): Promise<Reviewed> {
-  const windows = { complete: 0, truncated: 0, failed: 0, blocked: 0 };
+  const windows: LedgerEntry[] = [];
   const evidence: Record<string, number> = {};
   const [gaps, unconfirmed, accepted]: [Gap[], Gap[], Gap[]] = [[], [], []];
   const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
@@ -52,10 +57,14 @@ export async function reviewLedger(
     if (own) ranges.push(own);
 
     for (const entry of windowsOf(ledger.filter((each) => each.run === run))) {
-      if (entry.outcome === 'complete' || isSetback(entry.outcome)) windows[entry.outcome]++;
+      windows.push(entry);
       if (entry.outcome !== 'complete') continue;
       for (const kind of entry.evidence.split(':')[0]?.split(', ') ?? []) evidence[kind] = (evidence[kind] ?? 0) + 1;
     }
+  }
+  const advice: Advice[] = [];
+  for (const source of new Set(streams.map((stream) => stream.source))) {
+    advice.push(...adviceFor(source, (await store.sourceState(source)).learned, [...gaps, ...unconfirmed]));
   }
   const shown = Number.isFinite(range.start) && range.start < range.end ? range : hull(ranges);
   const refetch = hull(toRefetch);
@@ -66,22 +75,14 @@ export async function reviewLedger(
   ];
   return {
     range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
-    windows,
+    windows: countOutcomes(windows),
     evidence,
     gaps,
     unconfirmed,
     accepted,
+    advice,
     repair,
   };
-}
-
-/** One entry for each answer and outcome, without the setbacks that another answer of the run made good. */
-function windowsOf(entries: readonly LedgerEntry[]): LedgerEntry[] {
-  const complete = spansOf(entries, 'complete');
-  const standing = entries.filter(
-    ({ span, outcome }) => !isSetback(outcome) || !span || subtract([span], complete).length > 0,
-  );
-  return [...new Map(standing.map((entry) => [`${entry.answer} ${entry.outcome}`, entry])).values()];
 }
 
 /** Time that must be asked for again before a change is believed is a gap, where it is not one already. */

@@ -10,6 +10,23 @@ export interface Gap {
   readonly reason: string;
 }
 
+export type AdviceKey =
+  | 'pagination.max_pages'
+  | 'window.unit'
+  | 'window.split_by'
+  | 'window.row_cap'
+  | 'partitions'
+  | 'total_is'
+  | 'count'
+  | 'since';
+
+/** Gaps of one source that asking again is unlikely to close. */
+export interface Advice extends Pick<Gap, 'source' | 'start' | 'end'> {
+  readonly code: 'cut_short' | 'total_offset';
+  /** The keys of the source's config that can close them. */
+  readonly keys: readonly AdviceKey[];
+}
+
 /** How a run, or `gaps`, ended. This is its `--json` output. */
 export interface Summary {
   readonly dataset: string;
@@ -28,6 +45,8 @@ export interface Summary {
   /** Gaps that the user has accepted, with the user's reason. */
   readonly accepted: readonly Gap[];
   readonly warnings: readonly Warning[];
+  /** What to change before `repair` can work. */
+  readonly advice: readonly Advice[];
   /** The commands that repair what is lacking, such as `backfill gaps`. */
   readonly repair: readonly string[];
 }

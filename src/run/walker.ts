@@ -12,6 +12,7 @@ import { fetchWindow, type WindowJob, type WindowResult } from './fetch-window.j
 import { withoutFailedDetails } from './findings.js';
 import type { Running } from './running.js';
 import { labelOf, type Stream, unitsInDay, widestWindow } from './stream.js';
+import { stopForExcess, TotalExcess } from './total-excess.js';
 
 /** What the store must know of the time that a walk covers. */
 export type Background = Pick<WindowJob, 'coveredBefore' | 'missesWithin'>;
@@ -30,6 +31,7 @@ export class Walker {
   /** The times of the records that came late. */
   readonly late: number[] = [];
   readonly #details = new Map<number, DetailFailures>();
+  readonly #excess = new TotalExcess();
 
   private constructor(
     readonly run: Running,
@@ -99,10 +101,17 @@ export class Walker {
     const { run, stream, walk } = this;
     walk.finish();
     await this.#writeVerdicts();
-    for (const warning of warningsOf(walk, stream, run.dataset.timezone)) run.tally.warn(warning);
+    // Under a total that is always too high every answer looks cut, so the limits that the walk made out are false.
+    const totalExcess = this.#excess.steady;
+    for (const warning of warningsOf(walk, stream, run.dataset.timezone)) {
+      if (totalExcess === null || warning.code === walk.stopped?.code) run.tally.warn(warning);
+    }
     if (walk.stopped) run.leftAlone.add(labelOf(stream));
-    const { paging, ...limits } = this.learned;
-    const learned = { ...learnedFrom(walk.planner.situation(), limits, NOMINAL_LENGTH[stream.grid.unit]), paging };
+    const { paging, totalExcess: _, ...limits } = this.learned;
+    const learned =
+      totalExcess === null
+        ? { ...learnedFrom(walk.planner.situation(), limits, NOMINAL_LENGTH[stream.grid.unit]), paging }
+        : { ...this.learned, totalExcess };
     if (JSON.stringify(learned) !== JSON.stringify(this.learned)) await run.store.remember(stream.source, learned);
   }
 
@@ -124,17 +133,23 @@ export class Walker {
     };
   }
 
-  #take(order: Order, { reply, arrived, late, details, warnings, habits }: WindowResult, borrowed: boolean): void {
+  #take(
+    order: Order,
+    { reply, arrived, fingerprints, late, details, warnings, habits }: WindowResult,
+    borrowed: boolean,
+  ): void {
     const { run, walk } = this;
     const seenBefore = walk.rowsSeen;
     walk.report(order, reply, borrowed);
     if ('profile' in reply && reply.profile.rows > 0) run.fitting.add(this.stream.source.name);
     addHabits(run.habits.get(this.stream.source.name) ?? {}, habits);
+    if ('profile' in reply && !borrowed) this.#excess.add(order.span, reply.profile);
+    if (this.#excess.steady !== null) walk.planner.stopped ??= stopForExcess(this.stream.source, this.#excess.steady);
     if (details) this.#details.set(reply.id, details);
     for (const warning of warnings) run.tally.warn(warning);
     for (const time of late) this.late.push(time);
     run.tally.rowsSeen += walk.rowsSeen - seenBefore;
-    run.tally.rowsArrived += arrived;
+    run.tally.addRows(labelOf(this.stream), fingerprints, arrived);
     const { targets, unresolved, pending } = walk.docket;
     const width = (spans: readonly Span[]) => spans.reduce((sum, span) => sum + widthOf(span), 0);
     run.progress(1 - width(subtract(unresolved, [...pending.values()].flat())) / width(targets));

@@ -70,6 +70,6 @@ export function statusText(status: Status, style: Style): string {
       ? labelled('last run', `${describeInstant(lastRun.started_at, zone)}  windows: ${briefTally(lastRun.windows)}`)
       : spell('Start with `backfill --from DATE`.'),
     ...gapLines({ ...status, unconfirmed: [] }, zone, style),
-    ...repairLines(status.repair, style),
+    ...repairLines(status, zone, style),
   ].join('\n');
 }

@@ -1,4 +1,5 @@
 import type { Dataset } from '../../config/dataset.js';
+import { describeAdvice } from '../../report/advice-text.js';
 import { describeBounds, describeRange, describeReason } from '../../report/gap-text.js';
 import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../report/wording.js';
 import type { Gap, Plan, Summary } from '../../run/summary.js';
@@ -16,6 +17,7 @@ export interface SummaryView {
 }
 
 const MOST_GAPS = 12;
+const MOST_WARNINGS_OF_A_KIND = 20;
 
 export const labelled = (label: string, text: string, colour = (word: string) => word): string =>
   `  ${colour(label.padEnd(11))} ${text}`;
@@ -39,13 +41,32 @@ export function gapLines(
   ];
 }
 
-export const warningLines = (warnings: Summary['warnings'], { paint, spell }: Style): string[] =>
-  warnings.map(({ code, message }) => labelled('warning', oneLine(`${code}: ${spell(message)}`), paint.warn));
+export function warningLines(warnings: Summary['warnings'], { paint, spell }: Style): string[] {
+  const line = (code: string, text: string) => labelled('warning', oneLine(`${code}: ${spell(text)}`), paint.warn);
+  return [...new Set(warnings.map(({ code }) => code))].flatMap((code) => {
+    const messages = warnings.filter((warning) => warning.code === code).map(({ message }) => message);
+    const more = messages.length - MOST_WARNINGS_OF_A_KIND;
+    const rest = more > 0 ? [`and ${formatCount(more)} more: --json lists all`] : [];
+    return [...messages.slice(0, MOST_WARNINGS_OF_A_KIND), ...rest].map((text) => line(code, text));
+  });
+}
 
-export function repairLines(repair: readonly string[], { spell }: Style): string[] {
-  const commands = repair.map((command) => oneLine(spell(command)));
-  if (commands.length <= 1) return commands.map((command) => `Run \`${command}\` to repair this.`);
-  return ['To repair this, run:', ...commands.map((command) => `  ${command}`)];
+export const repairLine = (command: string, { spell }: Style): string =>
+  `Run \`${oneLine(spell(command))}\` to repair this.`;
+
+export function repairLines(
+  { repair, advice }: Pick<Summary, 'repair' | 'advice'>,
+  zone: string,
+  style: Style,
+): string[] {
+  const spelled = (text: string) => oneLine(style.spell(text));
+  const changes = advice.flatMap((each) => {
+    const { cause, choices } = describeAdvice(each, zone);
+    return [oneLine(cause), ...choices.map((choice) => `  - ${spelled(choice)}`)];
+  });
+  if (repair.length > 1) return [...changes, 'To repair this, run:', ...repair.map((each) => `  ${spelled(each)}`)];
+  if (changes.length === 0) return repair.map((each) => repairLine(each, style));
+  return [...changes, ...repair.map((each) => `After a change, run \`${spelled(each)}\`.`)];
 }
 
 function countLines({ windows, records, evidence, requests, sources, complete }: Summary, elapsed: number): string[] {
@@ -78,7 +99,7 @@ export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, st
     ...(elapsed === null && summary.gaps.length === 0 ? [labelled('gaps', 'none')] : []),
     ...gapLines(summary, zone, style, elapsed === null ? Infinity : MOST_GAPS),
     ...warningLines(summary.warnings, style),
-    ...repairLines(summary.repair, style),
+    ...repairLines(summary, zone, style),
   ].join('\n');
 }
 
@@ -86,8 +107,8 @@ export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, st
 export async function printSummary(summary: Summary, view: SummaryView, context: Context): Promise<ExitCode> {
   if (context.json) {
     await context.printJson({ ...summary, repair: summary.repair.map(context.spell) });
-    const advice = ['incomplete.', ...repairLines(summary.repair, context)];
-    if (!summary.complete) context.note(advice.join(' '));
+    const steps = repairLines(summary, view.zone, context).map((line) => line.trim());
+    if (!summary.complete) context.note(['incomplete.', ...steps].join(' '));
   } else await context.print(summaryText(summary, view, context));
   return summary.complete ? EXIT.done : EXIT.incomplete;
 }

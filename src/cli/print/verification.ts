@@ -6,7 +6,7 @@ import type { TotalsVerification } from '../../verify/result.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
 import { quote } from '../repeat-call.js';
-import { labelled, repairLines, summaryText } from './summary.js';
+import { labelled, repairLine, summaryText } from './summary.js';
 import { table } from './table.js';
 import { createPaint, oneLine } from './text.js';
 
@@ -42,7 +42,7 @@ async function conclude(
   const verdict = `${formatCount(matching)} of ${counted(result.checks.length, 'check')} passed`;
   const command = ['backfill verify', ...words.map(quote), '--repair'].join(' ');
   const afterRepair = `They still differ after a refetch. Check the totals, and \`backfill gaps --list\`; then try \`${command}\` again.`;
-  const advice = result.ok ? [] : repaired ? [oneLine(context.spell(afterRepair))] : repairLines([command], context);
+  const advice = result.ok ? [] : repaired ? [oneLine(context.spell(afterRepair))] : [repairLine(command, context)];
   if (context.json) {
     await context.printJson(result);
     if (!result.ok) context.note([`${verdict}.`, ...advice].join(' '));

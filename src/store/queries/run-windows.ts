@@ -1,0 +1,35 @@
+import { sql } from 'kysely';
+import type { LedgerEntry, Outcome } from '../../model/ledger.js';
+import type { Db } from '../database.js';
+
+type Entry = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
+
+/** The ledger entries of each of the latest runs, the latest first, with one list for each stream. Voided ones are among them. */
+export async function entriesOfRecentRuns(db: Db, name: string, limit: number): Promise<Entry[][][]> {
+  const { rows } = await sql<{ run: number; entries: string | null }>`
+    select r.id as run, w.entries
+    from (
+      select id from backfill_store.runs
+      where dataset = (select id from backfill_store.datasets where name = ${name})
+      order by id desc limit ${limit}
+    ) r
+    left join lateral (
+      select json_agg(json_build_array(answer, outcome,
+        (extract(epoch from window_start) * 1000)::text, (extract(epoch from window_end) * 1000)::text))::text as entries
+      from backfill.windows
+      where dataset = ${name} and run = r.id
+      group by source, partition
+    ) w on true
+    order by r.id desc`.execute(db);
+  const runs = new Map<number, Entry[][]>();
+  for (const { run, entries } of rows) {
+    const listed: [number, Outcome, string | null, string | null][] = JSON.parse(entries ?? '[]');
+    const stream = listed.map(([answer, outcome, start, end]) => ({
+      answer,
+      outcome,
+      span: start === null || end === null ? null : { start: Number(start), end: Number(end) },
+    }));
+    runs.set(run, [...(runs.get(run) ?? []), stream]);
+  }
+  return [...runs.values()];
+}
