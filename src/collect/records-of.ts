@@ -16,6 +16,8 @@ export const columnsOf = ({ fields }: Dataset, { map, keep_unmapped }: Source): 
   ...(map && !keep_unmapped ? [] : fields.map(({ name }) => name)),
 ];
 
+export const timeColumnsOf = ({ map, time }: Source): string[] => (time ? (map?.[time]?.map(pathText) ?? [time]) : []);
+
 /** Undefined where the document has no list at `records`. Throws where it is an error page. */
 export function recordsOf(source: Source, document: Document, quote: Quote): Entry[] | undefined {
   const { records: path } = source;

@@ -1,54 +1,17 @@
-import { CsvError, type Options, parse } from 'csv-parse/sync';
+import { CsvError, parse } from 'csv-parse/sync';
 import { DataEntry } from '../records/data-entry.js';
-import { type Fields, setField } from '../records/value.js';
+import { startsWithIndex, valueAt } from '../records/path.js';
+import { type Fields, fieldOf, setField, type Value } from '../records/value.js';
+import {
+  findHeader,
+  isEmpty,
+  optionsFor,
+  startsAsComment,
+  widthOf,
+  withoutOpenQuotesInComments,
+} from './csv-header.js';
+import { escapeStrayQuotes } from './csv-quotes.js';
 import { type DecodeContext, type Document, noAnswer } from './document.js';
-
-const SEPARATORS = [',', ';', '\t', '|'];
-/** The header is looked for in this much of the text. */
-const HEAD_ROWS = 30;
-const HEAD_LENGTH = 1 << 20;
-
-interface Header {
-  readonly separator: string;
-  readonly row: number;
-  readonly width: number;
-  /** How many of the config's columns it names, and how many rows below are as wide. */
-  readonly known: number;
-  readonly alike: number;
-}
-
-const optionsFor = (delimiter: string): Options => ({
-  delimiter,
-  record_delimiter: ['\r\n', '\n', '\r'],
-  relax_column_count: true,
-  relax_quotes: true,
-  // In `1, "a"` the quotes are still quotes.
-  ltrim: delimiter !== '\t',
-});
-
-const isEmpty = (cell: string) => cell.trim() === '';
-const widthOf = (cells: readonly string[]) => cells.findLastIndex((cell) => !isEmpty(cell)) + 1;
-
-/** The row and separator that name most of the config's columns; failing that, those that give the evenest table. */
-function findHeader(text: string, columns: readonly string[]): Header | undefined {
-  const wanted = new Set(columns.map((name) => name.toLowerCase()));
-  // With no rows below it, one known word does not tell a header from a message.
-  const enough = wanted.size > 1 ? 2 : 1;
-  const head = text.slice(0, HEAD_LENGTH);
-  const candidates = SEPARATORS.flatMap((separator) => {
-    const rows = parse(head, { ...optionsFor(separator), to: HEAD_ROWS, skip_records_with_error: true });
-    return rows.map((cells, row) => ({
-      separator,
-      row,
-      width: widthOf(cells),
-      known: new Set(cells.map((cell) => cell.trim().toLowerCase()).filter((name) => wanted.has(name))).size,
-      alike: rows.slice(row + 1).filter((below) => below.length === cells.length && widthOf(below) > 0).length,
-    }));
-  });
-  return candidates
-    .filter(({ known, width, alike }) => known >= enough || (alike > 0 && (known > 0 || width > 1)))
-    .sort((a, b) => b.known - a.known || b.width * (b.alike + 1) - a.width * (a.alike + 1))[0];
-}
 
 /** A column that the config spells in another case takes the config's spelling, so that it is one field in every file. */
 function respell(header: readonly string[], columns: readonly string[]): string[] {
@@ -82,19 +45,39 @@ function parseRows(text: string, separator: string): string[][] {
   }
 }
 
-export function decodeCsv(text: string, { columns, quote }: DecodeContext): Document {
-  const found = findHeader(text, columns);
+/** A column's name is read from the first row, and a path such as `-1.id` from the list of rows. */
+function cellAt(rows: Fields[], path: string): Value | undefined {
+  const [first] = rows;
+  if (!first) return undefined;
+  return fieldOf(first, path) ?? valueAt(startsWithIndex(path) ? rows : first, path);
+}
+
+export function decodeCsv(text: string, { columns, timeColumns = [], quote }: DecodeContext): Document {
+  const table = withoutOpenQuotesInComments(text);
+  const found = findHeader(table, columns);
   if (!found) throw noAnswer(`the answer is no CSV with a header that names ${columns.join(', ')}: ${quote(text)}`);
-  const rows = parseRows(text, found.separator);
+  const rows = parseRows(escapeStrayQuotes(table, found), found.separator);
   const header = (rows[found.row] ?? []).map((cell) => cell.trim());
   const names = nameColumns(respell(header, columns));
-  const records: DataEntry[] = [];
+  const timeColumn = names.findIndex((name) => timeColumns.includes(name));
+  const fewestCells = Math.max(found.width > 2 ? 2 : 1, timeColumn + 1);
+  const unendedRow = /[\r\n]/.test(text.slice(-1)) ? -1 : rows.length - 1;
+
+  /** A row may leave off its empty last cells. A message, or a piece of a row, must not pass for such a row. */
+  const faultOf = (cells: readonly string[], row: number): string | undefined => {
+    if (widthOf(cells) > header.length) return 'it is misquoted';
+    if (cells.length >= found.width) return undefined;
+    if (row === unendedRow) return 'with no line break after it, the download seems cut off';
+    return cells.length < fewestCells || startsAsComment(cells) ? 'it is cut off, misquoted or no record' : undefined;
+  };
+
+  const records: Fields[] = [];
   rows.forEach((cells, row) => {
-    const width = widthOf(cells);
-    if (row <= found.row || width === 0) return;
-    if (cells.length < found.width || width > header.length) {
+    if (row <= found.row || widthOf(cells) === 0) return;
+    const fault = faultOf(cells, row);
+    if (fault) {
       throw noAnswer(
-        `CSV row ${row + 1} has ${cells.length} cells where the header has ${found.width}, so it is cut off or misquoted: ${quote(cells.join(found.separator))}`,
+        `CSV row ${row + 1} has ${cells.length} cells where the header has ${found.width}, so ${fault}: ${quote(cells.join(found.separator))}`,
       );
     }
     // Files that were joined repeat their header.
@@ -104,7 +87,8 @@ export function decodeCsv(text: string, { columns, quote }: DecodeContext): Docu
       const cell = cells[index] ?? '';
       if (header[index] || !isEmpty(cell)) setField(fields, name, cell);
     });
-    records.push(new DataEntry(fields));
+    records.push(fields);
   });
-  return { format: 'csv', text, at: (path) => records[0]?.at(path), records: () => records };
+  const entries = records.map((fields) => new DataEntry(fields));
+  return { format: 'csv', text, at: (path) => cellAt(records, path), records: () => entries };
 }

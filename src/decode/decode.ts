@@ -2,6 +2,7 @@ import { MIMEType } from 'node:util';
 import { decodeBuffer } from 'encoding-sniffer';
 import type { Source } from '../config/dataset.js';
 import type { HttpAnswer } from '../http/client.js';
+import { BOM_BYTES, decodeText } from './charset.js';
 import { type DecodeContext, type Document, type Format, noAnswer, type Quote } from './document.js';
 import { formatOf, isHtmlPage } from './format.js';
 import { decodeJson } from './json.js';
@@ -30,7 +31,6 @@ const DECODERS: Record<Format, () => Promise<Decoder>> = {
 };
 
 const HEAD_BYTES = 4096;
-const BOM_BYTES = 3;
 
 const headOf = (bytes: Buffer) =>
   decodeBuffer(bytes.subarray(0, HEAD_BYTES), { defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }).trimStart();
@@ -62,14 +62,8 @@ export async function bodiesOf(answer: HttpAnswer, options: BodyOptions): Promis
   const type = mediaTypeOf(answer);
   return (await membersOf(answer, options)).map(({ name, bytes }) => {
     const format = options.format ?? formatOf(type?.essence ?? '', name, headOf(bytes));
-    const text = decodeBuffer(bytes, {
-      userEncoding: options.encoding,
-      transportLayerEncodingLabel: type?.params.get('charset') ?? undefined,
-      defaultEncoding: format === 'html' ? 'windows-1252' : 'utf-8',
-      // Only markup declares its own charset. Elsewhere, <meta charset> is somebody's data.
-      maxBytes: format === 'html' || format === 'xml' ? undefined : BOM_BYTES,
-    });
-    return { format, text };
+    const labelled = type?.params.get('charset') ?? undefined;
+    return { format, text: decodeText(bytes, format, { stated: options.encoding, labelled }) };
   });
 }
 

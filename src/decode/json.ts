@@ -1,12 +1,12 @@
 import { DataEntry } from '../records/data-entry.js';
-import { type ParsedJson, parseJsonWithTexts } from '../records/parse-json.js';
+import { type ParsedJson, parseJsonWithTexts, spellNonFinite } from '../records/parse-json.js';
 import { ITSELF, itemsAt, valueAt } from '../records/path.js';
 import { fieldOf, isFields, type Value } from '../records/value.js';
 import { type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
 
 function parse(text: string, place: string, quote: Quote): ParsedJson {
   try {
-    return parseJsonWithTexts(text);
+    return parseJsonWithTexts(text.includes('NaN') || text.includes('Infinity') ? spellNonFinite(text) : text);
   } catch (error) {
     // The parser's own message is left out, because it quotes a piece of the text that may be half a secret.
     if (error instanceof SyntaxError) throw noAnswer(`${place} is not JSON, or is cut off: ${quote(text)}`);

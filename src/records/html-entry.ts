@@ -5,12 +5,15 @@ import { messageOf } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import type { Entry } from './entry.js';
 import { ITSELF } from './path.js';
+import { isRow, spreadColumns } from './table-grid.js';
 import { canonicalText } from './text.js';
 import { type Fields, fieldOf, isFields, type Value } from './value.js';
 
 export const HTML_RAW = '#html';
 
 const UNSEEN = new Set(['script', 'style', 'template', 'noscript']);
+/** A selector that finds a cell by counting. */
+const BY_POSITION = /:nth-|:eq\(|(?:^|\s)t[dh]\s*\+/;
 const BREAKS = /^(?:br|hr|p|div|li|dt|dd|tr|td|th|h[1-6]|section|article|header|footer|blockquote|title)$/;
 
 /** Required, not imported, so that it loads on first use and stored rows can still be made again synchronously. */
@@ -45,12 +48,15 @@ interface Base {
 /** An element, or a whole page. */
 export class HtmlEntry implements Entry {
   private needsRealBase = false;
+  private columns: Cheerio<AnyNode> | undefined;
 
   constructor(
     private readonly element: Cheerio<AnyNode>,
     private readonly base: Base,
     /** What selectors such as `+ tr .score` found outside the element, which its markup cannot give again. */
     private readonly beside: Fields = {},
+    /** The element in its page, where `element` is a copy with the cells that reach down into it. */
+    private readonly inPage = element,
   ) {}
 
   static fromRaw(raw: Fields): HtmlEntry {
@@ -61,14 +67,15 @@ export class HtmlEntry implements Entry {
   }
 
   at(path: string): Value | undefined {
-    if (!/^\s*(?::scope\s*)?[+~]/.test(path)) return this.read(path);
-    const value = fieldOf(this.beside, path) ?? this.read(path);
+    if (!/^\s*(?::scope\s*)?[+~]/.test(path))
+      return this.read(path, BY_POSITION.test(path) ? this.byColumn() : this.element);
+    const value = fieldOf(this.beside, path) ?? this.read(path, this.inPage);
     if (value !== undefined) this.beside[path] = value;
     return value;
   }
 
   fields(): Fields {
-    return { text: this.read(ITSELF) ?? '' };
+    return { text: this.read(ITSELF, this.element) ?? '' };
   }
 
   raw(): Value {
@@ -76,9 +83,19 @@ export class HtmlEntry implements Entry {
     return Object.keys(this.beside).length > 0 ? { ...raw, beside: this.beside } : raw;
   }
 
-  private read(path: string): string | undefined {
+  /** A table's row with one cell for each column, so that a `colspan` shifts nothing. */
+  private byColumn(): Cheerio<AnyNode> {
+    if (!this.columns) {
+      const node = this.element[0];
+      const spread = isRow(node) && spreadColumns(node);
+      this.columns = spread ? this.element.not('*').add(spread) : this.element;
+    }
+    return this.columns;
+  }
+
+  private read(path: string, scope: Cheerio<AnyNode>): string | undefined {
     const { selector, attribute } = splitHtmlPath(path);
-    const node = (selector ? select(this.element, selector) : this.element)[0];
+    const node = (selector ? select(scope, selector) : scope)[0];
     if (!node) return undefined;
     if (!attribute) return canonicalText(textIn(node));
     const value = 'attribs' in node && Object.hasOwn(node.attribs, attribute) ? node.attribs[attribute] : undefined;

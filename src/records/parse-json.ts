@@ -96,5 +96,23 @@ export function parseJsonWithTexts(text: string, deepest = DEEPEST_NESTING): Par
   return { value: needsExactParser ? parseExactly(text) : (JSON.parse(text) as Value), itemTexts };
 }
 
+/**
+ * Makes JSON of the bare words that Python and others write for numbers that JSON lacks. `NaN` stands for a missing
+ * value and becomes null. An infinity is a value, and is kept as a text.
+ */
+export function spellNonFinite(text: string): string {
+  const token = /"|([:,[]\s*)([+-]?(?:NaN|Infinity))(?=\s*[,\]}])/g;
+  let spelled = '';
+  let copied = 0;
+  for (let match = token.exec(text); match; match = token.exec(text)) {
+    const [, before, word] = match;
+    if (word) {
+      spelled += text.slice(copied, match.index) + before + (word.endsWith('NaN') ? 'null' : `"${word}"`);
+      copied = token.lastIndex;
+    } else token.lastIndex = endOfString(text, match.index) + 1;
+  }
+  return spelled + text.slice(copied);
+}
+
 /** As `JSON.parse`, but no number is rounded. */
 export const parseJson = (text: string, deepest?: number): Value => parseJsonWithTexts(text, deepest).value;

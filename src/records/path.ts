@@ -89,6 +89,12 @@ export function itemsAt(root: Value, path: string): Value[] | undefined {
   return items.filter((item) => item !== null);
 }
 
+/** Whether a path starts by choosing from a list, as `-1.id` does. */
+export const startsWithIndex = (path: string): boolean => (stepsOf(path)[0]?.index ?? null) !== null;
+
+/** Whether a path takes the last item of some list. */
+export const takesLast = (path: string): boolean => stepsOf(path).some(({ index }) => index === -1);
+
 export const pathText = (path: Path): string => (typeof path === 'string' ? path : path.path);
 
 const patterns = new Map<string, RegExp>();

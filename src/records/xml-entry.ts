@@ -1,13 +1,16 @@
 import type { Entry } from './entry.js';
 import { valueAt, XML_TEXT } from './path.js';
 import { type Fields, isFields, setField, type Value } from './value.js';
+import { isChildName, type Kept, viewOf, XML_PREFIXES } from './xml-view.js';
+
+export { isChildName };
 
 export const XML_RAW = '#xml';
 
-export const isChildName = (name: string): boolean => !name.startsWith('@') && name !== XML_TEXT;
+/** A name with a prefix in a path. What follows the `=` of a filter is a value, and no name. */
+const PREFIXED = /=[^\]]*|(?<=^|[.[])(@?)([\w-]+):([^.[\]=\s]*)/g;
 
-export const withoutPrefixes = (path: string): string =>
-  path.includes(':') ? path.replace(/(=[^\]]*)|(?<=^|[.@[])[\w-]+:/g, '$1') : path;
+const isNothing = (found: Value | undefined) => found === undefined || (Array.isArray(found) && found.length === 0);
 
 /** An element that holds text, or nothing but attributes, gives its text. */
 function contentOf(element: Value): Value {
@@ -18,17 +21,49 @@ function contentOf(element: Value): Value {
 
 /** An element: its text, or an object of `@attributes`, children and `#text`. Children of one name form a list. */
 export class XmlEntry implements Entry {
-  constructor(private readonly element: Value) {}
+  private readonly views = new Map<string, Value>();
+
+  /** `originals` is told the parsed element behind each object that a path finds. */
+  constructor(
+    private readonly element: Value,
+    private readonly originals?: WeakMap<Fields, Fields>,
+  ) {}
+
+  /** The element under the names that paths use. */
+  tree(kept: Kept = []): Value {
+    const key = JSON.stringify(kept);
+    const view = this.views.get(key) ?? viewOf(this.element, kept, this.originals);
+    this.views.set(key, view);
+    return view;
+  }
+
+  /**
+   * What `read` finds at a path. A prefix counts if the document uses it. A name without one means the element that
+   * has none, and failing that one with any prefix.
+   */
+  find<T extends Value>(path: string, read: (tree: Value, path: string) => T | undefined): T | undefined {
+    const prefixes = isFields(this.element) ? this.element[XML_PREFIXES] : undefined;
+    const kept: string[] = [];
+    const spelled = path.replace(PREFIXED, (whole, at: string, prefix: string | undefined, name: string) => {
+      if (prefix === undefined) return whole;
+      if (!Array.isArray(prefixes) || !prefixes.includes(prefix)) return at + name;
+      kept.push(whole);
+      return whole;
+    });
+    const found = read(this.tree(kept), spelled);
+    return isNothing(found) && prefixes && kept.length === 0 ? read(this.tree('none'), spelled) : found;
+  }
 
   at(path: string): Value | undefined {
-    const found = valueAt(this.element, withoutPrefixes(path));
+    const found = this.find(path, valueAt);
     return found === undefined ? undefined : contentOf(found);
   }
 
   fields(): Fields {
-    if (!isFields(this.element)) return { value: this.element };
+    const element = this.tree();
+    if (!isFields(element)) return { value: element };
     const fields: Fields = {};
-    for (const [name, child] of Object.entries(this.element)) {
+    for (const [name, child] of Object.entries(element)) {
       const content = Array.isArray(child) ? child : contentOf(child);
       setField(fields, name, content);
       if (content === child || !isFields(child)) continue;

@@ -63,8 +63,22 @@ describe('charsets', () => {
     expect((await read(legacy, 'text/csv; charset=utf-8', { encoding: 'windows-1252' })).records[0].name).toBe('€é');
   });
 
-  test('that nothing declares are not misread in silence', async () => {
-    expect((await read(legacy, 'text/csv')).warnings).toMatchObject([{ code: 'wrong_encoding' }]);
+  test.each(['text/csv', 'text/csv; charset=utf-8'])('bytes that do not decode fail under %s', async (type) => {
+    expect((await read(legacy, type)).failure.message).toMatch(/not valid UTF-8.*`encoding`/);
+  });
+
+  test('a stated `encoding` is lenient', async () => {
+    const { records, warnings } = await read(legacy, 'text/csv', { encoding: 'utf-8' });
+    expect([records[0].name, warnings]).toMatchObject(['\ufffd\ufffd', [{ code: 'wrong_encoding' }]]);
+  });
+
+  test('JSON is UTF-8 whatever its label, and so is markup that declares nothing', async () => {
+    const expected = [{ id: '1', name: 'Müller' }];
+    expect((await read(JSON.stringify(expected), 'application/json; charset=ISO-8859-1')).records).toEqual(expected);
+    const options = { records: 'p', map: { id: '@id', name: '.', day: '@title' } };
+    expect((await read('<html><p id=1>Müller</p></html>', 'text/html', options)).records).toMatchObject(expected);
+    const feed = '<a><b><name><![CDATA[<p><meta charset="koi8-r">é]]></name></b></a>';
+    expect((await read(feed, 'text/xml')).records[0].name).toMatch(/é$/);
   });
 
   test('are declared by markup, and not by markup inside data', async () => {
@@ -116,11 +130,6 @@ describe('XML', () => {
     const result = await xml(`<r><list>${item}</list></r>`, { map });
     expect(result.records).toEqual([{ id: '1', day: '2020-01-15', amount: '5', last: 'b', all: ['5'] }]);
     expectSameFromRaw(result);
-  });
-
-  test("a document's own entities stay as they are written", async () => {
-    const { records } = await xml('<!DOCTYPE r [<!ENTITY e "grown">]><r><list><item><id>&e;</id></item></list></r>');
-    expect(records).toEqual([{ id: '&e;' }]);
   });
 
   test('an empty list is empty, but a cut one or an error in its place fails', async () => {

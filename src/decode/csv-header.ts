@@ -1,0 +1,86 @@
+import { type Options, parse } from 'csv-parse/sync';
+
+const SEPARATORS = [',', ';', '\t', '|'];
+/** The header is looked for in the first rows below the comments, and then in more. */
+const HEAD_ROWS = [30, 1000];
+const HEAD_LENGTH = 1 << 20;
+const LEADING_COMMENTS = /^(?:(?:#.*)?[\r\n]){0,20000}/;
+
+export interface Header {
+  readonly separator: string;
+  readonly row: number;
+  /** Its cells up to the last that has a name, and all of them. */
+  readonly width: number;
+  readonly length: number;
+}
+
+interface Candidate extends Header {
+  /** How many of the config's columns it names, and how many rows below are as wide. */
+  readonly known: number;
+  readonly alike: number;
+  /** It is a comment, or a short row of a wider table. */
+  readonly isUnlikely: boolean;
+}
+
+export const optionsFor = (delimiter: string): Options => ({
+  delimiter,
+  record_delimiter: ['\r\n', '\n', '\r'],
+  relax_column_count: true,
+  relax_quotes: true,
+  // In `1, "a"` the quotes are still quotes.
+  ltrim: delimiter !== '\t',
+});
+
+export const isEmpty = (cell: string): boolean => cell.trim() === '';
+export const widthOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => !isEmpty(cell)) + 1;
+export const startsAsComment = (cells: readonly string[]): boolean => /^#[\s#]/.test(cells[0] ?? '');
+
+/** A quote that a comment leaves open would take the header into its cell. */
+export const withoutOpenQuotesInComments = (text: string): string =>
+  text.replace(LEADING_COMMENTS, (comments) =>
+    comments.replace(/^#.*/gm, (line) => (line.split('"').length % 2 === 0 ? line.replaceAll('"', '') : line)),
+  );
+
+function candidatesIn(head: string, separator: string, to: number, wanted: ReadonlySet<string>): Candidate[] {
+  const rows = parse(head, { ...optionsFor(separator), to, skip_records_with_error: true });
+  const rowsBelow = new Map<number, number>();
+  const candidates: Candidate[] = [];
+  for (const [row, cells] of [...rows.entries()].reverse()) {
+    const { length } = cells;
+    const width = widthOf(cells);
+    const alike = rowsBelow.get(length) ?? 0;
+    if (width > 0 && !startsAsComment(cells)) rowsBelow.set(length, alike + 1);
+    const known = new Set(cells.map((cell) => cell.trim().toLowerCase()).filter((name) => wanted.has(name))).size;
+    // Some headers are written as the last comment, right above the data.
+    const next = rows[row + 1] ?? [];
+    const isAboveData = !startsAsComment(next) && next.some((cell) => /^-?\d/.test(cell));
+    const isUnlikely = startsAsComment(cells) && !isAboveData;
+    candidates.push({ separator, row, width, length, known, alike, isUnlikely });
+  }
+  let tableWidth = 0;
+  return candidates.reverse().map((candidate) => {
+    const { width, length, alike, isUnlikely } = candidate;
+    if (width === 0) tableWidth = 0;
+    else if (alike > 0 && !isUnlikely) tableWidth = Math.max(tableWidth, width);
+    return length < tableWidth ? { ...candidate, isUnlikely: true } : candidate;
+  });
+}
+
+/** The row and separator that name most of the config's columns; failing that, those that give the evenest table. */
+export function findHeader(text: string, columns: readonly string[]): Header | undefined {
+  const wanted = new Set(columns.map((name) => name.toLowerCase()));
+  // With no rows below it, one known word does not tell a header from a message.
+  const enough = wanted.size > 1 ? 2 : 1;
+  const comments = LEADING_COMMENTS.exec(text)?.[0] ?? '';
+  const commentRows = comments.split(/\r\n?|\n/).length - 1;
+  const head = text.slice(0, comments.length + HEAD_LENGTH);
+  const size = ({ width, alike }: Candidate) => width * (alike + 1);
+  let best: Candidate | undefined;
+  for (const rows of HEAD_ROWS) {
+    [best] = SEPARATORS.flatMap((separator) => candidatesIn(head, separator, commentRows + rows, wanted))
+      .filter(({ known, width, alike }) => known >= enough || (alike > 0 && (known > 0 || width > 1)))
+      .sort((a, b) => b.known - a.known || Number(a.isUnlikely) - Number(b.isUnlikely) || size(b) - size(a));
+    if (best && best.known > wanted.size / 2) break;
+  }
+  return best;
+}
