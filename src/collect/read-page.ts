@@ -12,7 +12,7 @@ import { textOf } from '../records/write-json.js';
 import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer.js';
 import type { Target } from './collected.js';
 import { findLastPageText } from './last-page-text.js';
-import { columnsOf, recordsOf } from './records-of.js';
+import { columnsOf, recordsOf, timeColumnsOf } from './records-of.js';
 
 export interface Page extends Omit<PageFacts, 'size'> {
   readonly entries: readonly Entry[];
@@ -23,7 +23,7 @@ export interface Page extends Omit<PageFacts, 'size'> {
   readonly isHtml: boolean;
   /** It has the `last_page_text` in its markup only. */
   readonly hasLastPageMarkup: boolean;
-  /** Some of its bytes are no characters in the charset that it was read in. */
+  /** Some of its bytes are no characters in the `encoding` that the config states. */
   readonly garbled: boolean;
 }
 
@@ -78,7 +78,13 @@ async function documentsOf({ dataset, source }: Target, answer: HttpAnswer): Pro
   const bodies = await bodiesOf(answer, { ...source, encoding, maxBytes: source.http.max_body, quote });
   const wholeText: Find = (path) => readPath(path, (text) => (text === ITSELF ? bodies[0]?.text : undefined));
   if (saysEmpty(source, wholeText)) return null;
-  const context = { url: answer.url, quote, redact: dataset.redact, columns: columnsOf(dataset, source) };
+  const context = {
+    url: answer.url,
+    quote,
+    redact: dataset.redact,
+    columns: columnsOf(dataset, source),
+    timeColumns: timeColumnsOf(source),
+  };
   return Promise.all(bodies.map((body) => decode(body, context)));
 }
 
@@ -146,6 +152,6 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     hasLastPageText: marks.includes('text'),
     hasLastPageMarkup: marks.includes('markup'),
     isHtml: first?.format === 'html',
-    garbled: documents.some(({ text }) => text.includes('\ufffd')),
+    garbled: source.encoding !== undefined && documents.some(({ text }) => text.includes('\ufffd')),
   };
 }

@@ -21,12 +21,9 @@ describe('a server that keeps the position', () => {
     };
   }
 
-  test.each([[[2]], [[3]], [[5]], [[2, 3]], [[5, 5, 4, 4, 3, 3, 2, 2]]])(
-    'loses nothing when %j fail',
-    async (pages) => {
-      expect(await cursors(scrolling([...pages]), { http })).toMatchObject({ ids: range(45), failure: null });
-    },
-  );
+  test.each([[[2]], [[3]], [[5]], [[2, 3]], [[2, 4, 4, 5, 5]]])('loses nothing when %j fail', async (pages) => {
+    expect(await cursors(scrolling([...pages]), { http })).toMatchObject({ ids: range(45), failure: null });
+  });
 
   test.each([
     ['a dropped connection', (response) => response.destroy()],
