@@ -31,7 +31,7 @@ export function createSandbox(today: string, env: NodeJS.ProcessEnv, signal?: Ab
     write: (name, content) =>
       writeFileSync(join(directory, name), typeof content === 'string' ? content : JSON.stringify(content)),
     async backfill(args, expected = 0) {
-      const child = spawn(process.execPath, [MAIN, ...args], {
+      const child = spawn(process.execPath, [...process.execArgv, MAIN, ...args], {
         cwd: directory,
         env: { ...inherited, BACKFILL_NOW: `${sandbox.today}T18:00:00Z` },
         stdio: ['ignore', 'pipe', 'pipe'],
