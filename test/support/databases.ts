@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -32,12 +32,31 @@ async function makeLocation(kind) {
   };
 }
 
-/** An empty directory (`embedded`) or the URL of an empty database (`server`), removed after the test. */
-export async function newLocation(kind) {
-  const { location, remove } = await makeLocation(kind);
+let template: Promise<string> | undefined;
+
+async function makeTemplate() {
+  const directory = mkdtempSync(join(inject('scratch'), 'template-'));
+  await (await openDatabase(directory)).close();
+  return directory;
+}
+
+/** An embedded database starts as a copy of one that is migrated. On a server that would save little. */
+async function makeQuickLocation(kind) {
+  const made = await makeLocation(kind);
+  if (kind === 'embedded') {
+    template ??= makeTemplate();
+    cpSync(await template, made.location, { recursive: true });
+  }
+  return made;
+}
+
+function forTest({ location, remove }) {
   onTestFinished(async () => void (await remove()));
   return location;
 }
+
+/** An empty directory (`embedded`) or the URL of an empty database (`server`), removed after the test. */
+export const newLocation = async (kind) => forTest(await makeLocation(kind));
 
 /** Closed after the test. */
 export async function openForTest(location) {
@@ -46,7 +65,7 @@ export async function openForTest(location) {
   return database;
 }
 
-export const newDatabase = async (kind) => openForTest(await newLocation(kind));
+export const newDatabase = async (kind) => openForTest(forTest(await makeQuickLocation(kind)));
 
 /** Declares the same tests once for each kind of database. */
 export function onBothDatabases(declare) {
@@ -59,7 +78,7 @@ export function sharedDatabase(kind) {
   let made: Awaited<ReturnType<typeof makeLocation>>;
   let database: Awaited<ReturnType<typeof openDatabase>>;
   beforeAll(async () => {
-    made = await makeLocation(kind);
+    made = await makeQuickLocation(kind);
     database = await openDatabase(made.location);
   });
   afterAll(async () => {
