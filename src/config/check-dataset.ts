@@ -20,7 +20,9 @@ function typedField(dataset: Dataset, name: string, place: Place): Field {
 }
 
 function checkTimeField(dataset: Dataset, name: string, place: Place): void {
-  const { type } = typedField(dataset, name, place);
+  const { type, optional } = typedField(dataset, name, place);
+  if (optional && !place.includes('published'))
+    throw new ConfigProblem(place, `\`${name}\` places records in time, so it cannot be \`optional\``);
   if (type !== 'date' && type !== 'timestamp')
     throw new ConfigProblem(place, `\`${name}\` is ${type}. Make it a date or a timestamp`);
 }
@@ -83,7 +85,7 @@ function checkSources(dataset: Dataset): void {
   });
 }
 
-/** With `map`, a record has no other fields. */
+/** With `map`, no other field can be part of a record's identity. */
 function checkMap(dataset: Dataset, source: Source, place: Place): void {
   if (!source.map || source.keep_unmapped) return;
   const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];

@@ -9,6 +9,8 @@ export interface OpenTable extends Table {
   readonly hasRecords: boolean;
   /** The records are stored under other typed fields than the config has. */
   readonly awaitsRekey: boolean;
+  /** How many selected records have no time, and came in a window that reaches beyond the range. */
+  readonly undated: number;
   /** How many records the latest call of `batches` gave. */
   count(): number;
   close(): Promise<void>;
@@ -24,12 +26,13 @@ export async function openTable(
   const [stored, snapshot] = database ? await snapshotVersions(database, dataset, selection, signal) : [];
   const fields = stored?.fields ?? dataset.fields;
   const typing = (list: typeof fields) => list.flatMap(({ name, type }) => (type ? `${name}:${type}` : [])).sort();
-  const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind);
+  const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind, stored?.anyUnreadable);
   let count = 0;
   return {
     leading,
     trailing,
     hasRecords: stored?.hasRecords ?? false,
+    undated: stored?.undated ?? 0,
     awaitsRekey: typing(fields).join() !== typing(dataset.fields).join(),
     async *batches() {
       count = 0;

@@ -20,6 +20,7 @@ const IDENTITY: Annotation[] = [
   { name: '_first_seen', type: 'timestamp', json: (version) => instantJson(version.firstSeen) },
 ];
 const PARTITIONS: Annotation = { name: '_partitions', type: 'json', json: (version) => version.partitions ?? '[]' };
+const UNREADABLE: Annotation = { name: '_unreadable', type: 'json', json: (version) => version.unreadable ?? 'null' };
 const BY_KIND: Record<Versions['kind'], Annotation[]> = {
   current: [],
   as_of: [],
@@ -37,11 +38,24 @@ export interface RecordShape extends Pick<Table, 'leading' | 'trailing'> {
   recordOf(version: Version): Members;
 }
 
-/** `fields` must be those that the versions were stored under, which the config's are not until `rekey` has run. */
-export function recordShape(dataset: Dataset, fields: readonly StoredField[], kind: Versions['kind']): RecordShape {
-  const trailing = [...IDENTITY, ...(isPartitioned(dataset) ? [PARTITIONS] : []), ...BY_KIND[kind]];
+/**
+ * `fields` must be those that the versions were stored under, which the config's are not until `rekey` has run.
+ * With `anyUnreadable` every record has `_unreadable`, and without it only one that needs it.
+ */
+export function recordShape(
+  dataset: Dataset,
+  fields: readonly StoredField[],
+  kind: Versions['kind'],
+  anyUnreadable = false,
+): RecordShape {
+  const trailing = [
+    ...IDENTITY,
+    ...(isPartitioned(dataset) ? [PARTITIONS] : []),
+    ...BY_KIND[kind],
+    ...(anyUnreadable ? [UNREADABLE] : []),
+  ];
   // `_source_` moves on to `_source__`, so that it cannot meet a renamed `_source`.
-  const clashing = new RegExp(`^(?:${trailing.map(({ name }) => name).join('|')})_*$`);
+  const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE].map(({ name }) => name).join('|')})_*$`);
   const columnName = (name: string) => (name.startsWith('_') && clashing.test(name) ? `${name}_` : name);
   const leading = fields.flatMap(({ name, type }, index) =>
     type ? [{ name: columnName(name), type, index, isText: !['number', 'boolean', 'json'].includes(type) }] : [],
@@ -68,7 +82,8 @@ export function recordShape(dataset: Dataset, fields: readonly StoredField[], ki
       }
       for (const place of places) values.push(served.values[place] ?? 'null');
       for (const { json } of trailing) values.push(json(version));
-      return { names, values };
+      if (anyUnreadable || version.unreadable === null) return { names, values };
+      return { names: [...names, UNREADABLE.name], values: [...values, version.unreadable] };
     },
   };
 }

@@ -8,6 +8,8 @@ export interface Row {
   readonly at: number | null;
   /** The canonical text of each of the dataset's `fields`, in their order. Postgres can cast every one. */
   readonly typed: readonly (string | null)[];
+  /** The texts of the typed fields that could not be read, as a JSON object. Null where there are none. */
+  readonly unreadable: string | null;
   /** JSON text from which this row can be made again under another `key`, `fields` or `map`. */
   readonly raw: string;
   /** The record as users see it, as the JSON text of an object that `jsonb` accepts. Null where `raw` is that already. */

@@ -2,10 +2,15 @@ import type { Dataset, Field, Source } from '../config/dataset.js';
 import type { Warning } from '../model/events.js';
 import type { Entry } from './entry.js';
 import type { Reading } from './field-value.js';
+import { describeAmbiguity, describeUnreadable, quoteValue, refutingTexts, rivalOf } from './misfits.js';
 import { pathText } from './path.js';
-import { excerpt } from './text.js';
+import type { Value } from './value.js';
 
-const MOST_EXAMPLES = 3;
+const MOST_TEXTS = 1000;
+/** An answer with this many unreadable values and no other speaks for the whole load, which need not be awaited. */
+const TELLING_VALUES = 200;
+/** Fewer dates in the other order may be slips, which only the whole load can tell. */
+const TELLING_DATES = 3;
 const MOST_NAMES = 60;
 const SAMPLED_RECORDS = 20;
 
@@ -14,8 +19,12 @@ interface Tally {
   present: number;
   readable: number;
   unreadable: number;
-  readonly examples: Set<string>;
+  readonly texts: Set<string>;
+  /** The readable texts, for a field that might be written in another convention. */
+  readonly spellings: string[] | null;
 }
+
+const countsOf = (tally: Tally) => ({ ...tally, texts: [...tally.texts] });
 
 const looseName = (name: string) => name.toLowerCase().replace(/[\s_-]+/g, '');
 
@@ -34,7 +43,8 @@ export class Audit {
       present: 0,
       readable: 0,
       unreadable: 0,
-      examples: new Set(),
+      texts: new Set(),
+      spellings: rivalOf(field) && [],
     }));
   }
 
@@ -43,46 +53,63 @@ export class Audit {
   }
 
   /** The record has the field at this place in the dataset's `fields`. */
-  noteValue(index: number, reading: Reading): void {
+  noteValue(index: number, reading: Reading, value: Value): void {
     const tally = this.tallies[index];
     if (!tally) return;
     tally.present++;
-    if (typeof reading === 'string') tally.readable++;
-    else if (reading) {
+    if (typeof reading === 'string') {
+      tally.readable++;
+      if (typeof value === 'string') tally.spellings?.push(value);
+    } else if (reading) {
       tally.unreadable++;
-      if (tally.examples.size < MOST_EXAMPLES) tally.examples.add(reading.text);
+      if (tally.texts.size < MOST_TEXTS) tally.texts.add(reading.text);
     }
   }
 
-  /** Why the records cannot be identified or placed in time. */
+  /** Why the records cannot be identified, placed in time or read rightly. */
   misfit(): string | null {
     if (this.records === 0) return null;
     const problems = this.tallies.flatMap((tally) => {
       const { name } = tally.field;
       const role = this.dataset.key.includes(name) ? 'key' : name === this.source.time ? 'time' : null;
-      if (!role) return [];
+      const ambiguity = this.ambiguityOf(tally);
+      if (ambiguity) return [ambiguity];
+      if (!role) {
+        const isTelling = tally.readable === 0 && tally.unreadable >= TELLING_VALUES && tally.texts.size > 1;
+        return isTelling ? [describeUnreadable(this.dataset, tally.field, countsOf(tally))] : [];
+      }
+      if (tally.present === 0 && tally.field.optional) return [];
       if (tally.present === 0) return [`no record has the ${role} field \`${name}\`${this.lookedAt(name)}`];
-      return tally.unreadable > tally.readable ? [`the ${role} field ${this.describeUnreadable(tally)}`] : [];
+      return tally.unreadable > tally.readable
+        ? [`the ${role} field ${describeUnreadable(this.dataset, tally.field, countsOf(tally))}`]
+        : [];
     });
     if (problems.length === 0) return null;
-    const names = [...this.names].slice(0, MOST_NAMES).map((name) => this.quote(name));
+    const names = [...this.names].slice(0, MOST_NAMES).map((name) => quoteValue(this.dataset, name));
     return `${problems.join('; ')}. The records have: ${names.join(', ')}`;
   }
 
   warnings(): Warning[] {
     return this.tallies.flatMap((tally) => {
       const warn = (code: string, text: string) => [{ code, message: `${this.source.name}: ${text}` }];
-      if (tally.unreadable > 0) return warn('unreadable_value', this.describeUnreadable(tally));
+      if (tally.unreadable > 0)
+        return warn('unreadable_value', describeUnreadable(this.dataset, tally.field, countsOf(tally)));
       const { name, type } = tally.field;
-      if (!type || tally.present > 0) return [];
+      if (!type || tally.field.optional || tally.present > 0) return [];
       const sought = this.pathsOf(name)[0] ?? name;
       const alike = [...this.names].find((other) => other !== sought && looseName(other) === looseName(sought));
       if (alike === undefined) return [];
       return warn(
         'missing_field',
-        `no record has \`${sought}\`, but they have \`${this.quote(alike)}\`. Use that name`,
+        `no record has \`${sought}\`, but they have \`${quoteValue(this.dataset, alike)}\`. Use that name`,
       );
     });
+  }
+
+  private ambiguityOf({ field, texts, spellings }: Tally): string | null {
+    const refuting = refutingTexts(this.dataset, field, [...texts]);
+    if (field.type !== 'number' && refuting.length < TELLING_DATES) return null;
+    return describeAmbiguity(this.dataset, field, refuting, spellings ?? []);
   }
 
   private pathsOf(name: string): string[] {
@@ -94,16 +121,5 @@ export class Audit {
     const paths = this.pathsOf(name);
     if (paths.length > 0) return ` (mapped from ${paths.join(' or ')})`;
     return this.source.map && !this.source.keep_unmapped ? ' (it is not in `map`)' : '';
-  }
-
-  private describeUnreadable({ field, readable, unreadable, examples }: Tally): string {
-    const shown = [...examples].map((text) => `"${this.quote(text)}"`).join(', ');
-    const option = { date: 'format', timestamp: 'format', number: 'decimal' }[field.type as string] ?? 'type';
-    const share = `${unreadable} of ${readable + unreadable} values`;
-    return `\`${field.name}\` is no ${field.type} in ${share}, such as ${shown}. Check its \`${option}\`, or \`null_values\``;
-  }
-
-  private quote(text: string): string {
-    return excerpt(this.dataset.redact(text), 60);
   }
 }

@@ -31,6 +31,16 @@ function embeddedJson(value: Value): Value {
   }
 }
 
+function inCase(field: Field, text: string): string {
+  if (!field.case) return text;
+  return field.case === 'upper' ? text.toUpperCase() : text.toLowerCase();
+}
+
+const LINE_BREAK = /[\n\r\u2028\u2029]/;
+
+/** A break before or after the only line is padding. */
+const hasLines = (value: Value): value is string => typeof value === 'string' && LINE_BREAK.test(value.trim());
+
 function converterOf(
   field: Field,
   timezone: string,
@@ -52,7 +62,7 @@ function converterOf(
       return (_, value) => canonicalJson(embeddedJson(value));
     default:
       if (!field.case) return (text) => text;
-      return (text) => canonicalText(field.case === 'upper' ? text.toUpperCase() : text.toLowerCase());
+      return (text) => canonicalText(inCase(field, text));
   }
 }
 
@@ -72,16 +82,16 @@ export function createFieldReader(
   };
 }
 
-/** A canonical text as Postgres can cast it to the field's type. */
+/** What the field's column shows, as a text that Postgres can cast to its type. A text of several lines is as served. */
 export function columnText(field: Field, canonical: string, value: Value): string {
-  if (field.type === 'text') return storableText(canonical);
+  if (field.type === 'text') return storableText(hasLines(value) ? inCase(field, value) : canonical);
   // White space inside JSON is no part of a record's identity, but it is part of the data.
   if (field.type === 'json') return storableJson(embeddedJson(value));
   // Postgres would round what is finer than a microsecond, perhaps into the next day.
   return field.type === 'timestamp' && canonical.length > 27 ? `${canonical.slice(0, 26)}Z` : canonical;
 }
 
-/** One value as the field's column holds it: null for a null value, and undefined for one that cannot be read. */
+/** One value as the field's column holds it, but a text on one line: null for a null value, and undefined for one that cannot be read. */
 export function canonicalValue(
   dataset: Dataset,
   field: Field,
@@ -89,6 +99,6 @@ export function canonicalValue(
   zone = dataset.timezone,
 ): string | null | undefined {
   const reading = createFieldReader(dataset, field, zone)(value);
-  if (typeof reading === 'string') return columnText(field, reading, value);
+  if (typeof reading === 'string') return columnText(field, reading, field.type === 'text' ? reading : value);
   return reading === null ? null : undefined;
 }

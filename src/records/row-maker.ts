@@ -1,6 +1,7 @@
 import type { Dataset, Partition, Source } from '../config/dataset.js';
 import type { Row } from '../model/row.js';
 import type { Audit } from './audit.js';
+import { redactJson } from './credentials.js';
 import { DataEntry } from './data-entry.js';
 import type { Entry } from './entry.js';
 import { columnText } from './field-value.js';
@@ -30,7 +31,7 @@ const NO_PARTITION: Partition = { label: null, values: {} };
 /** Stored text passed the limit on nesting when it came. */
 const parseStored = (text: string) => parseJson(text, Infinity);
 
-function entryOfRaw(text: string): Entry {
+export function entryOfRaw(text: string): Entry {
   const raw = parseStored(text);
   if (!isFields(raw)) return new DataEntry(raw);
   if (typeof raw[HTML_RAW] === 'string' && typeof raw.base === 'string') return HtmlEntry.fromRaw(raw);
@@ -43,6 +44,12 @@ export const recordOf = (row: Pick<Row, 'raw' | 'mapped' | 'detail'>): Fields =>
   ...(parseStored(row.mapped ?? row.raw) as Fields),
   ...(row.detail === null ? {} : (parseStored(row.detail) as Fields)),
 });
+
+/** Beside the rows and not in them, so that nothing that stores or sends a row can take a credential along. */
+const withCredentials = new WeakMap<Row, Row>();
+
+/** As `recordOf`, with any credential that the source echoed. A link to a detail page may need it. */
+export const servedRecordOf = (row: Row): Fields => recordOf(withCredentials.get(row) ?? row);
 
 /** The entry as it came, and its fields as `jsonb` accepts them. */
 function textsOf(entry: Entry, fields: Fields): { raw: string; storable: string } {
@@ -70,7 +77,8 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
   const readRecord = createRecordReader(dataset, source);
   const isTombstone = createTombstoneTest(dataset, typedFields);
   const readInstant = createInstantReader(source.timezone);
-  const partitionFields = Object.entries(partition.values).map(([name, text]) => [name, dataset.redact(text)] as const);
+  const redact = dataset.redactCredentials;
+  const partitionFields = Object.entries(partition.values).map(([name, text]) => [name, redact(text)] as const);
   const noColumns = dataset.fields.map((): string | null => null);
   const timeIndex = dataset.fields.findIndex(({ name }) => name === source.time);
   const publishedIndex = dataset.fields.findIndex(({ name }) => name === dataset.published);
@@ -81,6 +89,15 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
   }
 
   function fromEntry(entry: Entry, audit?: Audit): Row {
+    const served = derive(entry, audit);
+    const raw = redactJson(served.raw, redact);
+    if (raw === served.raw) return served;
+    const row = derive(entryOfRaw(raw));
+    withCredentials.set(row, served);
+    return row;
+  }
+
+  function derive(entry: Entry, audit?: Audit): Row {
     let { fields, absent } = readRecord(entry);
     let added: string[] | undefined;
     for (const [name, value] of partitionFields) {
@@ -93,6 +110,7 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
 
     const values = Object.values(fields);
     const columns = noColumns.slice();
+    let unreadable: Fields | undefined;
     let keyLines = '';
     let rowLines = '';
     for (const { name, starts, place, inKey, volatile, typed } of layoutOf(Object.keys(fields))) {
@@ -100,8 +118,9 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
       let line: string | null = null;
       if (typed) {
         const reading = typed.read(value);
-        if (value !== null || !absent.includes(name)) audit?.noteValue(typed.index, reading);
+        if (value !== null || !absent.includes(name)) audit?.noteValue(typed.index, reading, value);
         if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
+        else if (reading) unreadable = { ...unreadable, [name]: reading.text };
         line = encodeReading(starts, reading);
       } else if (!volatile) line = encodeUntyped(starts, value);
       if (line === null || volatile) continue;
@@ -115,6 +134,7 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
       rowHash: hashLines(rowLines),
       at: instantAt(columns, timeIndex),
       typed: columns,
+      unreadable: unreadable ? storableJson(unreadable) : null,
       raw,
       mapped: storable === raw ? null : storable,
       detail: null,
@@ -123,20 +143,26 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
     };
   }
 
-  function withDetail(row: Row, detail: Fields): Row {
+  function withDetail(row: Row, served: Fields): Row {
+    const detail = parseStored(redactJson(stringifyJson(served), redact)) as Fields;
     const listed = recordOf({ ...row, detail: null });
     // What the page lacks does not blank what the listing had.
     const gained = Object.entries(detail).filter(([name, value]) => value !== null || !Object.hasOwn(listed, name));
     const columns = [...row.typed];
+    const unreadable = new Map(Object.entries(parseStored(row.unreadable ?? '{}') as Fields));
     for (const [name, value] of gained) {
       const typed = typedFields.get(name);
       if (!typed || dataset.key.includes(name) || typed.index === timeIndex) continue;
       const reading = typed.read(value);
-      if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
+      if (typeof reading === 'string') {
+        columns[typed.index] = columnText(typed.field, reading, value);
+        unreadable.delete(name);
+      } else if (reading) unreadable.set(name, reading.text);
     }
     return {
       ...row,
       typed: columns,
+      unreadable: unreadable.size > 0 ? storableJson(Object.fromEntries(unreadable)) : null,
       detail: storableJson(Object.fromEntries(gained)),
       deleted: row.deleted || isTombstone(detail),
       publishedAt: instantAt(columns, publishedIndex),

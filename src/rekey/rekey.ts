@@ -3,13 +3,14 @@ import type { Clock } from '../model/clock.js';
 import { UsageError } from '../model/errors.js';
 import type { Warning } from '../model/events.js';
 import { describeKey, differingFields } from '../settle/warnings.js';
+import { lockedCatalog } from '../store/catalog.js';
 import type { Database, Db } from '../store/database.js';
-import { countRecords, countThinnedAnswers, findRegrouped, keysToSettle, rehash } from '../store/rebuild.js';
-import { findEmptyKeyFields, rederive, reopenServedRows } from '../store/rederive.js';
-import { adoptIdentity, lockedCatalog, registerSources } from '../store/register.js';
+import { countRecords, countThinnedAnswers, findRegrouped, regroup } from '../store/rebuild.js';
+import { findEmptyKeyFields, rederive } from '../store/rederive.js';
+import { adoptIdentity, registerSources } from '../store/register.js';
 import { createRowMakers } from '../store/row-makers.js';
-import { policyOf, settleKeys } from '../store/settling.js';
 import { lockDataset, planFreely, type Write, writeOnce } from '../store/transaction.js';
+import { upgrade } from '../store/upgrade.js';
 
 export interface Regrouped {
   /** How many keys. */
@@ -52,15 +53,6 @@ async function describe(write: Write, dataset: Dataset, how: 'merge' | 'part'): 
   return { count, examples: examples.map((group) => dataset.redact(inWords(group))) };
 }
 
-async function settleAll(write: Write, dataset: Dataset): Promise<void> {
-  const { catalog, stamp } = write;
-  // Withdrawals are left to a run, which can ask.
-  const policy = policyOf(dataset, catalog, stamp, new Set(catalog.sources.map(({ id }) => id)));
-  for await (const keys of keysToSettle(write)) {
-    await settleKeys(write, { dataset, policy, keys, runStartedAt: stamp, askNothing: true });
-  }
-}
-
 async function rebuild(locked: Write, dataset: Dataset, dryRun: boolean): Promise<RekeyResult> {
   const { tx } = locked;
   await registerSources(locked, dataset);
@@ -73,16 +65,13 @@ async function rebuild(locked: Write, dataset: Dataset, dryRun: boolean): Promis
         `No stored record has a readable \`${empty}\`. Check its name and type in \`key\` and \`fields\`.`,
       );
     }
-    const found = {
+    return {
       before: await countRecords(write),
       merged: await describe(write, dataset, 'merge'),
       parted: await describe(write, dataset, 'part'),
     };
-    await rehash(write);
-    await reopenServedRows(write);
-    return found;
   });
-  await settleAll(write, dataset);
+  await regroup(write, dataset);
   await adoptIdentity(write, dataset, true);
   const after = await planFreely(tx, () => countRecords(write));
   const thinned = await countThinnedAnswers(write);
@@ -115,7 +104,8 @@ export async function rekey(
     );
   };
   return writeOnce(database, clock, lock, async (tx, held) => {
-    const result = await rebuild({ ...held, tx, catalog: await lockedCatalog(tx, dataset.name) }, dataset, dryRun);
+    const write = await upgrade({ ...held, tx, catalog: await lockedCatalog(tx, dataset.name) }, dataset);
+    const result = await rebuild(write, dataset, dryRun);
     if (dryRun) throw new DryRun(result);
     return result;
   }).catch((error: unknown) => {

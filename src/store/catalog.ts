@@ -7,6 +7,8 @@ export interface StoredSource {
   readonly id: number;
   readonly name: string;
   readonly rank: number;
+  /** Whether its records fit the config. It is unchecked until a first load has ended. */
+  readonly fit: 'unchecked' | 'fits' | 'stopped';
 }
 
 export interface StoredStream {
@@ -32,7 +34,7 @@ export async function readCatalog(db: Db, name: string): Promise<Catalog | null>
     select json_build_object(
       'id', d.id, 'identity', d.identity, 'revision', d.revision,
       'sources', array(
-        select json_build_object('id', id, 'name', name, 'rank', rank)
+        select json_build_object('id', id, 'name', name, 'rank', rank, 'fit', fit)
         from backfill_store.sources where dataset = d.id order by rank),
       'streams', array(
         select json_build_object('id', id, 'source', source, 'partition', partition, 'values', partition_values)
@@ -40,6 +42,12 @@ export async function readCatalog(db: Db, name: string): Promise<Catalog | null>
     ) as catalog
     from backfill_store.datasets d where name = ${name}`.execute(db);
   return rows[0] ? JSON.parse(rows[0].catalog) : null;
+}
+
+export async function lockedCatalog(tx: Db, name: string): Promise<Catalog> {
+  const catalog = await readCatalog(tx, name);
+  if (!catalog) throw new Error(`The dataset ${name} is locked, yet not there`);
+  return catalog;
 }
 
 /** The dataset's own partition of `versions`. */

@@ -4,7 +4,7 @@ import type { Additions } from './insert-versions.js';
 import type { Write } from './transaction.js';
 
 export const COPY_COLUMNS = `dataset, source, answer, streams, seen_at, id, key_hash, row_hash, at, deleted,
-  state, change, valid_from, first_seen, record_id, typed, raw, mapped, detail`;
+  state, change, valid_from, first_seen, record_id, typed, raw, mapped, detail, unreadable`;
 
 const HEADER = Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0', 'latin1');
 const TRAILER = Buffer.from([0xff, 0xff]);
@@ -109,8 +109,8 @@ function encoded(write: (fields: Fields) => void): Buffer {
 }
 
 /** A UTF-16 code unit takes at most three bytes. */
-function mostBytes({ typed, raw, mapped, detail }: Row): number {
-  let units = raw.length + (mapped?.length ?? 0) + (detail?.length ?? 0);
+function mostBytes({ typed, raw, mapped, detail, unreadable }: Row): number {
+  let units = raw.length + (mapped?.length ?? 0) + (detail?.length ?? 0) + (unreadable?.length ?? 0);
   for (const value of typed) units += 2 + (value?.length ?? 0);
   return FIXED_BYTES + 3 * units;
 }
@@ -154,6 +154,7 @@ function encodeRow(chunk: Fields, shared: Shared, row: Row, id: number, waits: b
   chunk.text(row.raw);
   chunk.text(row.mapped);
   chunk.text(row.detail);
+  chunk.text(row.unreadable);
 }
 
 export function* encodeVersions(write: Write, additions: Additions): Generator<Buffer> {

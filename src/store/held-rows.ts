@@ -60,18 +60,19 @@ export async function readByKey({ tx, catalog }: Write, rows: readonly Row[]): P
 
 /** Tells stored rows what their equals in an answer add: this stream, a detail page, or a volatile time that moved. */
 export async function refresh({ tx, catalog }: Write, stream: StoredStream, pairs: readonly [HeldRow, Row][]) {
-  const changes = pairs.flatMap(([held, { at, typed, mapped, detail }]) => {
+  const changes = pairs.flatMap(([held, { at, typed, mapped, detail, unreadable }]) => {
     const joins = !held.streams.includes(stream.id);
     const fills = detail !== null && !held.hasDetail;
     if (!joins && !fills && held.at === at) return [];
     const streams = joins ? [...held.streams, stream.id] : held.streams;
-    return [{ address: held.address, at, streams, ...(fills && { typed, mapped, detail }) }];
+    return [{ address: held.address, at, streams, ...(fills && { typed, mapped, detail, unreadable }) }];
   });
   if (changes.length === 0) return;
   await sql`
     update ${versionsOf(catalog)} v set at = to_timestamp(u.at / 1000), streams = u.streams,
       typed = coalesce(u.typed, v.typed), detail = coalesce(u.detail, v.detail),
-      mapped = case when u.detail is null then v.mapped else coalesce(u.mapped, v.mapped) end
-    from ${recordset(changes, 'address tid, at float8, streams int[], typed text[], mapped text, detail text')}
+      mapped = case when u.detail is null then v.mapped else coalesce(u.mapped, v.mapped) end,
+      unreadable = case when u.detail is null then v.unreadable else u.unreadable end
+    from ${recordset(changes, 'address tid, at float8, streams int[], typed text[], mapped text, detail text, unreadable text')}
     where v.ctid = u.address`.execute(tx);
 }

@@ -19,13 +19,13 @@ const FEWEST_ROWS_TO_COPY = 200;
 async function insert({ tx, catalog, stamp, lastVersionId }: Write, { stream, answer, rows, waiting }: Additions) {
   const values = rows.map((row, index) => ({ ...row, id: lastVersionId + 1 + index, shown: !waiting.has(row) }));
   const columns =
-    'id bigint, "keyHash" uuid, "rowHash" uuid, at float8, shown bool, deleted bool, typed text[], raw text, mapped text, detail text';
+    'id bigint, "keyHash" uuid, "rowHash" uuid, at float8, shown bool, deleted bool, typed text[], raw text, mapped text, detail text, unreadable text';
   await sql`
     insert into ${versionsOf(catalog)} (${sql.raw(COPY_COLUMNS)})
     select ${catalog.id}, ${stream.source}, ${answer}, ${[stream.id]}, stamp, id, "keyHash", "rowHash",
       to_timestamp(at / 1000), deleted, case when shown then 'current' else 'waiting' end,
       case when shown then 'new' end, case when shown then stamp end, case when shown then stamp end,
-      case when shown then id end, typed, raw, mapped, detail
+      case when shown then id end, typed, raw, mapped, detail, unreadable
     from ${recordset(values, columns)}, ${instant(stamp)} as stamp
     on conflict (key_hash, row_hash, source, dataset) where gone_at is null do nothing`.execute(tx);
 }

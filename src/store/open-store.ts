@@ -4,6 +4,7 @@ import { CannotRunError } from '../model/errors.js';
 import { createCollisionTally, massWithdrawalWarning } from '../settle/warnings.js';
 import { type Catalog, findSource, findStream, readCatalog, type StoredStream } from './catalog.js';
 import type { Database, Db } from './database.js';
+import { checkFit, recordFit } from './fit.js';
 import { createKeyFilter } from './key-filter.js';
 import { readLateness } from './lateness.js';
 import { readFindings, recordVerdicts } from './ledger.js';
@@ -130,13 +131,21 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
       const missing = found?.held.get(id);
       return missing && options.sources.includes(name) ? [massWithdrawalWarning(name, missing)] : [];
     });
+    const fits = await read([], async (tx) => {
+      const catalog = await readCatalog(tx, dataset.name);
+      return catalog ? checkFit(tx, dataset, catalog, options.run, options.sources) : [];
+    });
+    for (const { source, fit } of fits)
+      if (fit !== source.fit) await write((write) => recordFit(write, source.id, fit));
     const run = await read(undefined, (tx, catalog) => readRun(tx, catalog, options.run));
+    const warnings = [...collisions.warnings(), ...held].map(({ code, message }) => ({
+      code,
+      message: dataset.redact(message),
+    }));
     return {
       records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
-      warnings: [...collisions.warnings(), ...held].map(({ code, message }) => ({
-        code,
-        message: dataset.redact(message),
-      })),
+      warnings: [...warnings, ...fits.flatMap((fit) => fit.warnings)],
+      misfits: fits.flatMap(({ misfits }) => misfits),
     };
   }
 

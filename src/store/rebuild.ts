@@ -1,7 +1,10 @@
-// The statements of `rekey`, on the table that `rederive` fills.
+// Gives stored rows the identities in the table that `rederive` fills.
 import { sql } from 'kysely';
+import type { Dataset } from '../config/dataset.js';
 import { versionsOf } from './catalog.js';
-import type { Write } from './transaction.js';
+import { reopenServedRows } from './rederive.js';
+import { policyOf, settleKeys } from './settling.js';
+import { planFreely, type Write } from './transaction.js';
 import { hex, instant } from './values.js';
 
 export interface Regrouping {
@@ -31,7 +34,7 @@ export async function findRegrouped({ tx, catalog }: Write, how: 'merge' | 'part
 }
 
 /** Gives every row its new hashes. Of served rows that are now equal, the oldest stays and takes all their streams. */
-export async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
+async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
   const versions = versionsOf(catalog);
   await sql`
     create temporary table equal_rows on commit drop as
@@ -59,18 +62,20 @@ export async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
 
     create temporary table rehashed on commit drop as
     select v.dataset, v.source, v.id, r.key_hash, r.row_hash, r.at, v.seen_at, v.gone_at, v.valid_from, v.valid_to,
-      v.first_seen, v.record_id, v.answer, r.deleted, v.state, v.change, v.streams, r.typed, v.raw, r.mapped, v.detail
+      v.first_seen, v.record_id, v.answer, r.deleted, v.state, v.change, v.streams, r.typed,
+      coalesce(r.raw, v.raw) as raw, r.mapped, coalesce(r.detail, v.detail) as detail, r.unreadable
     from ${versions} v join rederived r using (id)
-    where (v.key_hash, v.row_hash, v.at, v.deleted, v.typed, v.mapped)
-      is distinct from (r.key_hash, r.row_hash, r.at, r.deleted, r.typed, r.mapped);
+    where coalesce(r.raw, r.detail) is not null or (v.key_hash, v.row_hash, v.at, v.deleted, v.typed, v.mapped, v.unreadable)
+      is distinct from (r.key_hash, r.row_hash, r.at, r.deleted, r.typed, r.mapped, r.unreadable);
     delete from ${versions} where id in (select id from rehashed);
     insert into ${versions} (dataset, source, id, key_hash, row_hash, at, seen_at, gone_at, valid_from, valid_to,
-      first_seen, record_id, answer, deleted, state, change, streams, typed, raw, mapped, detail)
-    select * from rehashed order by id`.execute(tx);
+      first_seen, record_id, answer, deleted, state, change, streams, typed, raw, mapped, detail, unreadable)
+    select * from rehashed order by id;
+    drop table equal_rows, rehashed_misses, rehashed`.execute(tx);
 }
 
 /** In batches, the keys that have more to them than one current row. */
-export async function* keysToSettle({ tx, catalog }: Write): AsyncGenerator<string[]> {
+async function* keysToSettle({ tx, catalog }: Write): AsyncGenerator<string[]> {
   await sql`
     declare unsettled no scroll cursor for
     select ${hex('key_hash')} as key from ${versionsOf(catalog)} group by key_hash
@@ -81,6 +86,20 @@ export async function* keysToSettle({ tx, catalog }: Write): AsyncGenerator<stri
     yield rows.map(({ key }) => key);
   }
   await sql`close unsettled`.execute(tx);
+}
+
+/** Gives every row its new hashes, and decides afresh which rows of a key are shown. */
+export async function regroup(write: Write, dataset: Dataset): Promise<void> {
+  const { tx, catalog, stamp } = write;
+  await planFreely(tx, async () => {
+    await rehash(write);
+    await reopenServedRows(write);
+  });
+  // Withdrawals are left to a run, which can ask.
+  const policy = policyOf(dataset, catalog, stamp, new Set(catalog.sources.map(({ id }) => id)));
+  for await (const keys of keysToSettle(write)) {
+    await settleKeys(write, { dataset, policy, keys, runStartedAt: stamp, askNothing: true });
+  }
 }
 
 export async function countRecords({ tx, catalog }: Write): Promise<{ records: number; sharedKeys: number }> {

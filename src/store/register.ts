@@ -1,12 +1,15 @@
 import { sql } from 'kysely';
 import type { Dataset } from '../config/dataset.js';
 import { UsageError } from '../model/errors.js';
-import { type Catalog, findSource, readCatalog, versionsOf } from './catalog.js';
+import { type Catalog, findSource, lockedCatalog, versionsOf } from './catalog.js';
 import type { Db } from './database.js';
+import { recordFit } from './fit.js';
 import { changedSettings, identityOf } from './identity.js';
-import { rederive, reopenServedRows, retype } from './rederive.js';
+import { findRegrouped, regroup } from './rebuild.js';
+import { changesHashes, rederive, reopenServedRows, retype } from './rederive.js';
 import { adoptQuery, readSourceState } from './sources.js';
 import { type Lock, lockDataset, planFreely, takeIds, type Write } from './transaction.js';
+import { upgrade } from './upgrade.js';
 import { cleanText, instant, recordset } from './values.js';
 import { createViews, updateViews } from './views.js';
 
@@ -39,37 +42,44 @@ export async function createPartition(tx: Db, id: number, fill?: () => Promise<v
   `.execute(tx);
 }
 
-export async function lockedCatalog(tx: Db, name: string): Promise<Catalog> {
-  const catalog = await readCatalog(tx, name);
-  if (!catalog) throw new Error(`The dataset ${name} is locked, yet not there`);
-  return catalog;
-}
-
 /** Records the config's identity as that of the stored rows. */
-export async function adoptIdentity({ tx, catalog }: Write, dataset: Dataset, rowsChanged: boolean): Promise<void> {
+export async function adoptIdentity(write: Write, dataset: Dataset, rowsChanged: boolean): Promise<void> {
+  const { tx, catalog } = write;
   const identity = identityOf(dataset, catalog.identity);
   await tx
     .updateTable('backfill_store.datasets')
     .set({ identity: JSON.stringify(identity), revision: catalog.revision + Number(rowsChanged) })
     .where('id', '=', catalog.id)
     .execute();
+  for (const { id, name, fit } of catalog.sources) {
+    const [was, is] = [catalog.identity, identity].map(({ sources }) => JSON.stringify(sources[name]?.map));
+    if (was !== is && fit === 'fits') await recordFit(write, id, 'unchecked');
+  }
   await updateViews(tx, catalog.id, dataset.name, catalog.identity.fields, dataset.fields);
 }
 
-/** Whether a change alters identities depends on the rows, so they are asked. */
-async function checkIdentity(write: Write, dataset: Dataset): Promise<void> {
-  const { identity } = write.catalog;
-  const changed = changedSettings(identity, identityOf(dataset, identity));
-  if (changed.length > 0) {
-    await planFreely(write.tx, async () => {
-      if (await rederive(write, dataset, true)) return retype(write);
-      throw new UsageError(
-        `The change to ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. ` +
-          'Run `backfill rekey` to rebuild them (`--dry-run` shows what would merge or part), or undo the change.',
-      );
-    });
+/**
+ * Whether a change alters identities depends on the rows, so they are asked. After a run has stopped for a misfit, the
+ * change that it asked for needs no `rekey`, as long as no records merge or part.
+ */
+async function adoptChange(write: Write, dataset: Dataset, changed: readonly string[]): Promise<void> {
+  const { tx, catalog } = write;
+  const isCorrection = !changed.includes('key') && catalog.sources.some(({ fit }) => fit === 'stopped');
+  const regroups = async (how: 'merge' | 'part') => (await findRegrouped(write, how)).count > 0;
+  const isAllowed = await planFreely(
+    tx,
+    async () =>
+      (await rederive(write, dataset, !isCorrection)) &&
+      !(isCorrection && ((await regroups('merge')) || (await regroups('part')))),
+  );
+  if (!isAllowed) {
+    throw new UsageError(
+      `The change to ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. ` +
+        'Run `backfill rekey` to rebuild them (`--dry-run` shows what would merge or part), or undo the change.',
+    );
   }
-  await adoptIdentity(write, dataset, changed.length > 0);
+  if (isCorrection && (await planFreely(tx, () => changesHashes(write)))) await regroup(write, dataset);
+  else await planFreely(tx, () => retype(write));
 }
 
 /** Gives true if the sources that were there before now rank in another order. */
@@ -83,7 +93,7 @@ export async function registerSources({ tx, catalog }: Write, dataset: Dataset):
     if (stored?.rank !== rank) {
       await tx
         .insertInto('backfill_store.sources')
-        .values({ dataset: catalog.id, id, name, rank, fingerprint: source?.fingerprint ?? '' })
+        .values({ dataset: catalog.id, id, name, rank, fingerprint: source?.fingerprint ?? '', fit: 'unchecked' })
         .onConflict((conflict) => conflict.columns(['dataset', 'id']).doUpdateSet({ rank }))
         .execute();
     }
@@ -106,8 +116,11 @@ export async function registerSources({ tx, catalog }: Write, dataset: Dataset):
 
 /** Brings what is stored about the dataset in line with its config. */
 export async function register(tx: Db, lock: Lock, dataset: Dataset): Promise<Catalog> {
-  const write = { ...lock, tx, catalog: await lockedCatalog(tx, dataset.name) };
-  await checkIdentity(write, dataset);
+  const write = await upgrade({ ...lock, tx, catalog: await lockedCatalog(tx, dataset.name) }, dataset);
+  const { identity } = write.catalog;
+  const changed = changedSettings(identity, identityOf(dataset, identity));
+  if (changed.length > 0) await adoptChange(write, dataset, changed);
+  await adoptIdentity(write, dataset, changed.length > 0);
   if (await registerSources(write, dataset)) await planFreely(tx, () => reopenServedRows(write));
   const catalog = await lockedCatalog(tx, dataset.name);
   for (const source of dataset.sources) {

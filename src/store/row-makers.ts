@@ -10,7 +10,8 @@ export function createRowMakers(dataset: Dataset, catalog: Catalog): (stream: nu
     const listed = dataset.sources.find((source) => source.name === name);
     if (listed) return listed;
     const { map, time, ...rest } = catalog.identity.sources[name] ?? {};
-    return { ...(dataset.sources[0] as Source), ...rest, name, map, time };
+    const source = { ...(dataset.sources[0] as Source), ...rest, name, map, time };
+    return { ...source, statesTimezone: source.statesTimezone || source.timezone !== 'UTC' };
   }
 
   return (id) => {
@@ -19,7 +20,11 @@ export function createRowMakers(dataset: Dataset, catalog: Catalog): (stream: nu
       const stream = catalog.streams.find((each) => each.id === id);
       const source = catalog.sources.find((each) => each.id === stream?.source);
       if (!stream || !source) throw new Error(`A stored row names the unknown stream ${id}`);
-      maker = createRowMaker(dataset, sourceNamed(source.name), { label: stream.partition, values: stream.values });
+      const from = sourceNamed(source.name);
+      // A stream's stored values name variables, where the config has what those stand for.
+      const listed = from.partitions.find(({ label }) => label === stream.partition);
+      const isListed = listed && dataset.sources.includes(from);
+      maker = createRowMaker(dataset, from, isListed ? listed : { label: stream.partition, values: stream.values });
       makers.set(id, maker);
     }
     return maker;

@@ -77,8 +77,10 @@ export interface Question {
 export interface Settled {
   /** What became visible to users during this run, by whichever write. */
   readonly records: { readonly new: number; readonly amended: number; readonly withdrawn: number };
-  /** `key_collision` and `mass_withdrawal`. */
+  /** `key_collision`, `mass_withdrawal` and `unreadable_value`. */
   readonly warnings: readonly Warning[];
+  /** How the stored records of the run's sources contradict the config. The run stops if there is any. */
+  readonly misfits: readonly string[];
 }
 
 /** One dataset in a database, as a run sees it. Reading a dataset that was never written gives nothing, and writes nothing. */

@@ -27,6 +27,7 @@ export interface Tables {
     learned: Generated<JsonText>;
     fingerprint: string;
     epoch: Generated<number>;
+    fit: Generated<string>;
   };
   'backfill_store.streams': {
     dataset: number;
@@ -97,6 +98,7 @@ export interface Tables {
     change: Change | null;
     streams: number[];
     typed: (string | null)[];
+    unreadable: JsonText | null;
     raw: JsonText;
     mapped: JsonText | null;
     detail: JsonText | null;

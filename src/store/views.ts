@@ -14,10 +14,11 @@ const SQL_TYPES = {
   json: 'jsonb',
 };
 
-const RECORD = `case when v.detail is null then coalesce(v.mapped, v.raw)::jsonb
+/** The record of the row `v`, as users see it. */
+export const RECORD = `case when v.detail is null then coalesce(v.mapped, v.raw)::jsonb
   else coalesce(v.mapped, v.raw)::jsonb || v.detail::jsonb end`;
 
-const CURRENT_COLUMNS = {
+const SHARED_COLUMNS = {
   _record_id: 'v.record_id',
   _source: '(select s.name from backfill_store.sources s where (s.dataset, s.id) = (v.dataset, v.source))',
   _first_seen: 'v.first_seen',
@@ -26,12 +27,18 @@ const CURRENT_COLUMNS = {
   _raw: RECORD,
 };
 
+// A view that users have built on can gain columns only at its end.
+const LAST_COLUMNS = { _unreadable: 'v.unreadable::jsonb' };
+
+const CURRENT_COLUMNS = { ...SHARED_COLUMNS, ...LAST_COLUMNS };
+
 const HISTORY_COLUMNS = {
-  ...CURRENT_COLUMNS,
+  ...SHARED_COLUMNS,
   _valid_from: 'v.valid_from',
   _valid_to: 'v.valid_to',
   _change: 'v.change',
   _state: 'v.state',
+  ...LAST_COLUMNS,
 };
 
 /** A field that has the name of one of the views' own columns gets a trailing `_`. */

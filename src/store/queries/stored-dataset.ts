@@ -1,6 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Dataset, Field } from '../../config/dataset.js';
+import type { Span } from '../../model/span.js';
 import type { Db } from '../database.js';
+import { instant } from '../values.js';
 
 /** Sends a query on one connection, or in one transaction. */
 export type Run = <Row>(query: RawBuilder<Row>) => Promise<Row[]>;
@@ -40,4 +42,21 @@ export function recordTime({ time, timezone, sources }: Dataset, fields: readonl
   return type === 'date'
     ? sql`coalesce(${typedValue(index)}::timestamp at time zone ${timezone}::text, v.at)`
     : sql`coalesce(${typedValue(index)}::timestamptz, v.at)`;
+}
+
+/** An end of the window that brought the row `v`. Null for a catalogue's. */
+export const broughtBy = (end: 'asked_start' | 'asked_end') =>
+  sql`(select ${sql.id(end)} from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))`;
+
+/**
+ * Whether the row `v` may lie in the span. One without a time may lie anywhere in the window that brought it.
+ * A catalogue has no windows: there an unreadable time may lie anywhere, and an empty one lies nowhere.
+ */
+export function recordWithin(dataset: Dataset, fields: readonly StoredField[], { start, end }: Span) {
+  if (!Number.isFinite(start) && !Number.isFinite(end)) return sql`true`;
+  const time = recordTime(dataset, fields);
+  const names = dataset.sources.flatMap((source) => source.time ?? []);
+  return sql`(${time} >= ${instant(start)} and ${time} < ${instant(end)} or ${time} is null and coalesce(
+    ${broughtBy('asked_start')} < ${instant(end)} and ${broughtBy('asked_end')} > ${instant(start)},
+    jsonb_exists_any(v.unreadable::jsonb, ${names}::text[])))`;
 }

@@ -1,8 +1,8 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Dataset } from '../../config/dataset.js';
 import type { Span } from '../../model/span.js';
-import { type Run, recordTime, type StoredDataset, typedValue } from './stored-dataset.js';
-import { timeWithin, VERSIONS } from './versions.js';
+import { broughtBy, type Run, recordTime, recordWithin, type StoredDataset, typedValue } from './stored-dataset.js';
+import { VERSIONS } from './versions.js';
 
 const RECORD = sql`(coalesce(v.mapped, v.raw)::jsonb || coalesce(v.detail, '{}')::jsonb)`;
 
@@ -24,7 +24,7 @@ export interface Grouping {
 }
 
 export interface StoredGroup {
-  /** How many bounds are at or before the time of its records. Null where they have none. */
+  /** How many bounds are at or before the time of its records. Without a time, that of their window, or null if a bound cuts it. */
   readonly bucket: number | null;
   /** Canonical for typed fields, and as they came for the others. */
   readonly values: (string | null)[];
@@ -35,14 +35,21 @@ export interface StoredGroup {
 export function groupsQuery(dataset: Dataset, stored: StoredDataset, grouping: Grouping) {
   const valueOfField = (field: string) => {
     const index = stored.fields.findIndex(({ name, type }) => name === field && type);
-    return index < 0 ? sql`${RECORD} ->> ${field}::text` : typedValue(index);
+    if (index < 0) return sql`${RECORD} ->> ${field}::text`;
+    // A text of several lines is stored as it was served.
+    const isText = stored.fields[index]?.type === 'text';
+    return isText ? sql`btrim(regexp_replace(${typedValue(index)}, '[[:space:]]+', ' ', 'g'))` : typedValue(index);
   };
   const time = recordTime(dataset, stored.fields);
   const amount = grouping.sum === null ? sql`count(*)` : sql`coalesce(sum(${valueOfField(grouping.sum)}::numeric), 0)`;
+  const bucketOf = (instant: RawBuilder<unknown>) =>
+    sql`width_bucket(floor(extract(epoch from ${instant}) * 1000)::bigint, ${grouping.bounds}::bigint[])`;
+  const first = bucketOf(broughtBy('asked_start'));
+  const last = bucketOf(sql`${broughtBy('asked_end')} - interval '1 millisecond'`);
   return sql<StoredGroup>`
-    select width_bucket(floor(extract(epoch from ${time}) * 1000)::bigint, ${grouping.bounds}::bigint[]) as bucket,
+    select coalesce(${bucketOf(time)}, case when ${first} = ${last} then ${first} end) as bucket,
       array[${sql.join(grouping.fields.map(valueOfField))}]::text[] as values, ${amount}::text as amount
     from ${VERSIONS} v
-    where v.dataset = ${stored.id} and v.state = 'current' and ${timeWithin(time, grouping.span)}
+    where v.dataset = ${stored.id} and v.state = 'current' and ${recordWithin(dataset, stored.fields, grouping.span)}
     group by 1, 2`;
 }

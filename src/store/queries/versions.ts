@@ -4,7 +4,7 @@ import type { Span } from '../../model/span.js';
 import type { Database } from '../database.js';
 import { instant } from '../values.js';
 import { takeSnapshot } from './snapshot.js';
-import { recordTime, type StoredDataset, storedDataset } from './stored-dataset.js';
+import { broughtBy, recordTime, recordWithin, type StoredDataset, storedDataset } from './stored-dataset.js';
 
 export type Versions =
   | { readonly kind: 'current' | 'history' }
@@ -26,6 +26,8 @@ export interface Version {
   readonly partitions: string | null;
   /** A JSON list of canonical texts. */
   readonly typed: string;
+  /** A JSON object of the texts that could not be read. */
+  readonly unreadable: string | null;
   readonly content: string;
   readonly detail: string | null;
   /** Instants are as Postgres spells them in UTC. */
@@ -47,7 +49,7 @@ export function selectVersions(dataset: Dataset, rows: RawBuilder<unknown>, rest
   return sql<Version>`
     select v.id, v.record_id as "recordId", s.name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
-      array_to_json(v.typed)::text as typed, coalesce(v.mapped, v.raw) as content, v.detail,
+      array_to_json(v.typed)::text as typed, v.unreadable, coalesce(v.mapped, v.raw) as content, v.detail,
       v.first_seen::text as "firstSeen", v.valid_from::text as "validFrom",
       v.valid_to::text as "validTo", v.change
     from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
@@ -58,22 +60,18 @@ export const VERSIONS = sql`backfill_store.versions`;
 
 /** A withdrawal has no row of its own: it is the end of the version that was withdrawn. */
 function changesAfter(after: number) {
-  const shared = sql`dataset, id, record_id, source, streams, at, typed, mapped, raw, detail, first_seen, valid_to`;
+  const shared = sql`dataset, id, record_id, source, streams, answer, at, typed, unreadable, mapped, raw, detail, first_seen, valid_to`;
   return sql`(
     select ${shared}, valid_from, change from ${VERSIONS} where valid_from > ${instant(after)}
     union all
     select ${shared}, valid_to, 'withdrawn' from ${VERSIONS} where state = 'withdrawn' and valid_to > ${instant(after)})`;
 }
 
-export const timeWithin = (time: RawBuilder<unknown>, { start, end }: Span) => sql`
-  ${Number.isFinite(start) ? sql`${time} >= ${instant(start)}` : sql`true`} and
-  ${Number.isFinite(end) ? sql`${time} < ${instant(end)}` : sql`true`}`;
-
-function versionsQuery(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
-  const time = recordTime(dataset, stored.fields);
-  const where = sql`where v.dataset = ${stored.id} and ${timeWithin(time, span)}`;
-  const byTime = (shown: RawBuilder<unknown>) =>
-    selectVersions(dataset, VERSIONS, sql`${where} and ${shown} order by ${time}, v.record_id, v.valid_from, v.id`);
+/** The selected rows as `v`, the condition on them, and their order. */
+function selected(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
+  const where = sql`where v.dataset = ${stored.id} and ${recordWithin(dataset, stored.fields, span)}`;
+  const order = sql`coalesce(${recordTime(dataset, stored.fields)}, ${broughtBy('asked_start')}), v.record_id, v.valid_from, v.id`;
+  const byTime = (shown: RawBuilder<unknown>) => ({ rows: VERSIONS, where: sql`${where} and ${shown}`, order });
   switch (versions.kind) {
     case 'current':
       return byTime(sql`v.state = 'current'`);
@@ -84,12 +82,29 @@ function versionsQuery(dataset: Dataset, stored: StoredDataset, { span, versions
       return byTime(sql`v.valid_from <= ${then} and (v.valid_to is null or v.valid_to > ${then})`);
     }
     case 'changes':
-      return selectVersions(dataset, changesAfter(versions.after), sql`${where} order by v.valid_from, v.id, v.change`);
+      return { rows: changesAfter(versions.after), where, order: sql`v.valid_from, v.id, v.change` };
   }
 }
 
+export interface Selected extends StoredDataset {
+  /** A selected version has a value that could not be read. */
+  readonly anyUnreadable: boolean;
+  /** How many selected versions have no time, and came in a window that reaches beyond the span. */
+  readonly undated: number;
+}
+
 export const snapshotVersions = (database: Database, dataset: Dataset, selection: Selection, signal?: AbortSignal) =>
-  takeSnapshot(database, signal, async (run) => {
+  takeSnapshot<Version, Selected | null>(database, signal, async (run) => {
     const stored = await storedDataset(run, dataset);
-    return [stored, stored && versionsQuery(dataset, stored, selection)];
+    if (!stored) return [null, null];
+    const { rows, where, order } = selected(dataset, stored, selection);
+    const { start, end } = selection.span;
+    const undated = sql`(
+      select count(*) from ${rows} v ${where} and ${recordTime(dataset, stored.fields)} is null
+        and (${broughtBy('asked_start')} >= ${instant(start)} and ${broughtBy('asked_end')} <= ${instant(end)}) is not true)`;
+    const [found] = await run(sql<Omit<Selected, keyof StoredDataset>>`
+      select exists (select from ${rows} v ${where} and v.unreadable is not null) as "anyUnreadable",
+        ${Number.isFinite(start) || Number.isFinite(end) ? undated : sql`0`}::float8 as undated`);
+    const all = { anyUnreadable: false, undated: 0, ...stored, ...found };
+    return [all, selectVersions(dataset, rows, sql`${where} order by ${order}`)];
   });

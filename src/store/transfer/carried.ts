@@ -10,7 +10,7 @@ export type ColumnTypes = Readonly<Record<string, Readonly<Record<string, string
  */
 export const CARRIED = {
   datasets: { clock: TIME, last_id: INT, last_version_id: BIG, identity: 'json', revision: INT },
-  sources: { id: INT, name: TEXT, rank: INT, learned: 'jsonb', fingerprint: TEXT, epoch: INT },
+  sources: { id: INT, name: TEXT, rank: INT, learned: 'jsonb', fingerprint: TEXT, epoch: INT, fit: TEXT },
   streams: { id: INT, source: INT, partition: TEXT, partition_values: 'jsonb' },
   runs: {
     id: INT,
@@ -69,6 +69,7 @@ export const CARRIED = {
     raw: TEXT,
     mapped: TEXT,
     detail: TEXT,
+    unreadable: TEXT,
   },
 } as const satisfies ColumnTypes;
 

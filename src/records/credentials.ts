@@ -1,0 +1,28 @@
+// A source may echo a credential in its records, for example in a link. It is taken out before anything is derived.
+import { parseJson } from './parse-json.js';
+import { type Fields, isFields, setField, type Value } from './value.js';
+import { stringifyJson } from './write-json.js';
+
+type Redact = (text: string) => string;
+
+function redactValue(value: Value, redact: Redact): Value {
+  if (typeof value === 'string') return redact(value);
+  if (Array.isArray(value)) return value.map((item) => redactValue(item, redact));
+  if (isFields(value)) {
+    const fields: Fields = {};
+    for (const [name, item] of Object.entries(value)) setField(fields, redact(name), redactValue(item, redact));
+    return fields;
+  }
+  // A number is a credential only as a whole. The same digits inside a longer one are chance.
+  const shown = redact(String(value));
+  return shown === String(value) || /\d/.test(shown) ? value : shown;
+}
+
+/** A JSON text without the credentials in it. One that has none is returned as it is. */
+export function redactJson(json: string, redact: Redact): string {
+  // An escape can hide a credential from a look at the text.
+  if (!json.includes('\\') && redact(json) === json) return json;
+  const value = parseJson(json, Infinity);
+  const redacted = stringifyJson(redactValue(value, redact));
+  return redacted === stringifyJson(value) ? json : redacted;
+}

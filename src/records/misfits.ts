@@ -1,0 +1,80 @@
+// When the values of a field show that the config reads it wrongly, and how to say so.
+import type { Dataset, Field } from '../config/dataset.js';
+import { createFieldReader } from './field-value.js';
+import { excerpt } from './text.js';
+
+const MOST_EXAMPLES = 3;
+const FEWEST_UNREADABLE = 3;
+
+export interface ValueCounts {
+  readonly readable: number;
+  readonly unreadable: number;
+  /** Distinct texts that could not be read. There may be more. */
+  readonly texts: readonly string[];
+}
+
+export const quoteValue = (dataset: Dataset, text: string): string => excerpt(dataset.redact(text), 60);
+
+/** One or two odd values say nothing about a field, even where they are all that it has. */
+export const isMostlyUnreadable = ({ readable, unreadable }: ValueCounts, fewest = FEWEST_UNREADABLE): boolean =>
+  unreadable >= fewest && unreadable > readable;
+
+export function describeUnreadable(dataset: Dataset, field: Field, counts: ValueCounts): string {
+  const { readable, unreadable, texts } = counts;
+  const shown = texts.slice(0, MOST_EXAMPLES).map((text) => `"${quoteValue(dataset, text)}"`);
+  const option = { date: 'format', timestamp: 'format', number: 'decimal' }[field.type as string];
+  const advice = `Check its ${option ? `\`${option}\` and ` : ''}\`type\`, or \`null_values\``;
+  return `\`${field.name}\` is no ${field.type} in ${unreadable} of ${readable + unreadable} values, such as ${shown.join(', ')}. ${advice}`;
+}
+
+/** `dd/MM/yyyy` for `MM/dd/yyyy` and the reverse. Nobody writes the day before the month after a year. */
+function swapDayAndMonth(format: string): string {
+  return format.replace(
+    /^([^yM]*?)(?<!d)(dd?)([^a-z]*)(MM?)(?!M)|^([^ydM]*?)(MM?)([^a-z]*)(dd?)/i,
+    (whole, ...groups) => {
+      const [before, first, between, second] = groups.slice(groups[0] === undefined ? 4 : 0);
+      return /^(d+M+|M+d+)$/.test(first + second) ? before + second + between + first : whole;
+    },
+  );
+}
+
+/** The field as it would be under the other convention, where there are two and the config may have the wrong one. */
+export function rivalOf(field: Field): Field | null {
+  if (field.type === 'number') return field.decimal ? null : { ...field, decimal: ',' };
+  const format = field.format?.map(swapDayAndMonth);
+  return format?.some((swapped) => !field.format?.includes(swapped)) ? { ...field, format } : null;
+}
+
+/** Those of a field's unreadable texts that the other convention reads. */
+export function refutingTexts(dataset: Dataset, field: Field, unreadable: readonly string[]): string[] {
+  const rival = unreadable.length > 0 && rivalOf(field);
+  if (!rival) return [];
+  const read = createFieldReader(dataset, rival, 'UTC');
+  return unreadable.filter((text) => typeof read(text) === 'string');
+}
+
+/** Says so if some texts fit only the other convention, and others have been read that mean something else under it. */
+export function describeAmbiguity(
+  dataset: Dataset,
+  field: Field,
+  refuting: readonly string[],
+  readable: Iterable<string>,
+): string | null {
+  const rival = rivalOf(field);
+  if (!rival || refuting[0] === undefined) return null;
+  const read = createFieldReader(dataset, field, 'UTC');
+  const readAsRival = createFieldReader(dataset, rival, 'UTC');
+  let ambiguous: string | undefined;
+  let isConfirmed = false;
+  for (const text of readable) {
+    const other = readAsRival(text);
+    if (typeof other !== 'string') isConfirmed = true;
+    else if (other !== read(text)) ambiguous ??= text;
+  }
+  // Among dates that bear the format out, one that does not is a slip.
+  if (ambiguous === undefined || (field.type !== 'number' && isConfirmed && refuting.length === 1)) return null;
+  const doubt = `\`${field.name}\` has "${quoteValue(dataset, refuting[0])}", so "${quoteValue(dataset, ambiguous)}" may be ${readAsRival(ambiguous)} and not ${read(ambiguous)}`;
+  if (field.type === 'number')
+    return `${doubt}. Set \`decimal: ","\` on the field, or \`decimal: "."\` if its commas only group digits`;
+  return `${doubt}. Set its \`format\` to ${rival.format?.join(', ')}. If the source mixes both orders, list both, the usual one first`;
+}
