@@ -111,6 +111,8 @@ const detail = z
   })
   .refine(({ url, url_template }) => !url !== !url_template, 'needs either `url` (a field) or `url_template`');
 
+const cutSign = z.union([path, z.strictObject({ path, less_than: path })]);
+
 const source = z.strictObject({
   name: scalar.pipe(text),
   url_template: text.describe('With {from}, {to}, {n}, {cursor} and partition names'),
@@ -127,8 +129,11 @@ const source = z.strictObject({
   total: path.optional().describe('A path, or header:NAME, giving how many rows match'),
   total_is: word('exact', 'estimate').default('exact'),
   count: z.strictObject({ url_template: text, path: path.optional() }).optional(),
-  error: path.optional().describe('An answer with a value here is a failure'),
-  cut: z.union([path, z.strictObject({ path, less_than: path })]).optional(),
+  error: z
+    .union([path, z.array(path).min(1)])
+    .optional()
+    .describe('An answer with a value here is a failure'),
+  cut: z.union([cutSign, z.array(cutSign).min(1)]).optional(),
   empty: z.union([z.strictObject({ path, equals: scalar }), z.strictObject({ status: oneOrMore(status) })]).optional(),
   window: window.prefault({}),
   partitions: valueLists.optional(),

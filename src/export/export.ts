@@ -49,6 +49,10 @@ export async function exportRecords(
   const writeTo = async (write: Write) => {
     const table = await openTable(database, dataset, selection, signal);
     try {
+      if (table.undated > 0) {
+        const message = `${table.undated} of these records have no readable time, and came in a window that reaches beyond this range. An export of the neighbouring range has them too.`;
+        emit({ type: 'warning', code: 'undated_records', message });
+      }
       if (table.awaitsRekey) {
         const message = 'the config has other `fields` than the records, which come as stored. Run `backfill rekey`.';
         emit({ type: 'warning', code: 'rekey_pending', message });

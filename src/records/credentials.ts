@@ -20,8 +20,9 @@ function redactValue(value: Value, redact: Redact): Value {
 
 /** A JSON text without the credentials in it. One that has none is returned as it is. */
 export function redactJson(json: string, redact: Redact): string {
-  // An escape can hide a credential from a look at the text.
-  if (!json.includes('\\') && redact(json) === json) return json;
+  // Some sources escape ordinary characters, which would hide a credential from a look at the text.
+  const plain = /\\[u/]/.test(json) ? stringifyJson(parseJson(json, Infinity)) : json;
+  if (redact(plain) === plain) return json;
   const value = parseJson(json, Infinity);
   const redacted = stringifyJson(redactValue(value, redact));
   return redacted === stringifyJson(value) ? json : redacted;

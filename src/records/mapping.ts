@@ -49,8 +49,8 @@ export function createRecordReader(dataset: Dataset, source: Source): (entry: En
   if (source.map && !source.keep_unmapped) return applyMap;
 
   const named = [...dataset.fields.map(({ name }) => name), ...(dataset.deleted ? [dataset.deleted.field] : [])];
-  const dotted = named.filter((name) => name.includes('.'));
-  // A field called `cve.id` that no record has by that name is taken for a path.
+  const dotted = named.filter((name) => /[.:]/.test(name));
+  // A field called `cve.id` or `media:title` that no record has by that name is taken for a path.
   const ownFields = (entry: Entry): Fields => {
     let fields = entry.fields();
     for (const name of dotted) {

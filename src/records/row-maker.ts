@@ -78,7 +78,10 @@ export function createRowMaker(dataset: Dataset, source: Source, partition = NO_
   const isTombstone = createTombstoneTest(dataset, typedFields);
   const readInstant = createInstantReader(source.timezone);
   const redact = dataset.redactCredentials;
-  const partitionFields = Object.entries(partition.values).map(([name, text]) => [name, redact(text)] as const);
+  const partitionFields = Object.entries(partition.values).map(
+    ([name, text]) =>
+      [name, dataset.carriesCredential(name, text) === 'yes' ? dataset.redact(text) : redact(text)] as const,
+  );
   const noColumns = dataset.fields.map((): string | null => null);
   const timeIndex = dataset.fields.findIndex(({ name }) => name === source.time);
   const publishedIndex = dataset.fields.findIndex(({ name }) => name === dataset.published);

@@ -54,7 +54,7 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
   const { rows: misses } = await sql<LoadedMiss & { rowHash: string }>`
     select ctid::text as address, ${hex('row_hash')} as "rowHash", stream, answer
     from unnest(${hashArray(keys)}) as wanted, lateral (
-      select ctid, * from backfill_store.misses where dataset = ${catalog.id} and key_hash = wanted offset 0) m
+      select ctid, * from backfill_store.misses where dataset = ${catalog.id} and key_hash = wanted order by row_hash) m
   `.execute(db);
   const missesByRow = groupBy(misses, ({ rowHash }) => rowHash);
   const versions = rows

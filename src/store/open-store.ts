@@ -122,7 +122,7 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
           await countForRun(write, options.run, settled.counts);
           return { ...settled, last: keys.at(-1) };
         });
-        for (const rows of batch?.collisions ?? []) collisions.add(rows);
+        for (const { rows, places } of batch?.collisions ?? []) collisions.add(rows, places);
         after = batch?.last;
       } while (after);
     }
@@ -138,8 +138,8 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
     for (const { source, fit } of fits)
       if (fit !== source.fit) await write((write) => recordFit(write, source.id, fit));
     const run = await read(undefined, (tx, catalog) => readRun(tx, catalog, options.run));
-    const warnings = [...collisions.warnings(), ...held].map(({ code, message }) => ({
-      code,
+    const warnings = [...collisions.warnings(), ...held].map(({ message, ...warning }) => ({
+      ...warning,
       message: dataset.redact(message),
     }));
     return {

@@ -74,6 +74,10 @@ export async function settleKeys(write: Write, { dataset, policy, keys, runStart
       edits.map(([, edit]) => edit),
       runStartedAt,
     ),
-    collisions: decisions.flatMap(({ collision }) => (collision.length > 0 ? [collision.map(fieldsOf)] : [])),
+    collisions: decisions.flatMap(({ collision }) => {
+      if (collision.length === 0) return [];
+      const places = write.catalog.streams.filter(({ id }) => collision.some(({ streams }) => streams.includes(id)));
+      return [{ rows: collision.map(fieldsOf), places }];
+    }),
   };
 }

@@ -59,7 +59,7 @@ onBothDatabases((kind) => {
     expect((await text({ format: 'jsonl' })).replace(/"_record_id":\d+/, 'ID').replace(/2026-.*Z/, 'T')).toBe(
       '{"id":9007199254740993,"day":"2020-01-15","amount":1200.5,"at":"2020-01-15T09:30:00.000Z","ok":true,"due":null,' +
         '"views":"07","note":"  as  is ","deep":{"n":[0.12345678901234567891]},"_source_":"theirs","_source__":2,' +
-        'ID,"_source":"archive","_first_seen":"T"}\n',
+        'ID,"_source":"archive","_first_seen":"T","_unreadable":{"due":"soon"}}\n',
     );
   });
 
@@ -70,7 +70,7 @@ onBothDatabases((kind) => {
       { timezone: 'Asia/Kolkata', fields: { day: 'timestamp' } },
     );
     expect((await lines()).map(({ id }) => id)).toEqual([2, 0, 3, 1]);
-    expect((await lines({ from: '2020-03', to: '2020-03' })).map(({ id }) => id)).toEqual([0, 3]);
+    expect((await lines({ from: '2020-03', to: '2020-03' })).map(({ id }) => id)).toEqual([0, 3, 1]);
   });
 
   test("a range looks at the dataset's time, whichever zone the source has", async () => {

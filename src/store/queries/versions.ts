@@ -70,7 +70,7 @@ function changesAfter(after: number) {
 /** The selected rows as `v`, the condition on them, and their order. */
 function selected(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
   const where = sql`where v.dataset = ${stored.id} and ${recordWithin(dataset, stored.fields, span)}`;
-  const order = sql`coalesce(${recordTime(dataset, stored.fields)}, ${broughtBy('asked_start')}), v.record_id, v.valid_from, v.id`;
+  const order = sql`${recordTime(dataset, stored.fields)}, v.record_id, v.valid_from, v.id`;
   const byTime = (shown: RawBuilder<unknown>) => ({ rows: VERSIONS, where: sql`${where} and ${shown}`, order });
   switch (versions.kind) {
     case 'current':

@@ -1,9 +1,9 @@
 import pg from 'pg';
 import * as z from 'zod';
 import { CannotRunError } from '../../model/errors.js';
-import { readCatalog } from '../catalog.js';
+import { lockedCatalog, readCatalog } from '../catalog.js';
 import type { Database, Db } from '../database.js';
-import { createPartition, lockedCatalog } from '../register.js';
+import { createPartition } from '../register.js';
 import { planFreely, writeTransaction } from '../transaction.js';
 import { createViews } from '../views.js';
 import { type Batch, CARRIED, UnfitRows } from './carried.js';
