@@ -13,6 +13,9 @@ import {
 import { escapeStrayQuotes } from './csv-quotes.js';
 import { type DecodeContext, type Document, noAnswer } from './document.js';
 
+/** Every spelling of a date has as many. */
+const FOUR_DIGITS = /^(?:\D*\d){4}/;
+
 /** A column that the config spells in another case takes the config's spelling, so that it is one field in every file. */
 function respell(header: readonly string[], columns: readonly string[]): string[] {
   const missing = new Map(columns.filter((name) => !header.includes(name)).map((name) => [name.toLowerCase(), name]));
@@ -60,15 +63,17 @@ export function decodeCsv(text: string, { columns, timeColumns = [], quote }: De
   const header = (rows[found.row] ?? []).map((cell) => cell.trim());
   const names = nameColumns(respell(header, columns));
   const timeColumn = names.findIndex((name) => timeColumns.includes(name));
-  const fewestCells = Math.max(found.width > 2 ? 2 : 1, timeColumn + 1);
+  const fewestCells = found.width > 2 ? 2 : 1;
+  const hasTime = (cells: readonly string[]) => timeColumn < 0 || FOUR_DIGITS.test(cells[timeColumn] ?? '');
   const unendedRow = /[\r\n]/.test(text.slice(-1)) ? -1 : rows.length - 1;
 
   /** A row may leave off its empty last cells. A message, or a piece of a row, must not pass for such a row. */
   const faultOf = (cells: readonly string[], row: number): string | undefined => {
     if (widthOf(cells) > header.length) return 'it is misquoted';
     if (cells.length >= found.width) return undefined;
-    if (row === unendedRow) return 'with no line break after it, the download seems cut off';
-    return cells.length < fewestCells || startsAsComment(cells) ? 'it is cut off, misquoted or no record' : undefined;
+    if (row === unendedRow) return 'it seems cut off, as no line break follows';
+    const isRecord = cells.length >= fewestCells && hasTime(cells) && !startsAsComment(cells);
+    return isRecord ? undefined : 'it is cut off, misquoted or no record';
   };
 
   const records: Fields[] = [];

@@ -31,6 +31,6 @@ export interface DecodeContext {
   readonly redact?: (text: string) => string;
   /** The names by which a CSV header is told from a title. */
   readonly columns: readonly string[];
-  /** The columns that may hold a record's time. A CSV row that ends before all of them is broken. */
+  /** The columns that may hold a record's time. A short CSV row without a time is no record. */
   readonly timeColumns?: readonly string[];
 }

@@ -31,7 +31,7 @@ export class XmlEntry implements Entry {
 
   /** The element under the names that paths use. */
   tree(kept: Kept = []): Value {
-    const key = JSON.stringify(kept);
+    const key = kept === 'none' ? kept : kept.join(' ');
     const view = this.views.get(key) ?? viewOf(this.element, kept, this.originals);
     this.views.set(key, view);
     return view;

@@ -19,7 +19,10 @@ const MARKUP = new Set(
 
 export const isChildName = (name: string): boolean => !name.startsWith('@') && !name.startsWith('#');
 
-const localName = (name: string) => (name.includes(':') ? name.replace(/^(@?)[^:]*:/, '$1') : name);
+function localName(name: string): string {
+  const colon = name.indexOf(':');
+  return colon < 0 ? name : (name.startsWith('@') ? '@' : '') + name.slice(colon + 1);
+}
 
 function isMarkup(name: string, child: Value): boolean {
   if (localName(name) !== 'a') return MARKUP.has(localName(name));
@@ -50,6 +53,8 @@ export type Kept = readonly string[] | 'none';
 /** Of the names that differ only in their prefix, one goes without: that which has none, else the first in the alphabet. */
 function nameIn(names: readonly string[], kept: Kept): (name: string) => string {
   if (kept === 'none' || !names.some((name) => name.includes(':'))) return localName;
+  if (new Set(names.map(localName)).size === names.length)
+    return (name) => (kept.includes(name) ? name : localName(name));
   const owners = new Map<string, string>();
   for (const name of names.toSorted()) {
     if (!name.includes(':') || !owners.has(localName(name))) owners.set(localName(name), name);
@@ -67,8 +72,9 @@ export function viewOf(top: Value, kept: Kept, originals?: WeakMap<Fields, Field
     const fields: Fields = {};
     for (const name of names) {
       const child = view(element[name] ?? '');
-      const earlier = fieldOf(fields, nameOf(name));
-      setField(fields, nameOf(name), earlier === undefined ? child : [earlier, child].flat());
+      const shown = nameOf(name);
+      const earlier = fieldOf(fields, shown);
+      setField(fields, shown, earlier === undefined ? child : [earlier, child].flat());
     }
     const text = element !== top && !(XML_TEXT in element) && holdsOnlyMarkup(element) && textIn(element);
     if (text) fields[XML_TEXT] = text;

@@ -27,6 +27,7 @@ describe('CSV', () => {
   test.each([
     ['a cut download', '1,a,2020-01-15\n2,b,2020-01', /cut off/],
     ['a message after the rows', '1,a,2020-01-15,x\nQuery timed out\n', /row 3/],
+    ['a message with commas', '1,a,2020-01-15,x\nError 500, sorry, try again\n', /row 3/],
     ['a row that a line break splits', '1,a,2020-01-15,two\nlines, unquoted\n', /row 3/],
     ['a cell that is cut after a line break', '1,a,2020-01-15,"two\n', /cut off/],
   ])('%s is refused', (_, rows, reason) => {
