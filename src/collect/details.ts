@@ -10,7 +10,7 @@ import { createFieldReader } from '../records/field-value.js';
 import { splitHtmlPath } from '../records/html-entry.js';
 import { createMapper } from '../records/mapping.js';
 import { pathText } from '../records/path.js';
-import { recordOf } from '../records/row-maker.js';
+import { servedRecordOf } from '../records/row-maker.js';
 import { type Fields, fieldOf, isBlank } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
 import { errorIn, finderOf, quoteFor } from './answer.js';
@@ -31,7 +31,7 @@ const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathTex
 
 /** Null where the record has no value to make a URL from. */
 function requestFor({ source }: Target, detail: Detail, row: Row): HttpRequest | null {
-  const record = recordOf(row);
+  const record = servedRecordOf(row);
   let isComplete = true;
   const textIn = (name: string) => {
     const value = fieldOf(record, name);

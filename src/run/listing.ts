@@ -38,7 +38,7 @@ export async function readListing(
   });
   const { rows, misfit, warnings } = delivered.collected;
   if (rows.length > 0 && !misfit) run.fitting.add(source.name);
-  if (!misfit) for (const warning of warnings) run.tally.warn(warning);
+  if (!misfit) for (const warning of warnings) run.tally.warnOfAnswer(warning);
   return { ...delivered, stream, listing: listingFrom(run.dataset, source, delivered.collected) };
 }
 

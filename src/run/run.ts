@@ -1,5 +1,6 @@
 import { createHttpClients } from '../http/clients.js';
 import { DAY, formatDuration } from '../model/duration.js';
+import { UsageError } from '../model/errors.js';
 import type { ProgressEvent } from '../model/events.js';
 import { dayOf, tile } from '../model/grid.js';
 import type { Span } from '../model/span.js';
@@ -52,7 +53,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
   for (const source of brief.changed) await store.adoptQuery(source, options.keepCoverage ?? false);
 
   const tally = new Tally(session.emit, (await store.runs()).length === 0);
-  const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warn(event) : session.emit(event));
+  const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warnOfAnswer(event) : session.emit(event));
   // Ends the requests under way when one of them throws.
   const stop = new AbortController();
   const signal = AbortSignal.any([session.signal, stop.signal]);
@@ -98,6 +99,7 @@ async function execute(session: Session, options: RunOptions, mission: Mission):
     const unchanged = tally.countUnchanged();
     const settled = await settleRun(run, streams, settleOptions);
     await rememberHabits(run, sources);
+    if (settled.misfits.length > 0) throw new UsageError(settled.misfits.join('\n'));
     for (const warning of settled.warnings) tally.warn(warning);
     const isStale = mission === 'run' && range.end >= now && (await warnOfStaleSources(run, brief));
     const { repair, ...reviewed } = await reviewLedger(session, {

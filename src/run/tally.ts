@@ -28,6 +28,11 @@ export class Tally {
     this.emit({ type: 'warning', code, message });
   }
 
+  /** Answers overlap, so unreadable values are counted in the stored rows when the run is settled. */
+  warnOfAnswer(warning: Warning): void {
+    if (warning.code !== 'unreadable_value') this.warn(warning);
+  }
+
   /** The fingerprints of a stored answer's rows, and how many of them the stream did not hold. */
   addRows(stream: string, fingerprints: readonly number[], arrived: number): void {
     if (this.isFirstRun) return;

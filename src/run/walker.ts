@@ -146,7 +146,7 @@ export class Walker {
     if ('profile' in reply && !borrowed) this.#excess.add(order.span, reply.profile);
     if (this.#excess.steady !== null) walk.planner.stopped ??= stopForExcess(this.stream.source, this.#excess.steady);
     if (details) this.#details.set(reply.id, details);
-    for (const warning of warnings) run.tally.warn(warning);
+    for (const warning of warnings) run.tally.warnOfAnswer(warning);
     for (const time of late) this.late.push(time);
     run.tally.rowsSeen += walk.rowsSeen - seenBefore;
     run.tally.addRows(labelOf(this.stream), fingerprints, arrived);

@@ -81,6 +81,20 @@ onBothDatabases((kind) => {
     expect((await items.run()).warnings.map(({ message }) => /q\d/.exec(message)[0])).toEqual(['q1', 'q2']);
   });
 
+  test('unreadable values are counted over the run, each row once', async () => {
+    const rows = rowsOver('2020-03-01', '2020-05-31', 5).map((row) => (row.id % 9 ? row : { ...row, amount: 'tbd' }));
+    const { warnings } = await (await archiveHarness(database(), { rows, cap: 70 })).run(SPRING);
+    expect(warnings.filter(({ code }) => code === 'unreadable_value')).toMatchObject([
+      { message: expect.stringContaining(`${Math.floor(rows.length / 9)} of ${rows.length}`) },
+    ]);
+  });
+
+  test('a key collision names its partitions', async () => {
+    const answer = ({ shop }) => json({ data: [{ id: 1, day: '2020-01-01', amount: shop.length }] });
+    const items = await listing(answer, 'shop={shop}', { partitions: { shop: ['east', 'north'] } });
+    expect((await items.run()).warnings[0].message).toMatch(/east.*north.*`key` needs shop/);
+  });
+
   test('a later run remembers that cursors never end', async () => {
     const answer = ({ c = 1 }) => json({ data: c > 1 ? [] : rowsOn('2020-01-01', 5, 1), next: +c + 1 });
     const items = await listing(answer, 'c={cursor}', { pagination: { next: 'next' } });
