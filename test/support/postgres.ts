@@ -1,7 +1,7 @@
 // Finds or starts the one Postgres server that all tests share.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
@@ -12,7 +12,7 @@ async function inDocker() {
     const container = await new PostgreSqlContainer('postgres:17-alpine').start();
     return { url: container.getConnectionUri(), stop: () => container.stop() };
   } catch (error) {
-    console.warn(`Docker runs, but Postgres did not start in it: ${error.message}`);
+    console.warn(`Docker runs, but Postgres did not start in it: ${(error as Error).message}`);
     return null;
   }
 }
@@ -21,14 +21,15 @@ function findBinaries() {
   const debian = '/usr/lib/postgresql';
   const versions = existsSync(debian) ? readdirSync(debian).sort((a, b) => Number(b) - Number(a)) : [];
   const places = [...(process.env.PATH ?? '').split(delimiter), ...versions.map((each) => join(debian, each, 'bin'))];
-  const has = (place, name) => existsSync(join(place, process.platform === 'win32' ? `${name}.exe` : name));
+  const has = (place: string, name: string) =>
+    existsSync(join(place, process.platform === 'win32' ? `${name}.exe` : name));
   return places.find((place) => ['initdb', 'pg_ctl', 'postgres'].every((name) => has(place, name)));
 }
 
 async function freePort() {
   const server = createServer();
-  await new Promise((done) => server.listen(0, '127.0.0.1', done));
-  const { port } = server.address();
+  await new Promise<void>((done) => server.listen(0, '127.0.0.1', done));
+  const { port } = server.address() as AddressInfo;
   await new Promise((done) => server.close(done));
   return port;
 }
@@ -40,7 +41,7 @@ async function fromBinaries() {
   // Postgres refuses to run as root.
   const nobody = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : null;
   if (nobody) chownSync(directory, nobody.uid, nobody.gid);
-  const run = (name, ...args) =>
+  const run = (name: string, ...args: string[]) =>
     execFileSync(join(binaries, name), ['-D', 'data', ...args], { cwd: directory, stdio: 'ignore', ...nobody });
   const port = await freePort();
   const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off`;
@@ -55,16 +56,20 @@ async function fromBinaries() {
   };
 }
 
-export default async function setup(project) {
+/** Without a server, `url` is null. */
+export async function findPostgres() {
   const given = process.env.TEST_DATABASE_URL;
-  const server = given ? { url: given } : ((await inDocker()) ?? (await fromBinaries()));
+  const server = given ? { url: given, stop() {} } : ((await inDocker()) ?? (await fromBinaries()));
   if (!server) {
     const notice = 'No Postgres server for the tests: set TEST_DATABASE_URL, start Docker, or install Postgres.';
     if (process.env.CI) throw new Error(notice);
     console.warn(`\n${notice}\nThe tests that need one are SKIPPED. The rest run on the embedded database.\n`);
   }
-  project.provide('postgresUrl', server?.url ?? null);
-  return async () => {
-    await server?.stop?.();
-  };
+  return { url: server?.url ?? null, stop: async () => void (await server?.stop()) };
+}
+
+export default async function setup(project: { provide(name: string, value: unknown): void }) {
+  const { url, stop } = await findPostgres();
+  project.provide('postgresUrl', url);
+  return stop;
 }

@@ -20,7 +20,7 @@ if (existsSync(target)) {
 const cwd = mkdtempSync(join(tmpdir(), 'backfill-fixtures-'));
 const archive = await startArchive({ changed: false });
 
-async function backfill(hour, expected, ...words) {
+async function backfill(hour: string, expected: number, ...words: string[]) {
   const env = { BACKFILL_NOW: `2026-06-15T${hour}:00:00Z` };
   const child = spawn(process.execPath, [join(root, 'dist', 'cli', 'main.js'), ...words], { cwd, env });
   const [[code], stdout, stderr] = await Promise.all([once(child, 'exit'), text(child.stdout), text(child.stderr)]);
@@ -36,11 +36,11 @@ try {
   const out = join(cwd, 'out');
   mkdirSync(out);
   await backfill('10', 0, 'dump', join(out, 'trades.dump'));
-  const expected = {};
+  const expected: Record<string, unknown[]> = {};
   for (const [name, query] of Object.entries(QUERIES)) {
     expected[name] = JSON.parse(await backfill('10', 0, 'sql', query, '--json'));
   }
-  const list = (rows) => `[\n${rows.map((row) => JSON.stringify(row)).join(',\n')}\n]`;
+  const list = (rows: unknown[]) => `[\n${rows.map((row) => JSON.stringify(row)).join(',\n')}\n]`;
   const members = Object.entries(expected).map(([name, rows]) => `"${name}": ${list(rows)}`);
   writeFileSync(join(out, 'expected.json'), `{${members.join(', ')}}\n`);
   const file = join(out, 'database.tar.br');

@@ -1,22 +1,24 @@
-// node source.mjs ROWS [LATENCY_MS]: serves the filings of any window from bytes made in advance, and prints its URL.
+// node source.js ROWS [LATENCY_MS]: serves the filings of any window from bytes made in advance, and prints its URL.
 import { createServer } from 'node:http';
-import { DAY, FIRST_DAY, filingsByDay } from './filings.mjs';
+import type { AddressInfo } from 'node:net';
+import { DAY, FIRST_DAY, filingsByDay } from './filings.js';
 
-const [rows, latency = 0] = process.argv.slice(2).map(Number);
+const [rows = 0, latency = 0] = process.argv.slice(2).map(Number);
 
-const days = [];
+const days: Buffer[] = [];
 const starts = [0];
 for (const filings of filingsByDay(rows)) {
-  days.push(Buffer.from(filings.map((filing) => `,${JSON.stringify(filing)}`).join('')));
-  starts.push(starts.at(-1) + days.at(-1).length);
+  const day = Buffer.from(filings.map((filing) => `,${JSON.stringify(filing)}`).join(''));
+  days.push(day);
+  starts.push((starts.at(-1) ?? 0) + day.length);
 }
 const bytes = Buffer.concat(days.splice(0));
 
-const indexOf = (day) => (Date.parse(day) - Date.parse(FIRST_DAY)) / DAY;
-const startOf = (index) => starts[Math.max(0, Math.min(index, starts.length - 1))];
+const indexOf = (day: string | null) => (Date.parse(day ?? '') - Date.parse(FIRST_DAY)) / DAY;
+const startOf = (index: number) => starts[Math.max(0, Math.min(index, starts.length - 1))] ?? 0;
 
 const server = createServer((request, response) => {
-  const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
+  const { pathname, searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
   if (pathname !== '/filings') return void response.writeHead(404).end();
   const [from, to] = [indexOf(searchParams.get('from')), indexOf(searchParams.get('to'))];
   const parts = ['{"data":[', bytes.subarray(startOf(from) + 1, startOf(to + 1)), ']}'];
@@ -29,7 +31,7 @@ const server = createServer((request, response) => {
   if (latency > 0) setTimeout(answer, latency);
   else answer();
 });
-server.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${server.address().port}/filings`));
+server.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${(server.address() as AddressInfo).port}/filings`));
 
 // It ends with the benchmark, however that ends.
 process.stdin.resume().on('end', () => process.exit());

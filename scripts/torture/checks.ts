@@ -1,17 +1,18 @@
 // What must hold of a database. These read the tables with SQL of their own, and trust no code of backfill's.
-import { textOf } from './source.mjs';
+import type { Query } from './databases.js';
+import { type Item, type Source, textOf } from './source.js';
 
-function expectNone(list, what) {
+function expectNone(list: string[], what: string) {
   if (list.length > 0) throw new Error(`${list.length} ${what}, such as: ${list.slice(0, 3).join('; ')}`);
 }
 
-function repeated(values) {
+function repeated(values: string[]) {
   const seen = new Set();
   return values.filter((value) => seen.has(value) || !seen.add(value));
 }
 
-async function readVersions(query) {
-  const rows = await query(
+async function readVersions(query: Query) {
+  const rows = await query<{ raw: string; state: string }>(
     'select raw, state, record_id::text, valid_from is not null as shown from backfill_store.versions',
   );
   return rows.map(({ raw, ...rest }) => ({ ...rest, id: JSON.parse(raw).id, text: textOf(JSON.parse(raw)) }));
@@ -22,11 +23,11 @@ async function readVersions(query) {
  * `generations` maps each answer to the generation of the source that gave it, and is added to here.
  * Gives how far the run had come.
  */
-export async function checkWindows(query, source, generations) {
-  const [{ migrated }] = await query(`select to_regclass('backfill.windows') is not null as migrated`);
-  if (!migrated) return 'before the migration was committed';
+export async function checkWindows(query: Query, source: Source, generations: Map<number, number>) {
+  const [schema] = await query<{ migrated: boolean }>(`select to_regclass('backfill.windows') is not null as migrated`);
+  if (!schema?.migrated) return 'before the migration was committed';
   if ((await query('select from backfill_store.datasets')).length === 0) return 'before the dataset was registered';
-  const windows = await query(`
+  const windows = await query<{ answer: number; outcome: string; first: string; last: string }>(`
     select answer, outcome, to_char(window_start at time zone 'UTC', 'YYYY-MM-DD') as first,
       to_char((window_end - interval '1 millisecond') at time zone 'UTC', 'YYYY-MM-DD') as last
     from backfill.windows`);
@@ -35,9 +36,8 @@ export async function checkWindows(query, source, generations) {
   const texts = versions.map(({ text }) => text);
   const held = new Set(versions.filter(({ state }) => /^(current|waiting)$/.test(state)).map(({ text }) => text));
   for (const { answer, first, last } of windows.filter(({ outcome }) => outcome === 'complete')) {
-    const due = source.records.filter(
-      ({ day, since }) => first <= day && day <= last && since <= generations.get(answer),
-    );
+    const generation = generations.get(answer) ?? source.generation;
+    const due = source.records.filter(({ day, since }) => first <= day && day <= last && since <= generation);
     const lacking = due.map(textOf).filter((text) => !held.has(text));
     expectNone(lacking, `rows are missing from the complete window ${first} to ${last}`);
   }
@@ -49,8 +49,8 @@ export async function checkWindows(query, source, generations) {
 }
 
 /** The current records are exactly the source's, and nothing is left to settle. */
-export async function checkRecords(query, source) {
-  const stored = (await query('select id::int, day::text, amount::int from backfill.items')).map(textOf);
+export async function checkRecords(query: Query, source: Source) {
+  const stored = (await query<Item>('select id::int, day::text, amount::int from backfill.items')).map(textOf);
   const served = source.records.map(textOf);
   const [isStored, isServed] = [new Set(stored), new Set(served)];
   const [lost, stale] = [served.filter((text) => !isStored.has(text)), stored.filter((text) => !isServed.has(text))];

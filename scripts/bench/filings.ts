@@ -5,12 +5,24 @@ export const LAST_DAY = '2025-12-31';
 export const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 
 export const FIELDS = [
-  ...['symbol', 'company', 'acqName', 'personCategory', 'secType', 'secAcq', 'secVal'],
-  ...['transactionType', 'acqMode', 'heldAfter', 'acqFromDt', 'intimDt', 'date'],
-];
+  'symbol',
+  'company',
+  'acqName',
+  'personCategory',
+  'secType',
+  'secAcq',
+  'secVal',
+  'transactionType',
+  'acqMode',
+  'heldAfter',
+  'acqFromDt',
+  'intimDt',
+  'date',
+] as const;
+export type Filing = Record<(typeof FIELDS)[number], string>;
 
 /** It has no total, so every window needs evidence from other answers. */
-export const configFor = (url, http = {}) => ({
+export const configFor = (url: string, http = {}, window = {}) => ({
   dataset: 'filings',
   timezone: 'Asia/Kolkata',
   time: 'date',
@@ -25,14 +37,20 @@ export const configFor = (url, http = {}) => ({
   },
   null_values: ['', '-'],
   sources: [
-    { name: 'exchange', url_template: `${url}?from={from}&to={to}`, records: 'data', http: { delay: 0, ...http } },
+    {
+      name: 'exchange',
+      url_template: `${url}?from={from}&to={to}`,
+      records: 'data',
+      window,
+      http: { delay: 0, ...http },
+    },
   ],
 });
 
-export const dayOf = (instant) => new Date(instant).toISOString().slice(0, 10);
+export const dayOf = (instant: number) => new Date(instant).toISOString().slice(0, 10);
 
 /** The URLs that a script asks for: 180 days each, as `backfill` does by default. */
-export function* windowUrls(url) {
+export function* windowUrls(url: string) {
   const last = Date.parse(LAST_DAY);
   for (let from = Date.parse(FIRST_DAY); from <= last; from += 180 * DAY) {
     yield `${url}?from=${dayOf(from)}&to=${dayOf(Math.min(from + 179 * DAY, last))}`;
@@ -45,31 +63,31 @@ const HOLDERS = ['Family Trust', 'Holdings Private Limited', 'Employee Welfare F
 const CATEGORIES = ['Promoters', 'Promoter Group', 'Director', 'Employees/Designated Employees', '-'];
 const MODES = ['Market Purchase', 'Market Sale', 'ESOP', 'Off Market', 'Gift', 'Pledge Creation'];
 
-const two = (number) => String(Math.floor(number)).padStart(2, '0');
+const two = (number: number) => String(Math.floor(number)).padStart(2, '0');
 
-function spellDay(instant) {
+function spellDay(instant: number) {
   const date = new Date(instant);
   return `${two(date.getUTCDate())}-${MONTHS[date.getUTCMonth()]}-${date.getUTCFullYear()}`;
 }
 
 /** Few at weekends, more with the years and after each quarter. */
-function weightOf(day, age, random) {
+function weightOf(day: number, age: number, random: () => number) {
   const date = new Date(day);
   const season = date.getUTCMonth() % 3 === 1 ? 1.4 : 0.9;
   return (date.getUTCDay() % 6 === 0 ? 0.1 : 1) * (1 + age) * season * (0.5 + random());
 }
 
 /** The filings of each day, `count` in all and the same every time. No two share a key or a timestamp. */
-export function* filingsByDay(count) {
+export function* filingsByDay(count: number) {
   let state = 2006;
   const random = () => {
     state = (state * 48_271) % 2_147_483_647;
     return state / 2_147_483_647;
   };
-  const below = (limit) => Math.floor(random() * limit);
-  const pick = (list) => list[below(list.length)];
+  const below = (limit: number) => Math.floor(random() * limit);
+  const pick = (list: string[]) => list[below(list.length)] as string;
 
-  function filing(day, place, second) {
+  function filing(day: number, place: number, second: number): Filing {
     const [tree, trade, number] = [pick(TREES), pick(TRADES), below(20)];
     const shares = 10_000 * below(50) + place + 1;
     return {

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -6,9 +6,32 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
-import { embeddedDatabase, serverDatabase } from './databases.mjs';
-import { randomOf } from './random.mjs';
-import { FIRST_DAY, NOW, startSource } from './source.mjs';
+import { type Database, embeddedDatabase, serverDatabase } from './databases.js';
+import { type Random, randomOf } from './random.js';
+import { FIRST_DAY, NOW, type Source, startSource } from './source.js';
+
+export interface Started {
+  readonly child: ChildProcess;
+}
+/** Starts a fault, and gives a function that ends it. */
+export type Disturb = (run: Started) => () => unknown;
+
+interface RunOptions {
+  on?: Database;
+  disturb?: Disturb;
+  expected?: number;
+}
+
+export interface Stage {
+  readonly source: Source;
+  readonly database: Database;
+  readonly random: Random;
+  run(options?: RunOptions): Promise<{ killed: boolean; output: string }>;
+}
+
+export interface PacedStage extends Stage {
+  readonly pace: Awaited<ReturnType<typeof measurePace>>;
+}
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** Optimising PGlite's WebAssembly takes as much processor time as all the rest of a short run. */
@@ -17,7 +40,7 @@ setFlagsFromString(QUICK_START);
 const [BETWEEN_RUNS, LONGEST_RUN] = [600_000, 180_000];
 
 /** Runs `work` with a new source and an empty database: on `server`, or embedded without one. */
-export async function withStage(seed, server, work) {
+export async function withStage<T>(seed: number | string, server: string | null, work: (stage: Stage) => Promise<T>) {
   const directory = mkdtempSync(join(tmpdir(), 'backfill-torture-'));
   const source = await startSource(randomOf(`source ${seed}`));
   writeFileSync(join(directory, 'backfill.json'), JSON.stringify(source.config));
@@ -25,7 +48,7 @@ export async function withStage(seed, server, work) {
   let runs = 0;
 
   /** Always the same command. Unless it is killed, it must end with `expected`. */
-  async function run({ on = database, disturb, expected = 0 } = {}) {
+  async function run({ on = database, disturb, expected = 0 }: RunOptions = {}) {
     const BACKFILL_NOW = new Date(NOW + ++runs * BETWEEN_RUNS).toISOString();
     const child = spawn(process.execPath, [QUICK_START, MAIN, '--from', FIRST_DAY], {
       cwd: directory,
@@ -39,7 +62,7 @@ export async function withStage(seed, server, work) {
       text(child.stderr),
     ]);
     source.removeAllListeners();
-    if (on.relay) on.relay.inspect = null;
+    if (on.server) on.server.relay.inspect = null;
     await calm?.();
     const [killed, output] = [child.killed && signal === 'SIGKILL', outputs.join('')];
     if (killed || code === expected) return { killed, output };
@@ -56,16 +79,17 @@ export async function withStage(seed, server, work) {
 }
 
 /** How long the phases of undisturbed runs take here, so that kills can be spread over them. */
-export const measurePace = (server) =>
+export const measurePace = (server: string | null) =>
   withStage('pace', server, async ({ source, database, run }) => {
-    const [times, now] = [[], () => performance.now()];
-    let created;
+    const [times, now] = [[] as number[], () => performance.now()];
+    let created: number | undefined;
     const poll = setInterval(() => (created ??= existsSync(database.location) ? now() : undefined), 2);
     source.on('request', () => times.push(now()));
     await run().finally(() => clearInterval(poll));
-    const [opening, requests] = [times[0] - created, times.length];
+    // A server has no directory to appear, and its opening is counted in messages.
+    const [opening, requests] = [created === undefined ? 0 : (times[0] ?? created) - created, times.length];
     source.change();
     source.once('request', () => times.push(now()));
     await run();
-    return { opening, requests, updating: now() - times.at(-1) };
+    return { opening, requests, updating: now() - Math.max(...times) };
   });

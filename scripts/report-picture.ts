@@ -1,4 +1,4 @@
-// Makes docs/report.png from the demo's made-up archive. Needs a build, and Chromium or Chrome.
+// npx tsx scripts/report-picture.ts: makes docs/report.png from the demo's made-up archive. Needs a build, and Chromium or Chrome.
 // A directory as the argument also gets the whole page: as HTML, light, dark, narrow and printed.
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,9 +19,10 @@ try {
   const report = join(sandbox.directory, 'report.html');
   const page = await browser.newPage({ viewport: { width: 984, height: 800 } });
   await page.goto(pathToFileURL(report).href);
-  const { y: height } = await page.locator('#runs').boundingBox();
+  const runs = await page.locator('#runs').boundingBox();
+  if (!runs) throw new Error('The report does not show its runs.');
   const path = fileURLToPath(new URL('../docs/report.png', import.meta.url));
-  await page.screenshot({ path, fullPage: true, clip: { x: 0, y: 0, width: 984, height } });
+  await page.screenshot({ path, fullPage: true, clip: { x: 0, y: 0, width: 984, height: runs.y } });
   if (more) {
     copyFileSync(report, join(more, 'report.html'));
     await page.pdf({ path: join(more, 'report.pdf') });
@@ -29,7 +30,7 @@ try {
       ['light', 'light', 984],
       ['dark', 'dark', 984],
       ['narrow', 'light', 400],
-    ]) {
+    ] as const) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 800 });
       await page.screenshot({ path: join(more, `${name}.png`), fullPage: true });

@@ -1,14 +1,14 @@
 // npm run torture [-- --rounds N] [--seed N] [--database embedded|server]. See docs/backups.md.
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
-import findPostgres from '../../test/support/postgres.js';
-import { KILLS_PER_ROUND, playRound } from './round.mjs';
-import { measurePace, withStage } from './stage.mjs';
+import { findPostgres } from '../../test/support/postgres.js';
+import { KILLS_PER_ROUND, playRound } from './round.js';
+import { measurePace, withStage } from './stage.js';
 
 const KINDS = ['embedded', 'server'];
 
 function readOptions() {
-  const text = (value) => ({ type: 'string', default: value });
+  const text = (value: string) => ({ type: 'string', default: value }) as const;
   try {
     const { values } = parseArgs({
       options: { rounds: text('20'), seed: text(String(randomInt(1e6))), database: { type: 'string' } },
@@ -18,19 +18,19 @@ function readOptions() {
       return { rounds: Number(values.rounds), first: Number(values.seed), kinds };
     }
   } catch (error) {
-    console.error(error.message);
+    console.error((error as Error).message);
   }
   console.error('Usage: npm run torture -- [--rounds N] [--seed N] [--database embedded|server]');
   process.exit(2);
 }
 
-async function torture(kind, server, { rounds, first }) {
-  const counts = new Map();
-  const tally = (what, count = 1) => void counts.set(what, (counts.get(what) ?? 0) + count);
+async function torture(kind: string, server: string | null, { rounds, first }: { rounds: number; first: number }) {
+  const counts = new Map<string, number>();
+  const tally = (what: string, count = 1) => void counts.set(what, (counts.get(what) ?? 0) + count);
   const pace = await measurePace(server);
   for (let seed = first; seed < first + rounds; seed++) {
     let step = 'the start';
-    const begin = (name) => {
+    const begin = (name: string) => {
       step = name;
     };
     try {
@@ -38,7 +38,7 @@ async function torture(kind, server, { rounds, first }) {
       console.log(`${kind}, seed ${seed}: passed`);
     } catch (error) {
       process.exitCode = 1;
-      console.log(`${kind}, seed ${seed}: FAILED at ${step}: ${error.message}`);
+      console.log(`${kind}, seed ${seed}: FAILED at ${step}: ${(error as Error).message}`);
       console.log(`  npm run torture -- --database ${kind} --seed ${seed} --rounds 1`);
     }
   }
@@ -47,11 +47,8 @@ async function torture(kind, server, { rounds, first }) {
 
 const options = readOptions();
 const { rounds, first, kinds } = options;
-let server = null;
-const provide = (_name, url) => {
-  server = url;
-};
-const stopPostgres = kinds.includes('server') ? await findPostgres({ provide }) : undefined;
+const postgres = kinds.includes('server') ? await findPostgres() : undefined;
+const server = postgres?.url ?? null;
 try {
   if (kinds.includes('server') && !server) throw new Error('Without a Postgres server, add --database embedded.');
   console.log(`${rounds * kinds.length * KILLS_PER_ROUND} kills, from seed ${first}`);
@@ -59,7 +56,7 @@ try {
   console.log(process.exitCode ? 'Some rounds failed.' : 'Nothing was lost, and nothing was stored twice.');
 } catch (error) {
   process.exitCode = 1;
-  console.error(error.message);
+  console.error((error as Error).message);
 } finally {
-  await stopPostgres?.();
+  await postgres?.stop();
 }

@@ -1,13 +1,14 @@
 // One database's life: faults during its first load, then during updates, while the source changes.
-import { checkRecords, checkWindows } from './checks.mjs';
-import { breakWrites, dropConnections, FAILURE, KILLS } from './faults.mjs';
+import { checkRecords, checkWindows } from './checks.js';
+import { breakWrites, dropConnections, FAILURE, KILLS, type Phase, type Tally } from './faults.js';
+import type { Disturb, PacedStage } from './stage.js';
 
 export const KILLS_PER_ROUND = 5;
 
 /** `tally` counts what happened, and `begin` is told of each step. */
-export async function playRound(stage, { tally, begin }) {
+export async function playRound(stage: PacedStage, { tally, begin }: { tally: Tally; begin(step: string): void }) {
   const { source, database, run, random } = stage;
-  const generations = new Map();
+  const generations = new Map<number, number>();
 
   /** On a copy, so that the next fault meets the database as this one left it. */
   async function check() {
@@ -24,7 +25,7 @@ export async function playRound(stage, { tally, begin }) {
     }
   }
 
-  async function finish(disturb) {
+  async function finish(disturb?: Disturb) {
     await run({ disturb });
     await database.use(async (query) => {
       await checkWindows(query, source, generations);
@@ -32,7 +33,7 @@ export async function playRound(stage, { tally, begin }) {
     });
   }
 
-  async function kill(phase) {
+  async function kill(phase: Phase) {
     // A run that ends before its moment does not count, and the next is killed sooner.
     for (let when = random.fraction(); ; when *= 0.6) {
       begin(`a kill at ${Math.round(when * 100)}% of ${phase}`);
@@ -43,7 +44,7 @@ export async function playRound(stage, { tally, begin }) {
     }
   }
 
-  async function failWrite(isLoaded) {
+  async function failWrite(isLoaded: boolean) {
     begin('a failing write');
     source.change();
     const mend = await breakWrites(stage, isLoaded);
@@ -55,19 +56,19 @@ export async function playRound(stage, { tally, begin }) {
   }
 
   async function drop() {
-    if (!database.relay) return;
+    if (!database.server) return;
     begin('dropped connections');
     source.change();
     await finish(() => dropConnections(stage, tally));
   }
 
   const failsEarly = random.pick([true, false]);
-  for (const phase of ['opening', random.pick(['opening', 'loading']), 'loading']) await kill(phase);
+  for (const phase of ['opening', random.pick<Phase>(['opening', 'loading']), 'loading'] as const) await kill(phase);
   if (failsEarly) await failWrite(false);
   await drop();
   begin('the end of the first load');
   await finish();
-  for (const phase of ['updating', 'updating']) await kill(phase);
+  for (const phase of ['updating', 'updating'] as const) await kill(phase);
   if (!failsEarly) await failWrite(true);
   await drop();
   begin('the last run');

@@ -1,21 +1,27 @@
-const median = (numbers) => {
+import type { Timing } from './processes.js';
+
+export type Results = Map<string, Timing[]>;
+type Target = [text: string, isMet: (figure: number) => boolean];
+
+const median = (numbers: number[]) => {
   const sorted = numbers.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+  return ((sorted[(sorted.length - 1) >> 1] ?? Number.NaN) + (sorted[sorted.length >> 1] ?? Number.NaN)) / 2;
 };
 
-const table = (rows) => [rows[0], rows[0].map(() => '---'), ...rows.slice(1)].map((row) => `| ${row.join(' | ')} |`);
+const table = (head: string[], rows: unknown[][]) =>
+  [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`);
 
-function targetsOf(results) {
-  const seconds = (name) => median(results.get(name)?.map((result) => result.seconds) ?? []);
-  const ratio = (name, base) => seconds(name) / seconds(base);
-  const onPostgres = (name, base) => ratio(`postgres: ${name}`, `postgres: ${base}`);
-  const peak = (pattern) =>
+function targetsOf(results: Results) {
+  const seconds = (name: string) => median(results.get(name)?.map((result) => result.seconds) ?? []);
+  const ratio = (name: string, base: string) => seconds(name) / seconds(base);
+  const onPostgres = (name: string, base: string) => ratio(`postgres: ${name}`, `postgres: ${base}`);
+  const peak = (pattern: RegExp) =>
     Math.max(...[...results].flatMap(([name, own]) => (pattern.test(name) ? own.map((one) => one.megabytes) : [])));
-  const atMost = (limit) => [`at most ${limit}`, (figure) => figure <= limit];
-  const under = (limit) => [`under ${limit}`, (figure) => figure < limit];
+  const atMost = (limit: number): Target => [`at most ${limit}`, (figure) => figure <= limit];
+  const under = (limit: number): Target => [`under ${limit}`, (figure) => figure < limit];
   // A tenth is allowed for noise.
   const noSlower = atMost(1.1);
-  return [
+  const targets: [name: string, figure: number, Target][] = [
     ['first load / floor', onPostgres('first load', 'floor'), atMost(2)],
     ['first load / floor, second target', onPostgres('first load', 'floor'), under(1.6)],
     ['refetch / floor', onPostgres('refetch', 'floor'), atMost(1.5)],
@@ -28,17 +34,18 @@ function targetsOf(results) {
     ['update, large / small archive', onPostgres('large update', 'update'), noSlower],
     ['--help / node -e 0', ratio('--help', 'node -e 0'), under(3)],
     ['one worker / four', ratio('workers: 1', 'workers: 4'), ['at least 3', (figure) => figure >= 3]],
-  ].filter(([, figure]) => Number.isFinite(figure));
+  ];
+  return targets.filter(([, figure]) => Number.isFinite(figure));
 }
 
 /** Two Markdown tables: what was timed, and the targets that those times bear on. */
-export function report(results) {
+export function report(results: Results) {
   const times = [...results].map(([name, own]) => {
-    const of = (key) => own.map((result) => result[key]);
+    const of = (key: 'seconds' | 'cpu' | 'megabytes') => own.map((result) => result[key]);
     const range = [Math.min(...of('seconds')), Math.max(...of('seconds'))].map((each) => each.toFixed(2)).join(' to ');
-    const [seconds, cpu] = ['seconds', 'cpu'].map((key) => median(of(key)).toFixed(2));
+    const [seconds, cpu] = [of('seconds'), of('cpu')].map((figures) => median(figures).toFixed(2));
     const megabytes = Math.max(...of('megabytes')).toFixed(0);
-    return [name, own.length, seconds, own.length > 1 ? range : '', cpu, megabytes, own[0].json?.requests ?? ''];
+    return [name, own.length, seconds, own.length > 1 ? range : '', cpu, megabytes, own[0]?.json?.requests ?? ''];
   });
   const targets = targetsOf(results).map(([name, figure, [target, isMet]]) => [
     name,
@@ -47,8 +54,8 @@ export function report(results) {
     isMet(figure) ? 'met' : 'MISSED',
   ]);
   return [
-    ...table([['process', 'runs', 'median s', 'range', 'CPU s', 'peak MB', 'requests'], ...times]),
+    ...table(['process', 'runs', 'median s', 'range', 'CPU s', 'peak MB', 'requests'], times),
     '',
-    ...table([['figure', 'measured', 'target', ''], ...targets]),
+    ...table(['figure', 'measured', 'target', ''], targets),
   ].join('\n');
 }

@@ -1,30 +1,32 @@
 // Times whole processes against a source on loopback. The method is in docs/performance.md.
 import { cpus, loadavg, totalmem, type } from 'node:os';
 import { parseArgs } from 'node:util';
-import findPostgres from '../../test/support/postgres.js';
-import { PARTS } from './parts.mjs';
-import { ask } from './projects.mjs';
-import { report } from './report.mjs';
+import { findPostgres } from '../../test/support/postgres.js';
+import { PARTS } from './parts.js';
+import { ask } from './projects.js';
+import { type Results, report } from './report.js';
 
 const KINDS = ['postgres', 'embedded'];
-const USAGE = `npm run bench -- [--parts ${Object.keys(PARTS)}] [--databases ${KINDS}] [--rows 200000] [--rounds 3]`;
+const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
+const USAGE = `npm run bench -- [--parts ${PART_NAMES}] [--databases ${KINDS}] [--rows 200000] [--rounds 3]`;
 
 function readOptions() {
-  const defaults = { parts: `${Object.keys(PARTS)}`, databases: `${KINDS}`, rows: '200000', rounds: '3' };
-  const options = Object.entries(defaults).map(([name, text]) => [name, { type: 'string', default: text }]);
-  const { values } = parseArgs({ options: Object.fromEntries(options) });
-  const among = (name, known) => {
-    const given = values[name].split(',');
+  const text = (value: unknown) => ({ type: 'string', default: String(value) }) as const;
+  const { values } = parseArgs({
+    options: { parts: text(PART_NAMES), databases: text(KINDS), rows: text(200_000), rounds: text(3) },
+  });
+  const among = <Word extends string>(name: keyof typeof values, known: Word[]) => {
+    const given = values[name].split(',') as Word[];
     if (given.every((each) => known.includes(each))) return given;
     throw new Error(`--${name} takes ${known.join(', ')}.`);
   };
-  const whole = (name, least, most) => {
+  const whole = (name: keyof typeof values, least: number, most: number) => {
     const number = Number(values[name]);
     if (Number.isInteger(number) && number >= least && number <= most) return number;
     throw new Error(`--${name} takes a whole number from ${least} to ${most}.`);
   };
   return {
-    parts: among('parts', Object.keys(PARTS)),
+    parts: among('parts', PART_NAMES),
     kinds: among('databases', KINDS),
     // The source holds ten times as many in one buffer.
     rows: whole('rows', 1000, 1_000_000),
@@ -32,24 +34,26 @@ function readOptions() {
   };
 }
 
-async function describe(server) {
+type Options = ReturnType<typeof readOptions>;
+
+async function describe(server: string | null) {
   const settings = ['server_version', 'fsync', 'shared_buffers'].map((name) => `current_setting('${name}') as ${name}`);
-  const [found] = server ? await ask(server, `select ${settings}`) : [];
+  const [found] = server ? await ask<Record<string, string>>(server, `select ${settings}`) : [];
   return [
     `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}, Node ${process.version}`,
     found ? `Postgres ${found.server_version}, fsync ${found.fsync}, shared_buffers ${found.shared_buffers}` : [],
-    `load average at the start ${loadavg()[0].toFixed(2)}`,
+    `load average at the start ${loadavg()[0]?.toFixed(2)}`,
   ].flat();
 }
 
-async function bench({ parts, kinds, rows, rounds }) {
-  let server = null;
-  const stop = kinds.includes('postgres') ? await findPostgres({ provide: (_, url) => (server = url) }) : () => {};
+async function bench({ parts, kinds, rows, rounds }: Options) {
+  const postgres = kinds.includes('postgres') ? await findPostgres() : undefined;
+  const server = postgres?.url ?? null;
   try {
     const databases = new Map(kinds.map((kind) => [kind, kind === 'postgres' ? server : null]));
     if (!server) databases.delete('postgres');
     console.log(`${(await describe(server)).join('; ')}. ${rows} rows, and ${10 * rows} in the large archive.\n`);
-    const results = new Map();
+    const results: Results = new Map();
     for (const part of parts) {
       await PARTS[part]({ databases, rows, rounds }, (name, result) => {
         results.set(name, [...(results.get(name) ?? []), result]);
@@ -58,15 +62,15 @@ async function bench({ parts, kinds, rows, rounds }) {
     }
     console.log(`\n${report(results)}`);
   } finally {
-    await stop();
+    await postgres?.stop();
   }
 }
 
-let options;
+let options: Options;
 try {
   options = readOptions();
 } catch (error) {
-  console.error(`${error.message}\nUsage: ${USAGE}`);
+  console.error(`${(error as Error).message}\nUsage: ${USAGE}`);
   process.exit(2);
 }
 await bench(options);

@@ -1,27 +1,33 @@
 // Each fault takes a run that has just started, and gives a function that ends the fault.
 import { existsSync } from 'node:fs';
-import { AMENDMENTS } from './source.mjs';
+import type { Inspect } from './relay.js';
+import { AMENDMENTS } from './source.js';
+import type { PacedStage, Stage, Started } from './stage.js';
+
+export type Tally = (what: string, count?: number) => void;
+type Kill = (run: Started, stage: PacedStage, when: number) => () => void;
+export type Phase = 'opening' | 'loading' | 'updating';
 
 /** About as many as a first run sends to a server until it has migrated and registered its dataset. */
 const OPENING_MESSAGES = 30;
 const MOST_CUTS = 8;
 
-function killer({ child }) {
-  let timer;
+function killer({ child }: Started) {
+  let timer: NodeJS.Timeout | undefined;
   const kill = () => child.kill('SIGKILL');
-  const killIn = (ms) => {
+  const killIn = (ms: number) => {
     timer ??= setTimeout(kill, ms);
   };
   return { kill, killIn, cancel: () => clearTimeout(timer) };
 }
 
 /** `pace` has the figures of an undisturbed run. `when` is a fraction of the phase. */
-export const KILLS = {
+export const KILLS: Record<Phase, Kill> = {
   opening(run, { database, pace }, when) {
     const { kill, killIn, cancel } = killer(run);
-    if (database.relay) {
+    if (database.server) {
       let left = Math.ceil(when * OPENING_MESSAGES);
-      database.relay.inspect = () => void (--left <= 0 && kill());
+      database.server.relay.inspect = () => void (--left <= 0 && kill());
       return cancel;
     }
     // The clock starts once there is a directory, since a kill before that leaves no trace.
@@ -49,23 +55,25 @@ export const KILLS = {
 const CHANCES = { 'a commit of rows': 0.4, 'another commit': 0.03, 'another statement': 0.004 };
 
 /** From the first request on, the server ends all connections once, and the relay cuts some. */
-export function dropConnections({ source, database, random }, tally) {
+export function dropConnections({ source, database, random }: Stage, tally: Tally) {
+  const { server } = database;
+  if (!server) throw new Error('Only a server has connections to drop.');
   let [cuts, terminating] = [0, Promise.resolve(0)];
   const holdingRows = new Set();
-  const inspect = (bytes, connection) => {
+  const inspect: Inspect = (bytes, connection) => {
     const text = bytes.toString('latin1');
     if (/\b(copy|insert into|update) \S*versions_\d/.test(text)) holdingRows.add(connection);
-    let place = 'another statement';
+    let place: keyof typeof CHANCES = 'another statement';
     if (text.includes('commit\0')) place = holdingRows.delete(connection) ? 'a commit of rows' : 'another commit';
     if (cuts >= MOST_CUTS || random.fraction() > CHANCES[place]) return undefined;
-    const cut = random.pick(['before', 'after']);
+    const cut = random.pick(['before', 'after'] as const);
     cuts++;
     tally(`connections cut just ${cut} ${place}`);
     return cut;
   };
   source.once('request', () => {
-    database.relay.inspect = inspect;
-    terminating = database.terminate();
+    server.relay.inspect = inspect;
+    terminating = server.terminate();
   });
   return async () => tally('connections ended by the server', await terminating);
 }
@@ -77,10 +85,10 @@ const WRITES = [
   ['update', 'versions', AMENDMENTS],
   ['insert', 'ledger', 3],
   ['update', 'answers', 1],
-];
+] as const;
 
 /** Makes the database refuse one kind of write from some row on. Gives a function that mends it. */
-export async function breakWrites({ database, random }, isLoaded) {
+export async function breakWrites({ database, random }: Stage, isLoaded: boolean) {
   // Until the first load has ended, there may be no stored row to amend.
   const sure = WRITES.filter(([event, table]) => isLoaded || event !== 'update' || table !== 'versions');
   const [event, table, most] = random.pick(sure);

@@ -3,16 +3,24 @@ import assert from 'node:assert/strict';
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { configFor } from './filings.mjs';
-import { timed, withSource } from './processes.mjs';
-import { MAIN, withProject } from './projects.mjs';
+import { configFor } from './filings.js';
+import { type Timing, timed, withSource } from './processes.js';
+import { MAIN, type Project, withProject } from './projects.js';
+
+interface Setup {
+  /** The server's URL for `postgres`, and null for `embedded`. */
+  databases: Map<string, string | null>;
+  rows: number;
+  rounds: number;
+}
+type Note = (name: string, result: Timing) => void;
 
 const QUICK_ROUNDS = 5;
 /** From here on lies a tenth of the filings. */
 const LAST_TENTH = '2024-07';
 const WORKERS = { rows: 20_000, latency: 300, window: '30d', headStart: 3000 };
 
-async function update(project, name, note) {
+async function update(project: Project, name: string, note: Note) {
   for (let round = 0; round < QUICK_ROUNDS; round++) {
     const result = await project.run([]);
     assert.equal(result.json.records.new, 0, 'new records of an update');
@@ -20,19 +28,19 @@ async function update(project, name, note) {
   }
 }
 
-async function linesIn(file) {
+async function linesIn(file: string) {
   let lines = 0;
   for await (const chunk of createReadStream(file, 'latin1')) lines += chunk.split('\n').length - 1;
   return lines;
 }
 
-const load = ({ databases, rows, rounds }, note) =>
+const load = ({ databases, rows, rounds }: Setup, note: Note) =>
   withSource(rows, 0, async (source) => {
     for (let round = 0; round < rounds; round++) {
       for (const [kind, server] of databases) {
-        const inProject = (work) => withProject(server, configFor(source), work);
-        note(`${kind}: floor`, await inProject(({ script }) => script('floor.mjs', source, rows)));
-        note(`${kind}: typical script`, await inProject(({ script }) => script('typical.mjs', source, rows)));
+        const inProject = <T>(work: (project: Project) => Promise<T>) => withProject(server, configFor(source), work);
+        note(`${kind}: floor`, await inProject(({ script }) => script('floor', source, rows)));
+        note(`${kind}: typical script`, await inProject(({ script }) => script('typical', source, rows)));
         await inProject(async (project) => {
           if (project.creation) note(`${kind}: creation`, project.creation);
           note(`${kind}: first load`, await project.load(rows));
@@ -45,7 +53,7 @@ const load = ({ databases, rows, rounds }, note) =>
     }
   });
 
-const large = ({ databases, rows }, note) =>
+const large = ({ databases, rows }: Setup, note: Note) =>
   withSource(10 * rows, 0, async (source) => {
     for (const [kind, server] of databases) {
       await withProject(server, configFor(source), async (project) => {
@@ -65,19 +73,18 @@ const large = ({ databases, rows }, note) =>
     }
   });
 
-async function help(_, note) {
+async function help(_: Setup, note: Note) {
   for (let round = 0; round < 4 * QUICK_ROUNDS; round++) {
     note('node -e 0', await timed(['-e', '0']));
     note('--help', await timed([MAIN, '--help']));
   }
 }
 
-async function workers({ databases }, note) {
+async function workers({ databases }: Setup, note: Note) {
   const server = databases.get('postgres');
   if (!server) return;
   await withSource(WORKERS.rows, WORKERS.latency, async (source) => {
-    const config = configFor(source, { concurrency: 1, pace: 'worker' });
-    config.sources[0].window = { max: WORKERS.window };
+    const config = configFor(source, { concurrency: 1, pace: 'worker' }, { max: WORKERS.window });
     for (const count of [1, 4]) {
       await withProject(server, config, async (project) => {
         const started = Array.from({ length: count }, () => project.launch(['worker']));
