@@ -60,6 +60,7 @@ const summary = {
   accepted: [],
   warnings: [],
   repair: [],
+  advice: [],
 };
 const textOf = (more) =>
   summaryText(
