@@ -33,7 +33,8 @@ sources:
       filer: _source.display_names.0
     keep_unmapped: true
     total: hits.total.value
-    error: error # it comes with a success status
+    error: [errorMessage, error] # either comes with a success status
+    cut: [timed_out, _shards.failed] # part of the index was not searched, so the rows and the total are short
     window:
       max: 14d
       row_cap: 10000 # the total seems to stop there too

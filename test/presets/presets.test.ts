@@ -89,6 +89,24 @@ test('sec-edgar names a contact, and stays within the depth limit', async () => 
   expect(() => loadConfigText(presetDraft('sec-edgar').text, 'preset', {}, 0)).toThrow(/CONTACT_EMAIL is not set/);
 });
 
+const NO_HITS = { timed_out: false, _shards: { failed: 0 }, hits: { total: { value: 0 }, hits: [] } };
+
+test.each([
+  ['timed_out', { timed_out: true }],
+  ['failed_shards', { _shards: { failed: 2 } }],
+  ['error_message', { errorMessage: 'Task timed out' }],
+])('sec-edgar does not take an answer with %s for the whole', async (name, sign) => {
+  const all = events('2024-01-01', 4, 2);
+  const smaller = { 'dataset: edgar_filings': `dataset: edgar_${name}` };
+  const short = json({ ...NO_HITS, ...sign });
+  const { dataset } = await open('sec-edgar', () => short, { smaller, env: CONTACT });
+  const { gaps } = await dataset.run({ from: '2024-01-01', to: '2024-01-04' });
+  expect(gaps[0].reason).toMatch(/says that it is cut|Task timed out/);
+  await dataset.close();
+  const { run } = await open('sec-edgar', troubled(standIn.edgar(all), 1, short), { smaller, env: CONTACT });
+  expectAll(await run({ from: '2024-01-01', to: '2024-01-04' }), '_id', all);
+});
+
 test('github-issues gets past the cap, a throttle and a timed-out search, with or without a token', async () => {
   const all = events('2024-01-01', 31, 9);
   const smaller = {
@@ -137,7 +155,7 @@ test('arxiv resumes with the token alone, reads the empty answer, and withdraws 
   const { run } = await open('arxiv', standIn.oaiPmh(all));
   const records = await run({ from: '2026-04' });
   expectAll(records, 'identifier', all);
-  expect(records[0]).toMatchObject({ title: 'On things', sets: ['cs'], authors: [{ keyname: 'Doe' }] });
+  expect(records[0]).toMatchObject({ title: 'On\n  things', sets: ['cs'], authors: [{ keyname: 'Doe' }] });
   Object.assign(all[0], { at: Date.parse(NOW), deleted: true });
   expectAll(await run(), 'identifier', all.slice(1));
 });
