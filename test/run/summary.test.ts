@@ -72,12 +72,7 @@ onBothDatabases((kind) => {
 
   test('warnings that differ in a digit are all given', async () => {
     const data = rowsOn('2020-01-01', 3, 1).map((row) => ({ ...row, Q1: 1, Q2: 2 }));
-    const items = await listing(
-      () => json({ data }),
-      '',
-      {},
-      { fields: { day: 'date', q1: { type: 'number', optional: true }, q2: { type: 'number', optional: true } } },
-    );
+    const items = await listing(() => json({ data }), '', {}, { fields: { day: 'date', q1: 'number', q2: 'number' } });
     expect((await items.run()).warnings.map(({ message }) => /q\d/.exec(message)[0])).toEqual(['q1', 'q2']);
   });
 
