@@ -65,13 +65,23 @@ export function openWorkspace(config: string | object | undefined, options: Work
   let temporary: Promise<Database> | undefined;
 
   const isNew = () => !opening && !isServer && isUnused(location);
+  async function open(openOptions?: OpenOptions): Promise<Database> {
+    const { openDatabase } = await import('../store/database.js');
+    const { upgradeRows } = await import('../store/upgrade.js');
+    const opened = await openDatabase(location, openOptions);
+    try {
+      await upgradeRows(opened, dataset, clock, emit);
+      return opened;
+    } catch (error) {
+      await opened.close();
+      throw error;
+    }
+  }
   const database = (openOptions?: OpenOptions) => {
-    opening ??= import('../store/database.js')
-      .then(({ openDatabase }) => openDatabase(location, openOptions))
-      .catch((error: unknown) => {
-        opening = undefined;
-        throw error;
-      });
+    opening ??= open(openOptions).catch((error: unknown) => {
+      opening = undefined;
+      throw error;
+    });
     return opening;
   };
   const shared = { dataset, clock, env, emit, signal };

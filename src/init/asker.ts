@@ -2,6 +2,7 @@ import { quoteFor } from '../collect/answer.js';
 import { pageRequest } from '../collect/request.js';
 import type { Dataset, Source } from '../config/dataset.js';
 import { loadConfig } from '../config/load.js';
+import { WrongEncoding } from '../decode/charset.js';
 import { bodiesOf, decode } from '../decode/decode.js';
 import { type Document, noAnswer } from '../decode/document.js';
 import { isGzip, isZip } from '../decode/unpack.js';
@@ -44,12 +45,17 @@ export interface Asker {
   look(question: Question): Promise<Look>;
   /** Gives the source's refusal of a question, and throws what says nothing about the question. */
   attempt(question: Question): Promise<Look | Failure>;
+  /** Whether an answer was not UTF-8 and named no other charset. */
+  lacksEncoding(): boolean;
   requests(): number;
   close(): Promise<void>;
 }
 
-/** A busy or unreachable source must not be taken for one that has no page 0. */
-const isVerdict = ({ kind, details: { status, retryable } }: Failure) =>
+/** It reads any bytes, so the structure of an answer shows while its charset is unknown. */
+export const TRIAL_ENCODING = 'windows-1252';
+
+/** Whether the source refused this very request. A busy or unreachable one says nothing about it. */
+const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
 /** Every question goes through a config and the collector's own request, so what worked here works in a run. */
@@ -87,9 +93,16 @@ export function createAsker(request: Request, hidden: Hidden, surroundings: Surr
     return answer;
   }
 
+  let lacksEncoding = false;
+
   async function read(answer: HttpAnswer): Promise<Look> {
     const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
-    const [body] = await bodiesOf(answer, { unpack, maxBytes: pasted.http.max_body, quote });
+    const options = { unpack, maxBytes: pasted.http.max_body, quote } as const;
+    const [body] = await bodiesOf(answer, options).catch((error: unknown) => {
+      if (!(error instanceof WrongEncoding)) throw error;
+      lacksEncoding = true;
+      return bodiesOf(answer, { ...options, encoding: TRIAL_ENCODING });
+    });
     if (!body) throw noAnswer('the answer holds no file');
     // Text of no other format is taken for CSV.
     if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
@@ -105,9 +118,10 @@ export function createAsker(request: Request, hidden: Hidden, surroundings: Surr
   return {
     look: async (question) => read(await send(question)),
     async attempt(question) {
-      const answer = await send(question).catch(caught(isVerdict));
+      const answer = await send(question).catch(caught(isRefusal));
       return answer instanceof Failure ? answer : read(answer).catch(caught(() => true));
     },
+    lacksEncoding: () => lacksEncoding,
     requests: clients.requests,
     close: clients.close,
   };

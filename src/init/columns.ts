@@ -3,7 +3,7 @@ import type { Entry } from '../records/entry.js';
 import { canonicalText } from '../records/text.js';
 import { isFields, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { XML_RAW } from '../records/xml-entry.js';
+import { XmlEntry } from '../records/xml-entry.js';
 import { treeOf } from './guess-list.js';
 import { freeName, snakeCase } from './names.js';
 
@@ -61,8 +61,7 @@ export function columnsIn(entries: readonly Entry[], document: Document): Column
   const looked = entries.slice(0, LOOKED_AT);
   const found = new Map<string, readonly string[]>();
   for (const entry of looked) {
-    const raw = entry.raw();
-    visit(document.format === 'xml' && isFields(raw) ? (raw[XML_RAW] ?? raw) : raw, [], found);
+    visit(entry instanceof XmlEntry ? entry.tree() : entry.raw(), [], found);
   }
   const first = looked[0]?.raw();
   const headings = Array.isArray(first) ? headingsIn(document, first.length) : null;

@@ -56,6 +56,7 @@ export function configOf(
   };
   const reading = {
     format: first.document.format,
+    encoding: findings.encoding,
     unpack: first.unpack,
     records: findings.records,
     map: mapped.length > 0 ? Object.fromEntries(mapped.map(({ name, path }) => [name, path])) : undefined,

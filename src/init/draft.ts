@@ -3,7 +3,7 @@ import { CannotRunError, UsageError } from '../model/errors.js';
 import { Failure } from '../model/failure.js';
 import { dayOf } from '../model/grid.js';
 import { pathText } from '../records/path.js';
-import { createAsker, type Surroundings } from './asker.js';
+import { createAsker, type Surroundings, TRIAL_ENCODING } from './asker.js';
 import { checkConfig } from './check.js';
 import { configOf } from './config-of.js';
 import type { Doubt } from './findings.js';
@@ -78,7 +78,11 @@ export async function draftFrom(pasted: Pasted, given: Surroundings): Promise<Dr
     const config = configOf(names, request, hidden, findings);
     // The check tries all but the choices that are left to the user.
     const columns = findings.columns.map((column) => ({ ...column, open: {} }));
-    const tried = configOf(names, request, hidden, { ...findings, columns });
+    const tried = configOf(names, request, hidden, {
+      ...findings,
+      columns,
+      encoding: findings.encoding && TRIAL_ENCODING,
+    });
     const dataset = loadConfigText(writeYaml(tried, [], variables), 'the new config', surroundings.env, now);
     const check = await checkConfig(dataset, findings.span, surroundings);
     const unsure = [...findings.doubts, ...check.doubts].map(({ about, text }) => ({ about, text: redact(text) }));

@@ -14,6 +14,8 @@ export interface Guess<T> {
   readonly doubts: readonly Doubt[];
 }
 
+export const A_RUN_STOPS = 'A run stops until you replace its TODO.';
+
 export const sure = <T>(value: T): Guess<T> => ({ value, doubts: [] });
 export const unsure = <T>(value: T, about: string, text: string): Guess<T> => ({ value, doubts: [{ about, text }] });
 

@@ -1,7 +1,9 @@
 import type { Cheerio, CheerioAPI } from 'cheerio';
+import { greatest } from 'd3-array';
 import type { Element } from 'domhandler';
 import type { Path } from '../config/schema.js';
 import { loadCheerio } from '../records/html-entry.js';
+import { createRowFiller, spreadColumns } from '../records/table-grid.js';
 import { canonicalText } from '../records/text.js';
 import { freeName, snakeCase } from './names.js';
 
@@ -50,21 +52,38 @@ function groupsIn(parent: Element): { selector: string; members: Element[] }[] {
 }
 
 function pathTo(record: Cheerio<Element>, element: Element): string {
-  const simple = [...classesOf(element).map((name) => `.${name}`), element.name];
+  const simple = [...classesOf(element).map((name) => `.${name}`), ...(element.name === 'td' ? [] : [element.name])];
   const found = simple.find((selector) => PLAIN_NAME.test(element.name) && record.find(selector)[0] === element);
-  if (found && element.name !== 'td') return found;
+  if (found) return found;
   const parent = element.parent as Element;
   const step = `:nth-child(${childrenOf(parent).indexOf(element) + 1})`;
-  if (element.name === 'td') return found?.startsWith('.') ? found : `td${step}`;
+  if (element.name === 'td') return `td${step}`;
   return `${parent === record[0] ? ':scope' : pathTo(record, parent)} > ${step}`;
+}
+
+/** The name of each column of the member's table, from its rows of headings. */
+function headingsOf($: CheerioAPI, member: Element | undefined, onGrid: (row: Element) => Element): string[] {
+  const rows = $(member).closest('table').find('tr').toArray();
+  const firstData = rows.findIndex((row) => childrenOf(row).some(({ name }) => name === 'td'));
+  const cells = rows.slice(0, Math.max(firstData, 0)).map((row) => childrenOf(onGrid(row)));
+  const width = Math.max(0, ...cells.map(({ length }) => length));
+  const full = cells.filter(({ length }) => length === width);
+  return Array.from({ length: width }, (_, at) => [...new Set(full.map((row) => $(row[at]).text()))].join(' '));
 }
 
 /** The fields of the members, and how many of them most members have. */
 function fieldsOf($: CheerioAPI, members: readonly Element[]): { paths: Map<string, string>; common: number } {
   const names = new Map<string, string>();
   const counts = new Map<string, number>();
-  const headings = $(members[0]).closest('table').find('tr').first().children('th');
-  const looked = members.slice(0, LOOKED_AT);
+  const fill = createRowFiller();
+  // A run reads a row by the table's grid, so cells are counted on it here too.
+  const onGrid = (element: Element) => {
+    if (element.name !== 'tr') return element;
+    const filled = fill(element) ?? element;
+    return spreadColumns(filled) ?? filled;
+  };
+  const headings = headingsOf($, members[0], onGrid);
+  const looked = members.slice(0, LOOKED_AT).map(onGrid);
   for (const member of looked) {
     const record = $(member);
     const add = (path: string, name: string) => {
@@ -77,7 +96,7 @@ function fieldsOf($: CheerioAPI, members: readonly Element[]): { paths: Map<stri
     for (const element of record.find('*').not('script, style, svg, svg *, button').slice(0, MOST_ELEMENTS)) {
       const path = pathTo(record, element);
       const cell = $(element).closest('td');
-      const heading = cell.length > 0 ? headings.eq(cell.index()).text() : '';
+      const heading = (cell[0] && headings[childrenOf(cell[0].parent as Element).indexOf(cell[0] as Element)]) ?? '';
       const role = /^h\d$/.test(element.name) || element.name === 'a' ? 'title' : element.name === 'time' ? 'time' : '';
       const name = snakeCase(heading) || classesOf(element)[0] || role;
       if (element.attribs.datetime) add(`${path}@datetime`, name);
@@ -122,7 +141,7 @@ export function guessHtmlList(html: string): HtmlList | null {
       const score = text * (common > 2 ? Math.min(common, 8) : common / 4);
       return { ...group, paths, common, score: score * (group.selector.includes('.') ? 1.3 : 1) };
     });
-  const [best] = scored.sort((a, b) => b.score - a.score);
+  const best = greatest(scored, ({ score }) => score);
   if (!best || best.common < 2) return null;
   const { selector, parent, paths } = best;
   // A class may mark the records of several lists, such as one a day.

@@ -1,3 +1,4 @@
+import { least, sort } from 'd3-array';
 import type { Entry } from '../records/entry.js';
 import { textAt } from './columns.js';
 import { type Guess, sure, unsure } from './findings.js';
@@ -6,7 +7,7 @@ import { hasVolatileName } from './guess-volatile.js';
 import { snakeCase } from './names.js';
 import { NULL_WORD } from './time-fields.js';
 
-/** From the names that promise most. */
+/** The names of ids, the most reliable first. */
 const ID_NAMES = [
   /^(?:id|uuid|guid|object_?id|identifier|doi)$/,
   /^(?:uid|ref|reference|key|slug|sku|number)$/,
@@ -18,7 +19,8 @@ const ID_NAMES = [
 const FOREIGN = /user|author|owner|customer|seller|buyer|company|account|category|parent|agency|station|phone|image/;
 const MOST_FIELDS = 6;
 
-function rankOf({ name, type }: TypedColumn): number {
+/** How likely the name is that of an id: 0 is the likeliest, and Infinity is none. */
+function idRank({ name, type }: TypedColumn): number {
   const words = snakeCase(name);
   const rank = type === 'text' || type === 'number' ? ID_NAMES.findIndex((pattern) => pattern.test(words)) : -1;
   if (rank < 0) return Infinity;
@@ -48,13 +50,16 @@ export function guessKey(
 
   const isFilled = ({ path }: TypedColumn) => all.every((entry) => !NULL_WORD.test(textAt(entry, path) || '-'));
   const filled = steady.filter((column) => column !== time && isFilled(column));
-  const ids = filled.filter((column) => rankOf(column) < Infinity).sort((a, b) => rankOf(a) - rankOf(b));
+  const ids = sort(
+    filled.filter((column) => idRank(column) < Infinity),
+    idRank,
+  );
   const id = ids.find((column) => clashes([column]) === 0);
   const size = count(all, steady);
   const among = `among ${size} records`;
-  if (id && rankOf(id) < 2) return sure([id]);
+  if (id && idRank(id) < 2) return sure([id]);
   // A ticker or somebody's id is unique in a short sample, and comes again on another day.
-  if (id && (!time || rankOf(id) < 4))
+  if (id && (!time || idRank(id) < 4))
     return unsure([id], 'key', `${id.name} is unique ${among}. Check that it names one record for good.`);
 
   // Amounts come last: a corrected one would make a second record.
@@ -62,13 +67,11 @@ export function guessKey(
   const key = time ? [time] : [];
   for (const choice of [ids, labels, steady.filter((column) => column !== time)]) {
     while ((clashes(key) > 0 || key.every((column) => column === time)) && key.length < MOST_FIELDS) {
-      const [best] = choice
-        .filter((column) => !key.includes(column))
-        .map((column) => ({ column, left: clashes([...key, column]) }))
-        .sort((a, b) => a.left - b.left);
+      const unused = choice.filter((column) => !key.includes(column));
+      const best = least(unused, (column) => clashes([...key, column]));
       const isAlone = key.length === 1 && key[0] === time && choice === ids;
-      if (!best || (best.left >= clashes(key) && !isAlone)) break;
-      key.push(best.column);
+      if (!best || (clashes([...key, best]) >= clashes(key) && !isAlone)) break;
+      key.push(best);
     }
   }
   const verdict = clashes(key) === 0 ? `These fields tell the records apart, ${among}` : 'No few fields are unique';

@@ -1,3 +1,4 @@
+import { sort } from 'd3-array';
 import { IANAZone } from 'luxon';
 import { DAY, MINUTE } from '../model/duration.js';
 import { createGrid } from '../model/grid.js';
@@ -18,7 +19,7 @@ export const ZONES = `UTC America/New_York Europe/Berlin Asia/Kolkata America/Lo
   /\s+/,
 );
 
-/** Promoted rows and a zone's few hours may put this share outside a window. */
+/** The share of records that must fit. Promoted rows and a wrong time zone put a few outside a window. */
 const MOSTLY = 0.9;
 const CHANGES = /updated|modified|changed|edited|expir|until|deadline/;
 
@@ -65,7 +66,8 @@ export function fieldsInWindow(dates: DateGuess, fields: readonly TimeField[], e
     const share = shareIn(field, entries, spanOf(dates, zone), zone);
     return hints.reduce((sum, holds) => sum * 2 + Number(holds), share === 1 ? 1 : 0);
   };
-  return fields.filter((field) => shareIn(field, entries, loose, 'UTC') >= MOSTLY).sort((a, b) => rank(b) - rank(a));
+  const inWindow = fields.filter((field) => shareIn(field, entries, loose, 'UTC') >= MOSTLY);
+  return sort(inWindow, (field) => -rank(field));
 }
 
 /** The field by which the records come newest first, but for a few promoted ones. */

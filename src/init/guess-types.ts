@@ -3,7 +3,7 @@ import { canonicalDecimal } from '../records/decimal.js';
 import type { Entry } from '../records/entry.js';
 import { type Column, textAt } from './columns.js';
 import { orderOf } from './date-spellings.js';
-import { type Guess, sure, unsure } from './findings.js';
+import { A_RUN_STOPS, type Guess, sure, unsure } from './findings.js';
 import { snakeCase } from './names.js';
 import { NULL_WORD, type TimeField, timeFieldsIn, valuesOf } from './time-fields.js';
 
@@ -36,7 +36,6 @@ export interface KnownTime {
 const LABEL = /(?:^|_)(?:id|uid|code|zip|zipcode|postcode|phone|isbn|ean|sku|cik|ref|version|account|fips)$/;
 const GROUPED_OR_DECIMAL = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
 
-const A_RUN_STOPS = 'A run stops until you replace its TODO.';
 /** Only a placeholder, so that init can try the rest of the config. */
 const TRIAL_YEARS_FROM = 1950;
 

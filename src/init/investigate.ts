@@ -1,3 +1,4 @@
+import { TODO } from '../config/todo.js';
 import { troubleOn } from '../decode/error-page.js';
 import { DAY } from '../model/duration.js';
 import { UsageError } from '../model/errors.js';
@@ -6,7 +7,7 @@ import type { Span } from '../model/span.js';
 import { excerpt } from '../records/text.js';
 import type { Asker, Look } from './asker.js';
 import { type Column, columnsIn, textAt } from './columns.js';
-import { type Doubt, type Guess, sure, unsure } from './findings.js';
+import { A_RUN_STOPS, type Doubt, type Guess, sure, unsure } from './findings.js';
 import { guessCut } from './guess-cut.js';
 import { fixedDates, guessDates } from './guess-dates.js';
 import { guessHtmlList } from './guess-html.js';
@@ -29,6 +30,8 @@ import { datesFor, tryWindow, type Window } from './try-window.js';
 export interface Findings {
   readonly kind: 'archive' | 'feed' | 'catalogue';
   readonly first: Look;
+  /** A TODO, where the answers are not UTF-8 and name no other charset. */
+  readonly encoding: string | undefined;
   readonly records: string | undefined;
   readonly columns: readonly TypedColumn[];
   readonly key: readonly TypedColumn[];
@@ -49,7 +52,7 @@ interface List {
   readonly columns?: readonly Column[];
 }
 
-/** Under the usual limits on a window's width. */
+/** The width of a window that is asked for to see paging. Many sources allow no more than 90 days. */
 const WIDE = 89 * DAY;
 /** A larger answer is not asked for twice. */
 const MOST_BYTES_REPEATED = 1 << 20;
@@ -182,9 +185,17 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
   const grid = found && createGrid(found.dates.unit, found.zone);
   const feed =
     'The newest records come first, so an update stops at known ones. Take this out to read all on every run.';
+  const encoding = asker.lacksEncoding()
+    ? unsure(
+        `${TODO}the source's charset, such as windows-1252 for Western Europe`,
+        'encoding',
+        `The answers are not UTF-8, and do not say what they are. ${A_RUN_STOPS}`,
+      )
+    : sure(undefined);
   return {
     kind,
     first,
+    encoding: encoding.value,
     records,
     columns,
     key: key.value,
@@ -196,7 +207,7 @@ export async function investigate(asker: Asker, request: Request, hidden: Hidden
     cut,
     empty: empty.value,
     doubts: [
-      ...[list, window, paging, total, empty, types, volatile, key].flatMap((guess) => guess?.doubts ?? []),
+      ...[encoding, list, window, paging, total, empty, types, volatile, key].flatMap((guess) => guess?.doubts ?? []),
       ...requestDoubts(request, free, paging.value, found),
       ...(kind === 'feed' ? [{ about: 'order', text: feed }] : []),
     ],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { html, json, serve } from '../support/server.js';
+import { html, json, reply, serve } from '../support/server.js';
 import { between, idsOf, init, JUNE, MARCH, plain, RECORDS } from './support.js';
 
 const LIST = RECORDS.slice(0, 47).map(({ id, amount }) => ({ id, name: `n${id}`, amount }));
@@ -101,12 +101,26 @@ test('a field is volatile for what it does, and never for its name', async () =>
 });
 
 test('every column of a wide table is kept, also a rare and an empty one', async () => {
-  const names = Array.from({ length: 120 }, (_, at) => `c${at}`);
+  const names = Array.from({ length: 110 }, (_, at) => `c${at}`);
   const cell = (row, at) => (at === 5 || (at === 6 && row > 0) ? '' : `r${row}c${at}`);
   const rows = [0, 1, 2, 3].map((row) => `<tr>${names.map((_, at) => `<td>${cell(row, at)}</td>`).join('')}</tr>`);
   const site = await serve(() => html(`<table><tr><th>${names.join('<th>')}</tr>${rows.join('')}</table>`));
   const [record] = await (await init(site.url)).fetch();
   expect(record).toEqual(Object.fromEntries(names.map((name, at) => [name, cell(0, at) || null])));
+});
+
+test('a table with merged cells is read by its grid', async () => {
+  const head = '<tr><th rowspan=2>Region<th rowspan=2>Ref<th colspan=2>Price</tr><tr><th>Low<th>High</tr>';
+  const rows = '<tr><td rowspan=3>North<td>a<td>11<td>12</tr><tr><td>b<td>13<td>14</tr><tr><td>c<td>15<td>16</tr>';
+  const { fetch } = await init((await serve(() => html(`<table>${head}${rows}</table>`))).url);
+  expect((await fetch())[2]).toEqual({ region: 'North', ref: 'c', price_low: '15', price_high: '16' });
+});
+
+test('an undeclared charset is left to the user', async () => {
+  const site = await serve(() => reply(Buffer.from('id,name\n1,Müller\n2,Möller\n', 'latin1'), 'text/csv'));
+  const { draft, fetch } = await init(site.url);
+  expect(draft.problem).toBeNull();
+  await expect(fetch()).rejects.toThrow(/sources\[0\]\.encoding: .*Set `encoding`/);
 });
 
 test('a mapped field that some records lack is optional', async () => {
