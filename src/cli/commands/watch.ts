@@ -34,6 +34,9 @@ export const watch = defineCommand({
   async run({ every = '5m', cycles, notify }, context) {
     const options = { every: intervalOf(every), cycles: cyclesOf(cycles), notify };
     const workspace = await context.workspace();
+    const { plan } = await import('../../api/operations.js');
+    // An update that cannot be planned must leave no new database behind.
+    if (workspace.isNew()) await plan(workspace, {});
     const { runDataset } = await import('../../run/run.js');
     const { watchDataset } = await import('../../watch/watch.js');
     const { harmlessData } = await import('../print/data.js');
