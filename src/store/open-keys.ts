@@ -51,6 +51,7 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
       ${millis('valid_from')} as "validFrom", ${sql.raw(withRaw ? 'raw' : "''")} as raw
     from (${ofKeys} and gone_at is null union all ${ofKeys} and gone_at is not null) v`.execute(db);
   const origins = await readOrigins(db, catalog, [...new Set(rows.map(({ answer }) => answer))]);
+  // `order by` makes a planner without statistics take the primary key. The other index would read all misses for each key.
   const { rows: misses } = await sql<LoadedMiss & { rowHash: string }>`
     select ctid::text as address, ${hex('row_hash')} as "rowHash", stream, answer
     from unnest(${hashArray(keys)}) as wanted, lateral (

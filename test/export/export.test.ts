@@ -63,6 +63,25 @@ onBothDatabases((kind) => {
     );
   });
 
+  test('every format has `_unreadable` if a selected record needs it, and only then', async () => {
+    const { text, lines, session } = await holding([...numbered(2), { id: 3, day: '2020-02-01', amount: '<0.005' }]);
+    const expected = [null, null, { amount: '<0.005' }];
+    expect((await lines()).map((record) => record._unreadable)).toEqual(expected);
+    expect(parse(await text(), { columns: true }).map((row) => row._unreadable)).toEqual([
+      '',
+      '',
+      '{"amount":"<0.005"}',
+    ]);
+    const read = [];
+    for await (const record of readRecords(database(), session.dataset, {}, NOW)) read.push(record._unreadable);
+    expect(read).toEqual(expected);
+    const out = join(scratch(), 'items.parquet');
+    await text({ out });
+    const rows = await (await duckdb())(`select _unreadable from '${out}' order by id`);
+    expect(rows.map((row) => JSON.parse(row._unreadable))).toEqual(expected);
+    expect(await text({ to: '2020-01' })).not.toContain('_unreadable');
+  });
+
   test("records come by time, and a range is cut in the dataset's zone", async () => {
     const days = ['2020-03-01T00:00:00+05:30', 'never', '2020-02-29T23:59:59+05:30', '2020-03-31T23:59:59+05:30'];
     const { lines } = await holding(

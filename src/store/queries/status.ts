@@ -8,8 +8,6 @@ export interface RunTally {
   readonly new: number;
   readonly amended: number;
   readonly withdrawn: number;
-  /** How many of its windows ended in each outcome. */
-  readonly outcomes: Readonly<Record<string, number>>;
 }
 
 const datasetId = (name: string) => sql`(select id from backfill_store.datasets where name = ${name})`;
@@ -46,11 +44,6 @@ export async function recentRuns(db: Db, name: string, limit: number): Promise<R
     .orderBy('id', 'desc')
     .limit(limit)
     .execute();
-  const { rows } = await sql<{ run: number; outcome: string; windows: string }>`
-    select run, outcome, count(*) as windows
-    from backfill.windows
-    where dataset = ${name} and run >= ${runs.at(-1)?.id ?? 0}
-    group by run, outcome`.execute(db);
   return runs.map((run) => ({
     startedAt: run.started_at.getTime(),
     askedStart: run.asked_start?.getTime() ?? null,
@@ -58,8 +51,5 @@ export async function recentRuns(db: Db, name: string, limit: number): Promise<R
     new: Number(run.new_records),
     amended: Number(run.amended_records),
     withdrawn: Number(run.withdrawn_records),
-    outcomes: Object.fromEntries(
-      rows.filter((row) => row.run === run.id).map((row) => [row.outcome, Number(row.windows)]),
-    ),
   }));
 }
