@@ -28,15 +28,8 @@ export function describeUnreadable(dataset: Dataset, field: Field, counts: Value
 }
 
 /** `dd/MM/yyyy` for `MM/dd/yyyy` and the reverse. Nobody writes the day before the month after a year. */
-function swapDayAndMonth(format: string): string {
-  return format.replace(
-    /^([^yM]*?)(?<!d)(dd?)([^a-z]*)(MM?)(?!M)|^([^ydM]*?)(MM?)([^a-z]*)(dd?)/i,
-    (whole, ...groups) => {
-      const [before, first, between, second] = groups.slice(groups[0] === undefined ? 4 : 0);
-      return /^(d+M+|M+d+)$/.test(first + second) ? before + second + between + first : whole;
-    },
-  );
-}
+const swapDayAndMonth = (format: string): string =>
+  format.replace(/(?<!y.*|[dM])(?:(dd?)([^a-zA-Z]*)(MM?)|(MM?)([^a-zA-Z]*)(dd?))(?![dM])/, '$3$2$1$6$5$4');
 
 /** The field as it would be under the other convention, where there are two and the config may have the wrong one. */
 export function rivalOf(field: Field): Field | null {
