@@ -55,6 +55,8 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
   _record_id: number;
   _source: string;
   _first_seen: string;
+  /** The texts that were not of their field's type, by field. */
+  _unreadable?: Record<string, string> | null;
   _valid_from?: string;
   _valid_to?: string | null;
   _change?: 'new' | 'amended' | 'withdrawn';
