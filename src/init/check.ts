@@ -38,7 +38,9 @@ export async function checkConfig(dataset: Dataset, span: Span | null, surroundi
   const clients = createHttpClients({ ...surroundings, dataset });
   try {
     const partition = { label: null, values: {} };
-    const target = { dataset, source, partition, client: clients.clientFor(source), emit: surroundings.emit };
+    const { clock, emit, signal } = surroundings;
+    const sleep = (ms: number) => clock.sleep(ms, signal);
+    const target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
     let pages = 0;
     const collected = await collectWindow(target, { span, enough: () => ++pages >= PAGES });
     const { failure, misfit, rows } = collected;

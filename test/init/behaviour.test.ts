@@ -21,7 +21,8 @@ describe('paging', () => {
     ['/list/2', ({ path }) => from((path.split('/')[2] - 1) * 20)],
   ])('%s leads to every record', async (path, answer) => {
     const site = await serve((request) => json({ data: answer(request) }));
-    const { fetch } = await init(site.url + path);
+    const { source, fetch } = await init(site.url + path);
+    expect(source.pagination).toEqual(path.includes('s=') ? { type: 'offset', start: 0 } : { type: 'page', start: 1 });
     expect(site.requests.length).toBeLessThan(15);
     expect(idsOf(await fetch())).toEqual(idsOf(LIST));
   });

@@ -45,7 +45,11 @@ export async function init(given) {
     const span = from ? { start: Date.parse(from), end: Date.parse(end) } : null;
     const { rows, failure } = await collectWindow(target, { span }).finally(clients.close);
     if (failure) throw failure;
-    return rows.map(({ typed }) => Object.fromEntries(dataset.fields.map(({ name }, index) => [name, typed[index]])));
+    // Pages may overlap, and the store keeps such a row once.
+    const distinct = [...new Map(rows.map((row) => [row.rowHash, row])).values()];
+    return distinct.map(({ typed }) =>
+      Object.fromEntries(dataset.fields.map(({ name }, index) => [name, typed[index]])),
+    );
   };
   const unsure = draft.unsure.map(({ about }) => about);
   return { draft, config, source: config.sources[0], fetch, unsure, events };
