@@ -1,5 +1,7 @@
 import { connect, createServer } from 'node:net';
+import { CompiledQuery, sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { CopyData } from '../../src/store/backend.js';
 import { openDatabase } from '../../src/store/database.js';
 import { hasPostgres, newLocation, onBothDatabases, openForTest, queryServer } from '../support/databases.js';
 import { bench, days, item, sorted } from '../support/store.js';
@@ -46,6 +48,23 @@ test('no message holds the password', async () => {
 });
 
 onBothDatabases((kind) => {
+  test('a fault of the program is not taken for a lost connection', async () => {
+    const { db } = await openForTest(await newLocation(kind));
+    const fault = new RangeError('not the network');
+    const fail = () => {
+      throw fault;
+    };
+    function* failingRows() {
+      yield Buffer.from('PGCOPY\n');
+      fail();
+    }
+    const copy = CompiledQuery.raw('backfill_store.migrations', [new CopyData(failingRows())]);
+    await expect(db.transaction().execute((tx) => tx.executeQuery(copy))).rejects.toBe(fault);
+    await expect(sql`select ${{ toPostgres: fail }}::text`.execute(db)).rejects.toBe(fault);
+    await expect(sql`select ${1}::int, $2::int`.execute(db)).rejects.toMatchObject({ code: '08P01' });
+    expect((await sql`select 1 as one`.execute(db)).rows).toEqual([{ one: 1 }]);
+  });
+
   test('a newer schema is refused', async () => {
     const location = await newLocation(kind);
     const database = await openDatabase(location);

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import { CannotRunError } from '../../model/errors.js';
-import { createPool, reasonOf } from '../backend.js';
+import { createPool, LOCAL_SETTINGS, reasonOf } from '../backend.js';
 import type { Database } from '../database.js';
 import type { Run } from './stored-dataset.js';
 
@@ -8,8 +9,7 @@ const FIRST_FETCH = 50;
 const MOST_ROWS = 1000;
 /** How many characters a fetch aims at, so that large records come in smaller batches. */
 const FETCH_SIZE = 200_000;
-
-let cursors = 0;
+const STAY_IN_SESSION = `commit and chain; ${LOCAL_SETTINGS}; set local idle_in_transaction_session_timeout = 0`;
 
 /** The answer to one query, kept by the database and read from it in batches. */
 export interface Snapshot<Row> {
@@ -25,18 +25,23 @@ const sizeOf = (rows: readonly object[]): number =>
   rows.reduce((size, row) => Object.values(row).reduce((sum, value) => sum + (value?.length ?? 8), size), 0);
 
 /**
- * `prepare` and the query that it gives see one state of the database. The cursor outlives their transaction, so
- * between two fetches the embedded database's only connection is free. On a server it has a connection of its own,
- * so a reader that stops halfway holds up neither other queries nor closing the database.
+ * `prepare` and the query that it gives see one state of the database. The cursor outlives their transaction, so it
+ * holds no lock, and between two fetches the embedded database's only connection is free.
+ *
+ * On a server it has a connection of its own, so a reader that stops halfway holds up neither other queries nor closing
+ * the database. An empty transaction stays open there, because a pooler gives the session away when none is.
  */
 export async function takeSnapshot<Row extends object, Found>(
   database: Database,
   signal: AbortSignal | undefined,
   prepare: (run: Run) => Promise<readonly [Found, RawBuilder<Row> | null]>,
 ): Promise<readonly [Found, Snapshot<Row>]> {
-  const isOwnPool = database.kind === 'server';
-  const pool = isOwnPool ? createPool({ ...database.pool.options, max: 1, idleTimeoutMillis: 0 }) : database.pool;
-  const cursor = `snapshot_${++cursors}`;
+  const isServer = database.kind === 'server';
+  // The pool hides its password from being copied.
+  const pool = isServer
+    ? createPool({ ...database.pool.options, password: database.pool.options.password, max: 1, idleTimeoutMillis: 0 })
+    : database.pool;
+  const cursor = `snapshot_${randomUUID().replaceAll('-', '')}`;
   const fail = (error: unknown): never => {
     throw cannotRead(database, error);
   };
@@ -48,11 +53,11 @@ export async function takeSnapshot<Row extends object, Found>(
       return (await client.query(text, [...parameters]).catch(fail)).rows;
     };
     try {
-      await run(sql`begin isolation level repeatable read read only`);
+      await run(sql.raw(`begin isolation level repeatable read read only; ${LOCAL_SETTINGS}`));
       await run(sql`set local cursor_tuple_fraction = 1; set local work_mem = '32MB'`);
       const [found, query] = await prepare(run);
       await run(sql`declare ${sql.id(cursor)} scroll cursor with hold for ${query ?? sql`select where false`}`);
-      await run(sql`commit`);
+      await run(isServer ? sql.raw(STAY_IN_SESSION) : sql`commit`);
       return found;
     } catch (error) {
       await client.query('rollback').catch(() => {});
@@ -82,14 +87,14 @@ export async function takeSnapshot<Row extends object, Found>(
 
   // If this fails, the connection has ended, and the cursor with it.
   async function close(): Promise<void> {
-    await pool.query(`close ${cursor}`).catch(() => {});
-    if (isOwnPool) await pool.end();
+    await pool.query(`close ${cursor}${isServer ? '; commit' : ''}`).catch(() => {});
+    if (isServer) await pool.end();
   }
 
   try {
     return [await declare(), { batches, close }];
   } catch (error) {
-    if (isOwnPool) await pool.end();
+    if (isServer) await pool.end();
     throw error;
   }
 }

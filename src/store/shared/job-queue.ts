@@ -1,8 +1,7 @@
-import { sql } from 'kysely';
+import { CompiledQuery, sql } from 'kysely';
 import PgBoss from 'pg-boss';
 import type { Clock } from '../../model/clock.js';
-import { ConnectionLost, endsConnection, reasonOf } from '../backend.js';
-import type { Database } from '../database.js';
+import type { Database, Db } from '../database.js';
 import { retrying } from '../transaction.js';
 import { LIVE_PROCESSES, SIGNS_OF_LIFE_SINCE } from './processes.js';
 
@@ -37,24 +36,30 @@ const JOBS = sql.table(`${SCHEMA}.job`);
 
 /** pg-boss on the database's own connections. Its timeouts are off, since a window may rightly take hours. */
 export async function openJobQueue(database: Database, clock: Clock, name: string): Promise<JobQueue> {
-  const { db, pool, label } = database;
-  const executeSql = (text: string, values: unknown[]) =>
-    pool.query(text, values).catch((error: unknown) => {
-      throw endsConnection(error)
-        ? new ConnectionLost(`Cannot reach the queue at ${label}: ${reasonOf(error)}.`)
-        : error;
-    });
+  const { db } = database;
+  let connection: Db = db;
+  const executeSql = (text: string, values: unknown[] = []) => connection.executeQuery(CompiledQuery.raw(text, values));
   const insisting = <T>(operation: () => Promise<T>) => retrying(database, clock, operation);
-  const boss = await insisting(() =>
-    db.transaction().execute(async (tx) => {
-      // Processes that set pg-boss up at the same moment deadlock, or trip over each other's tables.
-      await sql`select pg_advisory_xact_lock(hashtext(${SCHEMA}))`.execute(tx);
-      const opened = new PgBoss({ db: { executeSql }, schema: SCHEMA, supervise: false, schedule: false });
-      await opened.start();
-      await opened.createQueue(name);
-      return opened;
-    }),
+  // Processes that set pg-boss up at the same moment deadlock, or trip over each other's tables. The step runs on the
+  // connection that holds the lock, because those who wait for it may have taken all the others of a pooler.
+  const alone = <T>(step: () => Promise<T>) =>
+    insisting(() =>
+      db
+        .transaction()
+        .setIsolationLevel('read committed')
+        .execute(async (tx) => {
+          await sql`select pg_advisory_xact_lock(hashtext(${SCHEMA}))`.execute(tx);
+          connection = tx;
+          return step().finally(() => {
+            connection = db;
+          });
+        }),
+    );
+  // These are two steps, because pg-boss commits once it has made its schema, and that frees the lock.
+  const boss = await alone(() =>
+    new PgBoss({ db: { executeSql }, schema: SCHEMA, supervise: false, schedule: false }).start(),
   );
+  await alone(() => boss.createQueue(name));
 
   return {
     add: ({ id, owner, text }) => insisting(async () => void (await boss.send(name, { owner, text }, { id }))),
