@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { readFile, rm } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import { CannotRunError, messageOf } from '../../model/errors.js';
-import { type Backend, createPool } from '../backend.js';
+import { type Backend, createPool, SESSION_SETTINGS } from '../backend.js';
 import { dataIn, holdsPostgresFiles } from './directory.js';
+import { ignoreInGit, makeDirectory } from './files.js';
 import { lockDirectory } from './lock.js';
 import { ThreadSocket } from './socket.js';
 import { startThread } from './thread.js';
@@ -29,7 +30,7 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
       `${directory} holds the files of a Postgres. Give --database a server's URL, or the directory around it.`,
     );
   }
-  await mkdir(directory, { recursive: true });
+  makeDirectory(directory);
   const unlock = await lockDirectory(directory, lockWait);
   if (!unlock) {
     throw new CannotRunError(
@@ -42,6 +43,9 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
     const data = dataIn(directory);
     const create = !existsSync(data);
     if (!create) await checkFormat(data);
+    if (!create) ignoreInGit(data);
+    // A directory that the user chose may hold files of theirs. The usual one is hidden whole, with its lock.
+    if (basename(directory) === '.backfill') ignoreInGit(directory);
     // A kill can leave it empty, and Postgres then never starts again. The directory's lock does its job.
     await rm(join(data, 'postmaster.pid'), { force: true });
     await thread.send({ type: 'open', directory: data, create });
@@ -50,7 +54,15 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
     throw error;
   }
   const stream = () => new ThreadSocket(thread);
-  const pool = createPool({ stream, max: 1, idleTimeoutMillis: 0, ssl: false, user: 'postgres' });
+  const pool = createPool({
+    stream,
+    max: 1,
+    idleTimeoutMillis: 0,
+    ssl: false,
+    sslnegotiation: 'postgres',
+    user: 'postgres',
+    onConnect: (client) => client.query(SESSION_SETTINGS),
+  });
   return {
     kind: 'embedded',
     label: directory,

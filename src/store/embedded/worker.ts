@@ -1,9 +1,7 @@
 // PGlite computes on the thread that calls it. Here it keeps no timer, socket or Ctrl-C waiting.
-import { existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
 import { parentPort } from 'node:worker_threads';
-import { PGlite } from '@electric-sql/pglite';
+import type { PGlite } from '@electric-sql/pglite';
+import { createPglite, openPglite } from './pglite.js';
 
 export type Request =
   | { readonly type: 'open'; readonly directory: string; readonly create: boolean }
@@ -18,24 +16,10 @@ export interface Reply {
   readonly error?: { readonly message: string; readonly code: string | undefined };
 }
 
-/** Made by the build. It saves the seconds that initdb takes. */
-const EMPTY_DATABASE = fileURLToPath(new URL('../../empty-database.tgz', import.meta.url));
 /** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */
 const BYTES_BETWEEN_CHECKPOINTS = 128 * 2 ** 20;
 /** In PGlite's own file system, which is memory. Its `/dev/blob` hands over one byte at a time. */
 const COPY_FILE = '/tmp/copy';
-
-/** A process that is killed on the way leaves no half-made database. */
-async function create(directory: string): Promise<void> {
-  const draft = `${directory}.new`;
-  await rm(draft, { recursive: true, force: true });
-  if (existsSync(EMPTY_DATABASE)) {
-    const { extract } = await import('tar');
-    await mkdir(draft, { mode: 0o700 });
-    extract({ file: EMPTY_DATABASE, cwd: draft, sync: true, strict: true, preserveOwner: false, noMtime: true });
-  } else await (await PGlite.create(draft)).close();
-  await rename(draft, directory);
-}
 
 let pglite: PGlite;
 let copiedBytes = 0;
@@ -51,8 +35,8 @@ async function exchange(bytes: Uint8Array): Promise<Uint8Array> {
 async function serve(request: Request): Promise<Uint8Array | undefined> {
   switch (request.type) {
     case 'open':
-      if (request.create) await create(request.directory);
-      pglite = await PGlite.create(request.directory);
+      if (request.create) await createPglite(request.directory);
+      pglite = await openPglite(request.directory);
       return;
     case 'wire':
       return exchange(request.bytes);
