@@ -6,20 +6,40 @@ import { onOneLine } from './json-members.js';
 
 const { builtins } = pg.types;
 const TEXT_LIST = 1009;
+const TSTZRANGE = 3910;
+const TSTZMULTIRANGE = 4534;
 
 type ToJson = (text: string) => string;
 
 const asText: ToJson = (text) => JSON.stringify(text);
 /** NaN and Infinity are no JSON numbers. */
 const asNumber: ToJson = (text) => (/^-?\d/.test(text) ? text : asText(text));
+
+const TIME = /(\d{4,})-(\d\d)-(\d\d) ([\d:]{8})(\.\d+)?([+-][\d:]+)( BC)?/g;
+
+/** Spells each instant in a value as Postgres does in UTC. The fraction stays text, since a Date has no microseconds. */
+const inUtc = (text: string): string =>
+  text.replace(TIME, (whole, year, month, day, time: string, fraction = '', offset: string, era) => {
+    const seconds = (clock: string) =>
+      clock.split(':').reduce((sum, part, at) => sum + Number(part) * 60 ** (2 - at), 0);
+    const date = new Date(0);
+    date.setUTCFullYear(era ? 1 - year : Number(year), month - 1, Number(day));
+    date.setUTCSeconds(seconds(time) - (offset.startsWith('-') ? -1 : 1) * seconds(offset.slice(1)));
+    const utcYear = date.getUTCFullYear();
+    if (Number.isNaN(utcYear)) return whole;
+    const rest = date.toISOString().slice(-20, -5).replace('T', ' ');
+    return `${String(utcYear > 0 ? utcYear : 1 - utcYear).padStart(4, '0')}${rest}${fraction}+00${utcYear > 0 ? '' : ' BC'}`;
+  });
+
 const asTime: ToJson = (text) =>
   asText(
-    text.replace(
+    inUtc(text).replace(
       /^(\d{4}-\d\d-\d\d) ([\d:]{8})\.?(\d*)(\+00)?$/,
       (_, day: string, time: string, fraction: string, utc?: string) =>
         `${day}T${time}.${fraction.padEnd(3, '0')}${utc ? 'Z' : ''}`,
     ),
   );
+const asTimeRange: ToJson = (text) => asText(inUtc(text));
 
 const parseList: (text: string) => unknown[] = pg.types.getTypeParser(TEXT_LIST as number);
 
@@ -42,6 +62,8 @@ const TYPES: [type: number, list: number, toJson: ToJson][] = [
   [builtins.JSONB, 3807, onOneLine],
   [builtins.TIMESTAMP, 1115, asTime],
   [builtins.TIMESTAMPTZ, 1185, asTime],
+  [TSTZRANGE, 3911, asTimeRange],
+  [TSTZMULTIRANGE, 6153, asTimeRange],
   [builtins.DATE, 1182, asText],
   [builtins.TEXT, TEXT_LIST, asText],
   [builtins.VARCHAR, 1015, asText],
@@ -69,10 +91,10 @@ function distinctNames(names: readonly string[]): string[] {
   });
 }
 
-/** The result of one read-only statement, in at least one batch. */
-export async function* queryDatabase(database: Database, query: string): AsyncGenerator<ResultBatch> {
+/** The result of one read-only statement, in at least one batch. It cuts days in `timezone`, and gives instants in UTC. */
+export async function* queryDatabase(database: Database, query: string, timezone = 'UTC'): AsyncGenerator<ResultBatch> {
   if (/^[\s;]*$/.test(query)) throw new UsageError('The query is empty. Try "select * from windows".');
-  for await (const { columns, rows } of runUserQuery(database, query)) {
+  for await (const { columns, rows } of runUserQuery(database, query, timezone)) {
     const spellers = columns.map(({ type }) => TO_JSON.get(type) ?? asText);
     const names = distinctNames(columns.map(({ name }) => name));
     yield {

@@ -6,9 +6,9 @@ import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 
 onBothDatabases((kind) => {
   const database = sharedDatabase(kind);
-  const printed = async (query, print = printResultJson) => {
+  const printed = async (query, print = printResultJson, zone = 'UTC') => {
     const chunks = [];
-    await print(queryDatabase(database(), query), { write: async (chunk) => chunks.push(chunk), note() {} });
+    await print(queryDatabase(database(), query, zone), { write: async (chunk) => chunks.push(chunk), note() {} });
     return chunks.join('');
   };
   beforeAll(() =>
@@ -25,6 +25,32 @@ onBothDatabases((kind) => {
       '[\n{"big":9007199254740993,"fine":0.12345678901234567891,"nan":"NaN","yes":true,"day":"2020-01-15",' +
         '"at":"2020-01-15T09:30:00.000Z","raw":{"n": 9007199254740993},"list":[1,null],"texts":["a,b"],"big_2":null}\n]\n',
     );
+  });
+
+  test.each([
+    ['Asia/Kolkata', '2020-01-01', '2019-12-31T18:30:00.000Z'],
+    ['JST', '2020-01-01', '2019-12-31T15:00:00.000Z'],
+    ['America/St_Johns', '2019-12-31', '2020-01-01T03:30:00.000Z'],
+  ])('days are cut in %s, and instants print in UTC', async (zone, day, midnight) => {
+    const query = `select at::date as day, timestamptz '2020-01-01' as midnight, at, array[at] as list,
+      tstzrange(at, null) as range, timestamp '2020-01-01 02:00' as wall, timestamptz '1800-01-01Z' as old,
+      timestamptz '0001-12-31 23:00Z BC' as ancient, timestamptz 'infinity' as never
+      from (select timestamptz '2019-12-31 20:30:00.123456Z' as at) given`;
+    const at = '2019-12-31T20:30:00.123456Z';
+    expect(JSON.parse(await printed(query, printResultJson, zone))).toEqual([
+      {
+        day,
+        midnight,
+        at,
+        list: [at],
+        range: '["2019-12-31 20:30:00.123456+00",)',
+        wall: '2020-01-01T02:00:00.000',
+        old: '1800-01-01T00:00:00.000Z',
+        ancient: '0001-12-31 23:00:00+00 BC',
+        never: 'infinity',
+      },
+    ]);
+    expect(await printed('show timezone')).toContain('"UTC"');
   });
 
   test.each([0, 1000, 2001])('%i rows make one array', async (count) => {

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { UsageError } from '../../model/errors.js';
+import { LOCAL_SETTINGS } from '../backend.js';
 import type { Database } from '../database.js';
 import { cannotRead } from './snapshot.js';
 
@@ -16,6 +17,13 @@ export interface QueryBatch {
   readonly rows: readonly (readonly (string | null)[])[];
 }
 
+/** Postgres lacks Node's abbreviations, such as IST, and takes an offset with + to lie west of Greenwich. */
+function postgresZone(timeZone: string): string {
+  if (timeZone.includes('/')) return timeZone;
+  const name = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+  return name.replace(/^[+-]/, (sign) => (sign === '+' ? 'UTC-' : 'UTC+'));
+}
+
 function explain(database: Database, error: unknown, query: string): Error {
   if (!(error instanceof pg.DatabaseError) || NOT_THE_QUERY.test(error.code ?? '')) return cannotRead(database, error);
   const startsWrong = Number(error.position) <= DECLARE.length + (FIRST_WORD.exec(query)?.[0].length ?? 0);
@@ -28,7 +36,7 @@ function explain(database: Database, error: unknown, query: string): Error {
  * At least one batch. Three things keep the query from writing: the extended protocol takes one statement, the grammar
  * of a cursor takes only a query, and the transaction is read-only and rolled back.
  */
-export async function* runUserQuery(database: Database, query: string): AsyncGenerator<QueryBatch> {
+export async function* runUserQuery(database: Database, query: string, timezone: string): AsyncGenerator<QueryBatch> {
   const client = await database.pool.connect().catch((error: unknown) => {
     throw cannotRead(database, error);
   });
@@ -39,8 +47,9 @@ export async function* runUserQuery(database: Database, query: string): AsyncGen
   };
   try {
     await client.query(
-      'begin read only; set local search_path = backfill, public; set local cursor_tuple_fraction = 1',
+      `begin read only; ${LOCAL_SETTINGS}; set local search_path = backfill, public; set local cursor_tuple_fraction = 1`,
     );
+    await client.query(`select set_config('timezone', $1, true)`, [postgresZone(timezone)]);
     if (/^(explain|show)$/i.test(FIRST_WORD.exec(query)?.[1] ?? '')) return yield await send(query);
     await send(DECLARE + query);
     for (let more = true; more; ) {
