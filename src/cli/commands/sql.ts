@@ -13,7 +13,7 @@ export const sql = defineCommand({
     const workspace = await context.workspace();
     const { queryDatabase } = await import('../../export/sql.js');
     const { printResultJson, printResultTable } = await import('../print/query-result.js');
-    const batches = queryDatabase(await workspace.database(), query, workspace.dataset.timezone);
+    const batches = queryDatabase(await workspace.readingDatabase(), query, workspace.dataset.timezone);
     await (context.json ? printResultJson : printResultTable)(batches, context);
     return EXIT.done;
   },
