@@ -76,3 +76,18 @@ export async function refresh({ tx, catalog }: Write, stream: StoredStream, pair
     from ${recordset(changes, 'address tid, at float8, streams int[], typed text[], mapped text, detail text, unreadable text')}
     where v.ctid = u.address`.execute(tx);
 }
+
+/** A row without a time belongs to the window that brought it. If this answer's window lies inside that, it takes over. */
+export async function narrowWindows({ tx, catalog }: Write, answer: number, pairs: readonly [HeldRow, Row][]) {
+  const undated = pairs.flatMap(([held]) => (held.at === null ? held : []));
+  if (undated.length === 0) return;
+  await sql`
+    update ${versionsOf(catalog)} v set answer = narrow.id
+    from backfill_store.answers narrow, backfill_store.answers wide
+    where v.gone_at is null and v.key_hash = any(${hashArray(undated.map(({ keyHash }) => keyHash))})
+      and (v.row_hash in (select unnest(${hashArray(undated.map(({ rowHash }) => rowHash))}))) is true
+      and (narrow.dataset, narrow.id) = (${catalog.id}, ${answer}) and narrow.stream = any(v.streams)
+      and (wide.dataset, wide.id) = (v.dataset, v.answer)
+      and narrow.asked_start >= wide.asked_start and narrow.asked_end <= wide.asked_end
+      and (narrow.asked_start, narrow.asked_end) <> (wide.asked_start, wide.asked_end)`.execute(tx);
+}

@@ -5,7 +5,7 @@ import { contains, type Span } from '../model/span.js';
 import { groupBy } from '../settle/evidence.js';
 import { missedByOf } from '../settle/rules.js';
 import type { StoredStream } from './catalog.js';
-import { type HeldRow, readByKey, readByRowHash, readRowHashes, refresh } from './held-rows.js';
+import { type HeldRow, narrowWindows, readByKey, readByRowHash, readRowHashes, refresh } from './held-rows.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
 import { sampleLateness } from './lateness.js';
@@ -47,8 +47,9 @@ async function compare(write: Write, { dataset, source, stream, attempt, rows, s
   const hashes = rows.size > 0 || notesMisses ? await readRowHashes(write, stream, attempt.span) : [];
   const held = new Set(hashes);
   const lacked = notesMisses ? hashes.filter((hash) => !rows.has(hash) && !strays.has(hash)) : [];
-  // A stored row may still lack the detail page that has come now.
-  const unsure = [...rows.values()].filter((row) => row.detail !== null || !held.has(row.rowHash));
+  // A stored row may still lack the detail page that has come now. One without a time may get a narrower window.
+  const mayGain = ({ detail, at }: Row) => detail !== null || (at === null && source.kind === 'archive');
+  const unsure = [...rows.values()].filter((row) => mayGain(row) || !held.has(row.rowHash));
   const counts = ({ at }: HeldRow) => at === null || (attempt.missesWithin?.some((span) => contains(span, at)) ?? true);
   return { unsure, lacked: (await readByRowHash(write, stream, attempt.span, lacked)).filter(counts) };
 }
@@ -146,6 +147,7 @@ export async function storeAttempt(write: Write, delivery: Delivery): Promise<(S
     ...(await displaced(write, delivery, [...added, ...joined], stored)),
   ]);
   await refresh(write, stream, equal);
+  if (delivery.source.kind === 'archive') await narrowWindows(write, answer, equal);
   await insertVersions(write, { stream, answer, rows: added, waiting });
   await countForRun(write, attempt.run, { new: added.length - waiting.size, amended: 0, withdrawn: 0 });
   const late = await sampleLateness(write, stream.source, attempt, firstOfSource);

@@ -1,8 +1,14 @@
 // Whole runs, since whether a field fits is judged on all that a source has served.
-import { expect, test } from 'vitest';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { verifyAgainstSources } from '../../src/run/verify-sources.js';
+import { verifyTotals } from '../../src/verify/verify-totals.js';
 import { archiveHarness, rowsOn } from '../run/harness.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json } from '../support/server.js';
+import { storeRecords } from '../support/stored.js';
 
 const JANUARY = { from: '2020-01', to: '2020-01' };
 const FEBRUARY = { from: '2020-02', to: '2020-02' };
@@ -91,6 +97,23 @@ onBothDatabases((kind) => {
     await site.run(JANUARY);
     await site.run(FEBRUARY);
     expect((await site.records(JANUARY)).map(({ id }) => id)).toEqual([1, 2, 3]);
+    expect((await site.records(FEBRUARY)).map(({ id }) => id)).toEqual([4]);
+  });
+
+  test('one that came in a wide window passes no check of a month, until a repair has placed it', async () => {
+    const rows = [...having('at', ['2020-01-15', '2020-01-15', '?']), ...having('at', ['2020-02-15'], '2020-02-15', 4)];
+    const site = await serving(rows, {}, { time: 'at', fields: { at: 'date' } });
+    const session = site.session();
+    await storeRecords(session, rows);
+    const months = { from: '2020-01', to: '2020-02' };
+    const totals = join(mkdtempSync(join(tmpdir(), 'backfill-test-')), 'totals.csv');
+    onTestFinished(() => rmSync(dirname(totals), { recursive: true }));
+    writeFileSync(totals, 'period,expected\n2020-01,3\n2020-02,1\n');
+    expect((await site.records(FEBRUARY)).map(({ id }) => id)).toEqual([4, 3]);
+    expect((await verifyAgainstSources(session, months)).ok).toBe(false);
+    expect((await verifyTotals(database(), session, totals, {})).ok).toBe(false);
+    expect((await verifyAgainstSources(session, { ...months, repair: true })).ok).toBe(true);
+    expect((await verifyTotals(database(), session, totals, {})).ok).toBe(true);
     expect((await site.records(FEBRUARY)).map(({ id }) => id)).toEqual([4]);
   });
 

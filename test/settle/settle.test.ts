@@ -83,6 +83,7 @@ onBothDatabases((kind) => {
     expect(await b.store.settle(b.optionsOf(run))).toEqual({
       records: { new: 1, amended: 0, withdrawn: 0 },
       warnings: [],
+      misfits: [],
     });
     expect(await b.current()).toEqual([item(1, 3, { amount: 2 })]);
   });
@@ -243,9 +244,10 @@ onBothDatabases((kind) => {
   test('a row with an unreadable time is held against the window that brought it', async () => {
     const b = bench(database());
     const odd = (amount) => [{ id: 1, day: 'soon', amount, $filed: '2026-01-20' }];
+    const warned = { ...quiet, codes: ['unreadable_value'] };
     await b.run(odd(1), [days(0, 50)]);
-    expect(await b.run(odd(1), [days(0, 30), days(30, 100)])).toMatchObject(quiet);
-    expect(await b.run(odd(2), [days(10, 30)])).toMatchObject({ ...quiet, amended: 1, asked: 1 });
+    expect(await b.run(odd(1), [days(0, 30), days(30, 100)])).toMatchObject(warned);
+    expect(await b.run(odd(2), [days(10, 30)])).toMatchObject({ ...warned, amended: 1, asked: 1 });
     expect(await b.run([], [days(0, 20), days(20, 40)])).toMatchObject({ withdrawn: 1, open: [] });
   });
 });

@@ -46,8 +46,11 @@ onBothDatabases((kind) => {
     expect((await b.put(run, days(0, 100), served)).arrived).toBe(3);
     const places = () => b.query('select ctid, xmin, dataset, id from backfill_store.versions order by dataset, id');
     const before = await places();
-    expect((await b.put(run, days(0, 50), served)).arrived).toBe(0);
+    expect((await b.put(run, days(0, 100), served)).arrived).toBe(0);
     expect(await places()).toEqual(before);
+    // Only the row without a time has something to gain from a narrower window.
+    expect((await b.put(run, days(0, 50), served)).arrived).toBe(0);
+    expect((await places()).slice(0, -1)).toEqual(before.slice(0, -1));
   });
 
   test('the ledger and its view show the latest verdict', async () => {
