@@ -3,10 +3,10 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { FIRST_DAY, LAST_DAY, startArchive } from '../dist/cli/demo/archive.js';
+import { archiveConfig } from '../dist/cli/demo/config.js';
 import { createSandbox } from '../dist/cli/demo/sandbox.js';
-import { FIRST_DAY, LAST_DAY, startArchive } from '../dist/demo/archive.js';
-import { archiveConfig } from '../dist/demo/config.js';
-import { launchChromium } from '../dist/http/browser/chromium.js';
+import { launchChromium } from '../dist/source/http/browser/chromium.js';
 
 const [more] = process.argv.slice(2);
 const browser = await launchChromium(process.env);

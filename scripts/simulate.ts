@@ -16,12 +16,14 @@ const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / num
 const spell = ({ start, end }) => `${start}+${end - start}`;
 
 function replay(name, seed) {
-  const { lost, ...result } = play(name, seed, (id, order, answer, verdicts) => {
+  const { lost, ...result } = play(name, seed, (id, request, answer, verdicts) => {
     const said = verdicts.map(
       (verdict) =>
         `#${verdict.answer} ${verdict.findings[0].outcome} ${verdict.findings.map(({ span }) => spell(span))}`,
     );
-    console.log(`#${id} ${order.purpose} ${spell(order.span)}: ${answer.rows?.length ?? 'fails'}   ${said.join('; ')}`);
+    console.log(
+      `#${id} ${request.purpose} ${spell(request.span)}: ${answer.rows?.length ?? 'fails'}   ${said.join('; ')}`,
+    );
   });
   console.log(JSON.stringify({ ...result, lost: lost.length, firstLost: lost[0]?.unit }));
 }

@@ -10,8 +10,8 @@ export type {
   VerifyOptions,
 } from './api/types.js';
 export type { Config } from './config/schema.js';
-export { CannotRunError, UsageError } from './model/errors.js';
-export type { ProgressEvent, Warning } from './model/events.js';
-export type { SourceVerification } from './run/results.js';
-export type { Gap, Summary } from './run/summary.js';
-export type { TotalsVerification } from './verify/result.js';
+export { CannotRunError, UsageError } from './core/errors.js';
+export type { ProgressEvent, Warning } from './core/events.js';
+export type { TotalsVerification } from './operations/verify/result.js';
+export type { SourceVerification } from './sync/results.js';
+export type { Gap, Summary } from './sync/summary.js';

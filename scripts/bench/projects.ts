@@ -9,7 +9,7 @@ import { beside, compiled, start, type Timing, timed } from './processes.js';
 
 export const MAIN = beside('../../dist/cli/main.js');
 const OPEN = `const { openDatabase } = await import(process.argv[1]); await (await openDatabase(process.argv[2])).close();`;
-const STORE = new URL('../../dist/store/database.js', import.meta.url).href;
+const STORE = new URL('../../dist/store/db/database.js', import.meta.url).href;
 
 export async function ask<Row>(server: string, text: string) {
   const db = await connect(server);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { didYouMean } from '../config/problem.js';
-import { UsageError } from '../model/errors.js';
-import type { GapOptions } from '../run/options.js';
+import { UsageError } from '../core/errors.js';
+import type { GapOptions } from '../sync/options.js';
 import type { GapsOptions, OpenOptions, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
 
 /** The compiler holds each list of options against its type. */

@@ -1,4 +1,4 @@
-import { UsageError } from '../model/errors.js';
+import { UsageError } from '../core/errors.js';
 import type { Store } from '../store/store.js';
 
 const refuse = async (): Promise<never> => {
@@ -22,6 +22,7 @@ export const emptyStore: Store = {
   remember: refuse,
   startRun: refuse,
   storeAttempt: refuse,
+  beginAnswer: refuse,
   recordVerdicts: refuse,
   settle: refuse,
 };

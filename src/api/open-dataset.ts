@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.js';
-import { UsageError } from '../model/errors.js';
-import type { GapOptions } from '../run/options.js';
+import { UsageError } from '../core/errors.js';
+import type { GapOptions } from '../sync/options.js';
 import { checkOptions, type Method } from './check-options.js';
 import { gaps, run, verifyFile, verifySources } from './operations.js';
 import type { CallOptions, DatasetRecord, OpenDataset, OpenOptions, RecordsOptions, VerifyOptions } from './types.js';
@@ -70,7 +70,7 @@ export async function openDataset(config: string | Config, options: OpenOptions 
     verify: verify as OpenDataset['verify'],
     async *records<Fields extends object>(given: RecordsOptions = {}) {
       checkOptions('records', given);
-      const { readRecords } = await import('../export/read-records.js');
+      const { readRecords } = await import('../operations/export/read-records.js');
       const { dataset, clock, signal } = forCall(workspace, given);
       const database = workspace.isNew() ? null : await workspace.database();
       yield* readRecords(database, dataset, given, clock.now(), signal) as AsyncGenerator<DatasetRecord<Fields>>;

@@ -1,13 +1,13 @@
 import { didYouMean } from '../config/problem.js';
-import { UsageError } from '../model/errors.js';
-import { parseRange } from '../model/period.js';
-import { acceptGaps, listGaps } from '../run/gaps.js';
-import type { GapOptions, RunOptions } from '../run/options.js';
-import { planRun, repairGaps, runDataset } from '../run/run.js';
-import type { Session } from '../run/session.js';
-import type { Plan, Summary } from '../run/summary.js';
-import type { Database } from '../store/database.js';
+import { UsageError } from '../core/errors.js';
+import { parseRange } from '../core/period.js';
+import { acceptGaps, listGaps } from '../operations/gaps/gaps.js';
+import type { Database } from '../store/db/database.js';
 import type { Store } from '../store/store.js';
+import type { DatasetContext } from '../sync/context.js';
+import type { GapOptions, RunOptions } from '../sync/options.js';
+import { planRun, repairGaps, runDataset } from '../sync/run.js';
+import type { Plan, Summary } from '../sync/summary.js';
 import { emptyStore } from './empty-store.js';
 import type { Distribution, GapsOptions, VerifyOptions } from './types.js';
 import type { Workspace } from './workspace.js';
@@ -31,11 +31,11 @@ export async function serverOf(workspace: Workspace, what: string): Promise<Data
 async function inSession(
   workspace: Workspace,
   { distributed }: Distribution,
-  work: (session: Session) => Promise<Summary>,
+  work: (session: DatasetContext) => Promise<Summary>,
 ): Promise<Summary> {
   if (!distributed) return work(await workspace.session());
   const database = await serverOf(workspace, '--distributed');
-  const { withWorkers } = await import('../distributed/dispatcher.js');
+  const { withWorkers } = await import('../sync/workers/dispatcher.js');
   return withWorkers(database, await workspace.session(), work);
 }
 
@@ -64,13 +64,13 @@ export async function gaps(workspace: Workspace, { list, accept, ...options }: G
 
 export async function verifySources(workspace: Workspace, options: VerifyOptions & GapOptions) {
   checkSelection(workspace, options);
-  const { verifyAgainstSources } = await import('../run/verify-sources.js');
+  const { verifyAgainstSources } = await import('../operations/verify/verify-sources.js');
   // Where nothing is stored, it is refused before it could repair anything.
   return verifyAgainstSources(await workspace.readingSession(), options);
 }
 
 export async function verifyFile(workspace: Workspace, file: string, { repair }: VerifyOptions) {
-  const { verifyTotals } = await import('../verify/verify-totals.js');
+  const { verifyTotals } = await import('../operations/verify/verify-totals.js');
   if (workspace.isNew()) {
     // Only a repair that the file calls for creates the database.
     const result = await verifyTotals(await workspace.readingDatabase(), await workspace.readingSession(), file);
@@ -81,7 +81,7 @@ export async function verifyFile(workspace: Workspace, file: string, { repair }:
 
 export async function probe(workspace: Workspace, options: GapOptions) {
   checkSelection(workspace, options);
-  const { probeSources } = await import('../run/probe.js');
+  const { probeSources } = await import('../operations/probe/probe.js');
   // The database is opened by the first write, which comes after all that can refuse the call.
   const store: Store = {
     ...emptyStore,

@@ -1,10 +1,10 @@
 // The library's promises. Nothing imported here may need the types of Node, pg or Luxon, which users may lack.
-import type { ProgressEvent } from '../model/events.js';
-import type { RangeOptions } from '../model/period.js';
-import type { GapOptions, RunOptions as RunSelection } from '../run/options.js';
-import type { SourceVerification } from '../run/results.js';
-import type { Summary } from '../run/summary.js';
-import type { TotalsVerification } from '../verify/result.js';
+import type { ProgressEvent } from '../core/events.js';
+import type { RangeOptions } from '../core/period.js';
+import type { TotalsVerification } from '../operations/verify/result.js';
+import type { GapOptions, RunOptions as RunSelection } from '../sync/options.js';
+import type { SourceVerification } from '../sync/results.js';
+import type { Summary } from '../sync/summary.js';
 
 export interface CallOptions {
   /** On abort, the call rejects with the signal's reason. What was committed stays. */

@@ -3,15 +3,15 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
-import { systemClock } from '../model/clock.js';
-import type { Emit } from '../model/events.js';
-import type { Session } from '../run/session.js';
-import type { Database, OpenOptions } from '../store/database.js';
-import { isUnused } from '../store/embedded/directory.js';
+import { systemClock } from '../core/clock.js';
+import type { Emit } from '../core/events.js';
+import type { Database, OpenOptions } from '../store/db/database.js';
+import { isUnused } from '../store/db/embedded/directory.js';
+import type { DatasetContext } from '../sync/context.js';
 import { emptyStore } from './empty-store.js';
 
 /** A loaded config and the place of its database, which is opened when it is first needed. */
-export interface Workspace extends Omit<Session, 'store'> {
+export interface Workspace extends Omit<DatasetContext, 'store'> {
   /** A Postgres URL, or an absolute directory. */
   readonly location: string;
   readonly isServer: boolean;
@@ -21,9 +21,9 @@ export interface Workspace extends Omit<Session, 'store'> {
   database(options?: OpenOptions): Promise<Database>;
   /** For SQL that only reads. It creates no database: an empty, temporary one stands in for a new one. */
   readingDatabase(): Promise<Database>;
-  session(): Promise<Session>;
+  session(): Promise<DatasetContext>;
   /** For work that only reads. It creates no database: a new one is seen as empty. */
-  readingSession(): Promise<Session>;
+  readingSession(): Promise<DatasetContext>;
   /** Lets go of the database. The next use opens it again. */
   close(): Promise<void>;
 }
@@ -36,7 +36,7 @@ export interface WorkspaceOptions {
 }
 
 async function openTemporary(): Promise<Database> {
-  const { openDatabase } = await import('../store/database.js');
+  const { openDatabase } = await import('../store/db/database.js');
   const directory = mkdtempSync(join(tmpdir(), 'backfill-empty-'));
   const remove = () => rmSync(directory, { recursive: true, force: true });
   try {
@@ -66,8 +66,8 @@ export function openWorkspace(config: string | object | undefined, options: Work
 
   const isNew = () => !opening && !isServer && isUnused(location);
   async function open(openOptions?: OpenOptions): Promise<Database> {
-    const { openDatabase } = await import('../store/database.js');
-    const { upgradeRows } = await import('../store/upgrade.js');
+    const { openDatabase } = await import('../store/db/database.js');
+    const { upgradeRows } = await import('../store/catalog/upgrade.js');
     const opened = await openDatabase(location, openOptions);
     try {
       await upgradeRows(opened, dataset, clock, emit);
@@ -85,7 +85,7 @@ export function openWorkspace(config: string | object | undefined, options: Work
     return opening;
   };
   const shared = { dataset, clock, env, emit, signal };
-  const session = async (): Promise<Session> => {
+  const session = async (): Promise<DatasetContext> => {
     const [opened, { createStore }] = await Promise.all([database(), import('../store/open-store.js')]);
     return { ...shared, store: createStore(opened, dataset, clock) };
   };

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { Workspace } from '../api/workspace.js';
-import { CannotRunError } from '../model/errors.js';
-import type { Emit } from '../model/events.js';
+import { CannotRunError } from '../core/errors.js';
+import type { Emit } from '../core/events.js';
 import type { Globals } from './parse.js';
 import { createProgress } from './print/progress.js';
 import { createPaint, harmless, harmlessJson, type Paint } from './print/text.js';

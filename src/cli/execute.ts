@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from '../model/errors.js';
+import { messageOf, UsageError } from '../core/errors.js';
 import { EXIT, type ExitCode } from './command.js';
 import { commands } from './commands/index.js';
 import { createContext } from './context.js';

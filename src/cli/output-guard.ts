@@ -4,10 +4,10 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { isMap, parseDocument } from 'yaml';
 import { DEFAULT_NAMES } from '../config/load.js';
-import { identifyDump } from '../dump/identify.js';
-import { targetOf } from '../export/output-file.js';
-import { messageOf, UsageError } from '../model/errors.js';
-import { dataIn, holdsPostgresFiles } from '../store/embedded/directory.js';
+import { messageOf, UsageError } from '../core/errors.js';
+import { identifyDump } from '../operations/dump/identify.js';
+import { targetOf } from '../operations/export/output-file.js';
+import { dataIn, holdsPostgresFiles } from '../store/db/embedded/directory.js';
 
 /** No config is larger. */
 const START_BYTES = 1 << 20;

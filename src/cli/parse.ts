@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import yargs, { type Argv } from 'yargs';
-import { UsageError } from '../model/errors.js';
+import { UsageError } from '../core/errors.js';
+import { packageFile } from '../core/package-file.js';
 import type { Command, Option } from './command.js';
 
 const GLOBAL_OPTIONS = {
@@ -59,7 +60,7 @@ export async function parseCall(
   columns?: number,
 ): Promise<Call | string> {
   if (words[0] === '--get-yargs-completions') return completions(words.slice(2), commands).join('\n');
-  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
   let chosen: Command | undefined;
   let call: Call | undefined;
   const parser = yargs()

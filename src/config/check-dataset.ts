@@ -1,16 +1,16 @@
-import type { Dataset, Field, Source } from './dataset.js';
+import type { DatasetConfig, Field, SourceConfig } from './dataset.js';
 import { ConfigProblem, type Place } from './problem.js';
 import { hasShortYear } from './values.js';
 
 const LONGEST_NAME_BYTES = 63;
 
 /** Checks what the schema cannot: that the keys of a config agree with each other. Throws a `ConfigProblem`. */
-export function checkDataset(dataset: Dataset): void {
+export function checkDataset(dataset: DatasetConfig): void {
   checkFields(dataset);
   checkSources(dataset);
 }
 
-function typedField(dataset: Dataset, name: string, place: Place): Field {
+function typedField(dataset: DatasetConfig, name: string, place: Place): Field {
   const field = dataset.fields.find((each) => each.name === name);
   if (field?.type) return field;
   throw new ConfigProblem(
@@ -19,7 +19,7 @@ function typedField(dataset: Dataset, name: string, place: Place): Field {
   );
 }
 
-function checkTimeField(dataset: Dataset, name: string, place: Place): void {
+function checkTimeField(dataset: DatasetConfig, name: string, place: Place): void {
   const { type, optional } = typedField(dataset, name, place);
   if (optional && !place.includes('published'))
     throw new ConfigProblem(place, `\`${name}\` places records in time, so it cannot be \`optional\``);
@@ -27,7 +27,7 @@ function checkTimeField(dataset: Dataset, name: string, place: Place): void {
     throw new ConfigProblem(place, `\`${name}\` is ${type}. Make it a date or a timestamp`);
 }
 
-function checkFields(dataset: Dataset): void {
+function checkFields(dataset: DatasetConfig): void {
   for (const field of dataset.fields) {
     const refuse = (message: string) => {
       throw new ConfigProblem(['fields', field.name], message);
@@ -60,14 +60,14 @@ function checkFields(dataset: Dataset): void {
   if (dataset.published) checkTimeField(dataset, dataset.published, ['published']);
 }
 
-function checkSources(dataset: Dataset): void {
+function checkSources(dataset: DatasetConfig): void {
   dataset.sources.forEach((source, index) => {
     const place = ['sources', index];
     if (dataset.sources.findIndex(({ name }) => name === source.name) < index) {
       throw new ConfigProblem([...place, 'name'], `two sources are called "${source.name}". Rename one`);
     }
     if (source.time) checkTimeField(dataset, source.time, [...place, 'time']);
-    else if (source.kind !== 'catalogue')
+    else if (source.coversTime)
       throw new ConfigProblem(['time'], `is missing. Name the field that "${source.name}" filters or sorts on`);
     for (const name of [...dataset.key, ...(source.time ? [source.time] : [])]) {
       if (source.detail && Object.hasOwn(source.detail.map, name)) {
@@ -76,7 +76,7 @@ function checkSources(dataset: Dataset): void {
     }
     checkMap(dataset, source, place);
     const timeType = dataset.fields.find(({ name }) => name === source.time)?.type;
-    if (source.kind === 'archive' && timeType === 'date' && ['hour', 'minute', 'second'].includes(source.window.unit)) {
+    if (source.hasWindows && timeType === 'date' && ['hour', 'minute', 'second'].includes(source.window.unit)) {
       throw new ConfigProblem(
         [...place, 'window', 'unit'],
         `windows of one ${source.window.unit} need \`${source.time}\` to be a timestamp`,
@@ -86,7 +86,7 @@ function checkSources(dataset: Dataset): void {
 }
 
 /** With `map`, no other field can be part of a record's identity. */
-function checkMap(dataset: Dataset, source: Source, place: Place): void {
+function checkMap(dataset: DatasetConfig, source: SourceConfig, place: Place): void {
   if (!source.map || source.keep_unmapped) return;
   const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];
   const lacking = [...dataset.key, source.time, source.detail?.url].find((name) => name && !known.includes(name));

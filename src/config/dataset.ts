@@ -1,5 +1,6 @@
-import type { Span } from '../model/span.js';
+import type { Span } from '../core/span.js';
 import type { Secrets } from './dataset-secrets.js';
+import type { KindTraits, SourceKind } from './kinds.js';
 import type { FieldOptions, ParsedConfig, ParsedSource } from './schema.js';
 
 export interface Field extends FieldOptions {
@@ -19,8 +20,8 @@ export type Pagination = Omit<WrittenPagination, Defaulted> & {
 };
 
 /** A source of the config with its defaults filled in. Durations are milliseconds, and sizes bytes. */
-export interface Source extends Omit<ParsedSource, 'partitions' | 'pagination' | 'since' | 'until'> {
-  readonly kind: 'archive' | 'feed' | 'catalogue';
+export interface SourceConfig extends KindTraits, Omit<ParsedSource, 'partitions' | 'pagination' | 'since' | 'until'> {
+  readonly kind: SourceKind;
   /** An archive with `{from}` alone: every window is one unit. */
   readonly filePerUnit: boolean;
   readonly method: 'GET' | 'POST';
@@ -38,9 +39,9 @@ export interface Source extends Omit<ParsedSource, 'partitions' | 'pagination' |
 }
 
 /** A checked config. */
-export interface Dataset extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'>, Secrets {
+export interface DatasetConfig extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'>, Secrets {
   readonly name: string;
   readonly fields: readonly Field[];
   /** The first has the last word on a record. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly SourceConfig[];
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
-import { messageOf, UsageError } from '../model/errors.js';
-import { decodeUserText } from '../model/user-text.js';
-import type { Dataset } from './dataset.js';
+import { messageOf, UsageError } from '../core/errors.js';
+import { decodeUserText } from '../core/user-text.js';
+import type { DatasetConfig } from './dataset.js';
 import type { Environment } from './environment.js';
 import { type Place, spellPlace } from './problem.js';
 import { resolveConfig } from './resolve.js';
@@ -28,7 +28,7 @@ export function findConfigFile(directory: string): string {
   );
 }
 
-export function loadConfigFile(file: string, env: Environment, now: number): Dataset {
+export function loadConfigFile(file: string, env: Environment, now: number): DatasetConfig {
   let text: string;
   try {
     if (statSync(file).size > LARGEST_FILE) throw new Error('it is over 1 MB, so it is hardly a config');
@@ -42,7 +42,7 @@ export function loadConfigFile(file: string, env: Environment, now: number): Dat
 }
 
 /** YAML or JSON. `name` is what messages call it. */
-export function loadConfigText(text: string, name: string, env: Environment, now: number): Dataset {
+export function loadConfigText(text: string, name: string, env: Environment, now: number): DatasetConfig {
   const lines = text.split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
   if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
@@ -71,7 +71,12 @@ export function loadConfigText(text: string, name: string, env: Environment, now
   });
 }
 
-export function loadConfig(written: unknown, env: Environment, now: number, locate = (_: Place) => 'config'): Dataset {
+export function loadConfig(
+  written: unknown,
+  env: Environment,
+  now: number,
+  locate = (_: Place) => 'config',
+): DatasetConfig {
   const todos = todosIn(written);
   const result = todos.length > 0 ? todos : resolveConfig(written, env, now);
   if (!Array.isArray(result)) return result;

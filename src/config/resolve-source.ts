@@ -1,9 +1,10 @@
-import { SECOND } from '../model/duration.js';
-import { NOMINAL_LENGTH, UNITS, type Unit } from '../model/grid.js';
-import { hashOf } from '../model/hash.js';
-import { readPeriod } from '../model/period.js';
-import type { Pagination, Partition, Source } from './dataset.js';
+import { SECOND } from '../core/duration.js';
+import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
+import { hashOf } from '../core/hash.js';
+import { readPeriod } from '../core/period.js';
+import type { Pagination, Partition, SourceConfig } from './dataset.js';
 import type { Environment } from './environment.js';
+import { KIND_TRAITS } from './kinds.js';
 import { ConfigProblem, didYouMean, type Place } from './problem.js';
 import type { ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
@@ -23,7 +24,7 @@ export interface SourceContext {
 
 type Refuse = (place: Place, message: string) => never;
 
-export function resolveSource(parsed: ParsedSource, index: number, context: SourceContext): Source {
+export function resolveSource(parsed: ParsedSource, index: number, context: SourceContext): SourceConfig {
   const refuse: Refuse = (place, message) => {
     throw new ConfigProblem(['sources', index, ...place], message);
   };
@@ -55,6 +56,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
   return {
     ...rest,
     kind,
+    ...KIND_TRAITS[kind],
     filePerUnit: kind === 'archive' && !uses('to'),
     method,
     time: parsed.time ?? config.time,
@@ -166,7 +168,7 @@ function partitionsOf(
 
 function paginationOf(
   source: ParsedSource,
-  kind: Source['kind'],
+  kind: SourceConfig['kind'],
   uses: (name: string) => boolean,
   env: Environment,
   refuse: Refuse,

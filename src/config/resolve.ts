@@ -1,5 +1,5 @@
 import { checkDataset } from './check-dataset.js';
-import type { Dataset } from './dataset.js';
+import type { DatasetConfig } from './dataset.js';
 import { secretsOf, shownAsVariables } from './dataset-secrets.js';
 import { type Environment, expandVariables } from './environment.js';
 import { ConfigProblem, problemsOf, wordIssue } from './problem.js';
@@ -8,7 +8,7 @@ import { configSchema } from './schema.js';
 import { createRedactor, redactParameters } from './secrets.js';
 
 /** Checks a config and fills in its defaults, or gives all that is wrong with it. */
-export function resolveConfig(written: unknown, env: Environment, now: number): Dataset | ConfigProblem[] {
+export function resolveConfig(written: unknown, env: Environment, now: number): DatasetConfig | ConfigProblem[] {
   let redact = redactParameters;
   const withoutSecrets = ({ place, message }: ConfigProblem) => new ConfigProblem(place, redact(message));
   try {
@@ -20,7 +20,7 @@ export function resolveConfig(written: unknown, env: Environment, now: number): 
     const secrets = secretsOf(config, used);
     redact = secrets.redact;
     const { $schema, dataset: name, fields, sources, ...rest } = config;
-    const dataset: Dataset = {
+    const dataset: DatasetConfig = {
       ...rest,
       name,
       fields: Object.entries(fields).map(([name, options]) => ({ name, ...options })),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { UNITS } from '../model/grid.js';
+import { UNITS } from '../core/grid.js';
 import {
   charset,
   duration,

@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
-import { parseDuration } from '../model/duration.js';
+import { parseDuration } from '../core/duration.js';
 
 /** Text, or a number or boolean that YAML took the quotes off. */
 export const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);

@@ -1,5 +1,5 @@
-import type { Dataset, Field, Source } from '../config/dataset.js';
-import type { Warning } from '../model/events.js';
+import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
+import type { Warning } from '../core/events.js';
 import type { Entry } from './entry.js';
 import type { Reading } from './field-value.js';
 import { describeAmbiguity, describeUnreadable, quoteValue, refutingTexts, rivalOf } from './misfits.js';
@@ -35,8 +35,8 @@ export class Audit {
   private readonly tallies: readonly Tally[];
 
   constructor(
-    private readonly dataset: Dataset,
-    private readonly source: Source,
+    private readonly dataset: DatasetConfig,
+    private readonly source: SourceConfig,
   ) {
     this.tallies = dataset.fields.map((field) => ({
       field,

@@ -1,4 +1,4 @@
-import type { Dataset, Field } from '../config/dataset.js';
+import type { DatasetConfig, Field } from '../config/dataset.js';
 import { canonicalDecimal } from './decimal.js';
 import { parseJson } from './parse-json.js';
 import { canonicalText, storableText } from './text.js';
@@ -68,7 +68,7 @@ function converterOf(
 
 /** Makes the values of one typed field canonical. `timezone` is that of times that carry none. */
 export function createFieldReader(
-  dataset: Dataset,
+  dataset: DatasetConfig,
   field: Field,
   timezone: string,
   statesTimezone = dataset.statesTimezone,
@@ -93,7 +93,7 @@ export function columnText(field: Field, canonical: string, value: Value): strin
 
 /** One value as the field's column holds it, but a text on one line: null for a null value, and undefined for one that cannot be read. */
 export function canonicalValue(
-  dataset: Dataset,
+  dataset: DatasetConfig,
   field: Field,
   value: Value,
   zone = dataset.timezone,

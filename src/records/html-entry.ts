@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type { Cheerio } from 'cheerio';
 import type { AnyNode } from 'domhandler';
-import { messageOf } from '../model/errors.js';
-import { Failure } from '../model/failure.js';
+import { messageOf } from '../core/errors.js';
+import { Failure } from '../core/failure.js';
 import type { Entry } from './entry.js';
 import { ITSELF } from './path.js';
 import { isRow, spreadColumns } from './table-grid.js';

@@ -1,4 +1,4 @@
-import type { Dataset, Field, Source } from '../config/dataset.js';
+import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
 import { createFieldReader, type Reading } from './field-value.js';
 import { type LineStarts, lineStartsOf } from './identity.js';
 import type { Value } from './value.js';
@@ -23,7 +23,7 @@ export interface Typed {
 
 const MOST_LAYOUTS = 1000;
 
-export const typedFieldsOf = (dataset: Dataset, { timezone, statesTimezone }: Source): Map<string, Typed> =>
+export const typedFieldsOf = (dataset: DatasetConfig, { timezone, statesTimezone }: SourceConfig): Map<string, Typed> =>
   new Map(
     dataset.fields.flatMap((field, index) =>
       field.type
@@ -33,7 +33,7 @@ export const typedFieldsOf = (dataset: Dataset, { timezone, statesTimezone }: So
   );
 
 /** The slots for a record's names, in the order of the hash. Worked out once for all records that have those names. */
-export function createLayouts(dataset: Dataset, typed: ReadonlyMap<string, Typed>): (names: string[]) => Slot[] {
+export function createLayouts(dataset: DatasetConfig, typed: ReadonlyMap<string, Typed>): (names: string[]) => Slot[] {
   const volatile = new Set(dataset.fields.filter((field) => field.volatile).map(({ name }) => name));
   const layOut = (names: string[]): Slot[] =>
     names

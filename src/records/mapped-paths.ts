@@ -1,6 +1,6 @@
-import type { Dataset, Source } from '../config/dataset.js';
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
-import type { Row } from '../model/row.js';
+import type { Row } from '../core/row.js';
 import { readEntry } from './entry.js';
 import { pathText } from './path.js';
 import { entryOfRaw, recordOf } from './row-maker.js';
@@ -14,7 +14,7 @@ export class PathSearch {
   private readonly detailed: Map<string, readonly Path[]>;
   private sawDetail = false;
 
-  constructor({ fields, deleted }: Dataset, { map = {}, detail, partitions }: Source) {
+  constructor({ fields, deleted }: DatasetConfig, { map = {}, detail, partitions }: SourceConfig) {
     // A partition fills in its own field, and only a withdrawn record has the `deleted` one.
     const mayLack = (name: string) =>
       name === deleted?.field ||

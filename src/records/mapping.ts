@@ -1,4 +1,4 @@
-import type { Dataset, Source } from '../config/dataset.js';
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
 import { type Entry, readEntry } from './entry.js';
 import { canonicalText } from './text.js';
@@ -15,7 +15,10 @@ export interface Mapped {
 const NONE: readonly string[] = [];
 
 /** Of each field's paths, the first that has a value wins. `taken` is told that path. */
-export function createMapper(dataset: Dataset, map: FieldMap): (entry: Entry, taken?: (path: Path) => void) => Mapped {
+export function createMapper(
+  dataset: DatasetConfig,
+  map: FieldMap,
+): (entry: Entry, taken?: (path: Path) => void) => Mapped {
   const nulls = dataset.null_values.map(canonicalText);
   const targets = Object.entries(map).map(([name, paths]) => {
     const isTyped = dataset.fields.some((field) => field.name === name && field.type);
@@ -44,7 +47,7 @@ export function createMapper(dataset: Dataset, map: FieldMap): (entry: Entry, ta
 }
 
 /** An entry's fields under the dataset's names. */
-export function createRecordReader(dataset: Dataset, source: Source): (entry: Entry) => Mapped {
+export function createRecordReader(dataset: DatasetConfig, source: SourceConfig): (entry: Entry) => Mapped {
   const applyMap = createMapper(dataset, source.map ?? {});
   if (source.map && !source.keep_unmapped) return applyMap;
 

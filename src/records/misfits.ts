@@ -1,5 +1,5 @@
 // When the values of a field show that the config reads it wrongly, and how to say so.
-import type { Dataset, Field } from '../config/dataset.js';
+import type { DatasetConfig, Field } from '../config/dataset.js';
 import { createFieldReader } from './field-value.js';
 import { excerpt } from './text.js';
 
@@ -13,13 +13,13 @@ export interface ValueCounts {
   readonly texts: readonly string[];
 }
 
-export const quoteValue = (dataset: Dataset, text: string): string => excerpt(dataset.redact(text), 60);
+export const quoteValue = (dataset: DatasetConfig, text: string): string => excerpt(dataset.redact(text), 60);
 
 /** One or two odd values say nothing about a field, even where they are all that it has. */
 export const isMostlyUnreadable = ({ readable, unreadable }: ValueCounts, fewest = FEWEST_UNREADABLE): boolean =>
   unreadable >= fewest && unreadable > readable;
 
-export function describeUnreadable(dataset: Dataset, field: Field, counts: ValueCounts): string {
+export function describeUnreadable(dataset: DatasetConfig, field: Field, counts: ValueCounts): string {
   const { readable, unreadable, texts } = counts;
   const shown = texts.slice(0, MOST_EXAMPLES).map((text) => `"${quoteValue(dataset, text)}"`);
   const option = { date: 'format', timestamp: 'format', number: 'decimal' }[field.type as string];
@@ -39,7 +39,7 @@ export function rivalOf(field: Field): Field | null {
 }
 
 /** Those of a field's unreadable texts that the other convention reads. */
-export function refutingTexts(dataset: Dataset, field: Field, unreadable: readonly string[]): string[] {
+export function refutingTexts(dataset: DatasetConfig, field: Field, unreadable: readonly string[]): string[] {
   const rival = unreadable.length > 0 && rivalOf(field);
   if (!rival) return [];
   const read = createFieldReader(dataset, rival, 'UTC');
@@ -48,7 +48,7 @@ export function refutingTexts(dataset: Dataset, field: Field, unreadable: readon
 
 /** Says so if some texts fit only the other convention, and others have been read that mean something else under it. */
 export function describeAmbiguity(
-  dataset: Dataset,
+  dataset: DatasetConfig,
   field: Field,
   refuting: readonly string[],
   readable: Iterable<string>,

@@ -1,4 +1,4 @@
-import { Failure } from '../model/failure.js';
+import { Failure } from '../core/failure.js';
 
 /** Far beyond any real answer, and well within the stacks of Node and Postgres. */
 export const DEEPEST_NESTING = 256;

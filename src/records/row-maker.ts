@@ -1,5 +1,5 @@
-import type { Dataset, Partition, Source } from '../config/dataset.js';
-import type { Row } from '../model/row.js';
+import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.js';
+import type { Row } from '../core/row.js';
 import type { Audit } from './audit.js';
 import { redactJson } from './credentials.js';
 import { DataEntry } from './data-entry.js';
@@ -62,7 +62,10 @@ function textsOf(entry: Entry, fields: Fields): { raw: string; storable: string 
 const encodeValue = (starts: LineStarts, typed: Typed | undefined, value: Value) =>
   typed ? encodeReading(starts, typed.read(value)) : encodeUntyped(starts, value);
 
-function createTombstoneTest({ deleted }: Dataset, typed: ReadonlyMap<string, Typed>): (fields: Fields) => boolean {
+function createTombstoneTest(
+  { deleted }: DatasetConfig,
+  typed: ReadonlyMap<string, Typed>,
+): (fields: Fields) => boolean {
   if (!deleted) return () => false;
   const field = typed.get(deleted.field);
   const starts = lineStartsOf(deleted.field);
@@ -71,7 +74,7 @@ function createTombstoneTest({ deleted }: Dataset, typed: ReadonlyMap<string, Ty
 }
 
 /** All that can be known from the config is worked out here, once, since the functions it gives run for every row. */
-export function createRowMaker(dataset: Dataset, source: Source, partition = NO_PARTITION): RowMaker {
+export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, partition = NO_PARTITION): RowMaker {
   const typedFields = typedFieldsOf(dataset, source);
   const layoutOf = createLayouts(dataset, typedFields);
   const readRecord = createRecordReader(dataset, source);

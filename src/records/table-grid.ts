@@ -1,5 +1,5 @@
 import { type AnyNode, cloneNode, Element, isTag } from 'domhandler';
-import { Failure } from '../model/failure.js';
+import { Failure } from '../core/failure.js';
 
 /** As in the HTML standard. */
 const WIDEST_CELL = 1000;

@@ -1,7 +1,7 @@
 import { DateTime, type DateTimeOptions } from 'luxon';
 import { hasShortYear } from '../config/values.js';
-import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.js';
-import { monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../model/time-text.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../core/duration.js';
+import { monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../core/time-text.js';
 import { canonicalDecimal } from './decimal.js';
 
 export type TimeParser = (text: string) => WrittenTime | null;

@@ -1,8 +1,8 @@
 import type { Field } from '../config/dataset.js';
-import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.js';
-import { createGrid } from '../model/grid.js';
-import { isInCalendar, readWrittenTime, type WrittenTime } from '../model/time-text.js';
-import { instantOfWall } from '../model/wall-time.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../core/duration.js';
+import { createGrid } from '../core/grid.js';
+import { isInCalendar, readWrittenTime, type WrittenTime } from '../core/time-text.js';
+import { instantOfWall } from '../core/wall-time.js';
 import { createTimeParser } from './time-format.js';
 
 type Spelling = Pick<Field, 'format' | 'years_from'>;

@@ -1,30 +1,31 @@
-import type { Dataset, Source } from '../config/dataset.js';
-import type { Clock } from '../model/clock.js';
-import { CannotRunError } from '../model/errors.js';
-import { createCollisionTally, massWithdrawalWarning } from '../settle/warnings.js';
-import { type Catalog, findSource, findStream, readCatalog, type StoredStream } from './catalog.js';
-import type { Database, Db } from './database.js';
-import { checkFit, recordFit } from './fit.js';
-import { createKeyFilter } from './key-filter.js';
-import { readLateness } from './lateness.js';
-import { readFindings, recordVerdicts } from './ledger.js';
-import { vacuumMisses } from './misses.js';
-import { nextOpenKeys } from './open-keys.js';
-import { lockOrCreateDataset, register } from './register.js';
-import { countForRun, readRun, readRuns, startRun } from './runs.js';
-import { countServed, knownTimes, lackingDetail, newestTime } from './served.js';
-import { policyOf, settleKeys } from './settling.js';
-import { adoptQuery, readSourceState, remember } from './sources.js';
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import type { Clock } from '../core/clock.js';
+import { CannotRunError } from '../core/errors.js';
+import type { Row } from '../core/row.js';
+import { createCollisionTally, massWithdrawalWarning } from '../history/warnings.js';
+import { type Catalog, findSource, findStream, readCatalog, type StoredStream } from './catalog/catalog.js';
+import { lockOrCreateDataset, register } from './catalog/register.js';
+import type { Database, Db } from './db/database.js';
+import { millis } from './db/sql-values.js';
+import { lockDataset, readTransaction, retrying, type Write, writeOnce } from './db/transaction.js';
+import { readLateness } from './ledger/lateness.js';
+import { readFindings, recordVerdicts } from './ledger/ledger.js';
+import { countForRun, readRun, readRuns, startRun } from './ledger/runs.js';
+import { adoptQuery, readSourceState, remember } from './ledger/sources.js';
 import type { Attempt, Settled, SettleOptions, Store, Stored, StreamName } from './store.js';
-import { distinctRows, liesOutside, storeAttempt } from './store-attempt.js';
-import { type Survey, survey } from './survey.js';
-import { lockDataset, readTransaction, retrying, type Write, writeOnce } from './transaction.js';
-import { millis } from './values.js';
+import { checkFit, recordFit } from './versions/fit.js';
+import { createKeyFilter } from './versions/key-filter.js';
+import { vacuumMisses } from './versions/misses.js';
+import { nextOpenKeys } from './versions/open-keys.js';
+import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
+import { policyOf, settleKeys } from './versions/settling.js';
+import { type Survey, survey } from './versions/survey.js';
+import { distinctRows, liesOutside, storeAttempt } from './versions/write-answer.js';
 
 /** A source that ignores the dates serves nothing but strays. Forgetting one costs a request at most. */
 const MOST_STRAYS = 100_000;
 
-export function createStore(database: Database, dataset: Dataset, clock: Clock): Store {
+export function createStore(database: Database, dataset: DatasetConfig, clock: Clock): Store {
   let prepared: Catalog | undefined;
   let lastWrite: Promise<unknown> = Promise.resolve();
   let keyFilter = createKeyFilter();
@@ -149,9 +150,27 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
     };
   }
 
-  return {
+  const opened: Store = {
+    async beginAnswer(start) {
+      const [stampBefore, askedAt] = [await opened.stamp(), clock.now()];
+      let rows: Row[] = [];
+      return {
+        append: async (page) => {
+          for (const row of page) rows.push(row);
+        },
+        restart: async () => {
+          rows = [];
+        },
+        lackingDetail: () => opened.lackingDetail(start.stream, [...distinctRows(rows).values()]),
+        async addDetails(detailed) {
+          const byHash = distinctRows(detailed);
+          rows = rows.map((row) => byHash.get(row.rowHash) ?? row);
+        },
+        finish: (end) => opened.storeAttempt({ ...start, ...end, stampBefore, askedAt, rows }),
+      };
+    },
     prepare: async () => void (await inTurn(prepare)),
-    sourceState: (source: Source) =>
+    sourceState: (source: SourceConfig) =>
       read({ queryChanged: false, learned: {} }, async (tx, catalog) => {
         const { sameQuery, hasCoverage, learned } = await readSourceState(tx, catalog, source);
         return { queryChanged: !sameQuery && hasCoverage === true, learned };
@@ -190,4 +209,5 @@ export function createStore(database: Database, dataset: Dataset, clock: Clock):
     questions: async (options) => (await surveyKeys(options))?.questions ?? [],
     settle,
   };
+  return opened;
 }

@@ -1,8 +1,8 @@
-import type { Source } from '../config/dataset.js';
-import type { Warning } from '../model/events.js';
-import type { Finding, Learned, LedgerEntry, Verdict } from '../model/ledger.js';
-import type { Row } from '../model/row.js';
-import type { Span } from '../model/span.js';
+import type { SourceConfig } from '../config/dataset.js';
+import type { Warning } from '../core/events.js';
+import type { Finding, Learned, LedgerEntry, Verdict } from '../core/ledger.js';
+import type { Row } from '../core/row.js';
+import type { Span } from '../core/span.js';
 
 /** One source and partition: what a ledger belongs to. */
 export interface StreamName {
@@ -29,6 +29,22 @@ export interface Attempt {
   readonly missesWithin?: readonly Span[] | undefined;
   /** What earlier runs had completed. A new key in there came late. */
   readonly coveredBefore: readonly Span[];
+}
+
+/** Takes one answer page by page. Nothing is stored until `finish`, so one that is dropped leaves nothing behind. */
+export interface AnswerWriter {
+  append(rows: readonly Row[]): Promise<void>;
+  /** Drops the rows that were appended so far. */
+  restart(): Promise<void>;
+  /** The distinct appended rows that are not stored with their detail page. */
+  lackingDetail(): Promise<Row[]>;
+  /** Puts rows with their detail page in the place of their appended equals. */
+  addDetails(rows: readonly Row[]): Promise<void>;
+  /**
+   * Stores the rows and their ledger row in one transaction. Gives `raced`, and stores nothing, if another run has
+   * meanwhile stored a different answer for the same time.
+   */
+  finish(end: Pick<Attempt, 'span' | 'served' | 'finding'>): Promise<Stored | 'raced'>;
 }
 
 export interface Stored {
@@ -68,7 +84,7 @@ export interface SettleOptions {
 }
 
 /** Time that must be asked for again before a key can be settled. */
-export interface Question {
+export interface RefetchRequest {
   readonly stream: StreamName;
   /** Null for a catalogue. */
   readonly span: Span | null;
@@ -87,10 +103,10 @@ export interface Settled {
 export interface Store {
   /** Registers the dataset, its sources and its views. Throws a `UsageError` that points to `rekey` if identities changed. */
   prepare(): Promise<void>;
-  sourceState(source: Source): Promise<SourceState>;
+  sourceState(source: SourceConfig): Promise<SourceState>;
   /** Takes the config's query as the source's own, with or without the ledger of the old one. */
-  adoptQuery(source: Source, keepCoverage: boolean): Promise<void>;
-  remember(source: Source, learned: Learned): Promise<void>;
+  adoptQuery(source: SourceConfig, keepCoverage: boolean): Promise<void>;
+  remember(source: SourceConfig, learned: Learned): Promise<void>;
 
   startRun(askedStart: number | null, askedEnd: number): Promise<number>;
   runs(): Promise<RunRecord[]>;
@@ -101,6 +117,8 @@ export interface Store {
    * answer since `stampBefore` that differs from this one.
    */
   storeAttempt(attempt: Attempt): Promise<Stored | 'raced'>;
+  /** To be called before the request is sent, since the answer counts as newer than all that is stored by then. */
+  beginAnswer(start: Pick<Attempt, 'stream' | 'run' | 'coveredBefore' | 'missesWithin'>): Promise<AnswerWriter>;
   recordVerdicts(verdicts: readonly Verdict[]): Promise<void>;
   /** Under the source's present query, oldest answer first. */
   ledger(stream: StreamName): Promise<LedgerEntry[]>;
@@ -110,13 +128,13 @@ export interface Store {
   /** The times of up to `limit` rows that the stream serves, the nearest to `near` on either side, ascending. */
   knownTimes(stream: StreamName, near: number, limit: number): Promise<number[]>;
   /** The time of the newest row that the source serves. */
-  newestTime(source: Source): Promise<number | null>;
+  newestTime(source: SourceConfig): Promise<number | null>;
   /** The rows that the stream serves in the span, as its own total would count them. */
   countServed(stream: StreamName, span: Span | null): Promise<number>;
-  lateness(source: Source): Promise<LatenessBucket[]>;
+  lateness(source: SourceConfig): Promise<LatenessBucket[]>;
 
   /** What settling needs to know and this run has not seen. */
-  questions(options: SettleOptions): Promise<Question[]>;
+  questions(options: SettleOptions): Promise<RefetchRequest[]>;
   /** Makes every amendment and withdrawal that the evidence allows. Keys with a question open stay as they are. */
   settle(options: SettleOptions): Promise<Settled>;
 }

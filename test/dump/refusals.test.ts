@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { dropDataset } from '../../src/rekey/drop.js';
+import { dropDataset } from '../../src/operations/rekey/drop.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { bench, item } from '../support/store.js';
 import { dump, newFile, resealed, restore } from './support.js';

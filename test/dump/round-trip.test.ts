@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { dropDataset } from '../../src/rekey/drop.js';
+import { dropDataset } from '../../src/operations/rekey/drop.js';
 import { deliverNext, startWatching } from '../../src/store/queries/watch.js';
 import { unloadDataset } from '../../src/store/transfer/unload.js';
 import { hasPostgres, newDatabase, onBothDatabases, sharedDatabase } from '../support/databases.js';

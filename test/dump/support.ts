@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
-import { dumpDataset } from '../../src/dump/dump.js';
-import { restoreDataset } from '../../src/dump/restore.js';
-import { sealOf } from '../../src/dump/seal.js';
+import { dumpDataset } from '../../src/operations/dump/dump.js';
+import { restoreDataset } from '../../src/operations/dump/restore.js';
+import { sealOf } from '../../src/operations/dump/seal.js';
 import { NOW } from '../support/config.js';
 
 const { signal } = new AbortController();

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { add, decimalOf, decimalText, numberOrDigits } from '../../src/export/decimal.js';
-import { createSplitter, objectText } from '../../src/export/json-members.js';
+import { add, decimalOf, decimalText, numberOrDigits } from '../../src/operations/export/decimal.js';
+import { createSplitter, objectText } from '../../src/operations/export/json-members.js';
 
 test('an object that is cut into members and joined again is the same, on one line', () => {
   const text = fc.string({ unit: fc.constantFrom('"', '\\', ',', ':', '{', '}', '[', ']', '\n', ' ', 'é') });

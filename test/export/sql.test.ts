@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { printResultJson, printResultTable } from '../../src/cli/print/query-result.js';
-import { queryDatabase } from '../../src/export/sql.js';
-import { UsageError } from '../../src/model/errors.js';
+import { UsageError } from '../../src/core/errors.js';
+import { queryDatabase } from '../../src/operations/export/sql.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 
 onBothDatabases((kind) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readCurl } from '../../src/init/curl.js';
+import { readCurl } from '../../src/operations/init/curl.js';
 import { json, reply, serve, status } from '../support/server.js';
 import { between, idsOf, init, JUNE, MARCH, plain } from './support.js';
 

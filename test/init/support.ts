@@ -1,10 +1,10 @@
 import { parse } from 'yaml';
-import { collectWindow } from '../../src/collect/collect-window.js';
 import { loadConfigText } from '../../src/config/load.js';
-import { createHttpClients } from '../../src/http/clients.js';
-import { readCurl } from '../../src/init/curl.js';
-import { draftFrom } from '../../src/init/draft.js';
-import { pastedUrl } from '../../src/init/pasted.js';
+import { readCurl } from '../../src/operations/init/curl.js';
+import { draftFrom } from '../../src/operations/init/draft.js';
+import { pastedUrl } from '../../src/operations/init/pasted.js';
+import { collectWindow } from '../../src/source/collect-window.js';
+import { createHttpClients } from '../../src/source/http/clients.js';
 import { NOW } from '../support/config.js';
 
 const DAY = 86_400_000;

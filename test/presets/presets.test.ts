@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { loadConfigText } from '../../src/config/load.js';
-import { presetDraft, presetNames } from '../../src/init/presets.js';
+import { presetDraft, presetNames } from '../../src/operations/init/presets.js';
 import { html, json, reply, serve, status } from '../support/server.js';
 import * as standIn from './stand-ins.js';
 import { DAY, events, isoOf, NOW, openPreset } from './support.js';

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { openDataset } from '../../src/index.js';
-import { presetDraft } from '../../src/init/presets.js';
+import { presetDraft } from '../../src/operations/init/presets.js';
 
 export const DAY = 86_400_000;
 export const NOW = '2026-06-15T12:00:00Z';

@@ -3,12 +3,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { verifyAgainstSources } from '../../src/run/verify-sources.js';
-import { verifyTotals } from '../../src/verify/verify-totals.js';
-import { archiveHarness, rowsOn } from '../run/harness.js';
+import { verifyAgainstSources } from '../../src/operations/verify/verify-sources.js';
+import { verifyTotals } from '../../src/operations/verify/verify-totals.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json } from '../support/server.js';
 import { storeRecords } from '../support/stored.js';
+import { archiveHarness, rowsOn } from '../sync/harness.js';
 
 const JANUARY = { from: '2020-01', to: '2020-01' };
 const FEBRUARY = { from: '2020-02', to: '2020-02' };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { expect, test } from 'vitest';
-import { readWrittenTime } from '../../src/model/time-text.js';
+import { readWrittenTime } from '../../src/core/time-text.js';
 import { createDateReader, createTimestampReader } from '../../src/records/time-value.js';
 
 const inUtc = createTimestampReader({}, 'UTC');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { dropDataset } from '../../src/rekey/drop.js';
-import { rekey } from '../../src/rekey/rekey.js';
+import { dropDataset } from '../../src/operations/rekey/drop.js';
+import { rekey } from '../../src/operations/rekey/rekey.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { bench, days, item, sorted, source } from '../support/store.js';
 

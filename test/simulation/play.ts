@@ -1,7 +1,7 @@
-import { profileOf } from '../../src/judge/profile.js';
-import { contains, union } from '../../src/model/span.js';
-import { isStored } from '../../src/plan/order.js';
-import { Walk } from '../../src/plan/walk.js';
+import { contains, union } from '../../src/core/span.js';
+import { digestOf } from '../../src/coverage/judge/digest.js';
+import { isStored } from '../../src/coverage/plan/planned-request.js';
+import { RangeScan } from '../../src/coverage/plan/range-scan.js';
 import { createArchive, DAYS, dice, fewestRequests, MAX_DAYS, makeRows, seeded, shapes } from './archive.js';
 import { behaviours } from './behaviours.js';
 
@@ -9,30 +9,30 @@ const MOST_REQUESTS = 6000;
 
 /** Runs the real planner and judge to their end. Answers arrive in any order. */
 export function walkThrough(ask, options, next = () => 0, trace = undefined) {
-  const walk = new Walk({
+  const walk = new RangeScan({
     day: 1,
     maxWidth: MAX_DAYS,
     declaredCap: null,
     rememberedCap: null,
     filePerUnit: false,
-    hints: [],
+    storedUnits: [],
     concurrency: () => 1,
-    rowsInHand: Infinity,
+    rowsInMemory: Infinity,
     divisible: false,
     ...options,
   });
   const stored = new Set();
   const ledger = new Map();
   const underWay = [];
-  const orders = [];
+  const requests = [];
   for (;;) {
-    for (let order = walk.next(); order; order = walk.next())
-      underWay.push({ order, id: orders.push(order), answer: ask(order.span) });
+    for (let request = walk.next(); request; request = walk.next())
+      underWay.push({ request, id: requests.push(request), answer: ask(request.span) });
     if (underWay.length === 0) break;
-    if (orders.length > MOST_REQUESTS) return { endless: true, orders, stored, findings: [], walk };
-    const [{ order, id, answer }] = underWay.splice(Math.floor(next() * underWay.length), 1);
+    if (requests.length > MOST_REQUESTS) return { endless: true, requests, stored, findings: [], walk };
+    const [{ request, id, answer }] = underWay.splice(Math.floor(next() * underWay.length), 1);
     if (answer.fails)
-      walk.report(order, {
+      walk.report(request, {
         id,
         fault: {
           blocked: answer.fails === 'blocked',
@@ -42,17 +42,17 @@ export function walkThrough(ask, options, next = () => 0, trace = undefined) {
         },
       });
     else {
-      if (isStored(order)) for (const row of answer.rows) stored.add(row.identity);
+      if (isStored(request)) for (const row of answer.rows) stored.add(row.identity);
       const claims = { total: answer.total ?? null, cut: null, repeats: answer.repeats ?? 0, copies: 0 };
-      walk.report(order, { id, profile: { ...profileOf(answer.rows, order.span, options.day ?? 1), ...claims } });
+      walk.report(request, { id, digest: { ...digestOf(answer.rows, request.span, options.day ?? 1), ...claims } });
     }
-    const verdicts = walk.docket.takeVerdicts();
+    const verdicts = walk.state.takeVerdicts();
     for (const verdict of verdicts) ledger.set(verdict.answer, verdict.findings);
-    trace?.(id, order, answer, verdicts, walk);
+    trace?.(id, request, answer, verdicts, walk);
   }
   walk.finish();
-  for (const verdict of walk.docket.takeVerdicts()) ledger.set(verdict.answer, verdict.findings);
-  return { endless: false, orders, stored, findings: [...ledger.values()].flat(), walk };
+  for (const verdict of walk.state.takeVerdicts()) ledger.set(verdict.answer, verdict.findings);
+  return { endless: false, requests, stored, findings: [...ledger.values()].flat(), walk };
 }
 
 export function play(behaviour, seed, trace = undefined) {
@@ -62,7 +62,7 @@ export function play(behaviour, seed, trace = undefined) {
   const { shape = anyShape, perDay = 1, concurrency = 1, lastDays = DAYS } = limits;
   const days = makeRows(shape, roll, perDay, limits.rate);
   const range = { start: (DAYS - lastDays) * perDay, end: DAYS * perDay };
-  const hints = limits.stored
+  const storedUnits = limits.stored
     ? days
         .flat()
         .flatMap(({ unit }) => (unit < range.start ? [unit] : []))
@@ -70,13 +70,13 @@ export function play(behaviour, seed, trace = undefined) {
     : [];
   const options = {
     targets: [range],
-    hints,
+    storedUnits,
     bounds: { start: -Infinity, end: range.end },
     day: perDay,
     maxWidth: MAX_DAYS * perDay,
     concurrency: () => concurrency,
   };
-  const { endless, orders, stored, findings } = walkThrough(
+  const { endless, requests, stored, findings } = walkThrough(
     createArchive(days, limits, roll.next, perDay),
     options,
     roll.next,
@@ -99,7 +99,7 @@ export function play(behaviour, seed, trace = undefined) {
     endless,
     lost,
     needlessGap,
-    requests: orders.length,
-    cost: orders.length / fewestRequests(days.slice(-lastDays), limits),
+    requests: requests.length,
+    cost: requests.length / fewestRequests(days.slice(-lastDays), limits),
   };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { contains, union } from '../../src/model/span.js';
+import { contains, union } from '../../src/core/span.js';
 import { createArchive, dice, makeRows, seeded } from './archive.js';
 import { behaviours, limited } from './behaviours.js';
 import { play, walkThrough } from './play.js';
@@ -62,11 +62,11 @@ describe('particular sources', () => {
     const ask = honest();
     const result = over((span) => (span.start < bad.end && bad.start < span.end ? { fails: 'passing' } : ask(span)));
     expect(spansOf(result, 'failed')).toEqual([bad]);
-    expect(result.orders.length).toBeLessThan(150);
+    expect(result.requests.length).toBeLessThan(150);
   });
 
   test('a source that is down gets few requests', () => {
-    expect(over(() => ({ fails: 'passing' })).orders.length).toBeLessThanOrEqual(12);
+    expect(over(() => ({ fails: 'passing' })).requests.length).toBeLessThanOrEqual(12);
   });
 
   test.each(['start', 'end'])('a source that excludes its %s is named', (excludes) => {
@@ -80,7 +80,7 @@ describe('particular sources', () => {
     );
     const result = over(createArchive(constant, {}, seeded(1)));
     expect(spansOf(result, 'complete')).toEqual([range]);
-    expect(result.orders.length).toBeLessThanOrEqual(26);
+    expect(result.requests.length).toBeLessThanOrEqual(26);
   });
 
   test('dense time is asked for in windows that fit in memory, also after a quiet month', () => {
@@ -94,12 +94,14 @@ describe('particular sources', () => {
     );
     const all = { start: 0, end: dense.length };
     const result = over(createArchive(dense, {}, seeded(1)), { targets: [all], bounds: all });
-    const later = result.orders.filter(({ purpose }) => purpose === 'cover').slice(1);
+    const later = result.requests.filter(({ purpose }) => purpose === 'cover').slice(1);
     expect(spansOf(result, 'complete')).toEqual([all]);
     expect(later.filter(({ span }) => span.end - span.start > 70)).toEqual([]);
   });
 
   test('an honest source is asked nothing outside the range', () => {
-    expect(over(honest()).orders.every(({ span }) => contains(range, span.start) && span.end <= range.end)).toBe(true);
+    expect(over(honest()).requests.every(({ span }) => contains(range, span.start) && span.end <= range.end)).toBe(
+      true,
+    );
   });
 });

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openDatabase } from '../../src/store/database.js';
-import { makeDirectory } from '../../src/store/embedded/files.js';
-import { createPglite, openPglite } from '../../src/store/embedded/pglite.js';
+import { openDatabase } from '../../src/store/db/database.js';
+import { makeDirectory } from '../../src/store/db/embedded/files.js';
+import { createPglite, openPglite } from '../../src/store/db/embedded/pglite.js';
 import { newLocation } from '../support/databases.js';
 
 /** Keeps each file, and each directory's names, as they were when last synced: all that a power cut is sure to leave. */

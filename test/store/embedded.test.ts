@@ -4,9 +4,9 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
-import { openDatabase } from '../../src/store/database.js';
-import { isUnused } from '../../src/store/embedded/directory.js';
-import { lockBySocketFile, lockDirectory } from '../../src/store/embedded/lock.js';
+import { openDatabase } from '../../src/store/db/database.js';
+import { isUnused } from '../../src/store/db/embedded/directory.js';
+import { lockBySocketFile, lockDirectory } from '../../src/store/db/embedded/lock.js';
 import { newLocation, openForTest } from '../support/databases.js';
 
 const refused = (message) => ({ name: 'CannotRunError', message: expect.stringMatching(message) });
@@ -14,7 +14,7 @@ const refused = (message) => ({ name: 'CannotRunError', message: expect.stringMa
 test('a directory is in use until its holder dies, and keeps what was committed', async () => {
   const directory = await newLocation('embedded');
   const script = `
-    const { openDatabase } = await import(${JSON.stringify(new URL('../../dist/store/database.js', import.meta.url))});
+    const { openDatabase } = await import(${JSON.stringify(new URL('../../dist/store/db/database.js', import.meta.url))});
     const { pool } = await openDatabase(process.argv[1]);
     await pool.query('create table kept as select 1 as one');
     console.log('open');

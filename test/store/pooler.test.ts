@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
-import { systemClock } from '../../src/model/clock.js';
-import { openDatabase } from '../../src/store/database.js';
+import { systemClock } from '../../src/core/clock.js';
+import { openDatabase } from '../../src/store/db/database.js';
 import { takeSnapshot } from '../../src/store/queries/snapshot.js';
-import { openJobQueue } from '../../src/store/shared/job-queue.js';
+import { openJobQueue } from '../../src/store/queue/job-queue.js';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
 import { hasPostgres, newLocation, openForTest, queryServer } from '../support/databases.js';

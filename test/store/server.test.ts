@@ -1,8 +1,8 @@
 import { connect, createServer } from 'node:net';
 import { CompiledQuery, sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { CopyData } from '../../src/store/backend.js';
-import { openDatabase } from '../../src/store/database.js';
+import { CopyData } from '../../src/store/db/backend.js';
+import { openDatabase } from '../../src/store/db/database.js';
 import { hasPostgres, newLocation, onBothDatabases, openForTest, queryServer } from '../support/databases.js';
 import { bench, days, item, sorted } from '../support/store.js';
 

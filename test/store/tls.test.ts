@@ -2,12 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { systemClock } from '../../src/model/clock.js';
-import { ConnectionLost } from '../../src/store/backend.js';
+import { systemClock } from '../../src/core/clock.js';
+import { ConnectionLost } from '../../src/store/db/backend.js';
+import { openServer } from '../../src/store/db/server.js';
 import { keywordsOf } from '../../src/store/libpq/parameters.js';
 import { takeSnapshot } from '../../src/store/queries/snapshot.js';
-import { openServer } from '../../src/store/server.js';
-import { openJobQueue } from '../../src/store/shared/job-queue.js';
+import { openJobQueue } from '../../src/store/queue/job-queue.js';
 import { hasPostgres, newLocation, openForTest, queryServer } from '../support/databases.js';
 import { behindPooler, canServeTls, freePort, hasPgbouncer, startTlsServer } from './servers.js';
 

@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { dropDataset } from '../../src/rekey/drop.js';
-import { runDataset } from '../../src/run/run.js';
-import { upgradeRows } from '../../src/store/upgrade.js';
+import { dropDataset } from '../../src/operations/rekey/drop.js';
+import { upgradeRows } from '../../src/store/catalog/upgrade.js';
+import { runDataset } from '../../src/sync/run.js';
 import { contentOf, restore } from '../dump/support.js';
 import { configOf, datasetOf, sourceAt } from '../support/config.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';

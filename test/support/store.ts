@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { DAY } from '../../src/model/duration.js';
-import { contains, union } from '../../src/model/span.js';
+import { DAY } from '../../src/core/duration.js';
+import { contains, union } from '../../src/core/span.js';
 import { createRowMaker } from '../../src/records/row-maker.js';
 import { createStore } from '../../src/store/open-store.js';
 import { configOf, datasetOf, NOW, sourceAt } from './config.js';

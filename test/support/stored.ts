@@ -1,4 +1,4 @@
-import { systemClock } from '../../src/model/clock.js';
+import { systemClock } from '../../src/core/clock.js';
 import { DataEntry } from '../../src/records/data-entry.js';
 import { parseJson } from '../../src/records/parse-json.js';
 import { createRowMaker } from '../../src/records/row-maker.js';

@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
-import { collectWindow } from '../../src/collect/collect-window.js';
-import { createHttpClients } from '../../src/http/clients.js';
-import { systemClock } from '../../src/model/clock.js';
+import { systemClock } from '../../src/core/clock.js';
 import { recordOf } from '../../src/records/row-maker.js';
+import { collectWindow } from '../../src/source/collect-window.js';
+import { createHttpClients } from '../../src/source/http/clients.js';
 import { configOf, datasetOf, sourceAt } from './config.js';
 import { serve } from './server.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { checksOf } from '../../src/verify/checks.js';
-import { readTotalsTable } from '../../src/verify/totals-table.js';
+import { checksOf } from '../../src/operations/verify/checks.js';
+import { readTotalsTable } from '../../src/operations/verify/totals-table.js';
 import { configOf, datasetOf, NOW, sourceAt } from '../support/config.js';
 
 const fields = { symbol: { type: 'text', case: 'upper' }, acqName: 'text', total: 'number', note: 'text' };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { verifyTotals } from '../../src/verify/verify-totals.js';
+import { verifyTotals } from '../../src/operations/verify/verify-totals.js';
 import { project } from '../support/cli.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { newDataset, numbered, sessionOf, storeRecords } from '../support/stored.js';

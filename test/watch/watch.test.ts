@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { CannotRunError, UsageError } from '../../src/model/errors.js';
-import { dropDataset } from '../../src/rekey/drop.js';
-import { watchDataset } from '../../src/watch/watch.js';
+import { CannotRunError, UsageError } from '../../src/core/errors.js';
+import { dropDataset } from '../../src/operations/rekey/drop.js';
+import { watchDataset } from '../../src/operations/watch/watch.js';
 import { hasPostgres, onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 import { newDataset, numbered, sessionOf, storeRecords } from '../support/stored.js';

@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const drop = defineCommand({
@@ -13,7 +13,7 @@ export const drop = defineCommand({
       throw new UsageError(
         `This removes ${name} with its history and ledger, for good. To do so, run \`backfill drop --yes\`.`,
       );
-    const { dropDataset } = await import('../../rekey/drop.js');
+    const { dropDataset } = await import('../../operations/rekey/drop.js');
     const dropped = !workspace.isNew() && (await dropDataset(await workspace.database(), name));
     if (context.json) await context.printJson({ dataset: name, dropped });
     else await context.print(dropped ? `Dropped ${name}.` : `The database has no dataset ${name}.`);

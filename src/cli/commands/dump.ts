@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const dump = defineCommand({
@@ -10,8 +10,8 @@ export const dump = defineCommand({
   async run({ file }, context) {
     if (!file || file === '-') throw new UsageError('Name the file to write, as in `backfill dump items.dump`.');
     const workspace = await context.workspace();
-    const { dumpDataset } = await import('../../dump/dump.js');
-    const { counted } = await import('../../report/wording.js');
+    const { dumpDataset } = await import('../../operations/dump/dump.js');
+    const { counted } = await import('../../operations/report/wording.js');
     const { guardOutput, isStdout } = await import('../output-guard.js');
     const { dataset, location, clock, signal } = workspace;
     const stream = isStdout(file) ? context.write : undefined;

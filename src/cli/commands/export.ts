@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT, RANGE_OPTIONS } from '../command.js';
 
 export const exportCommand = defineCommand({
@@ -27,8 +27,8 @@ export const exportCommand = defineCommand({
       throw new UsageError(`--json and --format ${args.format} contradict each other. Keep one.`);
     }
     const workspace = await context.workspace();
-    const { exportRecords } = await import('../../export/export.js');
-    const { formatOf } = await import('../../export/format.js');
+    const { exportRecords } = await import('../../operations/export/export.js');
+    const { formatOf } = await import('../../operations/export/format.js');
     const { guardOutput, isStdout } = await import('../output-guard.js');
     const out = args.out === undefined || args.out === '-' || isStdout(args.out) ? undefined : args.out;
     if (out !== undefined) await guardOutput({ path: out, place: `--out ${out}`, location: workspace.location });
@@ -38,7 +38,7 @@ export const exportCommand = defineCommand({
     }
     const { harmlessData } = await import('../print/data.js');
     const { dataset, clock, emit, signal } = workspace;
-    const { exportGaps } = await import('../../report/export-gaps.js');
+    const { exportGaps } = await import('../../operations/report/export-gaps.js');
     // Read first, so that a gap which a run fills during the export is still named.
     const gaps = await exportGaps(await workspace.readingSession(), { from, to });
     const count = await exportRecords(
@@ -47,7 +47,7 @@ export const exportCommand = defineCommand({
       { format, out, from, to, history, asOf, changesSince },
       { now: clock.now(), stdout: harmlessData(context), emit, signal },
     );
-    const { counted } = await import('../../report/wording.js');
+    const { counted } = await import('../../operations/report/wording.js');
     if (out !== undefined) context.note(`Wrote ${counted(count, 'record')} to ${out}.`);
     for (const gap of gaps) context.fail(context.spell(gap));
     return EXIT.done;

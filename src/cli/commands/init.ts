@@ -1,16 +1,16 @@
-import type { Draft } from '../../init/draft.js';
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
+import type { Draft } from '../../operations/init/draft.js';
 import { defineCommand, EXIT } from '../command.js';
 import type { Context } from '../context.js';
 
 async function draftOfRequest(url: string | undefined, curl: string | undefined, context: Context): Promise<Draft> {
-  const { pastedUrl } = await import('../../init/pasted.js');
-  const { readCurl } = await import('../../init/curl.js');
-  const { readCommand } = await import('../../init/files.js');
+  const { pastedUrl } = await import('../../operations/init/pasted.js');
+  const { readCurl } = await import('../../operations/init/curl.js');
+  const { readCommand } = await import('../../operations/init/files.js');
   if (curl === '-' && process.stdin.isTTY) context.note('Paste the command, then press Enter and Ctrl-D.');
   const pasted = curl ? readCurl(await readCommand(curl === '-' ? process.stdin : curl)) : pastedUrl(url ?? '');
-  const { draftFrom } = await import('../../init/draft.js');
-  const { systemClock } = await import('../../model/clock.js');
+  const { draftFrom } = await import('../../operations/init/draft.js');
+  const { systemClock } = await import('../../core/clock.js');
   const { env, emit, signal } = context;
   context.note(`Asking ${pasted.url.host} a few questions, at a polite pace.`);
   return draftFrom(pasted, { env, emit, signal, clock: systemClock(env.BACKFILL_NOW) });
@@ -18,7 +18,7 @@ async function draftOfRequest(url: string | undefined, curl: string | undefined,
 
 async function draftText(file: string, draft: Draft, next: string): Promise<string> {
   const { table } = await import('../print/table.js');
-  const { counted } = await import('../../report/wording.js');
+  const { counted } = await import('../../operations/report/wording.js');
   const rows = [
     ...Object.entries(draft.found),
     ...draft.unsure.map(({ about, text }) => ['unsure', `${about}: ${text}`]),
@@ -47,13 +47,13 @@ export const init = defineCommand({
   ],
   resume: 'Nothing was written. Run the same backfill command to start again.',
   async run({ url, curl, preset, force = false }, context) {
-    const { presetDraft, presetNames } = await import('../../init/presets.js');
+    const { presetDraft, presetNames } = await import('../../operations/init/presets.js');
     if ([url, curl, preset].filter((given) => given !== undefined).length !== 1) {
       throw new UsageError(
         `Give one of a URL, --curl FILE and --preset NAME. The presets are ${presetNames().join(', ')}.`,
       );
     }
-    const { chooseFile, writeConfig } = await import('../../init/files.js');
+    const { chooseFile, writeConfig } = await import('../../operations/init/files.js');
     const file = chooseFile(context.globals.config, force);
     const draft = preset ? presetDraft(preset) : await draftOfRequest(url, curl, context);
     writeConfig(file, draft.text, force);

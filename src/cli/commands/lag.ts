@@ -6,7 +6,7 @@ export const lag = defineCommand({
   examples: [['backfill lag --json', 'The percentiles, for a script']],
   async run(_, context) {
     const workspace = await context.workspace();
-    const { measureLag } = await import('../../run/lag.js');
+    const { measureLag } = await import('../../operations/lag/lag.js');
     const { lagText } = await import('../print/lag.js');
     const result = await measureLag(await workspace.readingSession());
     await (context.json ? context.printJson(result) : context.print(lagText(result)));

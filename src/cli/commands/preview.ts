@@ -8,7 +8,7 @@ export const preview = defineCommand({
   resume: 'A preview stores nothing. Run the same backfill command to start again.',
   async run({ from, to, source }, context) {
     const workspace = await context.workspace();
-    const { preview: walk } = await import('../../collect/preview.js');
+    const { preview: walk } = await import('../../operations/preview/preview.js');
     const { stringifyJson } = await import('../../records/write-json.js');
     const { previewText } = await import('../print/preview.js');
     const { harmlessJson } = await import('../print/text.js');

@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 
 export const probe = defineCommand({

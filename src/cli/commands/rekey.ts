@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const rekey = defineCommand({
@@ -10,7 +10,7 @@ export const rekey = defineCommand({
   async run({ 'dry-run': dryRun }, context) {
     const workspace = await context.workspace();
     if (workspace.isNew()) throw new UsageError('Nothing is stored yet, so there is nothing to rekey.');
-    const { rekey: rebuild } = await import('../../rekey/rekey.js');
+    const { rekey: rebuild } = await import('../../operations/rekey/rekey.js');
     const { rekeyText } = await import('../print/rekey.js');
     const result = await rebuild(await workspace.database(), workspace.dataset, workspace.clock, { dryRun });
     await (context.json ? context.printJson(result) : context.print(rekeyText(result, context)));

@@ -1,4 +1,4 @@
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const restore = defineCommand({
@@ -10,8 +10,8 @@ export const restore = defineCommand({
   async run({ file }, context) {
     if (!file || file === '-') throw new UsageError('Name the file to read, as in `backfill restore items.dump`.');
     const { dataset, database, signal } = await context.workspace();
-    const { restoreDataset } = await import('../../dump/restore.js');
-    const { counted } = await import('../../report/wording.js');
+    const { restoreDataset } = await import('../../operations/dump/restore.js');
+    const { counted } = await import('../../operations/report/wording.js');
     const summary = await restoreDataset(database, dataset.name, file, signal);
     const versions = counted(summary.rows.versions ?? 0, 'record version');
     if (context.json) await context.printJson(summary);

@@ -11,7 +11,7 @@ export const sql = defineCommand({
   resume: 'A query changes nothing. Run the same backfill command again.',
   async run({ query = '' }, context) {
     const workspace = await context.workspace();
-    const { queryDatabase } = await import('../../export/sql.js');
+    const { queryDatabase } = await import('../../operations/export/sql.js');
     const { printResultJson, printResultTable } = await import('../print/query-result.js');
     const batches = queryDatabase(await workspace.readingDatabase(), query, workspace.dataset.timezone);
     await (context.json ? printResultJson : printResultTable)(batches, context);

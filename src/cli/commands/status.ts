@@ -7,7 +7,7 @@ export const status = defineCommand({
   examples: [['backfill status --html report.html', 'One page to attach or print']],
   async run({ html: file }, context) {
     const workspace = await context.workspace();
-    const { gatherReport, gatherStatus } = await import('../../report/gather.js');
+    const { gatherReport, gatherStatus } = await import('../../operations/report/gather.js');
     const { guardOutput, isStdout } = await import('../output-guard.js');
     const place = `--html ${file}`;
     if (file !== undefined && !isStdout(file)) await guardOutput({ path: file, place, location: workspace.location });
@@ -16,8 +16,10 @@ export const status = defineCommand({
     const found = await gatherStatus(session, db);
     const code = found.complete ? EXIT.done : EXIT.incomplete;
     if (file !== undefined) {
-      const { nothingToReplaceWith, replacedBytes, writeWhole } = await import('../../export/output-file.js');
-      const { reportPage } = await import('../../report/page.js');
+      const { nothingToReplaceWith, replacedBytes, writeWhole } = await import(
+        '../../operations/export/output-file.js'
+      );
+      const { reportPage } = await import('../../operations/report/page.js');
       const page = reportPage(await gatherReport(session, db, found), context.spell);
       if (isStdout(file)) return context.write(page).then(() => code);
       const lacksDataset = found.runs.length === 0 && found.records === 0;

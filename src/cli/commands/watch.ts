@@ -1,5 +1,5 @@
-import { DAY, parseDuration } from '../../model/duration.js';
-import { UsageError } from '../../model/errors.js';
+import { DAY, parseDuration } from '../../core/duration.js';
+import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 /** A timer cannot wait for 25 days. */
@@ -37,8 +37,8 @@ export const watch = defineCommand({
     const { plan } = await import('../../api/operations.js');
     // An update that cannot be planned must leave no new database behind.
     if (workspace.isNew()) await plan(workspace, {});
-    const { runDataset } = await import('../../run/run.js');
-    const { watchDataset } = await import('../../watch/watch.js');
+    const { runDataset } = await import('../../sync/run.js');
+    const { watchDataset } = await import('../../operations/watch/watch.js');
     const { harmlessData } = await import('../print/data.js');
     const { summaryText } = await import('../print/summary.js');
     const { createPaint } = await import('../print/text.js');

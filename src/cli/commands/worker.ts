@@ -11,7 +11,7 @@ export const worker = defineCommand({
   async run(_, context) {
     const workspace = await context.workspace();
     const { serverOf } = await import('../../api/operations.js');
-    const { workOnQueue } = await import('../../distributed/worker.js');
+    const { workOnQueue } = await import('../../sync/workers/worker.js');
     return workOnQueue(await serverOf(workspace, 'A worker'), workspace);
   },
 });

@@ -4,9 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { CannotRunError } from '../../model/errors.js';
+import { CannotRunError } from '../../core/errors.js';
+import { packageFile } from '../../core/package-file.js';
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const MAIN = fileURLToPath(packageFile('dist/cli/main.js'));
 
 /** With these the demo would write to the user's database, or leave loopback. */
 const USERS_SETTING = /^(BACKFILL_|SCRAPE_|NODE_USE_ENV_PROXY$)|_PROXY$/i;

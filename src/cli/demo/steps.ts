@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Archive, BAD_DAY, FIRST_DAY, LAST_DAY } from '../../demo/archive.js';
-import { archiveConfig, configWithBulletin } from '../../demo/config.js';
-import { addDays, type Filing } from '../../demo/filings.js';
-import { CannotRunError } from '../../model/errors.js';
-import { describeBounds } from '../../report/gap-text.js';
-import { counted, formatCount } from '../../report/wording.js';
-import type { Summary } from '../../run/summary.js';
-import type { TotalsVerification } from '../../verify/result.js';
+import { CannotRunError } from '../../core/errors.js';
+import { describeBounds } from '../../operations/report/gap-text.js';
+import { counted, formatCount } from '../../operations/report/wording.js';
+import type { TotalsVerification } from '../../operations/verify/result.js';
+import type { Summary } from '../../sync/summary.js';
+import { type Archive, BAD_DAY, FIRST_DAY, LAST_DAY } from './archive.js';
+import { archiveConfig, configWithBulletin } from './config.js';
+import { addDays, type Filing } from './filings.js';
 import type { Sandbox } from './sandbox.js';
 
 export interface Stage {

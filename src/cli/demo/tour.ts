@@ -1,7 +1,7 @@
-import { LAST_DAY, startArchive } from '../../demo/archive.js';
-import type { Summary } from '../../run/summary.js';
+import type { Summary } from '../../sync/summary.js';
 import type { Context } from '../context.js';
 import { summaryText } from '../print/summary.js';
+import { LAST_DAY, startArchive } from './archive.js';
 import { createSandbox } from './sandbox.js';
 import { STEPS, type Stage } from './steps.js';
 

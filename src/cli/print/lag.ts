@@ -1,5 +1,5 @@
-import { counted, describeDays, formatCount } from '../../report/wording.js';
-import type { LagResult } from '../../run/results.js';
+import { counted, describeDays, formatCount } from '../../operations/report/wording.js';
+import type { LagResult } from '../../sync/results.js';
 import { table } from './table.js';
 import { oneLine } from './text.js';
 

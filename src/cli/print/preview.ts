@@ -1,7 +1,7 @@
-import type { Preview } from '../../collect/preview.js';
+import type { Preview } from '../../operations/preview/preview.js';
+import { describeBounds } from '../../operations/report/gap-text.js';
+import { counted, formatCount, streamLabel } from '../../operations/report/wording.js';
 import { stringifyJson } from '../../records/write-json.js';
-import { describeBounds } from '../../report/gap-text.js';
-import { counted, formatCount, streamLabel } from '../../report/wording.js';
 import { labelled, type Style, warningLines } from './summary.js';
 import { table } from './table.js';
 import { oneLine } from './text.js';

@@ -1,5 +1,5 @@
-import { counted, formatCount } from '../../report/wording.js';
-import type { ProbeResult } from '../../run/results.js';
+import { counted, formatCount } from '../../operations/report/wording.js';
+import type { ProbeResult } from '../../sync/results.js';
 import { table } from './table.js';
 import { oneLine } from './text.js';
 

@@ -1,5 +1,5 @@
-import type { ProgressEvent } from '../../model/events.js';
-import { counted, formatCount, formatElapsed } from '../../report/wording.js';
+import type { ProgressEvent } from '../../core/events.js';
+import { counted, formatCount, formatElapsed } from '../../operations/report/wording.js';
 
 type Progress = Extract<ProgressEvent, { type: 'progress' }>;
 

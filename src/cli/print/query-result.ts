@@ -1,6 +1,6 @@
-import { objectText, plainText } from '../../export/json-members.js';
-import type { ResultBatch } from '../../export/sql.js';
-import { counted } from '../../report/wording.js';
+import { objectText, plainText } from '../../operations/export/json-members.js';
+import type { ResultBatch } from '../../operations/export/sql.js';
+import { counted } from '../../operations/report/wording.js';
 import type { Context } from '../context.js';
 import { table } from './table.js';
 import { harmlessJson } from './text.js';

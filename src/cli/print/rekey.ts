@@ -1,5 +1,5 @@
-import type { Regrouped, RekeyResult } from '../../rekey/rekey.js';
-import { counted, formatCount } from '../../report/wording.js';
+import type { Regrouped, RekeyResult } from '../../operations/rekey/rekey.js';
+import { counted, formatCount } from '../../operations/report/wording.js';
 import { labelled, type Style, warningLines } from './summary.js';
 import { oneLine } from './text.js';
 

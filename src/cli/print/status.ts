@@ -1,8 +1,14 @@
-import { overlaps, widthOf } from '../../model/span.js';
-import { byYear, completeShare, STATES, type State, type Year } from '../../report/coverage.js';
-import { describeInstant, describeOutcome, describeRange } from '../../report/gap-text.js';
-import { describeLimits, describeVerdict, type SourceStatus, type Status, stretchesIn } from '../../report/status.js';
-import { briefTally, counted } from '../../report/wording.js';
+import { overlaps, widthOf } from '../../core/span.js';
+import { byYear, completeShare, STATES, type State, type Year } from '../../operations/report/coverage.js';
+import { describeInstant, describeOutcome, describeRange } from '../../operations/report/gap-text.js';
+import {
+  describeLimits,
+  describeVerdict,
+  type SourceStatus,
+  type Status,
+  stretchesIn,
+} from '../../operations/report/status.js';
+import { briefTally, counted } from '../../operations/report/wording.js';
 import { gapLines, labelled, repairLines, type Style } from './summary.js';
 import { oneLine, type Paint } from './text.js';
 

@@ -1,8 +1,8 @@
-import type { Dataset } from '../../config/dataset.js';
-import { describeAdvice } from '../../report/advice-text.js';
-import { describeBounds, describeRange, describeReason } from '../../report/gap-text.js';
-import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../report/wording.js';
-import type { Gap, Plan, Summary } from '../../run/summary.js';
+import type { DatasetConfig } from '../../config/dataset.js';
+import { describeAdvice } from '../../operations/report/advice-text.js';
+import { describeBounds, describeRange, describeReason } from '../../operations/report/gap-text.js';
+import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../operations/report/wording.js';
+import type { Gap, Plan, Summary } from '../../sync/summary.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
 import { table } from './table.js';
@@ -113,8 +113,8 @@ export async function printSummary(summary: Summary, view: SummaryView, context:
   return summary.complete ? EXIT.done : EXIT.incomplete;
 }
 
-export function planText({ dataset, windows }: Plan, { sources, timezone }: Dataset): string {
-  const isFeed = (name: string) => sources.some((source) => source.name === name && source.kind === 'feed');
+export function planText({ dataset, windows }: Plan, { sources, timezone }: DatasetConfig): string {
+  const isFeed = (name: string) => sources.some((source) => source.name === name && !source.isReadToEnd);
   const describe = (window: Plan['windows'][number]) =>
     window.start === null && isFeed(window.source) ? 'the newest pages' : describeBounds(window, timezone);
   if (windows.length === 0) return `${dataset}  nothing to ask for: the ledger covers the range`;

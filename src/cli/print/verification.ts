@@ -1,8 +1,8 @@
-import type { Dataset } from '../../config/dataset.js';
-import { describeSpan } from '../../model/period.js';
-import { counted, formatCount, streamLabel } from '../../report/wording.js';
-import type { SourceVerification } from '../../run/results.js';
-import type { TotalsVerification } from '../../verify/result.js';
+import type { DatasetConfig } from '../../config/dataset.js';
+import { describeSpan } from '../../core/period.js';
+import { counted, formatCount, streamLabel } from '../../operations/report/wording.js';
+import type { TotalsVerification } from '../../operations/verify/result.js';
+import type { SourceVerification } from '../../sync/results.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
 import { quote } from '../repeat-call.js';
@@ -11,7 +11,7 @@ import { table } from './table.js';
 import { createPaint, oneLine } from './text.js';
 
 export interface VerificationView {
-  readonly dataset: Dataset;
+  readonly dataset: DatasetConfig;
   readonly repaired: boolean;
   /** The arguments of this call that say what to compare. */
   readonly words: readonly string[];

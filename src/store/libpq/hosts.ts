@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { userInfo } from 'node:os';
 import type { PoolConfig } from 'pg';
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 import { type Keywords, passwordIn, userFile } from './parameters.js';
 import { tlsTries } from './tls.js';
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { unescape as decode } from 'node:querystring';
-import { UsageError } from '../../model/errors.js';
+import { UsageError } from '../../core/errors.js';
 
 /** By libpq's keywords. `host`, `hostaddr` and `port` are lists with commas. */
 export type Keywords = Readonly<Record<string, string | undefined>>;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
-import { messageOf, UsageError } from '../../model/errors.js';
+import { messageOf, UsageError } from '../../core/errors.js';
 import { type Keywords, userFile } from './parameters.js';
 
 /** For each `sslmode`, whether the first and any second try use TLS. `no-verify` is the spelling of Node's driver. */

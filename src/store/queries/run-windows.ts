@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { LedgerEntry, Outcome } from '../../model/ledger.js';
-import type { Db } from '../database.js';
+import type { LedgerEntry, Outcome } from '../../core/ledger.js';
+import type { Db } from '../db/database.js';
 
 type Entry = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
-import { CannotRunError } from '../../model/errors.js';
-import { createPool, LOCAL_SETTINGS, reasonOf } from '../backend.js';
-import type { Database } from '../database.js';
+import { CannotRunError } from '../../core/errors.js';
+import { createPool, LOCAL_SETTINGS, reasonOf } from '../db/backend.js';
+import type { Database } from '../db/database.js';
 import type { Run } from './stored-dataset.js';
 
 const FIRST_FETCH = 50;

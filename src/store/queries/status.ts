@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from '../database.js';
+import type { Db } from '../db/database.js';
 
 export interface RunTally {
   readonly startedAt: number;

@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Dataset, Field } from '../../config/dataset.js';
-import type { Span } from '../../model/span.js';
-import type { Db } from '../database.js';
-import { instant } from '../values.js';
+import type { DatasetConfig, Field } from '../../config/dataset.js';
+import type { Span } from '../../core/span.js';
+import type { Db } from '../db/database.js';
+import { instant } from '../db/sql-values.js';
 
 /** Sends a query on one connection, or in one transaction. */
 export type Run = <Row>(query: RawBuilder<Row>) => Promise<Row[]>;
@@ -21,7 +21,7 @@ export interface StoredDataset {
   readonly hasRecords: boolean;
 }
 
-export async function storedDataset(run: Run, dataset: Dataset): Promise<StoredDataset | null> {
+export async function storedDataset(run: Run, dataset: DatasetConfig): Promise<StoredDataset | null> {
   const [found] = await run(sql<{ id: number; identity: string }>`
     select id, identity from backfill_store.datasets where name = ${dataset.name}`);
   if (!found) return null;
@@ -34,7 +34,10 @@ export async function storedDataset(run: Run, dataset: Dataset): Promise<StoredD
 export const typedValue = (index: number) => sql`v.typed[${sql.lit(index + 1)}]`;
 
 /** A record's time for users: the dataset's `time` in the dataset's zone, where a source may filter on another. */
-export function recordTime({ time, timezone, sources }: Dataset, fields: readonly StoredField[]): RawBuilder<unknown> {
+export function recordTime(
+  { time, timezone, sources }: DatasetConfig,
+  fields: readonly StoredField[],
+): RawBuilder<unknown> {
   const index = fields.findIndex(({ name }) => name === time);
   const type = fields[index]?.type;
   const agree = sources.every((source) => source.time === time && (type !== 'date' || source.timezone === timezone));
@@ -52,7 +55,7 @@ export const broughtBy = (end: 'asked_start' | 'asked_end') =>
  * Whether the row `v` may lie in the span. One without a time may lie anywhere in the window that brought it.
  * A catalogue has no windows: there an unreadable time may lie anywhere, and an empty one lies nowhere.
  */
-export function recordWithin(dataset: Dataset, fields: readonly StoredField[], { start, end }: Span) {
+export function recordWithin(dataset: DatasetConfig, fields: readonly StoredField[], { start, end }: Span) {
   if (!Number.isFinite(start) && !Number.isFinite(end)) return sql`true`;
   const time = recordTime(dataset, fields);
   const names = dataset.sources.flatMap((source) => source.time ?? []);

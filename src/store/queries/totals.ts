@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Dataset } from '../../config/dataset.js';
-import type { Span } from '../../model/span.js';
+import type { DatasetConfig } from '../../config/dataset.js';
+import type { Span } from '../../core/span.js';
 import { broughtBy, type Run, recordTime, recordWithin, type StoredDataset, typedValue } from './stored-dataset.js';
 import { VERSIONS } from './versions.js';
 
@@ -32,7 +32,7 @@ export interface StoredGroup {
 }
 
 /** The current records, added up by the values of some fields and by where their time lies. */
-export function groupsQuery(dataset: Dataset, stored: StoredDataset, grouping: Grouping) {
+export function groupsQuery(dataset: DatasetConfig, stored: StoredDataset, grouping: Grouping) {
   const valueOfField = (field: string) => {
     const index = stored.fields.findIndex(({ name, type }) => name === field && type);
     if (index < 0) return sql`${RECORD} ->> ${field}::text`;

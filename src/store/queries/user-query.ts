@@ -1,7 +1,7 @@
 import pg from 'pg';
-import { UsageError } from '../../model/errors.js';
-import { LOCAL_SETTINGS } from '../backend.js';
-import type { Database } from '../database.js';
+import { UsageError } from '../../core/errors.js';
+import { LOCAL_SETTINGS } from '../db/backend.js';
+import type { Database } from '../db/database.js';
 import { cannotRead } from './snapshot.js';
 
 const BATCH_ROWS = 1000;

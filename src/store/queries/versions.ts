@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Dataset } from '../../config/dataset.js';
-import type { Span } from '../../model/span.js';
-import type { Database } from '../database.js';
-import { instant } from '../values.js';
+import type { DatasetConfig } from '../../config/dataset.js';
+import type { Span } from '../../core/span.js';
+import type { Database } from '../db/database.js';
+import { instant } from '../db/sql-values.js';
 import { takeSnapshot } from './snapshot.js';
 import { broughtBy, recordTime, recordWithin, type StoredDataset, storedDataset } from './stored-dataset.js';
 
@@ -38,11 +38,11 @@ export interface Version {
   readonly change: string;
 }
 
-export const isPartitioned = (dataset: Dataset): boolean =>
+export const isPartitioned = (dataset: DatasetConfig): boolean =>
   dataset.sources.some(({ partitions }) => partitions.some(({ label }) => label !== null));
 
 /** A `Version` of each row of `rows`, which must have the columns of the table. */
-export function selectVersions(dataset: Dataset, rows: RawBuilder<unknown>, rest: RawBuilder<unknown>) {
+export function selectVersions(dataset: DatasetConfig, rows: RawBuilder<unknown>, rest: RawBuilder<unknown>) {
   const partitions = sql`(
     select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
     from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
@@ -68,7 +68,7 @@ function changesAfter(after: number) {
 }
 
 /** The selected rows as `v`, the condition on them, and their order. */
-function selected(dataset: Dataset, stored: StoredDataset, { span, versions }: Selection) {
+function selected(dataset: DatasetConfig, stored: StoredDataset, { span, versions }: Selection) {
   const where = sql`where v.dataset = ${stored.id} and ${recordWithin(dataset, stored.fields, span)}`;
   const order = sql`${recordTime(dataset, stored.fields)}, v.record_id, v.valid_from, v.id`;
   const byTime = (shown: RawBuilder<unknown>) => ({ rows: VERSIONS, where: sql`${where} and ${shown}`, order });
@@ -93,7 +93,12 @@ export interface Selected extends StoredDataset {
   readonly undated: number;
 }
 
-export const snapshotVersions = (database: Database, dataset: Dataset, selection: Selection, signal?: AbortSignal) =>
+export const snapshotVersions = (
+  database: Database,
+  dataset: DatasetConfig,
+  selection: Selection,
+  signal?: AbortSignal,
+) =>
   takeSnapshot<Version, Selected | null>(database, signal, async (run) => {
     const stored = await storedDataset(run, dataset);
     if (!stored) return [null, null];

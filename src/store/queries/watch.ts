@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Dataset } from '../../config/dataset.js';
-import type { Database } from '../database.js';
+import type { DatasetConfig } from '../../config/dataset.js';
+import type { Database } from '../db/database.js';
 import { type Run, runOn, type StoredField, storedDataset } from './stored-dataset.js';
 import { selectVersions, VERSIONS, type Version } from './versions.js';
 
@@ -13,7 +13,7 @@ const UNNAMED = 'unnamed';
 
 /** Whose position and outbox are meant. */
 export interface Subscription {
-  readonly dataset: Dataset;
+  readonly dataset: DatasetConfig;
   /** `STDOUT`, or the hash of a URL. */
   readonly receiver: string;
 }
@@ -23,7 +23,7 @@ export interface Notification {
   readonly body: string;
 }
 
-const idOf = ({ name }: Dataset) => sql`(select id from backfill_store.datasets where name = ${name})`;
+const idOf = ({ name }: DatasetConfig) => sql`(select id from backfill_store.datasets where name = ${name})`;
 const ownedBy = ({ dataset, receiver }: Subscription) => sql`dataset = ${idOf(dataset)} and receiver = ${receiver}`;
 
 /** These transactions wait for a reader or a receiver. They hold no lock that a run needs. */

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from '../database.js';
+import type { Db } from '../db/database.js';
 import { type Batch, type ColumnTypes, UnfitRows } from './carried.js';
 
 /** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */

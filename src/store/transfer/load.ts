@@ -1,11 +1,11 @@
 import pg from 'pg';
 import * as z from 'zod';
-import { CannotRunError } from '../../model/errors.js';
-import { lockedCatalog, readCatalog } from '../catalog.js';
-import type { Database, Db } from '../database.js';
-import { createPartition } from '../register.js';
-import { planFreely, writeTransaction } from '../transaction.js';
-import { createViews } from '../views.js';
+import { CannotRunError } from '../../core/errors.js';
+import { lockedCatalog, readCatalog } from '../catalog/catalog.js';
+import { createPartition } from '../catalog/register.js';
+import { createViews } from '../catalog/views.js';
+import type { Database, Db } from '../db/database.js';
+import { planFreely, writeTransaction } from '../db/transaction.js';
 import { type Batch, CARRIED, UnfitRows } from './carried.js';
 import { insertDataset, insertRows } from './insert.js';
 import { type Upgrade, upgraded } from './upgrade.js';

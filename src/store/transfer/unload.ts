@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
 import pg from 'pg';
-import { CannotRunError } from '../../model/errors.js';
-import { readCatalog, versionsOf } from '../catalog.js';
-import type { Database, Db } from '../database.js';
+import { CannotRunError } from '../../core/errors.js';
+import { readCatalog, versionsOf } from '../catalog/catalog.js';
+import type { Database, Db } from '../db/database.js';
 import { cannotRead } from '../queries/snapshot.js';
 import { type Batch, CARRIED, TABLE_NAMES, type TableName } from './carried.js';
 

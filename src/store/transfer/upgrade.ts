@@ -1,7 +1,7 @@
 // A dump of an older schema goes through the migrations that a database of that schema goes through.
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
-import type { Db } from '../database.js';
+import type { Db } from '../db/database.js';
 import type { Batch, ColumnTypes } from './carried.js';
 import { type Destination, insertDataset, insertRows } from './insert.js';
 import { readTables } from './unload.js';

@@ -1,0 +1,38 @@
+export type FailureKind =
+  /** A fault of the network or the source. */
+  | 'failed'
+  | 'timeout'
+  /** The answer passed `max_body`. */
+  | 'too_large'
+  /** The source refuses this client: by status, challenge page or robots.txt. */
+  | 'blocked';
+
+export interface FailureDetails {
+  readonly status?: number;
+  /** Sending the same request again may help. */
+  readonly retryable?: boolean;
+  /** No other request to this source can succeed in this run. */
+  readonly halts?: boolean;
+}
+
+/** A request that gave no answer. The message is fit for the ledger: one short line, with no secret in it. */
+export class Failure extends Error {
+  override readonly name = 'Failure';
+
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+    readonly details: FailureDetails = {},
+  ) {
+    super(message);
+  }
+}
+
+/** A `Failure` as plain data, which a worker can send. */
+export type FailureFacts = Pick<Failure, 'kind' | 'message' | 'details'>;
+
+/** What the ledger says of a request that failed. */
+export const findingOf = ({ kind, message }: FailureFacts): { outcome: 'failed' | 'blocked'; evidence: string } => ({
+  outcome: kind === 'blocked' ? 'blocked' : 'failed',
+  evidence: message,
+});

@@ -1,0 +1,92 @@
+import type { Span } from './span.js';
+
+export type Outcome =
+  /** Its rows are stored, and its evidence is not in yet. */
+  | 'pending'
+  | 'complete'
+  | 'truncated'
+  | 'failed'
+  | 'blocked'
+  /** Other windows took its place. */
+  | 'split'
+  /** Asked only as evidence about other windows. */
+  | 'check'
+  /** The user takes this gap as it is. */
+  | 'accepted';
+
+/** What is said of one span of an answer. */
+export interface Finding {
+  /** Null for a catalogue. */
+  readonly span: Span | null;
+  readonly outcome: Outcome;
+  /** Why: the evidence for a complete span, the reason for any other. */
+  readonly evidence: string;
+  /** For a complete span: the kinds of evidence that prove it. */
+  readonly kinds?: readonly EvidenceKind[];
+}
+
+/** The ways in which a span is known to be complete. docs/completeness.md says when each holds. */
+export type EvidenceKind =
+  | 'total'
+  | 'few_rows'
+  | 'larger_answer'
+  | 'halves'
+  | 'interior'
+  | 'smallest_window'
+  | 'split_by'
+  | 'reach'
+  | 'end_of_pages'
+  | 'newest_first'
+  | 'max_pages';
+
+/** A finding that a span is complete. Its text has the kinds of evidence, a colon, and the figures behind them. */
+export const provenBy = (kinds: readonly EvidenceKind[], figures: string): Omit<Finding, 'span'> => ({
+  outcome: 'complete',
+  evidence: `${kinds.join(', ')}: ${figures}`,
+  kinds,
+});
+
+/** Takes the place of all that was said of this answer before. */
+export interface Verdict {
+  readonly answer: number;
+  readonly findings: readonly Finding[];
+}
+
+/** A finding of the latest verdict on an answer. */
+export interface LedgerEntry extends Finding {
+  readonly answer: number;
+  readonly run: number;
+  /** The window that was asked for, of which `span` may be a part. */
+  readonly asked: Span | null;
+  readonly rows: number;
+  readonly askedAt: number;
+}
+
+/** What runs and probes have found out about a source. It guides plans, and is never evidence. */
+export interface Learned {
+  readonly rowCap?: number;
+  readonly byteCap?: number;
+  /** Which rows a cut answer keeps. */
+  readonly keeps?: 'oldest' | 'newest' | 'any';
+  /** The widest window that is answered in full, in milliseconds. */
+  readonly maxSpan?: number;
+  /** By how much the total was too high in every window of the latest walk. */
+  readonly totalExcess?: number;
+  readonly paging?: PagingHabits;
+}
+
+/** What a source's pages have been seen to do. Windows add to it as they are read. */
+export interface PagingHabits {
+  /** A last page gave no cursor or link. */
+  namesLastPage?: true;
+  /** Empty pages led on for as long as they were followed. */
+  isEndless?: true;
+  /** The most empty pages in a row that rows came after. */
+  longestEmptyRun?: number;
+  /** A page with rows gave back the cursor or link that led to it, so the server keeps the position. */
+  keepsPosition?: true;
+  /** A later page gave another cursor or link than the one that led to it. */
+  changesCursor?: true;
+  /** An answer had more rows than its total. */
+  exceedsTotal?: true;
+}

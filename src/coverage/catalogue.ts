@@ -1,0 +1,43 @@
+import type { SourceConfig } from '../config/dataset.js';
+import type { Finding } from '../core/ledger.js';
+import { provenBy } from '../core/ledger.js';
+import { pathText } from '../records/path.js';
+import type { PagingEnd } from '../source/paginate/advance.js';
+import { isRound, LEAST_CAP } from './judge/answer.js';
+import type { SourceClaims } from './judge/digest.js';
+/** The one answer of a feed or a catalogue, which cannot be split and is read from its first page on. */
+export interface Listing extends SourceClaims {
+  readonly rows: number;
+  readonly distinct: number;
+  readonly pageSizes: readonly number[];
+  readonly end: Pick<PagingEnd, 'kind' | 'reason'>;
+}
+
+/** The verdict on a catalogue that has rows. Its evidence is the end of its pages, and its total where it has one. */
+export function judgeCatalogue(listing: Listing, declaredCap: number | undefined): Omit<Finding, 'span'> {
+  const { cut, total, rows, distinct, copies, end } = listing;
+  const short = (evidence: string) => ({ outcome: 'truncated' as const, evidence });
+  const figures = `${distinct} rows; ${end.reason}`;
+  if (cut) return short(cut);
+  if (end.kind === 'chosen') return provenBy(['max_pages'], figures);
+  if (total !== null && distinct + copies < total)
+    return short(`${distinct} distinct rows of a total of ${total}; ${end.reason}`);
+  if (rows >= (declaredCap ?? Infinity)) return short(`${rows} rows reach window.row_cap`);
+  return provenBy(total === distinct ? ['total', 'end_of_pages'] : ['end_of_pages'], figures);
+}
+
+/** Whether the pages stopped on a full one, or at a round count, as they do at a depth limit. */
+export function endsLikeLimit({ pageSizes, rows }: Listing): boolean {
+  const sizes = pageSizes.filter((size) => size > 0);
+  return isRound(rows) || (rows >= LEAST_CAP && sizes.at(-1) === Math.max(...sizes));
+}
+
+/** The verdict on a listing without rows. It is believed only where another partition of its source had some. */
+export function judgeEmptyListing({ records }: SourceConfig, hasOtherRows: boolean): Omit<Finding, 'span'> {
+  if (hasOtherRows) return provenBy(['end_of_pages'], 'no rows, and another partition had some');
+  const cause = records ? `nothing at \`records\` (${pathText(records)})` : 'an empty list';
+  return {
+    outcome: 'failed',
+    evidence: `no records: the first page has ${cause}. Check the config with \`backfill preview\``,
+  };
+}

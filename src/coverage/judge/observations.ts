@@ -1,0 +1,333 @@
+import { contains, intersection, overlaps, type Span, widthOf } from '../../core/span.js';
+import type { AnswerState, Halves, Proof } from './answer.js';
+import {
+  extendMaxima,
+  hasRows,
+  isFarSmaller,
+  LEAST_CAP,
+  type Maxima,
+  NO_MAXIMA,
+  type ObservedAnswer,
+} from './answer.js';
+import { type AnswerDigest, compareDigests } from './digest.js';
+import { emptyStretchesOf, isSecondAsking } from './empty-stretches.js';
+
+/** An answer that lacks fewer rows than this may not be cut: the source may have changed between two requests. */
+export const FEW_MISSING = 5;
+const MOST_ANSWERS_KEPT = 400;
+const MOST_ROWS_KEPT = 1_000_000;
+
+/** What the config and earlier runs say of a source, in grid units. */
+export interface KnownLimits {
+  readonly maxWidth: number;
+  /** The units in a day, and at least 1. A window no wider needs no evidence of reach. */
+  readonly day: number;
+  readonly declaredCap: number | null;
+  readonly rememberedCap: number | null;
+  /** Each request names one unit, so there is no bound to misread. */
+  readonly filePerUnit: boolean;
+}
+
+export interface ArrivedAnswer {
+  readonly id: number;
+  readonly span: Span;
+  readonly digest: AnswerDigest;
+  readonly askedAt: number;
+  readonly arrivedAt: number;
+  /** A unit that is known to have a row. */
+  readonly expects?: number | undefined;
+  /**
+   * Set for the answer of another partition. It shows what the source can give, but nothing about the rows of this one.
+   */
+  readonly borrowed?: boolean | undefined;
+  /** Set for an answer that was put together from several requests, whose size therefore proves nothing. */
+  readonly divided?: boolean | undefined;
+}
+
+/** Only this file writes to an answer. */
+const stateOf = (answer: ObservedAnswer) => answer as AnswerState;
+
+/** All that one scan has seen of a source. Others hold it as `Readonly`, so it changes through its methods only. */
+export class Observations {
+  /** The recent answers, in order of arrival. */
+  answers: readonly ObservedAnswer[] = [];
+  /** The maxima of the limit period: the answers since the source last tightened its limits. */
+  maxima: Maxima = NO_MAXIMA;
+  periodStart = 0;
+  /** The answers of this limit period that are short, by their own word or against other answers. */
+  shorts: readonly ObservedAnswer[] = [];
+  /** Answers that were shown whole without a larger one. */
+  whole: readonly ObservedAnswer[] = [];
+  /** Row counts at which an answer was cut. */
+  cutCounts: readonly number[] = [];
+  largestRow = 0;
+  /** Whether a row was ever served on a window's first unit, and on its last. */
+  edges: { readonly first: boolean; readonly last: boolean };
+  sorted = true;
+  /** A sorted answer was cut elsewhere than at one end. */
+  holes = false;
+  /** A narrower answer agreed with the inside of a cut one. */
+  interiorChecked = false;
+  /** Two unsorted answers have had a second look. */
+  spotChecked = false;
+  totalsAreCapped = false;
+  /** The source was seen to gain rows during this walk. */
+  isGrowing = false;
+  /** The source gave an empty answer, and then rows for the same window. */
+  hadFalseEmpty = false;
+  /** Units that lost rows, and when that was seen. */
+  readonly #changed = new Map<number, number>();
+
+  constructor(readonly known: KnownLimits) {
+    this.edges = { first: known.filePerUnit, last: known.filePerUnit };
+  }
+
+  /** Adds an answer and compares it with the earlier ones. `fresh` counts its rows that no earlier answer held. */
+  add(arrival: ArrivedAnswer): { answer: ObservedAnswer; fresh: number } {
+    const answer = this.#open(arrival);
+    const { span } = answer;
+    const earlier = arrival.borrowed
+      ? []
+      : this.answers.filter((other) => other.span.start <= span.end && span.start <= other.span.end);
+    if (!arrival.divided) this.#credit(answer);
+
+    const seenBefore = new Set<number>();
+    for (const other of earlier) {
+      const common = intersection(other.span, span);
+      if (common) for (const index of this.#compare(other, answer, common, arrival.divided)) seenBefore.add(index);
+    }
+    this.#noteEmptyStretches(answer, earlier);
+    const { expects } = arrival;
+    if (expects !== undefined && !answer.units.includes(expects)) this.#noteMissing(answer, [expects], true);
+    if (arrival.divided) this.forgetShort(answer);
+    else if (answer.saidShort) this.#noteShort(answer);
+    if (!arrival.divided && !arrival.borrowed) this.answers = [...this.answers, answer];
+    return { answer, fresh: answer.distinct - seenBefore.size };
+  }
+
+  /** Notes that a unit has lost its rows at the source, so that answers without them do not count as short. */
+  forgetUnit(unit: number, at: number): void {
+    this.#changed.set(unit, at);
+    for (const short of this.shorts) stateOf(short).missing.delete(unit);
+    this.shorts = this.shorts.filter((short) => short.saidShort || short.missing.size > 0);
+  }
+
+  get hasForgotten(): boolean {
+    return this.#changed.size > 0;
+  }
+
+  isForgotten(unit: number): boolean {
+    return this.#changed.has(unit);
+  }
+
+  /**
+   * Starts a limit period at this answer. The source has tightened its limits, so earlier answers no longer show what
+   * it can give.
+   */
+  startLimitPeriod(first: ObservedAnswer): void {
+    this.periodStart = first.arrivedAt;
+    this.maxima = this.periodAnswers().reduce(extendMaxima, extendMaxima(NO_MAXIMA, first));
+    this.shorts = this.shorts.filter((short) => short.arrivedAt >= first.arrivedAt);
+    this.whole = [];
+  }
+
+  periodAnswers(): ObservedAnswer[] {
+    return this.answers.filter((answer) => answer.arrivedAt >= this.periodStart);
+  }
+
+  /** Forgets old answers but the largest and those that are needed, which bounds the memory of a long scan. */
+  forgetOldAnswers(isNeeded: (answer: ObservedAnswer) => boolean): void {
+    let [answers, rows] = [0, 0];
+    const isBest = ({ rows, bytes }: ObservedAnswer) => rows === this.maxima.rows && bytes === this.maxima.bytes;
+    const best = this.answers.findLast(isBest) ?? this.answers.findLast((answer) => answer.rows === this.maxima.rows);
+    const keeps = (answer: ObservedAnswer) => {
+      rows += answer.units.length;
+      return (
+        (++answers <= MOST_ANSWERS_KEPT && (rows <= MOST_ROWS_KEPT || answers <= 8)) ||
+        answer === best ||
+        isNeeded(answer)
+      );
+    };
+    this.answers = this.answers.toReversed().filter(keeps).reverse();
+    this.whole = this.whole.filter((answer) => !this.whole.some((other) => isFarSmaller(answer, other))).slice(-8);
+  }
+
+  /** Keeps what the inferred limits have shown, since the answers that showed it may be forgotten. */
+  noteLimits({ cap, holes }: { cap: { cuts: readonly ObservedAnswer[] } | null; holes: boolean }): void {
+    this.holes ||= holes;
+    this.totalsAreCapped ||= cap?.cuts.some((cut) => cut.total === cut.distinct && !cut.saidShort) ?? false;
+  }
+
+  /** A short answer shows that the source has tightened its limits. It starts a new limit period. */
+  noteTighterLimits(first: ObservedAnswer): void {
+    if (first.rows >= LEAST_CAP) this.cutCounts = [...this.cutCounts, first.rows];
+    this.startLimitPeriod(first);
+  }
+
+  forgetShort(answer: ObservedAnswer): void {
+    this.shorts = this.shorts.filter((short) => short !== answer);
+  }
+
+  setProof(answer: ObservedAnswer, proof: Proof | null): void {
+    stateOf(answer).proof = proof;
+  }
+
+  setRecheck(answer: ObservedAnswer, stage: ObservedAnswer['recheck']): void {
+    stateOf(answer).recheck = stage;
+  }
+
+  /** A window that lacked rows held them when it was asked for again. The source is growing, or its empty answer was false. */
+  noteRecovery(answer: ObservedAnswer, pending: Iterable<ObservedAnswer>): void {
+    this.setRecheck(answer, 'explained');
+    if (hasRows(answer)) {
+      this.isGrowing ||= !answer.lacksEarlierRows;
+      return;
+    }
+    // One empty answer was false, so the others must be asked for again too.
+    this.hadFalseEmpty = true;
+    for (const other of pending) if (!hasRows(other)) stateOf(other).emptyStretches = [other.span];
+  }
+
+  /** `unit` is the answer for the one unit in which `answer` has a row twice. */
+  noteCopies(answer: ObservedAnswer, unit: ObservedAnswer): void {
+    if (unit.copies > 0) stateOf(answer).copiesAreReal = true;
+    else stateOf(answer).saidShort = `${answer.distinct} distinct rows of a total of ${answer.total}`;
+  }
+
+  /** Narrower answers agree with this one. Without parts, it is a single unit that is merely the largest answer. */
+  noteHalves(answer: ObservedAnswer, halves: Halves, emptyStretches = answer.emptyStretches): void {
+    Object.assign(stateOf(answer), { halves, emptyStretches });
+    if (answer.missing.size === 0 || halves.parts.length === 0) this.whole = [...this.whole, answer];
+  }
+
+  noteInteriorChecked(): void {
+    this.interiorChecked = true;
+  }
+
+  noteSpotChecked(): void {
+    this.spotChecked = true;
+  }
+
+  noteWidened(answer: ObservedAnswer): void {
+    stateOf(answer).widened = true;
+  }
+
+  countTest(answer: ObservedAnswer): void {
+    stateOf(answer).tests++;
+  }
+
+  /** A window that is asked for again keeps its count of tests, so that testing it comes to an end. */
+  inheritTests(answer: ObservedAnswer, { tests, widened }: ObservedAnswer): void {
+    Object.assign(stateOf(answer), { tests, widened });
+  }
+
+  #open({ id, span, digest, askedAt, arrivedAt, divided }: ArrivedAnswer): ObservedAnswer {
+    const answer: AnswerState = {
+      ...digest,
+      id,
+      span,
+      askedAt,
+      arrivedAt,
+      first: digest.units[0] ?? Infinity,
+      last: digest.units.at(-1) ?? -Infinity,
+      hadLargerBefore: this.answers.some((other) => other.rows > digest.rows && other.arrivedAt < askedAt),
+      saidShort: this.#saidShort(digest, span, divided),
+      copiesAreReal: widthOf(span) === 1 || digest.doubled === null,
+      emptyStretches: [],
+      after: NO_MAXIMA,
+      missing: new Map(),
+      tested: 0,
+      held: 0,
+      lacksEarlierRows: false,
+      corroborated: false,
+      recheck: 'none',
+      halves: null,
+      widened: false,
+      tests: 0,
+      proof: null,
+    };
+    answer.after = extendMaxima(NO_MAXIMA, answer);
+    return answer;
+  }
+
+  #saidShort({ cut, total, distinct, copies, rows }: AnswerDigest, span: Span, divided = false): string | null {
+    const { declaredCap, rememberedCap } = this.known;
+    if (cut) return cut;
+    if (total !== null && distinct + copies < total) return `${distinct} distinct rows of a total of ${total}`;
+    if (divided) return null;
+    if (declaredCap !== null && rows >= declaredCap) return `${rows} rows reach window.row_cap`;
+    const isRemembered =
+      rows === rememberedCap && this.maxima.rows <= rows && widthOf(span) > 1 && this.whole.length === 0;
+    return isRemembered ? `${rows} rows, the cap that an earlier run found` : null;
+  }
+
+  #noteEmptyStretches(answer: ObservedAnswer, earlier: readonly ObservedAnswer[]): void {
+    const { day } = this.known;
+    const unconfirmed = (of: ObservedAnswer, emptyStretches: Span[]) =>
+      emptyStretches.filter((stretch) => !isSecondAsking(of, stretch, this.answers));
+    stateOf(answer).emptyStretches = unconfirmed(
+      answer,
+      this.hadFalseEmpty && !hasRows(answer) ? [answer.span] : emptyStretchesOf(answer, day, earlier),
+    );
+    // An empty answer becomes odd when its neighbour turns out dense.
+    for (const other of earlier) {
+      if (hasRows(other) || other.emptyStretches.length > 0 || overlaps(other.span, answer.span)) continue;
+      stateOf(other).emptyStretches = unconfirmed(other, emptyStretchesOf(other, day, [answer]));
+    }
+  }
+
+  #credit(answer: ObservedAnswer): void {
+    for (const other of this.answers)
+      if (other.arrivedAt < answer.askedAt) stateOf(other).after = extendMaxima(other.after, answer);
+    this.maxima = extendMaxima(this.maxima, answer);
+    this.largestRow = Math.max(this.largestRow, answer.largestRow);
+    this.sorted &&= answer.order !== 'mixed';
+    this.edges = {
+      first: this.edges.first || answer.first === answer.span.start,
+      last: this.edges.last || answer.last === answer.span.end - 1,
+    };
+  }
+
+  #compare(earlier: ObservedAnswer, later: ObservedAnswer, common: Span, divided = false): number[] {
+    const { onlyFirst, onlySecond, shared } = compareDigests(earlier, later, common);
+    const lost = onlyFirst.filter((unit) => (this.#changed.get(unit) ?? 0) < earlier.arrivedAt);
+    const isClearOfAnyCap = earlier.rows < LEAST_CAP || isFarSmaller(earlier, earlier.after);
+    const withinRows = {
+      start: earlier.span.end - earlier.after.backward,
+      end: earlier.span.start + earlier.after.forward,
+    };
+    const isGain =
+      this.isGrowing &&
+      onlySecond.length < FEW_MISSING &&
+      isClearOfAnyCap &&
+      onlySecond.every((unit) => contains(withinRows, unit));
+    const gained = isGain ? [] : onlySecond;
+    for (const [answer, lacking] of [
+      [stateOf(earlier), gained],
+      [stateOf(later), lost],
+    ] as const) {
+      answer.tested += shared.length + lacking.length;
+      answer.held += shared.length;
+      answer.corroborated ||=
+        lacking.length > 0 &&
+        earlier.rows >= LEAST_CAP &&
+        (divided || (earlier.rows === later.rows && earlier.span.start !== later.span.start));
+      this.#noteMissing(answer, lacking, answer === later);
+    }
+    return shared;
+  }
+
+  #noteMissing(answer: ObservedAnswer, units: readonly number[], heldEarlier: boolean): void {
+    if (units.length === 0) return;
+    const counts = new Map<number, number>();
+    for (const unit of units) counts.set(unit, (counts.get(unit) ?? 0) + 1);
+    for (const [unit, rows] of counts) stateOf(answer).missing.set(unit, Math.max(rows, answer.missing.get(unit) ?? 0));
+    stateOf(answer).lacksEarlierRows ||= heldEarlier;
+    this.#noteShort(answer);
+  }
+
+  #noteShort(answer: ObservedAnswer): void {
+    if (answer.arrivedAt >= this.periodStart && answer.recheck !== 'explained' && !this.shorts.includes(answer))
+      this.shorts = [...this.shorts, answer];
+  }
+}

@@ -1,0 +1,78 @@
+import { contains, encloses, overlaps, type Span, sameSpan, subtract, widthOf } from '../../core/span.js';
+import { hasRows } from '../judge/answer.js';
+import type { Side } from '../judge/verdict.js';
+import { knownLoad } from './density.js';
+import { bestOf, type PlanFacts, type PlannedRequest, windowFrom } from './planned-request.js';
+
+const MOST_PLACES = 48;
+
+/**
+ * A sample of the units that are known to have a row, spread over all answers, with the earliest and the latest among
+ * them.
+ */
+export function knownUnits({ observations, storedUnits, bounds }: PlanFacts): number[] {
+  const answers = observations.answers.filter(hasRows);
+  const step = Math.ceil(answers.length / MOST_PLACES);
+  const ends = [bestOf(answers, ({ first }) => -first), bestOf(answers, ({ last }) => last)];
+  const each = Math.ceil(MOST_PLACES / Math.max(1, answers.length));
+  const units = answers
+    .filter((answer, index) => index % step === 0 || ends.includes(answer))
+    .flatMap(({ units, last }) => [
+      last,
+      ...Array.from({ length: each }, (_, i) => units[Math.floor((i * units.length) / each)] as number),
+    ]);
+  return [...new Set([...units, ...storedUnits])].filter(
+    (unit) => contains(bounds, unit) && !observations.isForgotten(unit),
+  );
+}
+
+/**
+ * A request that tests the source's reach: the widest window, up to `width`, with a known row at its far end where no
+ * cap is likely to hide it.
+ */
+export function reachTest(side: Side, width: number, facts: PlanFacts): Omit<PlannedRequest, 'purpose'> | null {
+  const { bounds, observations, limits, failureHistory, targets } = facts;
+  const units = knownUnits(facts);
+  const around = (unit: number): Span => {
+    const room = side === 'forward' ? unit + 1 - bounds.start : bounds.end - unit;
+    return windowFrom(side === 'forward' ? unit + 1 : unit, Math.min(width, room), side === 'backward');
+  };
+  const places = units
+    .map((unit) => ({ span: around(unit), expects: unit, side }))
+    .filter(({ span }) => !failureHistory.isRisky(span));
+  const densest = Math.max(
+    0,
+    ...observations.answers.map(
+      (answer) => answer.units.length / Math.max(observations.known.day, answer.last - answer.first + 1),
+    ),
+  );
+  const cost = (span: Span, expects: number): number => {
+    const { rows, unseen } = knownLoad(span, observations.answers);
+    const isCut = limits.cap?.cuts.some((cut) => sameSpan(cut.span, span)) ? 1e6 : 0;
+    const leavesRange = targets.some((target) => encloses(target, span)) ? 0 : limits.cap ? 1 : 1e5;
+    // With a known row at the near end too, one request shows both sides.
+    const other = side === 'forward' ? span.start : span.end - 1;
+    const showsBoth =
+      !limits.cap && other !== expects && knownLoad({ start: other, end: other + 1 }, observations.answers).rows > 0;
+    const unsure = subtract(
+      [span],
+      observations.answers
+        .filter((answer) => overlaps(answer.span, span) && answer.missing.size === 0)
+        .map((answer) => answer.span),
+    );
+    return (
+      rows +
+      (unseen + unsure.reduce((sum, part) => sum + widthOf(part), 0)) * densest * 0.5 +
+      isCut +
+      leavesRange -
+      (showsBoth ? 1e4 : 0)
+    );
+  };
+  const widest = Math.max(0, ...places.map(({ span }) => widthOf(span)));
+  return (
+    bestOf(
+      places.filter(({ span }) => widthOf(span) === widest),
+      ({ span, expects }) => -cost(span, expects),
+    ) ?? null
+  );
+}

@@ -1,0 +1,147 @@
+import { DAY } from '../core/duration.js';
+import type { Grid } from '../core/grid.js';
+import type { Finding } from '../core/ledger.js';
+import { ALL_TIME, contains, encloses, intersection, overlaps, type Span, subtract } from '../core/span.js';
+import type { Miss, Version } from './version.js';
+
+/** A finding of the latest verdict on an answer, with the stamps between which the answer came. */
+export interface LedgerFinding extends Pick<Finding, 'span' | 'outcome'> {
+  readonly stream: number;
+  readonly answer: number;
+  readonly asked: Span | null;
+  readonly askedAfter: number;
+  readonly storedAt: number;
+}
+
+/** Where a source can be asked. */
+export interface SourceReach {
+  /** Null for a source that is not asked by time. */
+  readonly grid: Grid | null;
+  readonly reach: Span;
+}
+
+export type Evidence = ReturnType<typeof createEvidence>;
+
+const instant = (time: number): Span => ({ start: time, end: time + 1 });
+const spanOf = ({ span }: LedgerFinding) => span ?? ALL_TIME;
+const isComplete = ({ outcome }: LedgerFinding) => outcome === 'complete';
+
+const cover = (said: readonly LedgerFinding[], place: Span | null): boolean =>
+  place ? subtract([place], said.map(spanOf)).length === 0 : said.length > 0;
+
+/** The time in which the source serves the row. Null for a catalogue. */
+export function placeOf(row: Version, { grid }: SourceReach): Span | null {
+  if (!grid) return null;
+  return row.at === null ? row.cameIn : instant(row.at);
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** What the ledger and the misses prove about stored rows. */
+export function createEvidence(ledger: readonly LedgerFinding[]) {
+  const byStream = groupBy(ledger, ({ stream }) => stream);
+  const byAnswer = groupBy(ledger, ({ answer }) => answer);
+  const byDay = new Map<string, LedgerFinding[]>();
+
+  function about(stream: number, place: Span | null): LedgerFinding[] {
+    let said = byStream.get(stream) ?? [];
+    if (!place) return said;
+    const start = Math.floor(place.start / DAY) * DAY;
+    const day = { start, end: start + DAY };
+    if (encloses(day, place)) {
+      said = byDay.get(`${stream} ${start}`) ?? said.filter((each) => overlaps(spanOf(each), day));
+      byDay.set(`${stream} ${start}`, said);
+    }
+    return said.filter((each) => overlaps(spanOf(each), place));
+  }
+
+  /** A row beyond the window is missed only where the answer brought another of its key there. */
+  const behind = ({ answer }: Miss, place: Span | null): LedgerFinding[] =>
+    (byAnswer.get(answer) ?? [])
+      .map((each) => (place && each.asked && !overlaps(each.asked, place) ? { ...each, span: place } : each))
+      .filter((each) => !place || overlaps(spanOf(each), place));
+
+  const lacking = (row: Version, stream: number, place: Span | null): LedgerFinding[] =>
+    row.misses
+      .flatMap((miss) => (miss.stream === stream ? behind(miss, place) : []))
+      .filter(isComplete)
+      .sort((a, b) => a.storedAt - b.storedAt);
+
+  function canAsk(stream: number, place: Span | null, { reach }: SourceReach): boolean {
+    if (place && !encloses(reach, place)) return false;
+    const said = about(stream, place);
+    return said
+      .filter(({ outcome }) => outcome === 'truncated' || outcome === 'accepted')
+      .every((cut) => {
+        const later = said.filter((each) => isComplete(each) && each.storedAt > cut.storedAt);
+        return cover(later, place && intersection(place, spanOf(cut)));
+      });
+  }
+
+  /** A source may file a row under the unit next to its own, if the window that brought it went that far. */
+  function neighbours({ at, cameIn }: Version, { grid }: SourceReach): Span[] {
+    if (at === null || !grid || !cameIn) return [];
+    const unit = grid.indexOf(at);
+    return [grid.startOf(unit) - 1, grid.startOf(unit + 1)].filter((time) => contains(cameIn, time)).map(instant);
+  }
+
+  return {
+    canAsk,
+
+    /** A complete window lacked the row. */
+    isMissed(row: Version, stream: number, reachable: SourceReach): boolean {
+      const place = placeOf(row, reachable);
+      return row.misses.length > 0 && cover(lacking(row, stream, place), place);
+    },
+
+    /** So did another, asked after the first was stored, and the row was not next door either. */
+    isConfirmed(row: Version, stream: number, reachable: SourceReach): boolean {
+      const place = placeOf(row, reachable);
+      const said = lacking(row, stream, place);
+      const first = said.find((_, index) => cover(said.slice(0, index + 1), place));
+      if (!first) return false;
+      const isLater = ({ askedAfter }: LedgerFinding) => askedAfter >= first.storedAt;
+      const isTried = (each: LedgerFinding) =>
+        isLater(each) && ['complete', 'failed', 'blocked'].includes(each.outcome);
+      return (
+        cover(said.filter(isLater), place) &&
+        neighbours(row, reachable).every(
+          (next) => about(stream, next).some(isTried) || !canAsk(stream, next, reachable),
+        )
+      );
+    },
+
+    /** For a row that is not missed: the stream served it at that stamp or later. */
+    isSeenSince(row: Version, stream: number, reachable: SourceReach, stamp: number): boolean {
+      if (row.seenAt >= stamp) return true;
+      const place = placeOf(row, reachable);
+      const since = about(stream, place).filter((each) => isComplete(each) && each.storedAt >= stamp);
+      return cover(since, place);
+    },
+
+    /** The stamp from which answers show the source as it was when this row arrived. */
+    freshFrom(row: Version, reachable: SourceReach): number {
+      if (reachable.grid && row.at === null) return row.runStartedAt;
+      return about(row.streams[0] ?? 0, placeOf(row, reachable))
+        .filter((each) => isComplete(each) && each.storedAt < row.seenAt)
+        .reduce((latest, lacked) => Math.max(latest, lacked.storedAt + 1), row.runStartedAt);
+    },
+
+    /** The miss counts, or will if its answer proves complete. */
+    mayCount: (row: Version, miss: Miss, reachable: SourceReach): boolean =>
+      behind(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
+
+    /** The first complete answer that lacked the row. */
+    firstToMiss: (row: Version, reachable: SourceReach): number | undefined =>
+      row.streams
+        .flatMap((stream) => lacking(row, stream, placeOf(row, reachable)))
+        .sort((a, b) => a.storedAt - b.storedAt)[0]?.answer,
+  };
+}

@@ -1,0 +1,60 @@
+import { UsageError } from '../../core/errors.js';
+import type { Database } from '../../store/db/database.js';
+import { latestSchema } from '../../store/db/migrate.js';
+import { migrationsAround } from '../../store/db/migration-files.js';
+import { UnfitRows } from '../../store/transfer/carried.js';
+import { loadDataset } from '../../store/transfer/load.js';
+import type { DumpSummary } from './dump.js';
+import { type DumpFile, openDumpFile } from './file.js';
+import { type Counts, decodeDump, decodeHeader, FORMAT, type Header, SIGNATURE } from './format.js';
+
+/** Everything that can be told without a database. */
+async function check(dump: DumpFile, file: string, dataset: string): Promise<Header> {
+  const newer = (what: string) =>
+    new UsageError(`${file} was written by a newer version of backfill (${what}). Upgrade backfill to restore it.`);
+  const line = await dump.firstLine();
+  const format = SIGNATURE.exec(line)?.[1];
+  if (format === undefined) {
+    const what = dump.bytes === 0 ? 'is empty' : 'is not a dump, or its start is damaged';
+    throw new UsageError(`${file} ${what}. Name a file that \`backfill dump\` wrote.`);
+  }
+  if (Number(format) > FORMAT) throw newer(`format ${format}`);
+  if (!(await dump.isSealed())) throw new UnfitRows('it is cut short, or its bytes have changed');
+  const header = decodeHeader(line);
+  if (!header) throw new UnfitRows('line 1 cannot be read');
+  if (header.schema > (await latestSchema())) throw newer(`schema ${header.schema}`);
+  if (header.dataset !== dataset) {
+    throw new UsageError(
+      `${file} holds the dataset ${header.dataset}, but the config names ${dataset}. Give that dataset's config with --config.`,
+    );
+  }
+  return header;
+}
+
+/** All or nothing. The database is opened only once the file has proved whole, so a bad one creates none. */
+export async function restoreDataset(
+  openDatabase: () => Promise<Database>,
+  dataset: string,
+  file: string,
+  signal: AbortSignal,
+): Promise<DumpSummary> {
+  const dump = await openDumpFile(file, signal);
+  try {
+    const { created_at, schema } = await check(dump, file, dataset);
+    const database = await openDatabase();
+    const counts: Counts = new Map();
+    const batches = decodeDump(dump.lines(), counts);
+    const upgrade = await migrationsAround(schema);
+    if (!(await loadDataset(database, dataset, batches, upgrade).finally(() => batches.return(undefined)))) {
+      throw new UsageError(
+        `The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with \`backfill drop --yes\`.`,
+      );
+    }
+    return { dataset, file, created_at, bytes: dump.bytes, rows: Object.fromEntries(counts) };
+  } catch (error) {
+    if (!(error instanceof UnfitRows)) throw error;
+    throw new UsageError(`${file} is damaged: ${error.message}. Nothing was restored. Copy it again, or dump anew.`);
+  } finally {
+    await dump.close();
+  }
+}

@@ -1,0 +1,33 @@
+// A draft is the temporary file that an output is written to. Its name tells which process is writing it.
+import { createHash, randomBytes } from 'node:crypto';
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { DAY } from '../../core/duration.js';
+
+const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+const DRAFT_NAME = /^\.backfill-(?:([0-9a-f]{8})-(\d+)-)?[0-9a-f]{12}\.tmp$/;
+
+export const newDraftIn = (directory: string): string =>
+  join(directory, `.backfill-${HOST}-${process.pid}-${randomBytes(6).toString('hex')}.tmp`);
+
+function hasEnded(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
+
+/** Removes the drafts of killed processes. One from another machine is taken as such after a day without a write. */
+export async function removeAbandonedDrafts(directory: string): Promise<void> {
+  for (const name of await readdir(directory).catch(() => [])) {
+    const [isDraft, host, pid] = DRAFT_NAME.exec(name) ?? [];
+    const path = join(directory, name);
+    const found = isDraft && (await lstat(path).catch(() => null));
+    if (!found) continue;
+    // A draft that cannot be removed is another user's, and does not stand in this output's way.
+    if ((host === HOST && hasEnded(Number(pid))) || Date.now() - found.mtimeMs > DAY) await rm(path).catch(() => {});
+  }
+}

@@ -1,0 +1,74 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import type { DatasetConfig } from '../../config/dataset.js';
+import type { Emit } from '../../core/events.js';
+import type { Database } from '../../store/db/database.js';
+import { type Format, formatOf } from './format.js';
+import { openTable } from './open-table.js';
+import { nothingToReplaceWith, replacedBytes, type Write, writeWhole } from './output-file.js';
+import { type SelectOptions, selectionOf } from './selection.js';
+import type { Writer } from './table.js';
+
+const WRITERS: Record<Format, () => Promise<Writer>> = {
+  csv: async () => (await import('./csv.js')).writeCsv,
+  json: async () => (await import('./jsonl.js')).writeJsonArray,
+  jsonl: async () => (await import('./jsonl.js')).writeJsonLines,
+  parquet: async () => (await import('./parquet.js')).writeParquet,
+};
+
+export interface ExportOptions extends SelectOptions {
+  readonly format?: Format | undefined;
+  /** A file to write in place of `stdout`. */
+  readonly out?: string | undefined;
+}
+
+export interface ExportContext {
+  readonly now: number;
+  readonly stdout: Write;
+  readonly emit: Emit;
+  readonly signal?: AbortSignal;
+}
+
+/** Refuses to put an export without records in the place of anything but another one. */
+async function keepGoodFile(out: string, dataset: DatasetConfig, empty: Buffer): Promise<void> {
+  const bytes = await replacedBytes(out);
+  if (bytes === 0 || (bytes === empty.length && empty.equals(await readFile(out)))) return;
+  throw nothingToReplaceWith(out, dataset.name);
+}
+
+/** Gives the number of records written. */
+export async function exportRecords(
+  database: Database | null,
+  dataset: DatasetConfig,
+  options: ExportOptions,
+  { now, stdout, emit, signal }: ExportContext,
+): Promise<number> {
+  const selection = selectionOf(dataset, options, now);
+  const format = formatOf(options);
+  const writer = await WRITERS[format]();
+  const writeTo = async (write: Write) => {
+    const table = await openTable(database, dataset, selection, signal);
+    try {
+      if (table.undated > 0) {
+        const message = `${table.undated} of these records have no readable time, and came in a window that reaches beyond this range. An export of the neighbouring range has them too.`;
+        emit({ type: 'warning', code: 'undated_records', message });
+      }
+      if (table.awaitsRekey) {
+        const message = 'the config has other `fields` than the records, which come as stored. Run `backfill rekey`.';
+        emit({ type: 'warning', code: 'rekey_pending', message });
+      }
+      if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
+      else {
+        // No bytes at all would be neither Parquet nor JSON.
+        const empty = format === 'parquet' || format === 'json' ? await buffer(writer(table)) : Buffer.alloc(0);
+        if (options.out !== undefined) await keepGoodFile(options.out, dataset, empty);
+        emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });
+        if (empty.length > 0) await write(empty);
+      }
+      return table.count();
+    } finally {
+      await table.close();
+    }
+  };
+  return options.out === undefined ? writeTo(stdout) : writeWhole(options.out, writeTo, { signal });
+}

@@ -1,0 +1,48 @@
+import { extname } from 'node:path';
+import { UsageError } from '../../core/errors.js';
+
+export type Format = 'csv' | 'json' | 'jsonl' | 'parquet';
+
+const BY_EXTENSION = new Map<string, Format>([
+  ['csv', 'csv'],
+  ['json', 'json'],
+  ['jsonl', 'jsonl'],
+  ['ndjson', 'jsonl'],
+  ['jsonlines', 'jsonl'],
+  ['parquet', 'parquet'],
+  ['parq', 'parquet'],
+  ['pq', 'parquet'],
+]);
+
+/** Programs expect a certain format under these extensions, and it is none of ours. */
+const NOT_WRITTEN = [
+  'xls xlsx xlsm xlsb ods fods numbers', // spreadsheets
+  'db db3 duckdb ddb sqlite sqlite3 mdb accdb dbf sql dump', // databases
+  'gz gzip tgz bz2 xz lz4 lzma zst zstd br snappy zip 7z rar tar', // compressed
+  'arrow arrows feather ipc orc avro h5 hdf5 nc npy npz bson cbor msgpack', // binary data
+  'dta sav sas7bdat xpt rds rda rdata mat pkl pickle', // statistics programs
+  'tsv tab psv xml yaml yml toml geojson gpkg shp kml', // other text and maps
+  'html htm md pdf doc docx odt rtf', // documents
+].flatMap((group) => group.split(' '));
+
+/** A name that promises a format gets that format, or is refused. */
+export function formatOf(
+  { format, out }: { readonly format?: Format | undefined; readonly out?: string | undefined },
+  otherwise: Format = 'csv',
+): Format {
+  const extension = extname(out ?? '')
+    .slice(1)
+    .toLowerCase();
+  if (NOT_WRITTEN.includes(extension)) {
+    throw new UsageError(
+      `--out ${out}: export writes no .${extension} files. End the name in .csv, .json, .jsonl or .parquet.`,
+    );
+  }
+  const promised = BY_EXTENSION.get(extension);
+  if (format && promised && format !== promised) {
+    throw new UsageError(
+      `--out ${out} and --format ${format} contradict each other. End the name in .${format}, or leave --format out.`,
+    );
+  }
+  return format ?? promised ?? otherwise;
+}

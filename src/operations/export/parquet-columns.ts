@@ -1,0 +1,91 @@
+import type { SchemaElement } from 'hyparquet-writer';
+import { DAY } from '../../core/duration.js';
+import { decimalOf, placesOf, unitsAt } from './decimal.js';
+import { perLayout, plainText, unquote } from './json-members.js';
+import { type Column, surveyColumns, type Table } from './table.js';
+
+/** The most that fit a 64-bit integer, and the widest decimal that readers agree on. */
+const LONG_DIGITS = 18;
+const MOST_DIGITS = 38;
+
+export interface ParquetColumn {
+  readonly element: SchemaElement;
+  /** From JSON text other than `null`. */
+  readonly convert: (json: string) => string | number | bigint | boolean;
+}
+
+interface Seen {
+  /** Text where they are mixed. */
+  kind: 'number' | 'boolean' | 'text' | undefined;
+  whole: number;
+  scale: number;
+}
+
+type Encoding = [element: Omit<SchemaElement, 'name'>, convert: ParquetColumn['convert']];
+
+const TEXT: Encoding = [{ type: 'BYTE_ARRAY', converted_type: 'UTF8' }, plainText];
+
+const microseconds = (instant: string): bigint =>
+  BigInt(Date.parse(instant)) * 1000n + BigInt(instant.slice(23, -1).padEnd(3, '0'));
+
+function numberEncoding({ whole, scale }: Seen): Encoding {
+  if (whole + scale > MOST_DIGITS) return TEXT;
+  const convert = (json: string) => unitsAt(decimalOf(json), scale);
+  if (whole + scale > LONG_DIGITS) {
+    const element = { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, converted_type: 'DECIMAL' } as const;
+    return [{ ...element, precision: MOST_DIGITS, scale }, convert];
+  }
+  if (scale === 0) return [{ type: 'INT64' }, convert];
+  return [{ type: 'INT64', converted_type: 'DECIMAL', precision: LONG_DIGITS, scale }, convert];
+}
+
+function encodingOf(column: Column, seen: Seen): Encoding {
+  switch (column.type ?? seen.kind) {
+    case 'number':
+      return numberEncoding(seen);
+    case 'boolean':
+      return [{ type: 'BOOLEAN' }, (json) => json === 'true'];
+    case 'date':
+      return [{ type: 'INT32', converted_type: 'DATE' }, (json) => Date.parse(unquote(json)) / DAY];
+    case 'timestamp': {
+      const logical_type = { type: 'TIMESTAMP', isAdjustedToUTC: true, unit: 'MICROS' } as const;
+      return [
+        { type: 'INT64', converted_type: 'TIMESTAMP_MICROS', logical_type },
+        (json) => microseconds(unquote(json)),
+      ];
+    }
+    case 'json':
+      return [TEXT[0], (json) => json];
+    default:
+      return TEXT;
+  }
+}
+
+function noteValue(seen: Seen, json: string): void {
+  if (json === 'null') return;
+  const kind = json === 'true' || json === 'false' ? 'boolean' : '"[{'.includes(json.charAt(0)) ? 'text' : 'number';
+  seen.kind = (seen.kind ?? kind) === kind ? kind : 'text';
+  if (kind !== 'number') return;
+  const { whole, scale } = placesOf(json);
+  seen.whole = Math.max(seen.whole, whole);
+  seen.scale = Math.max(seen.scale, scale);
+}
+
+/** The narrowest type for each column that holds every one of its values exactly. */
+export async function parquetColumns(table: Table): Promise<ParquetColumn[]> {
+  const seenByName = new Map<string, Seen>();
+  const seenOf = (name: string): Seen => {
+    const seen = seenByName.get(name) ?? { kind: undefined, whole: 0, scale: 0 };
+    seenByName.set(name, seen);
+    return seen;
+  };
+  const seenUnder = perLayout((names) => names.map(seenOf));
+  const columns = await surveyColumns(table, ({ names, values }) => {
+    let index = 0;
+    for (const seen of seenUnder(names)) noteValue(seen, values[index++] ?? 'null');
+  });
+  return columns.map((column) => {
+    const [element, convert] = encodingOf(column, seenOf(column.name));
+    return { element: { name: column.name, repetition_type: 'OPTIONAL', ...element }, convert };
+  });
+}

@@ -1,0 +1,89 @@
+import type { DatasetConfig } from '../../config/dataset.js';
+import type { StoredField } from '../../store/queries/stored-dataset.js';
+import { isPartitioned, type Version, type Versions } from '../../store/queries/versions.js';
+import { createSplitter, type Members, perLayout } from './json-members.js';
+import type { Column, Table } from './table.js';
+
+interface Annotation extends Column {
+  readonly json: (version: Version) => string;
+}
+
+const quoted = (text: string | null): string => JSON.stringify(text);
+
+/** From `2026-01-15 09:30:00.5+00`. Stamps are whole milliseconds. */
+const instantJson = (stamp: string | null): string =>
+  stamp === null ? 'null' : `"${stamp.slice(0, 10)}T${stamp.slice(11, 19)}.${stamp.slice(20, -3).padEnd(3, '0')}Z"`;
+
+const IDENTITY: Annotation[] = [
+  { name: '_record_id', type: 'number', json: (version) => version.recordId },
+  { name: '_source', type: 'text', json: (version) => quoted(version.source) },
+  { name: '_first_seen', type: 'timestamp', json: (version) => instantJson(version.firstSeen) },
+];
+const PARTITIONS: Annotation = { name: '_partitions', type: 'json', json: (version) => version.partitions ?? '[]' };
+const UNREADABLE: Annotation = { name: '_unreadable', type: 'json', json: (version) => version.unreadable ?? 'null' };
+const BY_KIND: Record<Versions['kind'], Annotation[]> = {
+  current: [],
+  as_of: [],
+  history: [
+    { name: '_valid_from', type: 'timestamp', json: (version) => instantJson(version.validFrom) },
+    { name: '_valid_to', type: 'timestamp', json: (version) => instantJson(version.validTo) },
+  ],
+  changes: [
+    { name: '_changed_at', type: 'timestamp', json: (version) => instantJson(version.validFrom) },
+    { name: '_change', type: 'text', json: (version) => quoted(version.change) },
+  ],
+};
+
+export interface RecordShape extends Pick<Table, 'leading' | 'trailing'> {
+  recordOf(version: Version): Members;
+}
+
+/**
+ * `fields` must be those that the versions were stored under, which the config's are not until `rekey` has run.
+ * With `anyUnreadable` every record has `_unreadable`, and without it only one that needs it.
+ */
+export function recordShape(
+  dataset: DatasetConfig,
+  fields: readonly StoredField[],
+  kind: Versions['kind'],
+  anyUnreadable = false,
+): RecordShape {
+  const trailing = [
+    ...IDENTITY,
+    ...(isPartitioned(dataset) ? [PARTITIONS] : []),
+    ...BY_KIND[kind],
+    ...(anyUnreadable ? [UNREADABLE] : []),
+  ];
+  // `_source_` moves on to `_source__`, so that it cannot meet a renamed `_source`.
+  const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE].map(({ name }) => name).join('|')})_*$`);
+  const columnName = (name: string) => (name.startsWith('_') && clashing.test(name) ? `${name}_` : name);
+  const leading = fields.flatMap(({ name, type }, index) =>
+    type ? [{ name: columnName(name), type, index, isText: !['number', 'boolean', 'json'].includes(type) }] : [],
+  );
+  const typedNames = new Set(fields.filter(({ type }) => type).map(({ name }) => name));
+  const split = createSplitter();
+  const layoutOf = perLayout((names) => {
+    // A detail field comes later, and takes the place of the listing's.
+    const untyped = new Map(names.flatMap((name, place) => (typedNames.has(name) ? [] : [[columnName(name), place]])));
+    const all = [...leading.map(({ name }) => name), ...untyped.keys(), ...trailing.map(({ name }) => name)];
+    return { names: all, places: [...untyped.values()] };
+  });
+  return {
+    leading,
+    trailing,
+    recordOf(version) {
+      const typed: (string | null)[] = JSON.parse(version.typed);
+      const served = split(version.detail ? [version.content, version.detail] : [version.content]);
+      const { names, places } = layoutOf(served.names);
+      const values: string[] = [];
+      for (const { index, isText } of leading) {
+        const value = typed[index] ?? null;
+        values.push(isText || value === null ? quoted(value) : value);
+      }
+      for (const place of places) values.push(served.values[place] ?? 'null');
+      for (const { json } of trailing) values.push(json(version));
+      if (anyUnreadable || version.unreadable === null) return { names, values };
+      return { names: [...names, UNREADABLE.name], values: [...values, version.unreadable] };
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { parseRange } from '../../core/period.js';
+import { intersection } from '../../core/span.js';
+import type { DatasetContext } from '../../sync/context.js';
+import type { GapOptions } from '../../sync/options.js';
+import { rangeEverAsked, rangeFor, withinEverAsked } from '../../sync/run-plan.js';
+import { strategyOf } from '../../sync/strategies/index.js';
+import { sourcesNamed, streamsOf } from '../../sync/stream.js';
+import { type Review, reviewLedger } from '../../sync/summarize.js';
+import type { Summary } from '../../sync/summary.js';
+
+async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOptions): Promise<Review> {
+  const now = clock.now();
+  const sources = sourcesNamed(dataset, options.source);
+  const runs = await store.runs();
+  const ever = rangeEverAsked(runs);
+  const range = withinEverAsked(parseRange(options, dataset.timezone, now), ever, now);
+  const latest = runs.at(-1);
+  const asked = latest
+    ? await store.questions({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })
+    : [];
+  const questions = asked.filter(({ span }) => !span || intersection(span, range));
+  return { streams: ever ? sources.flatMap(streamsOf) : [], range, now, run: null, questions };
+}
+
+/** From the ledger alone. It sends nothing, and writes nothing. */
+export async function listGaps(context: DatasetContext, options: GapOptions): Promise<Summary> {
+  const { dataset, store } = context;
+  const sources = sourcesNamed(dataset, options.source);
+  const changed = new Set<string>();
+  for (const source of sources) if ((await store.sourceState(source)).queryChanged) changed.add(source.name);
+  // The ledger of another query covers nothing.
+  const ledger: typeof store.ledger = async (stream) => (changed.has(stream.source) ? [] : store.ledger(stream));
+  const reviewed = await reviewLedger({ ...context, store: { ...store, ledger } }, await scopeOf(context, options));
+  return {
+    dataset: dataset.name,
+    complete: reviewed.gaps.length === 0,
+    requests: 0,
+    ...reviewed,
+    records: { new: 0, unchanged: 0, amended: 0, withdrawn: 0 },
+    sources: sources.map(({ name }) => ({ name, total: null })),
+    warnings: [...changed].map((name) => ({
+      code: 'query_changed',
+      message: `${name}: its request has changed, so nothing counts as covered. Run \`backfill --from DATE\`, or \`backfill --keep-coverage\``,
+    })),
+  };
+}
+
+/** Records that the user takes the gaps that were tried as they are. */
+export async function acceptGaps(context: DatasetContext, options: GapOptions, reason: string): Promise<Summary> {
+  const { store } = context;
+  const { streams, range, now } = await scopeOf(context, options);
+  const run = (await store.runs()).at(-1)?.id ?? 0;
+  if (streams.length > 0) await store.prepare();
+  for (const stream of streams) {
+    const ledger = await store.ledger(stream.name);
+    const { gaps, unconfirmed } = strategyOf(stream.source).coverage(ledger, rangeFor(stream, ledger, range, now));
+    for (const { span } of [...gaps, ...unconfirmed].filter(({ outcome }) => outcome !== 'not_tried')) {
+      const finding = { outcome: 'accepted', evidence: reason } as const;
+      const writer = await store.beginAnswer({ stream: stream.name, run, coveredBefore: [] });
+      await writer.finish({ span, served: 0, finding });
+    }
+  }
+  return listGaps(context, options);
+}

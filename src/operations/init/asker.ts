@@ -1,0 +1,128 @@
+import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import { loadConfig } from '../../config/load.js';
+import { Failure } from '../../core/failure.js';
+import type { Span } from '../../core/span.js';
+import { quoteFor } from '../../source/answer.js';
+import { WrongEncoding } from '../../source/decode/charset.js';
+import { bodiesOf, decode } from '../../source/decode/decode.js';
+import { type Document, noAnswer } from '../../source/decode/document.js';
+import { isGzip, isZip } from '../../source/decode/unpack.js';
+import type { HttpAnswer } from '../../source/http/client.js';
+import { createHttpClients, type HttpClientsOptions } from '../../source/http/clients.js';
+import type { Position } from '../../source/paginate/pattern.js';
+import { pageRequest } from '../../source/request.js';
+import { asText, type PaginationKeys, type WindowKeys } from './findings.js';
+import { type Request, type Slot, templateOf } from './request.js';
+import type { Hidden } from './secrets.js';
+
+export type Surroundings = Pick<HttpClientsOptions, 'clock' | 'env' | 'emit' | 'signal'>;
+
+/** The pasted request with some of it changed, in the terms of a config. */
+export interface TrialRequest {
+  readonly slots?: readonly Slot[];
+  readonly dates?: {
+    readonly slots: readonly Slot[];
+    readonly window: WindowKeys;
+    readonly zone: string;
+    readonly span: Span;
+  };
+  readonly pagination?: PaginationKeys | undefined;
+  readonly position?: Position;
+  /** The page that gave the position. */
+  readonly after?: Look;
+  /** Send it although it has been answered before. */
+  readonly again?: boolean;
+}
+
+export interface Look {
+  readonly answer: HttpAnswer;
+  readonly document: Document;
+  readonly unpack: 'zip' | 'gzip' | undefined;
+}
+
+export interface Asker {
+  /** Throws a `Failure`. */
+  look(question: TrialRequest): Promise<Look>;
+  /** Gives the source's refusal of a question, and throws what says nothing about the question. */
+  attempt(question: TrialRequest): Promise<Look | Failure>;
+  /** Whether an answer was not UTF-8 and named no other charset. */
+  lacksEncoding(): boolean;
+  requests(): number;
+  close(): Promise<void>;
+}
+
+/** It reads any bytes, so the structure of an answer shows while its charset is unknown. */
+export const TRIAL_ENCODING = 'windows-1252';
+
+/** Whether the source refused this very request. A busy or unreachable one says nothing about it. */
+const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
+  kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
+
+/** Every question goes through a config and the collector's own request, so what worked here works in a run. */
+export function createAsker(request: Request, hidden: Hidden, surroundings: Surroundings): Asker {
+  const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
+    const source = {
+      name: 'init',
+      ...templateOf(request, [...hidden.slots, ...slots, ...(dates?.slots ?? [])]),
+      window: dates?.window,
+      pagination: asText(pagination),
+      http: { ...hidden.http, retries: 2 },
+    };
+    const config = { dataset: 'init', timezone: dates?.zone, key: 'at', time: 'at', fields: { at: 'timestamp' } };
+    const dataset = loadConfig({ ...config, sources: [source] }, surroundings.env, surroundings.clock.now());
+    return [dataset, dataset.sources[0] as SourceConfig];
+  };
+  const [dataset, pasted] = load({});
+  const clients = createHttpClients({ ...surroundings, dataset });
+  const client = clients.clientFor(pasted);
+  const quote = (text: string) => quoteFor(dataset)(hidden.redact(text.slice(0, 1 << 16)));
+  const answers = new Map<string, Promise<HttpAnswer>>();
+
+  function send(question: TrialRequest): Promise<HttpAnswer> {
+    const { dates, pagination, after } = question;
+    const [, source] = load(question);
+    const http = pageRequest(
+      { source, partition: { label: null, values: {} } },
+      { span: dates?.span ?? null },
+      question.position ?? { cursor: pagination?.first_cursor },
+      after && { url: after.answer.url, isHtml: after.document.format === 'html' },
+    );
+    const name = JSON.stringify([http.url, http.body, question.again]);
+    const answer = answers.get(name) ?? client.fetch(http, (whole) => whole);
+    answers.set(name, answer);
+    return answer;
+  }
+
+  let lacksEncoding = false;
+
+  async function read(answer: HttpAnswer): Promise<Look> {
+    const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
+    const options = { unpack, maxBytes: pasted.http.max_body, quote } as const;
+    const [body] = await bodiesOf(answer, options).catch((error: unknown) => {
+      if (!(error instanceof WrongEncoding)) throw error;
+      lacksEncoding = true;
+      return bodiesOf(answer, { ...options, encoding: TRIAL_ENCODING });
+    });
+    if (!body) throw noAnswer('the answer holds no file');
+    // Text of no other format is taken for CSV.
+    if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
+      throw noAnswer(`the answer is no JSON, XML, HTML or table: ${quote(body.text) || 'it is empty'}`);
+    return { answer, unpack, document: await decode(body, { url: answer.url, quote, columns: [] }) };
+  }
+
+  const caught = (accepts: (failure: Failure) => boolean) => (error: unknown) => {
+    if (error instanceof Failure && accepts(error)) return error;
+    throw error;
+  };
+
+  return {
+    look: async (question) => read(await send(question)),
+    async attempt(question) {
+      const answer = await send(question).catch(caught(isRefusal));
+      return answer instanceof Failure ? answer : read(answer).catch(caught(() => true));
+    },
+    lacksEncoding: () => lacksEncoding,
+    requests: clients.requests,
+    close: clients.close,
+  };
+}

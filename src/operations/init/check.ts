@@ -1,0 +1,60 @@
+import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import { contains, type Span } from '../../core/span.js';
+import { collectWindow } from '../../source/collect-window.js';
+import type { Collected } from '../../source/collected.js';
+import { createHttpClients } from '../../source/http/clients.js';
+import type { Surroundings } from './asker.js';
+import type { Doubt } from './findings.js';
+
+/** What a first few pages, fetched as a run would, say about a config. */
+export interface Check {
+  readonly requests: number;
+  readonly records: number;
+  /** What would keep a run from succeeding. */
+  readonly problem: string | null;
+  readonly doubts: readonly Doubt[];
+}
+
+const PAGES = 3;
+
+function doubtsAbout({ rows, total, end, warnings }: Collected, source: SourceConfig, span: Span | null): Doubt[] {
+  const distinct = new Set(rows.map(({ rowHash }) => rowHash)).size;
+  const shared = distinct - new Set(rows.map(({ keyHash }) => keyHash)).size;
+  const outside = rows.filter(({ at }) => span && (at === null || !contains(span, at))).length;
+  const isOff = total !== null && source.total_is === 'exact' && end.kind !== 'chosen' && total !== rows.length;
+  const doubts = {
+    key: shared > 0 && `${shared} of ${distinct} records share their key with another. All are kept; add a field.`,
+    time: outside > 0 && `${outside} of ${rows.length} records lie outside their window. Check this and \`timezone\`.`,
+    total: isOff && `The source counts ${total} records, and gave ${rows.length}. Check the paging.`,
+  };
+  return [
+    ...Object.entries(doubts).flatMap(([about, text]) => (text ? [{ about, text }] : [])),
+    ...warnings.map(({ message }) => ({ about: 'fields', text: `${message}.` })),
+  ];
+}
+
+export async function checkConfig(
+  dataset: DatasetConfig,
+  span: Span | null,
+  surroundings: Surroundings,
+): Promise<Check> {
+  const source = dataset.sources[0] as SourceConfig;
+  const clients = createHttpClients({ ...surroundings, dataset });
+  try {
+    const partition = { label: null, values: {} };
+    const { clock, emit, signal } = surroundings;
+    const sleep = (ms: number) => clock.sleep(ms, signal);
+    const target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
+    let pages = 0;
+    const collected = await collectWindow(target, { span, enough: () => ++pages >= PAGES });
+    const { failure, misfit, rows } = collected;
+    if (failure?.kind === 'blocked') throw failure;
+    const problem = failure?.message ?? misfit ?? (rows.length === 0 ? 'the answer has no records' : null);
+    const doubts = problem
+      ? [{ about: 'url_template', text: `A request made from this config failed: ${problem}.` }]
+      : doubtsAbout(collected, source, span);
+    return { requests: clients.requests(), records: rows.length, problem, doubts };
+  } finally {
+    await clients.close();
+  }
+}

@@ -1,0 +1,215 @@
+import { TODO } from '../../config/todo.js';
+import { DAY } from '../../core/duration.js';
+import { UsageError } from '../../core/errors.js';
+import { createGrid, toTime, toUnits } from '../../core/grid.js';
+import type { Span } from '../../core/span.js';
+import { excerpt } from '../../records/text.js';
+import { troubleOn } from '../../source/decode/error-page.js';
+import type { Asker, Look } from './asker.js';
+import { type Column, columnsIn, textAt } from './columns.js';
+import { A_RUN_STOPS, type Doubt, type Guess, sure, unsure } from './findings.js';
+import { guessCut } from './guess-cut.js';
+import { fixedDates, guessDates } from './guess-dates.js';
+import { guessHtmlList } from './guess-html.js';
+import { guessKey } from './guess-key.js';
+import { guessList } from './guess-list.js';
+import { newestFirstBy, spanOf } from './guess-time.js';
+import { guessTotal, type TotalKeys } from './guess-total.js';
+import { guessTypes, type TypedColumn } from './guess-types.js';
+import { changedOnRepeat, guessVolatile, identifyingColumns } from './guess-volatile.js';
+import { hasMore } from './paging-signs.js';
+import type { Request } from './request.js';
+import { createSampler, type Sample, type Sampler, sampleOf } from './sampler.js';
+import type { Hidden } from './secrets.js';
+import { timeFieldsIn } from './time-fields.js';
+import { type EmptyKeys, tryEmpty } from './try-empty.js';
+import { type Paging, type PagingTrial, tryPaging } from './try-paging.js';
+import { datesFor, tryWindow, type Window } from './try-window.js';
+
+/** All that the answers showed about a source. */
+export interface Findings {
+  readonly kind: 'archive' | 'feed' | 'catalogue';
+  readonly first: Look;
+  /** A TODO, where the answers are not UTF-8 and name no other charset. */
+  readonly encoding: string | undefined;
+  readonly records: string | undefined;
+  readonly columns: readonly TypedColumn[];
+  readonly key: readonly TypedColumn[];
+  readonly time: TypedColumn | undefined;
+  readonly window: Window | undefined;
+  /** The pasted window, on the grid of days. */
+  readonly span: Span | null;
+  readonly paging: Paging;
+  readonly total: TotalKeys;
+  readonly cut: string | undefined;
+  readonly empty: EmptyKeys;
+  readonly doubts: readonly Doubt[];
+}
+
+interface List {
+  readonly records: string | undefined;
+  /** Of HTML, where they come with the element. */
+  readonly columns?: readonly Column[];
+}
+
+/** The width of a window that is asked for to see paging. Many sources allow no more than 90 days. */
+const WIDE = 89 * DAY;
+/** A larger answer is not asked for twice. */
+const MOST_BYTES_REPEATED = 1 << 20;
+
+function listIn({ document }: Look, redact: (text: string) => string): Guess<List> {
+  const quote = (text: string) => excerpt(redact(text));
+  if (document.format !== 'html') {
+    const list = guessList(document);
+    if (list && document.records(list.value)?.length) return { ...list, value: { records: list.value } };
+    throw new UsageError(
+      `The answer has no records: ${quote(document.text)}. Give the URL of a list, with dates or a search that find some.`,
+    );
+  }
+  const list = guessHtmlList(document.text);
+  if (!list) {
+    throw (
+      troubleOn(document, quote) ??
+      new UsageError(
+        "The page has no records: no element repeats. If scripts fill it, copy their request from the browser's network tab, and run `backfill init --curl -`.",
+      )
+    );
+  }
+  const columns = [...list.paths].map(([name, path]) => ({ name, path }));
+  return unsure(
+    { records: list.records, columns },
+    'records',
+    'This is the element that repeats most. Check its fields with `backfill preview`.',
+  );
+}
+
+/** A short window fits on one page, and so shows nothing of paging. */
+async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: Window, now: number) {
+  const { slots, pagination, pages } = paging.value;
+
+  if (pages[1] || found.dates.kind === 'single') return null;
+  const { start, end } = spanOf(found.dates, found.zone);
+  if (end - start >= WIDE) return null;
+  const grid = createGrid(found.dates.unit, found.zone);
+  const last = Math.min(now, (start + end + WIDE) / 2);
+  const dates = datesFor(
+    found.dates,
+    toTime(grid, toUnits(grid, { start: last - WIDE, end: last })),
+    found.zone,
+    found.window,
+  );
+  const wide = await trial.sample({ slots, pagination, dates });
+  return wide && { ...(await tryPaging(trial, wide, dates)), dates };
+}
+
+function requestDoubts(request: Request, parts: Request['parts'], paging: Paging, found: Window | undefined): Doubt[] {
+  const slots = [...paging.slots, ...(found?.dates.slots ?? [])];
+  const fixed = [...new Set(fixedDates(parts, slots))].join(', ');
+  const why = found ? 'It limits every window' : 'No field of the records follows it, so the source is no archive';
+  const texts = [
+    fixed && `The date in ${fixed} stays as it was pasted. ${why}.`,
+    request.body !== undefined &&
+      found?.dates.slots.some(({ part }) => part.isNumber) &&
+      'The dates are sent as JSON strings, where the pasted request had numbers.',
+  ];
+  const zone = found && found.zone !== 'UTC' && `${found.zone} fits the times seen. Name the source's own zone.`;
+  return [
+    ...texts.flatMap((text) => (text ? [{ about: 'url_template', text }] : [])),
+    ...(zone ? [{ about: 'timezone', text: zone }] : []),
+  ];
+}
+
+/** Asks the source a few questions, each of which settles one guess. */
+export async function investigate(asker: Asker, request: Request, hidden: Hidden, now: number): Promise<Findings> {
+  const first = await asker.look({});
+  const list = listIn(first, hidden.redact);
+  const { records } = list.value;
+  const columnsOf = (samples: readonly Pick<Sample, 'entries'>[]) => {
+    const entries = samples.flatMap((sample) => sample.entries);
+    const hasValues = ({ path }: Column) => entries.some((entry) => textAt(entry, path));
+    return list.value.columns ?? columnsIn(entries, first.document).filter(hasValues);
+  };
+  const pastedSample = sampleOf(first, records, []);
+  const pastedColumns = columnsOf([pastedSample]);
+  if (pastedColumns.length === 0)
+    throw new UsageError('The records have no fields with a value. Give the URL of another list.');
+  const isSmall = first.answer.body.length <= MOST_BYTES_REPEATED;
+  const again = isSmall ? await createSampler(asker, first, records, [])({ again: true }) : null;
+  const changed = changedOnRepeat(pastedColumns, pastedSample.entries, again?.entries ?? []);
+  const unchanged = pastedColumns.filter((column) => !changed.includes(column));
+  const steady = identifyingColumns(unchanged, pastedSample.entries);
+
+  const parts = request.parts.filter(
+    (part) => !hidden.slots.some((slot) => slot.part === part && part.where !== 'path'),
+  );
+  const trial = { request, parts, records, columns: steady, sample: createSampler(asker, first, records, steady) };
+  const pastedPaging = await tryPaging(trial, sampleOf(first, records, steady));
+  const { slots, pagination, pages } = pastedPaging.value;
+  const pasted = pages.filter((page) => page !== undefined);
+  const entries = pasted.flatMap((page) => page.entries);
+
+  const timeFields = timeFieldsIn(columnsOf(pasted), entries).filter(({ path }) =>
+    changed.every((column) => column.path !== path),
+  );
+  const firstPage: Sampler = (question) => trial.sample({ slots, pagination, ...question });
+  const free = parts.filter((part) => part.where === 'path' || !slots.some((slot) => slot.part === part));
+  const window = await tryWindow(firstPage, guessDates(request, free, now), timeFields, pages[0]);
+  const found = window?.value;
+  const wider = found && (await pagingOfWider(trial, pastedPaging, found, now));
+  const paging = wider && (wider.value.pages[1] || !pagination) ? wider : pastedPaging;
+  const widerPages = wider?.value.pages.filter((page) => page !== undefined) ?? [];
+  const total = await guessTotal({
+    paging: (wider || pastedPaging).value,
+    sample: (question) => trial.sample({ ...question, ...(wider && { dates: wider.dates }) }),
+    narrower: found?.narrower,
+    sent: parts.map(({ text }) => text),
+  });
+  const cut = guessCut(paging.value, [...pasted, ...(found?.others ?? [])], found?.narrower);
+  const empty = found ? await tryEmpty(asker, { slots, pagination }, found, records) : sure(undefined);
+
+  const isWhole = !pagination && total.value.total !== undefined && hasMore(request, pages[0]) !== 'yes';
+  const timeField = found?.time ?? (isWhole ? undefined : newestFirstBy(timeFields, entries));
+  const answers = [pasted, widerPages, ...(found?.others ?? []).map((other) => [other])];
+  const seen = answers.map((answer) => answer.flatMap((page) => page.entries));
+  const lastYear = found && new Date(now).getUTCFullYear() + 1;
+  const knownTime = timeField && { field: timeField, isOrderKnown: found?.isOrderKnown ?? false, lastYear };
+  const types = guessTypes(columnsOf(answers.flat()), seen.flat(), knownTime);
+  const volatile = guessVolatile(types.value, seen, changed);
+  const columns = types.value.map(
+    (column): TypedColumn =>
+      volatile.value.has(column.path) && column.path !== timeField?.path ? { ...column, volatile: true } : column,
+  );
+  const time = columns.find(({ path }) => path === timeField?.path);
+  const key = guessKey(columns, seen, time);
+  const kind = found ? 'archive' : time ? 'feed' : 'catalogue';
+  const grid = found && createGrid(found.dates.unit, found.zone);
+  const feed =
+    'The newest records come first, so an update stops at known ones. Take this out to read all on every run.';
+  const encoding = asker.lacksEncoding()
+    ? unsure(
+        `${TODO}the source's charset, such as windows-1252 for Western Europe`,
+        'encoding',
+        `The answers are not UTF-8, and do not say what they are. ${A_RUN_STOPS}`,
+      )
+    : sure(undefined);
+  return {
+    kind,
+    first,
+    encoding: encoding.value,
+    records,
+    columns,
+    key: key.value,
+    time,
+    window: found,
+    span: found && grid ? toTime(grid, toUnits(grid, spanOf(found.dates, found.zone))) : null,
+    paging: paging.value,
+    total: total.value,
+    cut,
+    empty: empty.value,
+    doubts: [
+      ...[encoding, list, window, paging, total, empty, types, volatile, key].flatMap((guess) => guess?.doubts ?? []),
+      ...requestDoubts(request, free, paging.value, found),
+      ...(kind === 'feed' ? [{ about: 'order', text: feed }] : []),
+    ],
+  };
+}

@@ -1,0 +1,140 @@
+import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import type { Environment } from '../../config/environment.js';
+import { didYouMean } from '../../config/problem.js';
+import type { Clock } from '../../core/clock.js';
+import { DAY } from '../../core/duration.js';
+import { UsageError } from '../../core/errors.js';
+import type { Emit, Warning } from '../../core/events.js';
+import { createGrid, NOMINAL_LENGTH, toTime, toUnits } from '../../core/grid.js';
+import { parseRange, type RangeOptions } from '../../core/period.js';
+import type { Row } from '../../core/row.js';
+import type { Span } from '../../core/span.js';
+import { parseJson } from '../../records/parse-json.js';
+import { pathText } from '../../records/path.js';
+import { recordOf } from '../../records/row-maker.js';
+import { type Fields, setField } from '../../records/value.js';
+import { collectWindow } from '../../source/collect-window.js';
+import type { Collected, Target } from '../../source/collected.js';
+import { addDetails } from '../../source/details.js';
+import { createHttpClients } from '../../source/http/clients.js';
+
+export interface PreviewOptions extends RangeOptions {
+  /** By default the first. */
+  readonly source?: string | undefined;
+}
+
+export interface PreviewContext {
+  readonly clock: Clock;
+  readonly env: Environment;
+  readonly emit: Emit;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Print it with `stringifyJson`, since its records may hold exact numbers. */
+export interface Preview {
+  readonly source: string;
+  readonly partition: string | null;
+  /** The window. Null for a feed or a catalogue. */
+  readonly start: string | null;
+  readonly end: string | null;
+  readonly pages: Collected['pages'];
+  /** Why paging stopped. */
+  readonly stop: string;
+  readonly total: number | null;
+  /** The first few, as they would be stored. */
+  readonly records: readonly Fields[];
+  /** What would keep a run from succeeding. */
+  readonly problem: string | null;
+  readonly warnings: readonly Warning[];
+}
+
+const SHOWN_RECORDS = 5;
+/** Wide enough to hold a working day. */
+const DEFAULT_WIDTH = 7 * DAY;
+
+function sourceNamed({ sources }: DatasetConfig, name: string | undefined): SourceConfig {
+  const source = sources.find((each) => name === undefined || each.name === name);
+  if (source) return source;
+  const names = sources.map((each) => each.name);
+  throw new UsageError(`--source: there is no "${name}" among ${names.join(', ')}.${didYouMean(name ?? '', names)}`);
+}
+
+/** The start of the range where that is given, else its end, and no wider than a run would ask. */
+function windowOf(source: SourceConfig, range: Span, now: number): Span {
+  const { unit, max } = source.window;
+  const start = Math.max(range.start, source.lifetime.start, now - (source.covers ?? Infinity));
+  const end = Math.min(range.end, source.lifetime.end, now);
+  if (start >= end)
+    throw new UsageError(`"${source.name}" is not asked for any time in that range. Change --from or --to.`);
+  const hasFrom = Number.isFinite(range.start);
+  const hasTo = Number.isFinite(range.end);
+  const wanted = Math.min(max, hasFrom && hasTo ? Infinity : DEFAULT_WIDTH);
+  const width = source.filePerUnit ? 1 : Math.max(1, Math.floor(wanted / NOMINAL_LENGTH[unit]));
+  const grid = createGrid(unit, source.timezone);
+  const units = toUnits(grid, {
+    start: hasFrom ? start : Math.max(start, end - 2 * NOMINAL_LENGTH[unit] - wanted),
+    end,
+  });
+  if (hasFrom) return toTime(grid, { start: units.start, end: Math.min(units.end, units.start + width) });
+  // Today's file is seldom there yet.
+  const isEarly = source.filePerUnit && !hasTo && end === now && units.end - units.start > 1;
+  const last = units.end - Number(isEarly);
+  return toTime(grid, { start: Math.max(units.start, last - width), end: last });
+}
+
+function storedForm({ fields }: DatasetConfig, row: Row): Fields {
+  const record = recordOf(row);
+  fields.forEach(({ name, type }, index) => {
+    const text = row.typed[index] ?? null;
+    const isJson = type === 'number' || type === 'boolean' || type === 'json';
+    if (type) setField(record, name, text !== null && isJson ? parseJson(text) : text);
+  });
+  return record;
+}
+
+function problemOf(source: SourceConfig, { failure, misfit, rows, cut }: Collected): string | null {
+  const isBare = rows.length === 0 && !source.coversTime;
+  const where = source.records ? ` at \`${pathText(source.records)}\`` : '';
+  // A feed is not meant to be read to its end.
+  const short = !source.isReadToEnd ? null : cut;
+  return failure?.message ?? misfit ?? (isBare ? `the first page has no records${where}` : short);
+}
+
+/** Walks one window of a source's first partition, and stores nothing. */
+export async function preview(
+  dataset: DatasetConfig,
+  options: PreviewOptions,
+  context: PreviewContext,
+): Promise<Preview> {
+  const source = sourceNamed(dataset, options.source);
+  const now = context.clock.now();
+  const range = parseRange(options, dataset.timezone, now);
+  const span = source.hasWindows ? windowOf(source, range, now) : null;
+  const [partition = { label: null, values: {} }] = source.partitions;
+  const warnings: Warning[] = [];
+  const emit: Emit = (event) => {
+    if (event.type === 'warning') warnings.push({ code: event.code, message: event.message });
+    else context.emit(event);
+  };
+  const clients = createHttpClients({ ...context, dataset, emit });
+  try {
+    const sleep = (ms: number) => context.clock.sleep(ms, context.signal);
+    const target: Target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
+    const collected = await collectWindow(target, { span });
+    const { rows, failures } = await addDetails(target, collected.rows.slice(0, SHOWN_RECORDS));
+    return {
+      source: source.name,
+      partition: partition.label,
+      start: span && new Date(span.start).toISOString(),
+      end: span && new Date(span.end).toISOString(),
+      pages: collected.pages,
+      stop: collected.end.reason,
+      total: collected.total,
+      records: rows.map((row) => storedForm(dataset, row)),
+      problem: problemOf(source, collected) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
+      warnings: [...collected.warnings, ...warnings].map(({ code, message }) => ({ code, message })),
+    };
+  } finally {
+    await clients.close();
+  }
+}

@@ -1,0 +1,126 @@
+import { dayOf } from '../../core/grid.js';
+import type { Gap } from '../../sync/summary.js';
+import { describeAdvice } from './advice-text.js';
+import { calendar, legend } from './calendar.js';
+import { latenessChart, sizeChart, volumeChart } from './charts.js';
+import { completeShare } from './coverage.js';
+import { describeBounds, describeInstant, describeOutcome, describeRange, spanOf } from './gap-text.js';
+import { html, type Markup } from './markup.js';
+import { describeLimits, describeVerdict, type Report, type SourceStatus, type Status, stretchesIn } from './status.js';
+import { style } from './style.js';
+import { briefTally, counted, formatCount, streamLabel } from './wording.js';
+
+type Spell = (command: string) => string;
+
+const MOST_GAPS = 200;
+
+const table = (heads: readonly string[], rows: readonly (readonly (Markup | string)[])[]) =>
+  html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead><tbody>
+    ${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}
+  </tbody></table></div>`;
+
+const withCode = (text: string) =>
+  text.split('`').map((part, index) => (index % 2 ? html`<code>${part}</code>` : html`${part}`));
+
+function heading(status: Status): Markup {
+  const facts = {
+    'Current records': formatCount(status.records),
+    'Time complete': completeShare(status.sources.flatMap(stretchesIn)) || '–',
+    'Open gaps': formatCount(status.gaps.length),
+    'Accepted gaps': formatCount(status.accepted.length),
+  };
+  const good = status.complete && status.runs.length > 0;
+  const range = describeRange(status.range, status.timezone);
+  return html`<header><h1>${status.dataset}</h1><span class="verdict ${good && 'good'}">${describeVerdict(status)}</span></header>
+    <p>${range && `${range} · `}as of ${describeInstant(status.as_of, status.timezone)}, ${status.timezone}</p>
+    <dl>${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+function sourceCoverage(source: SourceStatus, zone: string): Markup {
+  const { name, kind, records, coverage, last_complete_at: last } = source;
+  const facts = [counted(records, 'record'), kind === 'archive' ? describeLimits(source) : kind];
+  const undated = html`<p>${last ? `Last read whole at ${describeInstant(last, zone)}.` : 'No complete window yet.'}</p>`;
+  return html`<figure><h3>${name} <small>${facts.join(' · ')}</small></h3>
+    ${coverage.length > 0 ? calendar(stretchesIn(source), zone) : undated}</figure>`;
+}
+
+function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, spell: Spell): Markup {
+  const command = (gap: Gap) => {
+    const span = spanOf(gap);
+    const days = span ? ` --from ${dayOf(span.start, zone)} --to ${dayOf(span.end - 1, zone)}` : '';
+    return html`<code>${spell(`backfill gaps${days}`)}</code>`;
+  };
+  const row = (gap: Gap, state: string, remedy: Markup | string) => [
+    describeBounds(gap, zone),
+    streamLabel(gap),
+    html`<span class="outcome"><i class="${state}"></i>${describeOutcome(state)}</span>`,
+    gap.reason,
+    remedy,
+  ];
+  const choices = advice
+    .map((each) => describeAdvice(each, zone))
+    .map(
+      ({ cause, choices }) =>
+        html`<p>${cause}</p><ul>${choices.map((choice) => html`<li>${withCode(spell(choice))}</li>`)}</ul>`,
+    );
+  const rows = [
+    ...gaps.map((gap) => row(gap, gap.outcome, command(gap))),
+    ...accepted.map((gap) => row(gap, 'accepted', '')),
+  ];
+  const none =
+    runs.length > 0 ? 'None. Complete windows cover all the time that was asked for.' : 'Nothing was asked for yet.';
+  return html`<section id="gaps"><h2>Gaps</h2>
+    ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows.slice(0, MOST_GAPS)) : html`<p>${none}</p>`}
+    ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: <code>${spell('backfill gaps --list')}</code></p>`}
+    ${choices}
+    ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${spell(each)}</code></p>`)}</section>`;
+}
+
+function sizeSection({ status, answers }: Report): Markup {
+  const figures = status.sources.flatMap(({ name, row_cap }) => {
+    const sizes = answers.get(name) ?? [];
+    return sizes.length > 0 ? html`<figure><h3>${name}</h3>${sizeChart(sizes, row_cap)}</figure>` : [];
+  });
+  const key = html`<p class="legend"><span><i class="bar"></i>whole answer</span><span><i class="truncated"></i>cut short or asked again in parts</span></p>`;
+  return html`<section id="sizes"><h2>Rows against window width</h2>
+    ${figures.length > 0 ? [key, figures] : html`<p>No source was asked by date.</p>`}</section>`;
+}
+
+function latenessSection({ lag }: Report): Markup {
+  const figures = lag.sources.flatMap((source) => {
+    if (source.p50_days === null || source.p99_days === null) return [];
+    return html`<figure><h3>${source.name} <small>half within ${counted(source.p50_days, 'day')}, 99% within ${formatCount(source.p99_days)}</small></h3>${latenessChart(source)}</figure>`;
+  });
+  return html`<section id="lateness"><h2>Lateness</h2>
+    <p>${figures.length === 0 && 'No late record seen so far. '}Updates ask again for the last ${counted(lag.lookback_days, 'day')}.</p>${figures}</section>`;
+}
+
+function runSection({ runs, timezone: zone }: Status): Markup {
+  const rows = runs.map((run) => [
+    describeInstant(run.started_at, zone),
+    describeRange(run, zone) || 'the latest',
+    briefTally(run.windows),
+    briefTally(run.records),
+  ]);
+  return html`<section id="runs"><h2>Recent runs</h2>${table(['Started', 'Asked for', 'Windows', 'Changes'], rows)}</section>`;
+}
+
+/** One page that needs nothing else, and whose policy lets it load and run nothing. */
+export function reportPage(report: Report, spell: Spell): string {
+  const { status, volume } = report;
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${status.dataset}: coverage report</title>${style}</head><body>
+${heading(status)}
+<section id="coverage"><h2>Coverage</h2>${legend()}${status.sources.map((source) => sourceCoverage(source, status.timezone))}</section>
+${gapSection(status, spell)}
+${volume.buckets.length > 0 && html`<figure id="volume"><h2>Records over time</h2>${volumeChart(volume, status.timezone)}</figure>`}
+<div class="pair">${sizeSection(report)}${latenessSection(report)}</div>
+${status.runs.length > 0 && runSection(status)}
+<footer>Made by backfill from its ledger. A window is complete only where there is evidence that the source's answer was whole.
+Records that a source never serves cannot be seen from here.</footer>
+</body></html>
+`.markup;
+}

@@ -1,0 +1,47 @@
+import type { Span } from '../../core/span.js';
+import { add, type Decimal, decimalOf, decimalText } from '../export/decimal.js';
+
+/** Stored records that share their filtered values and lie between the same two bounds. */
+export interface Group {
+  /** How many bounds are at or before their time. Null for records that have none. */
+  readonly bucket: number | null;
+  /** Canonical. */
+  readonly values: readonly (string | null)[];
+  /** Their number, or the sum of a field. */
+  readonly amount: string;
+}
+
+interface Limits {
+  readonly span: Span;
+  readonly values: readonly (string | null)[];
+}
+
+/** Adds up groups for checks that filter on the same fields, so that one query serves them all. */
+export function createTally(checks: readonly Limits[]) {
+  const edges = new Set(checks.flatMap(({ span }) => [span.start, span.end]));
+  const bounds = [...edges].filter(Number.isFinite).sort((a, b) => a - b);
+  const places = new Map([[-Infinity, 0], ...bounds.map((bound, index) => [bound, index + 1] as const)]);
+  const placeOf = (edge: number) => places.get(edge) ?? Infinity;
+  const counters = checks.map(({ span, values }) => ({
+    key: JSON.stringify(values),
+    first: placeOf(span.start),
+    end: placeOf(span.end),
+    total: decimalOf('0'),
+  }));
+  const byValues = new Map(counters.map(({ key }) => [key, [] as typeof counters]));
+  for (const counter of counters) byValues.get(counter.key)?.push(counter);
+  return {
+    bounds,
+    add({ bucket, values, amount }: Group): void {
+      let decimal: Decimal | undefined;
+      for (const counter of byValues.get(JSON.stringify(values)) ?? []) {
+        const { first, end } = counter;
+        if (bucket === null ? first > 0 || end < Infinity : bucket < first || bucket >= end) continue;
+        decimal ??= decimalOf(amount);
+        counter.total = add(counter.total, decimal);
+      }
+    },
+    /** In the order of the checks. */
+    totals: (): string[] => counters.map(({ total }) => decimalText(total)),
+  };
+}

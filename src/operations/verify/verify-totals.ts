@@ -1,0 +1,75 @@
+import type { DatasetConfig } from '../../config/dataset.js';
+import { union } from '../../core/span.js';
+import type { Database } from '../../store/db/database.js';
+import { runOn, type StoredField, storedDataset } from '../../store/queries/stored-dataset.js';
+import { storedFieldNames } from '../../store/queries/totals.js';
+import type { DatasetContext } from '../../sync/context.js';
+import type { Summary } from '../../sync/summary.js';
+import { numberOrDigits } from '../export/decimal.js';
+import { type Check, checksOf } from './checks.js';
+import { measure } from './measure.js';
+import type { TotalsVerification } from './result.js';
+import { hasUnknownColumn } from './totals-columns.js';
+import { readTotalsFile } from './totals-file.js';
+import type { TotalsTable } from './totals-table.js';
+
+const SAMPLE = 1000;
+
+/** Only the records know which untyped fields there are. They are read only as far as the header needs. */
+async function fieldsFor(table: TotalsTable, database: Database, dataset: DatasetConfig): Promise<StoredField[]> {
+  const run = runOn(database.db);
+  const stored = await storedDataset(run, dataset);
+  const fields = new Map<string, StoredField>((stored ?? dataset).fields.map((field) => [field.name, field]));
+  const addUntyped = (names: readonly string[]) => {
+    for (const name of names) if (!fields.has(name)) fields.set(name, { name });
+  };
+  addUntyped(dataset.fields.map(({ name }) => name));
+  for (const { map, detail, partitions } of dataset.sources) {
+    addUntyped(Object.keys({ ...map, ...detail?.map, ...partitions[0]?.values }));
+  }
+  for (const sample of [SAMPLE, null]) {
+    if (stored && hasUnknownColumn(table, [...fields.keys()])) addUntyped(await storedFieldNames(run, stored, sample));
+  }
+  return [...fields.values()];
+}
+
+const instantOrNull = (ms: number) => (Number.isFinite(ms) ? new Date(ms).toISOString() : null);
+
+function resultOf({ check, actual }: { check: Check; actual: string }): TotalsVerification['checks'][number] {
+  return {
+    line: check.line,
+    expected: numberOrDigits(check.expected),
+    actual: numberOrDigits(actual),
+    ok: actual === check.expected,
+    start: instantOrNull(check.span.start),
+    end: instantOrNull(check.span.end),
+    filters: Object.fromEntries(check.filters),
+    sum: check.sum,
+  };
+}
+
+export async function verifyTotals(
+  database: Database,
+  session: DatasetContext,
+  file: string,
+  { repair }: { readonly repair?: boolean | undefined } = {},
+): Promise<TotalsVerification> {
+  const { dataset, clock, signal } = session;
+  const table = await readTotalsFile(file);
+  const checks = checksOf(table, {
+    file,
+    dataset,
+    fields: await fieldsFor(table, database, dataset),
+    now: clock.now(),
+  });
+  let measured = await measure(database, dataset, checks, signal);
+  const differing = measured.flatMap(({ check, actual }) => (actual === check.expected ? [] : check.span));
+  let refetched: Summary | null = null;
+  if (repair && differing.length > 0) {
+    const { refetchSpans } = await import('../../sync/run.js');
+    refetched = await refetchSpans(session, union(differing));
+    measured = await measure(database, dataset, checks, signal);
+  }
+  const results = measured.map(resultOf);
+  return { ok: results.every(({ ok }) => ok), checks: results, refetched };
+}

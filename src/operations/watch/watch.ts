@@ -1,0 +1,116 @@
+import { SECOND } from '../../core/duration.js';
+import { messageOf, UsageError } from '../../core/errors.js';
+import type { Database } from '../../store/db/database.js';
+import { countWaiting, deliverNext, forgetWatching, STDOUT, startWatching } from '../../store/queries/watch.js';
+import type { DatasetContext } from '../../sync/context.js';
+import type { Summary } from '../../sync/summary.js';
+import type { Write } from '../export/output-file.js';
+import { counted } from '../report/wording.js';
+import { announceNew } from './announce.js';
+import { createReceiver, type Receiver } from './receiver.js';
+
+/** Even when cycles overrun, other commands get their turn at the embedded database. */
+const LEAST_PAUSE = 5 * SECOND;
+
+export interface WatchOptions {
+  /** From the start of one cycle to the start of the next, in milliseconds. */
+  readonly every: number;
+  /** May be infinite. */
+  readonly cycles: number;
+  readonly notify?: string | undefined;
+}
+
+export interface Cycle {
+  /** Null if the update did not reach its end. */
+  readonly summary: Summary | null;
+  /** What stopped the cycle, or its update. */
+  readonly error: unknown;
+  /** Records that the receiver has yet to take. */
+  readonly waiting: number;
+}
+
+export interface WatchContext extends Omit<DatasetContext, 'store'> {
+  database(): Promise<Database>;
+  session(): Promise<DatasetContext>;
+  /** Called after each cycle. The next call of `database` or `session` must open it again. */
+  close(): Promise<void>;
+  update(session: DatasetContext): Promise<Summary>;
+  /** Takes the JSON lines. If it rejects, the watch ends, and the next one writes them again. */
+  readonly write: Write;
+  /** Told of each update that reaches its end. */
+  onUpdate(summary: Summary, elapsed: number): void;
+  /** Told of each failure that the watch outlives. */
+  onFailure(message: string): void;
+}
+
+async function emptyOutbox(
+  database: Database,
+  { dataset, emit, onFailure }: WatchContext,
+  receiver: Receiver,
+): Promise<number> {
+  const subscription = { dataset, receiver: receiver.id };
+  let refusal: string | null = null;
+  const deliver = async (body: string, key: string) => {
+    refusal = await receiver.send(body, key);
+    return refusal === null;
+  };
+  while (await deliverNext(database, subscription, deliver));
+  const { own: waiting, others } = await countWaiting(database, subscription);
+  if (others > 0) {
+    const message = `The outbox of another URL keeps ${counted(others, 'record')}, until a watch names that URL again.`;
+    emit({ type: 'log', level: 'info', message });
+  }
+  if (refusal === null) return 0;
+  onFailure(`--notify failed: ${refusal}. The outbox keeps ${counted(waiting, 'record')} to send again.`);
+  return waiting;
+}
+
+async function runCycle(context: WatchContext, receiver: Receiver | null): Promise<Cycle> {
+  const { dataset, signal } = context;
+  const subscription = { dataset, receiver: receiver?.id ?? STDOUT };
+  try {
+    const database = await context.database();
+    const session = await context.session();
+    await session.store.prepare();
+    const isFirstWatch = await startWatching(database, subscription);
+    const outcome = await context.update(session).then(
+      (summary) => ({ summary, error: null }),
+      (error: unknown) => ({ summary: null, error }),
+    );
+    signal.throwIfAborted();
+    // Otherwise the backfill that a refused watch asks for would all be announced as new.
+    if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, subscription);
+    await announceNew(database, session, context.write, subscription.receiver);
+    return { ...outcome, waiting: receiver ? await emptyOutbox(database, context, receiver) : 0 };
+  } finally {
+    await context.close();
+  }
+}
+
+/** Gives the last cycle. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
+export async function watchDataset({ every, cycles, notify }: WatchOptions, context: WatchContext): Promise<Cycle> {
+  const { clock, signal } = context;
+  const receiver = notify === undefined ? null : createReceiver(notify, context);
+  let outputFailed = false;
+  const write: Write = (chunk) =>
+    context.write(chunk).catch((error: unknown) => {
+      outputFailed = true;
+      throw error;
+    });
+  try {
+    for (let count = 1; ; count++) {
+      const startedAt = clock.now();
+      const cycle = await runCycle({ ...context, write }, receiver).catch(
+        (error: unknown): Cycle => ({ summary: null, error, waiting: 0 }),
+      );
+      signal.throwIfAborted();
+      if (outputFailed || (count === 1 && cycle.error instanceof UsageError)) throw cycle.error;
+      if (cycle.summary) context.onUpdate(cycle.summary, clock.now() - startedAt);
+      if (count >= cycles) return cycle;
+      if (cycle.error) context.onFailure(`this cycle failed, and the next will try again: ${messageOf(cycle.error)}`);
+      await clock.sleep(Math.max(startedAt + every - clock.now(), Math.min(every, LEAST_PAUSE)), signal);
+    }
+  } finally {
+    await receiver?.close();
+  }
+}

@@ -1,0 +1,69 @@
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import type { Path } from '../config/schema.js';
+import { canonicalDecimal } from '../records/decimal.js';
+import { readBoolean } from '../records/field-value.js';
+import { readPath } from '../records/path.js';
+import { canonicalText, excerpt } from '../records/text.js';
+import { isBlank, type Value } from '../records/value.js';
+import { textOf } from '../records/write-json.js';
+import type { Document, Quote } from './decode/document.js';
+import type { HttpAnswer } from './http/client.js';
+
+const HEADER = /^header:\s*(.+)$/i;
+/** A count has no fraction, so every mark between groups of three is grouping. */
+const GROUPED_COUNT = /^[1-9]\d{0,2}(?:[., '’]\d{2,3})*[., '’]\d{3}$/;
+/** Enough to hold any secret that starts in the part that is shown. */
+const REDACTED_LENGTH = 1 << 16;
+
+export const quoteFor =
+  ({ redact }: DatasetConfig): Quote =>
+  (text) =>
+    excerpt(redact(text.slice(0, REDACTED_LENGTH)));
+
+/** What a path, or `header:NAME`, leads to in an answer. */
+export type Find = (path: Path) => Value | undefined;
+
+export const finderOf =
+  ({ headers }: HttpAnswer, document: Document | undefined): Find =>
+  (path) =>
+    readPath(path, (text) => {
+      const name = HEADER.exec(text)?.[1]?.toLowerCase();
+      return name === undefined ? document?.at(text) : headers[name];
+    });
+
+export function countIn(value: Value | undefined): number | null {
+  if (value === undefined) return null;
+  const text = canonicalText(textOf(value));
+  const digits = canonicalDecimal(GROUPED_COUNT.test(text) ? text.replace(/\D/g, '') : text);
+  return digits !== null && /^\d{1,15}$/.test(digits) ? Number(digits) : null;
+}
+
+/** A word for true or false, else whether there is anything. Undefined where the path leads nowhere. */
+export function flagIn(value: Value | undefined): boolean | undefined {
+  if (value === undefined) return undefined;
+  return value !== null && !isBlank(value) && (readBoolean(textOf(value).trim()) ?? true);
+}
+
+/** The text at the first `error` path that has any. `false`, `0` and an empty value say that there is none. */
+export function errorIn({ error }: SourceConfig, find: Find, document: Document | undefined): string | null {
+  for (const path of [error ?? []].flat()) {
+    // <error code="badToken"/> has no text.
+    const value = find(path) || (typeof path === 'string' && document?.elementAt?.(path));
+    if (value && flagIn(value)) return textOf(value);
+  }
+  return null;
+}
+
+function cutBy(sign: Path | { path: Path; less_than: Path }, find: Find): string | null {
+  if (typeof sign === 'string' || !('less_than' in sign))
+    return flagIn(find(sign)) ? 'the answer says that it is cut' : null;
+  const [given, due] = [countIn(find(sign.path)), countIn(find(sign.less_than))];
+  return given !== null && due !== null && given < due ? `the answer says that it holds ${given} of ${due} rows` : null;
+}
+
+/** Why the answer says that it is short. */
+export const cutIn = ({ cut }: SourceConfig, find: Find): string | null =>
+  [cut ?? []]
+    .flat()
+    .map((sign) => cutBy(sign, find))
+    .find(Boolean) ?? null;

@@ -1,0 +1,36 @@
+import type { SourceConfig } from '../../config/dataset.js';
+import { Failure } from '../../core/failure.js';
+import type { Entry } from '../../records/entry.js';
+import type { Value } from '../../records/value.js';
+
+export type Format = NonNullable<SourceConfig['format']>;
+
+/** One decoded body, or one member of a ZIP file. */
+export interface Document {
+  readonly format: Format;
+  /** What a path leads to, from the top. */
+  at(path: string): Value | undefined;
+  /** In XML, the element with its attributes, where `at` gives only its text. */
+  elementAt?(path: string): Value | undefined;
+  /** Undefined where the body has no such list, which is not the same as an empty one. */
+  records(path: string | undefined): Entry[] | undefined;
+  /** The text before it was parsed. */
+  readonly text: string;
+}
+
+/** A body that is no answer. Asking again may bring one. */
+export const noAnswer = (reason: string): Failure => new Failure('failed', reason, { retryable: true });
+
+/** Shortens a source's text for a message, and takes secrets out of it. */
+export type Quote = (text: string) => string;
+
+/** What a decoder may need besides the text. */
+export interface DecodeContext {
+  readonly url: string;
+  readonly quote: Quote;
+  readonly redact?: (text: string) => string;
+  /** The names by which a CSV header is told from a title. */
+  readonly columns: readonly string[];
+  /** The columns that may hold a record's time. A short CSV row without a time is no record. */
+  readonly timeColumns?: readonly string[];
+}

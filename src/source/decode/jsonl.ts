@@ -1,0 +1,33 @@
+import { startsWithIndex, takesLast, valueAt } from '../../records/path.js';
+import { isFields } from '../../records/value.js';
+import type { DecodeContext, Document } from './document.js';
+import { readJson, recordsIn } from './json.js';
+
+/**
+ * `records` applies to each line. Any other path is read from the first line that has it, or from the last such line
+ * if it asks for a last item.
+ */
+export function decodeJsonLines(text: string, { quote }: DecodeContext): Document {
+  const lines = text.split(/\r\n?|\n/).flatMap((line, index) => {
+    const json = line.trim();
+    return json === '' ? [] : [{ value: readJson(json, `line ${index + 1}`, quote) }];
+  });
+  return {
+    format: 'jsonl',
+    text,
+    at(path) {
+      const values = lines.map(({ value }) => value);
+      if (takesLast(path)) values.reverse();
+      else if (startsWithIndex(path) && values.every(isFields)) return valueAt(values, path);
+      for (const value of values) {
+        const found = valueAt(value, path);
+        if (found !== undefined) return found;
+      }
+      return undefined;
+    },
+    records(path) {
+      const lists = lines.map(({ value }) => recordsIn(value, path));
+      return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
+    },
+  };
+}

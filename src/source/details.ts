@@ -1,0 +1,145 @@
+import type { SourceConfig } from '../config/dataset.js';
+import { PLACEHOLDER } from '../config/resolve-source.js';
+import { Failure } from '../core/failure.js';
+import type { Row } from '../core/row.js';
+import { createFieldReader } from '../records/field-value.js';
+import { splitHtmlPath } from '../records/html-entry.js';
+import { createMapper } from '../records/mapping.js';
+import { pathText } from '../records/path.js';
+import { servedRecordOf } from '../records/row-maker.js';
+import { type Fields, fieldOf, isBlank } from '../records/value.js';
+import { textOf } from '../records/write-json.js';
+import { errorIn, finderOf, quoteFor } from './answer.js';
+import type { Target } from './collected.js';
+import { bodiesOf, decode } from './decode/decode.js';
+import { noAnswer } from './decode/document.js';
+import { troubleOn } from './decode/error-page.js';
+import type { HttpAnswer, HttpRequest } from './http/client.js';
+import { looksLikeSelector } from './records-of.js';
+import { rowMakerFor } from './row-makers.js';
+import { fillUrl } from './template.js';
+
+type Detail = NonNullable<SourceConfig['detail']>;
+
+export interface Detailed {
+  /** In the order given. One whose page failed is unchanged. */
+  readonly rows: Row[];
+  readonly failures: { readonly row: Row; readonly failure: Failure }[];
+}
+
+const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathText);
+
+/** Null where the record has no value to make a URL from. */
+function requestFor({ source }: Target, detail: Detail, row: Row): HttpRequest | null {
+  const record = servedRecordOf(row);
+  let isComplete = true;
+  const textIn = (name: string) => {
+    const value = fieldOf(record, name);
+    if (value === undefined)
+      throw new Failure('failed', `\`detail\` needs the field \`${name}\`, which the record lacks`);
+    if (isBlank(value)) isComplete = false;
+    return textOf(value).trim();
+  };
+  const listing = new URL(source.url_template.replace(PLACEHOLDER, '1'));
+  const written = detail.url_template ? fillUrl(detail.url_template, textIn) : textIn(detail.url ?? '');
+  if (!isComplete) return null;
+  const base = listing.origin + listing.pathname;
+  const url = URL.canParse(written, base) ? new URL(written, base) : null;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new Failure('failed', 'the link to a detail page is no http(s) URL');
+  const isSpelledByConfig = /^https?:\/\/[^/{]+\//.test(detail.url_template ?? '');
+  const selector = splitHtmlPath(pathsOf(detail)[0] ?? '').selector;
+  return {
+    url: url.href,
+    method: 'GET',
+    foundAt: isSpelledByConfig ? undefined : base,
+    render: source.render_mode === 'browser' ? { records: selector || undefined } : undefined,
+  };
+}
+
+async function readDetail({ dataset, source, emit }: Target, detail: Detail, answer: HttpAnswer): Promise<Fields> {
+  const quote = quoteFor(dataset);
+  const encoding = source.render_mode === 'browser' ? undefined : source.encoding;
+  const [body] = await bodiesOf(answer, { encoding, maxBytes: source.http.max_body, quote });
+  if (!body) throw noAnswer('the detail page has no body');
+  const paths = pathsOf(detail);
+  const document = await decode(body, { url: answer.url, quote, columns: paths });
+  const find = finderOf(answer, document);
+  const isHtml = document.format === 'html';
+  // The listing's `error` path means nothing in a page of another format.
+  const error = isHtml === (source.format === 'html') ? errorIn(source, find, document) : null;
+  if (error !== null) throw noAnswer(`the source reports an error: ${quote(error)}`);
+
+  const { fields, absent } = createMapper(dataset, detail.map)({ at: find, fields: () => ({}), raw: () => null });
+  // An error page has a heading too, so a match proves nothing unless every field has one.
+  const trouble = isHtml && absent.length > 0 ? troubleOn(document, quote) : null;
+  if (trouble) throw trouble;
+  const warn = (code: string, about: string, text: string) =>
+    emit({ type: 'warning', code, subject: `${source.name} ${about}`, message: `${source.name}: ${text}` });
+  if (absent.length === Object.keys(fields).length) {
+    const lack = `a detail page has nothing at ${paths.join(', ')}`;
+    const expectsHtml = source.format === 'html' || paths.some(looksLikeSelector);
+    if (!isHtml || !expectsHtml) throw noAnswer(`${lack}: ${quote(document.text)}`);
+    warn('missing_detail', 'fields', lack);
+  }
+  for (const field of dataset.fields.filter(({ name, type }) => type && Object.hasOwn(fields, name))) {
+    const reading = createFieldReader(dataset, field, source.timezone)(fields[field.name] ?? null);
+    if (typeof reading === 'string' || reading === null) continue;
+    warn(
+      'unreadable_value',
+      field.name,
+      `\`${field.name}\` is no ${field.type} on a detail page: "${quote(reading.text)}"`,
+    );
+  }
+  return fields;
+}
+
+/** Adds the fields of each row's own page. Once the source blocks, the rest fail without a request. */
+export async function addDetails(asked: Target, given: readonly Row[]): Promise<Detailed> {
+  const { detail, name } = asked.source;
+  const rows = [...given];
+  if (!detail) return { rows, failures: [] };
+  const warned = new Set<string>();
+  const target: Target = {
+    ...asked,
+    emit: (event) => {
+      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size)
+        asked.emit(event);
+    },
+  };
+  const pages = new Map<string, Promise<Fields>>();
+  const failed = new Map<number, Failure>();
+  let stop: unknown;
+
+  async function fieldsFor(row: Row, detail: Detail): Promise<Fields> {
+    if (row.deleted) return {};
+    if (stop) throw stop;
+    const request = requestFor(target, detail, row);
+    if (!request) {
+      target.emit({ type: 'warning', code: 'missing_detail', message: `${name}: a record has no link to its page` });
+      return {};
+    }
+    const page = pages.get(request.url) ?? target.client.fetch(request, (answer) => readDetail(target, detail, answer));
+    pages.set(request.url, page);
+    return page;
+  }
+
+  const queue = given.entries();
+  const workers = Array.from({ length: detail.concurrency }, async () => {
+    for (const [index, row] of queue) {
+      try {
+        rows[index] = rowMakerFor(target).withDetail(row, await fieldsFor(row, detail));
+      } catch (error) {
+        if (!(error instanceof Failure) || error.kind === 'blocked' || error.details.halts) stop ??= error;
+        if (!(error instanceof Failure)) throw error;
+        failed.set(index, error);
+      }
+    }
+  });
+  await Promise.all(workers);
+  const failures = given.flatMap((row, index) => {
+    const failure = failed.get(index);
+    return failure ? [{ row, failure }] : [];
+  });
+  return { rows, failures };
+}

@@ -1,0 +1,99 @@
+import type { SourceConfig } from '../../config/dataset.js';
+import type { Secrets } from '../../config/dataset-secrets.js';
+import type { Environment } from '../../config/environment.js';
+import type { Clock } from '../../core/clock.js';
+import type { Emit } from '../../core/events.js';
+import { scopeOf } from './abortable.js';
+import { createLinkGuard, type Resolver, systemResolver } from './addresses.js';
+import type { Chromium } from './browser/chromium.js';
+import type { HttpClient } from './client.js';
+import type { Context, Log } from './context.js';
+import { Host } from './host.js';
+import { createLearningRedactor } from './learned-secrets.js';
+import { createLocalPacer, type Pacer } from './pacer.js';
+import type { RobotsCache } from './robots.js';
+import { createSourceClient } from './source-client.js';
+import type { Wire } from './wire.js';
+
+export interface HttpClientsOptions {
+  readonly dataset: Secrets;
+  readonly clock: Clock;
+  readonly env: Environment;
+  readonly emit: Emit;
+  /** Ends waits and requests at once. They reject with its reason. */
+  readonly signal?: AbortSignal;
+  readonly random?: () => number;
+  /** Shared with other processes. Sources with `pace: worker` do not use it. */
+  readonly pacer?: Pacer | undefined;
+  /** Finds the addresses that a link's host has. */
+  readonly resolve?: Resolver;
+}
+
+export interface HttpClients {
+  /** The same client for the same source. Throws a `UsageError` for a header or proxy that cannot be used. */
+  clientFor(source: SourceConfig): HttpClient;
+  /** How many requests were sent, retries and redirects included, robots.txt not. */
+  requests(): number;
+  /** Ends what is under way, and closes connections and the browser. */
+  close(): Promise<void>;
+}
+
+/** The clients of one run. Its sources share the pace of each host. */
+export function createHttpClients(options: HttpClientsOptions): HttpClients {
+  const { dataset, clock, env, emit, random = Math.random } = options;
+  const life = scopeOf(options.signal ?? new AbortController().signal);
+  const { redact, learnSecret } = createLearningRedactor(dataset.redact);
+  const log: Log = (level, message) => emit({ type: 'log', level, message: redact(message) });
+  const guardLink = createLinkGuard(options.resolve ?? systemResolver);
+  const localPacer = createLocalPacer(clock);
+  const robotsCache: RobotsCache = new Map();
+  const hosts = new Map<string, Host>();
+  const wires = new Map<string | undefined, Promise<Wire>>();
+  const clients = new Map<SourceConfig, HttpClient>();
+  let browser: Promise<Chromium> | undefined;
+  let requests = 0;
+
+  const chromium = () => {
+    life.signal.throwIfAborted();
+    browser ??= import('./browser/chromium.js').then(({ launchChromium }) => launchChromium(env));
+    return browser;
+  };
+
+  const contextOf = (source: SourceConfig): Context => ({
+    source,
+    clock,
+    env,
+    log,
+    random,
+    redact,
+    learnSecret,
+    guardLink,
+    signal: life.signal,
+    secrets: dataset,
+    pacer: (source.http.pace === 'shared' && options.pacer) || localPacer,
+    wire: () => getOrCreate(wires, source.http.impersonate, () => openWire(source)),
+    hostOf: ({ host }) => getOrCreate(hosts, host, () => new Host(host, clock, log)),
+    countRequest: () => void requests++,
+  });
+
+  return {
+    clientFor: (source) =>
+      getOrCreate(clients, source, () => createSourceClient(contextOf(source), robotsCache, chromium)),
+    requests: () => requests,
+    async close() {
+      life.end(new Error('the HTTP clients are closed'));
+      await Promise.allSettled([browser, ...wires.values()].map(async (opened) => (await opened)?.close()));
+    },
+  };
+}
+
+async function openWire({ http: { impersonate } }: SourceConfig): Promise<Wire> {
+  if (impersonate) return (await import('./impit-wire.js')).createImpitWire(impersonate);
+  return (await import('./undici-wire.js')).createUndiciWire();
+}
+
+function getOrCreate<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}

@@ -1,0 +1,72 @@
+import type { HttpOptions } from '../../config/schema.js';
+import { SECOND } from '../../core/duration.js';
+import { UsageError } from '../../core/errors.js';
+import { Failure } from '../../core/failure.js';
+import type { Fetch } from './call.js';
+import type { HttpAnswer } from './client.js';
+import type { Context } from './context.js';
+import { basic } from './credentials.js';
+
+type OAuth = Extract<HttpOptions['auth'], { type: 'oauth2' }>;
+
+export interface Token {
+  readonly value: string;
+  readonly renewAt: number;
+}
+
+/** A token is renewed when this share of its life has passed. */
+const USEFUL_LIFE = 0.9;
+
+const formEncode = (text: string) => new URLSearchParams({ v: text }).toString().slice('v='.length);
+
+/** The client credentials grant of RFC 6749. */
+export async function requestToken(auth: OAuth, context: Context, fetch: Fetch): Promise<Token> {
+  const { source, clock, signal, learnSecret } = context;
+  const url = URL.parse(auth.token_url);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new UsageError(`Source "${source.name}", http.auth.token_url is not an http:// or https:// URL. Correct it.`);
+  }
+  const { client_id, client_secret, scope } = auth;
+  const ask = (login: Record<string, string>, fields: Record<string, string>) => {
+    const form = new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...fields });
+    const headers = { accept: 'application/json', 'content-type': 'application/x-www-form-urlencoded', ...login };
+    const body = Buffer.from(form.toString());
+    return fetch({ purpose: 'login', url, method: 'POST', headers, body, signal }, (answer) =>
+      tokenIn(answer, clock.now()),
+    );
+  };
+  const wasRefused = (error: unknown) =>
+    error instanceof Failure && [400, 401, 403].includes(error.details.status ?? 0);
+  try {
+    // RFC 6749 (2.3.1) form-encodes both parts. Some servers take them only in the body, and some only unencoded.
+    const [encoded, unencoded] = [
+      basic(formEncode(client_id), formEncode(client_secret)),
+      basic(client_id, client_secret),
+    ];
+    learnSecret(encoded.replace('Basic ', ''));
+    const ifRefused = (next: () => Promise<Token>) => (error: unknown) =>
+      wasRefused(error) ? next() : Promise.reject(error);
+    const token = ask({ authorization: encoded }, {}).catch(ifRefused(() => ask({}, { client_id, client_secret })));
+    return await (encoded === unencoded ? token : token.catch(ifRefused(() => ask({ authorization: unencoded }, {}))));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const cause = error.message.replace(/\. (Likely refused|Refused for|The credentials were).*/, '');
+    const message = `the OAuth login at ${url.host} failed: ${cause}. Check http.auth`;
+    throw new Failure(wasRefused(error) ? 'blocked' : 'failed', message, { halts: true });
+  }
+}
+
+function tokenIn({ body }: HttpAnswer, now: number): Token {
+  let fields: { access_token?: unknown; expires_in?: unknown } | null = null;
+  try {
+    fields = JSON.parse(body.toString());
+  } catch {
+    // The parser's message would quote the body, which may hold a token.
+  }
+  const value = fields?.access_token;
+  if (typeof value !== 'string' || !/^[\x20-\x7e]+$/.test(value)) {
+    throw new Failure('failed', 'its answer has no access_token', { retryable: true });
+  }
+  const life = Number(fields?.expires_in) * SECOND;
+  return { value, renewAt: life > 0 ? now + life * USEFUL_LIFE : Infinity };
+}

@@ -1,0 +1,41 @@
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import type { Entry } from '../records/entry.js';
+import { pathText, readPath } from '../records/path.js';
+import { type Document, noAnswer, type Quote } from './decode/document.js';
+import { troubleOn } from './decode/error-page.js';
+import { readJson, recordsIn } from './decode/json.js';
+
+/** Syntax that no dotted path has, or the name of an element that lists are made of. */
+const SELECTOR = /^[.#[]|[\s>#:]|^(?:a|article|div|dl|figure|li|main|ol|p|section|span|table|tbody|td|tr|ul)(?![\w-])/;
+
+export const looksLikeSelector = (path: string): boolean => SELECTOR.test(path);
+
+/** The columns that the config reads. */
+export const columnsOf = ({ fields }: DatasetConfig, { map, keep_unmapped }: SourceConfig): string[] => [
+  ...Object.values(map ?? {}).flatMap((paths) => paths.map(pathText)),
+  ...(map && !keep_unmapped ? [] : fields.map(({ name }) => name)),
+];
+
+export const timeColumnsOf = ({ map, time }: SourceConfig): string[] =>
+  time ? (map?.[time]?.map(pathText) ?? [time]) : [];
+
+/** Undefined where the document has no list at `records`. Throws where it is an error page. */
+export function recordsOf(source: SourceConfig, document: Document, quote: Quote): Entry[] | undefined {
+  const { records: path } = source;
+  if (typeof path === 'object') {
+    // The list is JSON inside other text, such as a page's script.
+    const json = readPath(path, (text) => document.at(text));
+    return typeof json === 'string' ? recordsIn(readJson(json, 'the text at `records`', quote)) : undefined;
+  }
+  if (document.format !== 'html') return document.records(path);
+
+  // Without `format`, a page may be the error page of a source that otherwise speaks JSON.
+  const mayBeHtml = source.format === 'html' || source.render_mode === 'browser';
+  const entries = mayBeHtml || source.map ? document.records(path) : undefined;
+  if (entries?.length) return entries;
+  const trouble = troubleOn(document, quote);
+  if (trouble) throw trouble;
+  if (mayBeHtml || (entries && looksLikeSelector(path ?? ''))) return entries;
+  const text = quote(String(document.at('.') ?? ''));
+  throw noAnswer(`the answer is an HTML page${text && ` ("${text}")`}. If that is as it should be, set \`format\``);
+}

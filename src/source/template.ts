@@ -1,0 +1,55 @@
+import { DateTime } from 'luxon';
+import type { SourceConfig } from '../config/dataset.js';
+import { PLACEHOLDER } from '../config/resolve-source.js';
+import { SECOND } from '../core/duration.js';
+import type { Span } from '../core/span.js';
+import { storableText } from '../records/text.js';
+
+/** The text for `{name}` or `{name:format}`. Undefined leaves the braces as they are. */
+export type Lookup = (name: string, format: string | undefined) => string | undefined;
+
+/** `{from}` or `{to}`, such that the source's own reading of it gives exactly the span. */
+export function spellBound(
+  source: SourceConfig,
+  span: Span,
+  name: 'from' | 'to',
+  format = source.window.format,
+): string {
+  const { start, end } = source.window;
+  const instant = name === 'from' ? span.start - Number(start === 'exclusive') : span.end - Number(end === 'inclusive');
+  if (format === 'unix') return String(Math.floor(instant / SECOND));
+  if (format === 'unix_ms') return String(instant);
+  if (format === 'unix_us') {
+    const isLastOfMillisecond = name === 'from' ? start === 'exclusive' : end === 'inclusive';
+    return String(BigInt(instant) * 1000n + (isLastOfMillisecond ? 999n : 0n));
+  }
+  if (format === 'iso') return new Date(instant).toISOString();
+  return DateTime.fromMillis(instant, { zone: source.timezone, locale: 'en-US' }).toFormat(format);
+}
+
+export const percentEncode = (text: string): string => encodeURIComponent(storableText(text));
+
+export const fillText = (template: string, lookup: Lookup): string =>
+  template.replace(PLACEHOLDER, (whole, name: string, format?: string) => lookup(name, format) ?? whole);
+
+/** Works on the text, so that the parameters that the user wrote are sent as they are written. */
+export function fillUrl(template: string, lookup: Lookup, params: Readonly<Record<string, string>> = {}): string {
+  const [, path = '', query] = /^([^?#]*)(?:\?([^#]*))?/.exec(template) ?? [];
+  const encoded: Lookup = (name, format) => {
+    const value = lookup(name, format);
+    return value && percentEncode(value);
+  };
+  // In a path, the slashes of yyyy/MM/dd are folders.
+  const inPath: Lookup = (name, format) =>
+    name === 'from' || name === 'to' ? encoded(name, format)?.replaceAll('%2F', '/') : encoded(name, format);
+  const isLeftOut = (pair: string) => {
+    const [name = ''] = new URLSearchParams(pair).keys();
+    return Object.hasOwn(params, name) || (/^[^=]*=\{cursor\}$/.test(pair) && !lookup('cursor', undefined));
+  };
+  const pairs = [
+    ...(query?.split('&') ?? []).filter((pair) => !isLeftOut(pair)).map((pair) => fillText(pair, encoded)),
+    ...Object.entries(params).map((pair) => pair.map(percentEncode).join('=')),
+  ];
+  const fragment = fillText(/#.*/.exec(template)?.[0] ?? '', encoded);
+  return fillText(path, inPath) + (pairs.length > 0 ? `?${pairs.join('&')}` : '') + fragment;
+}

@@ -1,0 +1,176 @@
+// Postgres's binary COPY format, for rows of `versions`. Every stored row passes through here.
+import type { Row } from '../../core/row.js';
+import type { Write } from '../db/transaction.js';
+import type { Additions } from './insert-versions.js';
+
+export const COPY_COLUMNS = `dataset, source, answer, streams, seen_at, id, key_hash, row_hash, at, deleted,
+  state, change, valid_from, first_seen, record_id, typed, raw, mapped, detail, unreadable`;
+
+const HEADER = Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0', 'latin1');
+const TRAILER = Buffer.from([0xff, 0xff]);
+const POSTGRES_EPOCH = Date.UTC(2000, 0);
+const [INT4_OID, TEXT_OID] = [23, 25];
+const NULL = -1;
+const WORD = 2 ** 32;
+/** Small enough that the server stores one while the next is encoded. */
+const CHUNK_BYTES = 256 * 1024;
+/** More than a row takes without its texts. */
+const FIXED_BYTES = 320;
+
+/** Writes fields one after another. The caller makes sure of the room. */
+class Fields {
+  readonly bytes: Buffer;
+  readonly #view: DataView;
+  length = 0;
+
+  constructor(size: number) {
+    this.bytes = Buffer.allocUnsafeSlow(size);
+    this.#view = new DataView(this.bytes.buffer);
+  }
+
+  word(value: number): void {
+    this.#view.setInt32(this.length, value);
+    this.length += 4;
+  }
+
+  words(...values: number[]): void {
+    for (const value of values) this.word(value);
+  }
+
+  /** `value` times `factor`, which may be beyond what a double holds exactly. */
+  bigint(value: number, factor = 1): void {
+    const high = Math.floor(value / WORD);
+    const low = (value - high * WORD) * factor;
+    this.word(8);
+    this.word(high * factor + Math.floor(low / WORD));
+    this.word(low % WORD);
+  }
+
+  instant(ms: number | null): void {
+    if (ms === null) this.word(NULL);
+    else this.bigint(Math.floor(ms) - POSTGRES_EPOCH, 1000);
+  }
+
+  boolean(value: boolean): void {
+    this.word(1);
+    this.bytes[this.length++] = Number(value);
+  }
+
+  hash(hex: string): void {
+    this.word(16);
+    for (let index = 0; index < 32; index += 2) {
+      const high = hex.charCodeAt(index);
+      const low = hex.charCodeAt(index + 1);
+      this.bytes[this.length++] = (((high & 15) + 9 * (high >> 6)) << 4) | ((low & 15) + 9 * (low >> 6));
+    }
+  }
+
+  text(value: string | null): void {
+    if (value === null) {
+      this.word(NULL);
+      return;
+    }
+    const start = this.length + 4;
+    // For short ASCII, a loop is quicker than a call into the runtime.
+    let size = 0;
+    if (value.length <= 32) {
+      for (let code = 0; size < value.length; size++) {
+        code = value.charCodeAt(size);
+        if (code > 127) break;
+        this.bytes[start + size] = code;
+      }
+    }
+    if (size < value.length) size = this.bytes.write(value, start);
+    this.word(size);
+    this.length += size;
+  }
+
+  texts(values: readonly (string | null)[]): void {
+    const start = this.length;
+    this.words(0, 1, 1, TEXT_OID, values.length, 1);
+    for (const value of values) this.text(value);
+    this.#view.setInt32(start, this.length - start - 4);
+  }
+
+  append(bytes: Uint8Array): void {
+    this.bytes.set(bytes, this.length);
+    this.length += bytes.length;
+  }
+
+  written(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+}
+
+function encoded(write: (fields: Fields) => void): Buffer {
+  const fields = new Fields(FIXED_BYTES);
+  write(fields);
+  return fields.written();
+}
+
+/** A UTF-16 code unit takes at most three bytes. */
+function mostBytes({ typed, raw, mapped, detail, unreadable }: Row): number {
+  let units = raw.length + (mapped?.length ?? 0) + (detail?.length ?? 0) + (unreadable?.length ?? 0);
+  for (const value of typed) units += 2 + (value?.length ?? 0);
+  return FIXED_BYTES + 3 * units;
+}
+
+/** The bytes that all rows of one answer share. */
+interface Shared {
+  readonly start: Buffer;
+  readonly asNewRecord: Buffer;
+  readonly asWaiting: Buffer;
+}
+
+const sharedBy = ({ catalog, stamp }: Write, { stream, answer }: Additions): Shared => ({
+  start: encoded((fields) => {
+    fields.append(Uint8Array.of(0, COPY_COLUMNS.split(',').length));
+    fields.words(4, catalog.id, 4, stream.source, 4, answer);
+    fields.words(28, 1, 0, INT4_OID, 1, 1, 4, stream.id);
+    fields.instant(stamp);
+  }),
+  asNewRecord: encoded((fields) => {
+    fields.text('current');
+    fields.text('new');
+    fields.instant(stamp);
+    fields.instant(stamp);
+  }),
+  asWaiting: encoded((fields) => {
+    fields.text('waiting');
+    fields.words(NULL, NULL, NULL, NULL);
+  }),
+});
+
+function encodeRow(chunk: Fields, shared: Shared, row: Row, id: number, waits: boolean): void {
+  chunk.append(shared.start);
+  chunk.bigint(id);
+  chunk.hash(row.keyHash);
+  chunk.hash(row.rowHash);
+  chunk.instant(row.at);
+  chunk.boolean(row.deleted);
+  chunk.append(waits ? shared.asWaiting : shared.asNewRecord);
+  if (!waits) chunk.bigint(id);
+  chunk.texts(row.typed);
+  chunk.text(row.raw);
+  chunk.text(row.mapped);
+  chunk.text(row.detail);
+  chunk.text(row.unreadable);
+}
+
+export function* encodeVersions(write: Write, additions: Additions): Generator<Buffer> {
+  const shared = sharedBy(write, additions);
+  const { rows, waiting } = additions;
+  let chunk = new Fields(CHUNK_BYTES);
+  chunk.append(HEADER);
+  let id = write.lastVersionId;
+  for (const row of rows) {
+    const room = mostBytes(row);
+    if (chunk.length + room > chunk.bytes.length) {
+      yield chunk.written();
+      chunk = new Fields(Math.max(room, CHUNK_BYTES));
+    }
+    encodeRow(chunk, shared, row, ++id, waiting.has(row));
+  }
+  chunk.append(TRAILER);
+  yield chunk.written();
+}

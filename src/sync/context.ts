@@ -1,0 +1,41 @@
+import type { DatasetConfig } from '../config/dataset.js';
+import type { Clock } from '../core/clock.js';
+import type { Emit } from '../core/events.js';
+import type { PagingHabits } from '../core/ledger.js';
+import type { Sources } from '../source/open-sources.js';
+import type { Store } from '../store/store.js';
+import type { DetailFailures } from './detail-failures.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { Tally } from './tally.js';
+
+/** What every command that asks a source works with. */
+export interface DatasetContext {
+  readonly dataset: DatasetConfig;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly emit: Emit;
+  /** On abort, the command rejects with the signal's reason. What was committed stays. */
+  readonly signal: AbortSignal;
+  /** Where an archive's windows are fetched, if not in this process. */
+  readonly dispatcher?: Dispatcher;
+}
+
+/** A run under way. */
+export interface RunContext extends DatasetContext {
+  readonly id: number;
+  /** When the run began. Time after this is neither covered nor a gap. */
+  readonly now: number;
+  readonly sources: Sources;
+  readonly tally: Tally;
+  /** The names of the sources that have given rows which fit the config. */
+  readonly fitting: Set<string>;
+  /** The labels of the streams that are down or blocked. They are asked nothing more. */
+  readonly stopped: Set<string>;
+  /** What each source's pages have been seen to do, by its name. */
+  readonly habits: ReadonlyMap<string, PagingHabits>;
+  /** The detail pages that did not come, by the id of the answer whose rows they belong to. */
+  readonly detailFailures: Map<number, DetailFailures>;
+  /** Reports how much of the present stream's work is done, from 0 to 1. At 1, the next stream begins. */
+  progress(share: number): void;
+}

@@ -1,0 +1,123 @@
+import type { SourceConfig } from '../config/dataset.js';
+import { UsageError } from '../core/errors.js';
+import type { LedgerEntry } from '../core/ledger.js';
+import { parseRange } from '../core/period.js';
+import type { Span } from '../core/span.js';
+import { hull, intersect, intersection } from '../core/span.js';
+import { lifeOf, spansOf } from '../coverage/coverage.js';
+import type { RunRecord } from '../store/store.js';
+import type { DatasetContext } from './context.js';
+import type { RunOptions } from './options.js';
+import { strategyOf } from './strategies/index.js';
+import type { Stream } from './stream.js';
+import { lookbackOf, sourcesNamed, streamsOf } from './stream.js';
+/** What one stream is asked for in a run. */
+export interface StreamPlan {
+  readonly stream: Stream;
+  /** The stream's ledger as it was before the run. */
+  readonly ledger: readonly LedgerEntry[];
+  /** The time to ask for, ascending. It is all time for a catalogue that is to be read, and for a feed's first update. */
+  readonly wanted: readonly Span[];
+  /** The user named the time, so a feed is read as deep as it takes, whatever its `max_pages`. */
+  readonly isDeep: boolean;
+  /** With `lookback: auto` on an update: the range in which to look for records that came later still. */
+  readonly followsLateness: Span | null;
+}
+
+export interface RunPlan {
+  /** The start is infinite where no run has named one. */
+  readonly range: Span;
+  readonly sources: readonly SourceConfig[];
+  /** The sources whose query is not the one that their ledger was made with. */
+  readonly changed: readonly SourceConfig[];
+  readonly streams: readonly StreamPlan[];
+}
+
+/** A run asks for gaps and provisional time, `gaps` for gaps alone, and a repair for just these spans. */
+export type RunMode = 'run' | 'gaps' | readonly Span[];
+
+/** From the first to the last instant that any run set out to cover. Null before the first run. */
+export function rangeEverAsked(runs: readonly RunRecord[]): Span | null {
+  const all = hull(
+    runs
+      .filter(({ askedStart, askedEnd }) => askedStart !== askedEnd)
+      .map(({ askedStart, askedEnd }) => ({ start: askedStart ?? Infinity, end: askedEnd })),
+  );
+  return all && { start: Number.isFinite(all.start) ? all.start : -Infinity, end: all.end };
+}
+
+/** The part of a range that some run has asked for. It is empty where there is none. */
+export const withinEverAsked = (range: Span, ever: Span | null, now: number): Span =>
+  (ever && intersection(range, ever)) ?? { start: now, end: now };
+
+/** The part of a range in which a stream can have gaps. With no start named, a feed begins where its first update did. */
+export function rangeFor({ source }: Stream, ledger: readonly LedgerEntry[], range: Span, now: number): Span | null {
+  if (!source.coversTime) return null;
+  const asked = ledger.flatMap(({ span, outcome }) =>
+    span && outcome !== 'check' && outcome !== 'split' ? [span] : [],
+  );
+  const start = Number.isFinite(range.start) ? range.start : (hull(asked)?.start ?? Infinity);
+  return intersection({ start, end: range.end }, lifeOf(source, now));
+}
+
+/** Decides what a run will ask for. It reads the store, and writes nothing. */
+export async function planStreams(
+  { dataset, store }: DatasetContext,
+  options: RunOptions,
+  mode: RunMode,
+  now: number,
+): Promise<RunPlan> {
+  const sources = sourcesNamed(dataset, options.source);
+  const named = parseRange(options, dataset.timezone, now);
+  const ever = rangeEverAsked(await store.runs());
+  const range =
+    mode === 'run'
+      ? { start: options.from === undefined ? (ever?.start ?? -Infinity) : named.start, end: Math.min(named.end, now) }
+      : withinEverAsked(named, ever, now);
+  if (mode === 'run') checkRange(range, sources, options);
+  const { refetch = false } = options;
+  const isDeep = mode !== 'run' || options.from !== undefined;
+
+  const changed: SourceConfig[] = [];
+  const streams: StreamPlan[] = [];
+  for (const source of sources) {
+    const { queryChanged } = await store.sourceState(source);
+    const isVoid = queryChanged && !options.keepCoverage;
+    if (isVoid && source.coversTime && (mode !== 'run' || options.from === undefined)) {
+      throw new UsageError(
+        `The request of source "${source.name}" has changed, so its ledger no longer says what is covered. Start it afresh with \`backfill --from DATE\`, or keep the ledger with \`backfill --keep-coverage\`.`,
+      );
+    }
+    if (queryChanged) changed.push(source);
+    const lookback = await lookbackOf(store, source);
+    for (const stream of streamsOf(source)) {
+      const ledger = isVoid ? [] : await store.ledger(stream.name);
+      const own = rangeFor(stream, ledger, range, now);
+      const wanted = strategyOf(source).wanted({ source, ledger, range: own, mode, lookback, refetch, now });
+      const asksAgain =
+        mode === 'run' && !refetch && intersect(wanted.slice(-1), spansOf(ledger, 'complete')).length > 0;
+      streams.push({
+        stream,
+        ledger,
+        wanted,
+        isDeep,
+        followsLateness: source.lookback === 'auto' && asksAgain ? own : null,
+      });
+    }
+  }
+  return { range, sources, changed, streams };
+}
+
+function checkRange(range: Span, sources: readonly SourceConfig[], { from, to }: RunOptions): void {
+  if (range.start === -Infinity && sources.some(({ hasWindows }) => hasWindows)) {
+    throw new UsageError(
+      'Nothing has been fetched yet. Say where to start with --from, as in `backfill --from 2020-01-01`.',
+    );
+  }
+  if (range.start < range.end) return;
+  throw new UsageError(
+    from === undefined
+      ? `--to ${to ?? 'today'} is before the first day that was ever asked for. Add --from.`
+      : `--from ${from} is in the future. Name a day up to today.`,
+  );
+}

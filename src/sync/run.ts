@@ -1,0 +1,143 @@
+import { UsageError } from '../core/errors.js';
+import type { ProgressEvent } from '../core/events.js';
+import type { Span } from '../core/span.js';
+import { openSources } from '../source/open-sources.js';
+import type { DatasetContext, RunContext } from './context.js';
+import { recallHabits, rememberHabits } from './habits.js';
+import type { RunOptions } from './options.js';
+import type { RunMode, RunPlan } from './run-plan.js';
+import { planStreams } from './run-plan.js';
+import { settleRun } from './settle.js';
+import { staleSourceWarnings } from './stale-sources.js';
+import { strategyOf } from './strategies/index.js';
+import { isoOf, reviewLedger } from './summarize.js';
+import type { Plan, Summary } from './summary.js';
+import { Tally } from './tally.js';
+/** Fetches the gaps and the provisional spans of a range. Without `from`, it is an update. */
+export const runDataset = (context: DatasetContext, options: RunOptions): Promise<Summary> =>
+  execute(context, options, 'run');
+
+export const repairGaps = (context: DatasetContext, options: RunOptions): Promise<Summary> =>
+  execute(context, options, 'gaps');
+
+/** Asks again for just these spans, as far as any run has asked for them. */
+export const refetchSpans = (context: DatasetContext, spans: readonly Span[], source?: string): Promise<Summary> =>
+  execute(context, { source }, spans);
+
+/** The windows that a run would begin with. */
+export async function planRun(context: DatasetContext, options: RunOptions): Promise<Plan> {
+  const now = context.clock.now();
+  const windows: Plan['windows'][number][] = [];
+  for (const { stream, wanted } of (await planStreams(context, options, 'run', now)).streams) {
+    const { learned } = await context.store.sourceState(stream.source);
+    for (const { start, end } of wanted.flatMap((span) =>
+      strategyOf(stream.source).firstWindows(stream, span, learned),
+    )) {
+      const isDated = Number.isFinite(start);
+      windows.push({
+        ...stream.name,
+        start: isDated ? isoOf(start) : null,
+        end: isDated ? isoOf(Math.min(end, now)) : null,
+      });
+    }
+  }
+  return { dataset: context.dataset.name, windows };
+}
+
+/** One run: plan the streams, fetch each source, settle amendments and withdrawals, and sum up from the ledger. */
+async function execute(context: DatasetContext, options: RunOptions, mode: RunMode): Promise<Summary> {
+  const { store, dataset } = context;
+  const now = context.clock.now();
+  const plan = await planStreams(context, options, mode, now);
+  await store.prepare();
+  for (const source of plan.changed) await store.adoptQuery(source, options.keepCoverage ?? false);
+
+  return withRun(context, plan, now, async (run) => {
+    const { range, sources } = plan;
+    const { tally } = run;
+    // In the order of their rank, so that a later source fills in only what the earlier ones lack.
+    for (const source of sources) {
+      await strategyOf(source).fetch(
+        run,
+        plan.streams.filter(({ stream }) => stream.source === source),
+      );
+    }
+    // Counted before settling, which looks at rows that the run did not set out to ask for.
+    const unchanged = tally.countUnchanged();
+    const streams = plan.streams.map(({ stream }) => stream);
+    const settled = await settleRun(run, streams, {
+      run: run.id,
+      allowWithdrawals: options.allowWithdrawals ?? false,
+      sources: sources.map(({ name }) => name),
+    });
+    await rememberHabits(run, sources);
+    if (settled.misfits.length > 0) throw new UsageError(settled.misfits.join('\n'));
+
+    const stale = mode === 'run' && range.end >= now ? await staleSourceWarnings(run, sources) : [];
+    for (const warning of [...settled.warnings, ...stale]) tally.warn(warning);
+    const { repair, ...reviewed } = await reviewLedger(context, {
+      streams,
+      range,
+      now,
+      run: run.id,
+      questions: settled.open,
+    });
+    const isHeldBack = settled.warnings.some(({ code }) => code === 'mass_withdrawal');
+    return {
+      dataset: dataset.name,
+      complete: repair.length === 0 && !isHeldBack && stale.length === 0,
+      requests: requestsOf(run),
+      ...reviewed,
+      records: { ...settled.records, unchanged },
+      sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),
+      warnings: tally.warnings,
+      repair: isHeldBack ? [...repair, 'backfill gaps --allow-withdrawals'] : repair,
+    };
+  });
+}
+
+const requestsOf = ({ sources, dispatcher }: Pick<RunContext, 'sources' | 'dispatcher'>) =>
+  sources.requests() + (dispatcher?.requests() ?? 0);
+
+/** Opens the sources and enters the run in the store. Whatever `work` leaves under way is ended. */
+async function withRun<T>(
+  context: DatasetContext,
+  plan: RunPlan,
+  now: number,
+  work: (run: RunContext) => Promise<T>,
+): Promise<T> {
+  const { store } = context;
+  const tally = new Tally(context.emit, (await store.runs()).length === 0);
+  const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warnOfAnswer(event) : context.emit(event));
+  const stop = new AbortController();
+  const signal = AbortSignal.any([context.signal, stop.signal]);
+  const sources = openSources({ ...context, emit, signal, pacer: context.dispatcher?.pacer });
+  let streamsDone = 0;
+  const progress = (share: number) => {
+    const done = Math.min(1, (streamsDone + share) / plan.streams.length);
+    if (share === 1) streamsDone++;
+    emit({ type: 'progress', done, requests: requestsOf({ ...context, sources }), rows: tally.rowsSeen });
+  };
+  try {
+    // A config that cannot be used is refused before the run is entered.
+    for (const source of plan.sources) sources.of(source);
+    const { start, end } = plan.range;
+    return await work({
+      ...context,
+      id: await store.startRun(Number.isFinite(start) ? start : null, Math.min(end, now)),
+      now,
+      emit,
+      signal,
+      sources,
+      tally,
+      progress,
+      habits: await recallHabits(store, plan.sources),
+      fitting: new Set(),
+      stopped: new Set(),
+      detailFailures: new Map(),
+    });
+  } finally {
+    stop.abort();
+    await sources.close();
+  }
+}

@@ -1,0 +1,195 @@
+import type { FailureFacts } from '../../core/failure.js';
+import { NOMINAL_LENGTH, toTime, toUnits } from '../../core/grid.js';
+import type { Learned, Verdict } from '../../core/ledger.js';
+import { describeSpan } from '../../core/period.js';
+import type { Span } from '../../core/span.js';
+import { intersect, union, widthOf } from '../../core/span.js';
+import { lifeOf } from '../../coverage/coverage.js';
+import { MARGIN } from '../../coverage/judge/answer.js';
+import type { RequestFault } from '../../coverage/plan/failed-requests.js';
+import { learnedFrom } from '../../coverage/plan/learned.js';
+import type { PlannedRequest, Purpose } from '../../coverage/plan/planned-request.js';
+import { RangeScan } from '../../coverage/plan/range-scan.js';
+import { stopForExcess, TotalExcess } from '../../coverage/total-excess.js';
+import type { RunContext } from '../context.js';
+import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import type { PlannedFetch, Scan } from '../pipeline.js';
+import { taskFor, writeVerdicts } from '../pipeline.js';
+import { warningsOf } from '../scan-warnings.js';
+import type { Stream } from '../stream.js';
+import { labelOf, unitsInDay, widestWindow } from '../stream.js';
+/** What the store must know of the time that a scan covers. */
+export type PriorCoverage = Pick<FetchTask, 'coveredBefore' | 'missesWithin'>;
+
+/** How many rows the answers under way may hold between them. It bounds the memory of a process. */
+export const ROWS_IN_MEMORY = 27_000;
+/** How many stored rows a scan is told of. */
+const STORED_ROWS = 200;
+
+/** What each kind of test is for, as the ledger says it. */
+const CHECK_REASONS: Partial<Record<Purpose, string>> = {
+  larger_answer: 'a larger answer, after smaller ones',
+  reach: 'a known row at the far end of a wide window',
+  interior: 'the inside of a cut answer',
+  spot: 'a second look at unsorted answers',
+  copies: 'whether the source really has a row twice',
+  steady_cap: 'whether the cap is the same every time',
+  wider: 'a wider window around the fullest one',
+  known_row: 'time that is known to have a row',
+  any_row: 'any row at all',
+  span_limit: 'a wider window than has been answered',
+  outage: 'whether the source is down',
+};
+
+const faultOf = ({ kind, message, details }: FailureFacts): RequestFault => ({
+  blocked: kind === 'blocked',
+  reason: message,
+  mayPass: kind !== 'too_large' && (details.status === undefined || details.status >= 500 || details.status === 429),
+  halts: details.halts ?? false,
+});
+
+/** The grid units of the stored rows near an instant. They are the known rows of a scan that sees none itself. */
+async function storedUnitsNear({ store }: RunContext, { name, grid }: Stream, instant: number): Promise<number[]> {
+  return [...new Set((await store.knownTimes(name, instant, STORED_ROWS)).map((time) => grid.indexOf(time)))];
+}
+
+/** Joins a `RangeScan`, which counts grid units and knows no config, to the pipeline. */
+export class ArchiveScan implements Scan {
+  /** The times of the records that came late. */
+  readonly late: number[] = [];
+  readonly #excess = new TotalExcess();
+  /** Another partition, which is asked for the tests where this one has no rows. */
+  #lender: Stream | null = null;
+
+  private constructor(
+    private readonly run: RunContext,
+    readonly stream: Stream,
+    private readonly range: RangeScan,
+    private readonly learned: Learned,
+    readonly prior: PriorCoverage,
+  ) {}
+
+  /** `spans` is the time to cover, and must not be empty. */
+  static async start(
+    run: RunContext,
+    stream: Stream,
+    spans: readonly Span[],
+    prior: PriorCoverage,
+  ): Promise<ArchiveScan> {
+    const { source, grid } = stream;
+    const { learned } = await run.store.sourceState(source);
+    const life = lifeOf(source, run.now);
+    const addresses = () => (source.http.pace === 'worker' && run.dispatcher?.workers()) || 1;
+    const range = new RangeScan({
+      targets: union(spans.map((span) => toUnits(grid, span))),
+      bounds: {
+        start: Number.isFinite(life.start) ? grid.indexOf(life.start) : -Infinity,
+        end: grid.indexOf(life.end - 1) + 1,
+      },
+      storedUnits: await storedUnitsNear(run, stream, (spans.at(-1) as Span).start),
+      maxWidth: widestWindow(source, learned.maxSpan),
+      day: unitsInDay(source),
+      declaredCap: source.window.row_cap ?? null,
+      rememberedCap: learned.rowCap ?? null,
+      filePerUnit: source.filePerUnit,
+      divisible: Object.keys(source.window.split_by ?? {}).length > 0,
+      // One more than the source takes, so that a request is under way while an answer is stored.
+      concurrency: () => (source.http.concurrency + 1) * addresses(),
+      rowsInMemory: run.dispatcher ? Infinity : ROWS_IN_MEMORY,
+    });
+    return new ArchiveScan(run, stream, range, learned, prior);
+  }
+
+  get lacksRows(): boolean {
+    return this.range.lacksRows;
+  }
+
+  /** The time that the scan is to cover. */
+  get targets(): Span[] {
+    return this.range.state.targets.map((units) => toTime(this.stream.grid, units));
+  }
+
+  /** Tests the source with the stored rows of another partition from now on. False if that has none. */
+  async borrowRows(other: Stream): Promise<boolean> {
+    const units = await storedUnitsNear(this.run, other, (this.targets[0] as Span).start);
+    if (units.length === 0) return false;
+    this.range.planner.borrowStoredUnits(units);
+    this.#lender = other;
+    return true;
+  }
+
+  next(): PlannedFetch | null {
+    const request = this.range.next();
+    if (!request) return null;
+    const stream = (request.purpose !== 'cover' && this.#lender) || this.stream;
+    return { task: this.#taskFor(request, stream), judge: (answer) => this.#judge(request, stream, answer) };
+  }
+
+  takeVerdicts(): Verdict[] {
+    return this.range.state.takeVerdicts().map(({ answer, findings }) => ({
+      answer,
+      findings: findings.map((finding) => ({ ...finding, span: this.#inTime(finding.span as Span) })),
+    }));
+  }
+
+  /** Turns what lacks evidence into gaps, and keeps what the scan found out about the source. */
+  async finish(): Promise<void> {
+    const { run, stream, range } = this;
+    range.finish();
+    await writeVerdicts(run, stream, this.takeVerdicts());
+    // Under a total that is always too high every answer looks cut, so the limits that the scan inferred are false.
+    const totalExcess = this.#excess.steady;
+    for (const warning of warningsOf(range, stream, run.dataset.timezone)) {
+      if (totalExcess === null || warning.code === range.stopped?.code) run.tally.warn(warning);
+    }
+    if (range.stopped) run.stopped.add(labelOf(stream));
+    const { paging, totalExcess: _, ...limits } = this.learned;
+    const learned =
+      totalExcess === null
+        ? { ...learnedFrom(range.planner.facts(), limits, NOMINAL_LENGTH[stream.grid.unit]), paging }
+        : { ...this.learned, totalExcess };
+    if (JSON.stringify(learned) !== JSON.stringify(this.learned)) await run.store.remember(stream.source, learned);
+  }
+
+  #inTime(units: Span): Span {
+    const { start, end } = toTime(this.stream.grid, units);
+    return { start, end: Math.min(end, this.run.now) };
+  }
+
+  #taskFor({ span, purpose, about }: PlannedRequest, stream: Stream): FetchTask {
+    const { state, options, planner } = this.range;
+    const isExactCap = !state.limits.cap || state.limits.cap.alike === 'rows';
+    const divideAt =
+      purpose === 'divide' && about ? (isExactCap ? about.rows : Math.floor(MARGIN * about.rows) + 1) : undefined;
+    const retryTimeouts = widthOf(span) <= Math.max(options.day, planner.failureHistory.widestAnswered);
+    return {
+      ...taskFor(this.run, stream, { divideAt, retryTimeouts, isIndivisible: widthOf(span) === 1 }),
+      window: span,
+      checkReason: CHECK_REASONS[purpose],
+      coveredBefore: intersect(this.prior.coveredBefore, [toTime(stream.grid, span)]),
+      missesWithin: this.prior.missesWithin,
+    };
+  }
+
+  #judge(
+    request: PlannedRequest,
+    asked: Stream,
+    { id, digest, failure, late, fingerprints, arrived }: StoredAnswer,
+  ): void {
+    const { run, stream, range } = this;
+    const window = describeSpan(this.#inTime(request.span), run.dataset.timezone);
+    const message = `${labelOf(asked)}  ${window}  ${request.purpose}: ${failure?.message ?? `${digest.rows} rows`}`;
+    run.emit({ type: 'log', level: 'debug', message });
+
+    const seenBefore = range.rowsSeen;
+    range.report(request, failure ? { id, fault: faultOf(failure) } : { id, digest }, asked !== stream);
+    if (!failure && asked === stream) this.#excess.add(request.span, digest);
+    if (this.#excess.steady !== null) range.planner.stop(stopForExcess(stream.source, this.#excess.steady));
+
+    for (const time of late) this.late.push(time);
+    run.tally.rowsSeen += range.rowsSeen - seenBefore;
+    run.tally.addRows(labelOf(stream), fingerprints, arrived);
+    // The strategy says when the stream is done, since tests may follow the last window.
+    run.progress(Math.min(range.shareAsked, 0.99));
+  }
+}

@@ -1,0 +1,10 @@
+import type { SourceConfig } from '../../config/dataset.js';
+import type { SourceKind } from '../../config/kinds.js';
+import { archive } from './archive.js';
+import { catalogue } from './catalogue.js';
+import { feed } from './feed.js';
+import type { Strategy } from './strategy.js';
+
+const STRATEGIES: Record<SourceKind, Strategy> = { archive, feed, catalogue };
+
+export const strategyOf = ({ kind }: SourceConfig): Strategy => STRATEGIES[kind];

@@ -1,0 +1,45 @@
+import type { SourceConfig } from '../../config/dataset.js';
+import type { Learned, LedgerEntry } from '../../core/ledger.js';
+import type { Span } from '../../core/span.js';
+import { intersect, subtract, union } from '../../core/span.js';
+import type { Coverage } from '../../coverage/coverage.js';
+import { coverageOf, finalSpans } from '../../coverage/coverage.js';
+import type { RunContext } from '../context.js';
+import type { RunMode, StreamPlan } from '../run-plan.js';
+import type { Stream } from '../stream.js';
+import type { AdviceKey } from '../summary.js';
+/** All that planning and judging do differently for archives, feeds and catalogues. */
+export interface Strategy {
+  /** The time that a run must ask a stream for, ascending. */
+  wanted(facts: StreamFacts): Span[];
+  /** The requests that a run would begin with, for one span of wanted time. */
+  firstWindows(stream: Stream, span: Span, learned: Learned): Span[];
+  /** Asks the partitions of one source for their wanted time. One that fails stops no other. */
+  fetch(run: RunContext, plans: readonly StreamPlan[]): Promise<void>;
+  /** Asks again for time that was fetched, to learn whether stored rows are still served. */
+  refetch(run: RunContext, stream: Stream, spans: readonly Span[]): Promise<void>;
+  /** What a stream's ledger leaves open of a range. */
+  coverage(ledger: readonly LedgerEntry[], range: Span | null): Coverage;
+  /** The config keys that decide how much is fetched of an answer that cannot be narrowed. */
+  keysForCut(source: SourceConfig): AdviceKey[];
+}
+
+/** What decides the time that a stream is asked for. */
+export interface StreamFacts {
+  readonly source: SourceConfig;
+  readonly ledger: readonly LedgerEntry[];
+  /** The part of the run's range in which the stream can have gaps. */
+  readonly range: Span | null;
+  readonly mode: RunMode;
+  readonly lookback: number;
+  readonly refetch: boolean;
+  readonly now: number;
+}
+
+/** The wanted time of a stream whose answers cover spans of time. */
+export function wantedTime({ ledger, range, mode, lookback, refetch }: StreamFacts): Span[] {
+  if (!range) return [];
+  if (mode === 'gaps') return union(coverageOf(ledger, range).gaps.flatMap(({ span }) => span ?? []));
+  if (mode !== 'run') return intersect(mode, [range]);
+  return refetch ? [range] : subtract([range], finalSpans(ledger, lookback));
+}

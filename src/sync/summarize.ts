@@ -1,0 +1,106 @@
+import { dayOf } from '../core/grid.js';
+import type { LedgerEntry } from '../core/ledger.js';
+import { hull, type Span, subtract } from '../core/span.js';
+import { countOutcomes, windowsOf } from '../coverage/count-windows.js';
+import type { CoverageGap } from '../coverage/coverage.js';
+import type { RefetchRequest } from '../store/store.js';
+import { adviceFor } from './advice.js';
+import type { DatasetContext } from './context.js';
+import { rangeFor } from './run-plan.js';
+import { strategyOf } from './strategies/index.js';
+import type { Stream } from './stream.js';
+import { isSameStream } from './stream.js';
+import type { Advice, Gap, Summary } from './summary.js';
+
+export const isoOf = (instant: number | undefined): string | null =>
+  instant === undefined ? null : new Date(instant).toISOString();
+
+export const gapOf = ({ name }: Stream, { span, outcome, reason }: CoverageGap): Gap => ({
+  ...name,
+  start: isoOf(span?.start),
+  end: isoOf(span?.end),
+  outcome,
+  reason,
+});
+
+export interface Review {
+  readonly streams: readonly Stream[];
+  readonly range: Span;
+  readonly now: number;
+  /** Null where nothing was run. */
+  readonly run: number | null;
+  readonly questions: readonly RefetchRequest[];
+}
+
+type Reviewed = Pick<
+  Summary,
+  'range' | 'windows' | 'evidence' | 'gaps' | 'unconfirmed' | 'accepted' | 'advice' | 'repair'
+>;
+
+/** The part of a summary that the ledger decides. */
+export async function reviewLedger(
+  { store, dataset }: DatasetContext,
+  { streams, range, now, run, questions }: Review,
+): Promise<Reviewed> {
+  const windows: LedgerEntry[] = [];
+  const evidence: Record<string, number> = {};
+  const [gaps, unconfirmed, accepted]: [Gap[], Gap[], Gap[]] = [[], [], []];
+  const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
+  for (const stream of streams) {
+    const ledger = await store.ledger(stream.name);
+    const own = rangeFor(stream, ledger, range, now);
+    const coverage = strategyOf(stream.source).coverage(ledger, own);
+    const failedAgain = coverage.unconfirmed.filter((gap) => gap.run === run);
+    const known = [...coverage.gaps, ...failedAgain];
+    gaps.push(...[...coverage.gaps, ...openQuestions(stream, questions, known)].map((gap) => gapOf(stream, gap)));
+    unconfirmed.push(...failedAgain.map((gap) => gapOf(stream, gap)));
+    accepted.push(...coverage.accepted.map((gap) => gapOf(stream, gap)));
+    toRefetch.push(...failedAgain.flatMap(({ span }) => span ?? []));
+    if (own) ranges.push(own);
+
+    for (const entry of windowsOf(ledger.filter((each) => each.run === run))) {
+      windows.push(entry);
+      for (const kind of entry.kinds ?? []) evidence[kind] = (evidence[kind] ?? 0) + 1;
+    }
+  }
+  const advice: Advice[] = [];
+  for (const source of new Set(streams.map((stream) => stream.source))) {
+    advice.push(...adviceFor(source, (await store.sourceState(source)).learned, [...gaps, ...unconfirmed]));
+  }
+  const shown = Number.isFinite(range.start) && range.start < range.end ? range : hull(ranges);
+  const refetch = hull(toRefetch);
+  const day = (instant: number) => dayOf(instant, dataset.timezone);
+  const repair = [
+    ...(gaps.length > 0 ? ['backfill gaps'] : []),
+    ...(refetch ? [`backfill --from ${day(refetch.start)} --to ${day(refetch.end - 1)} --refetch`] : []),
+  ];
+  return {
+    range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
+    windows: countOutcomes(windows),
+    evidence,
+    gaps,
+    unconfirmed,
+    accepted,
+    advice,
+    repair,
+  };
+}
+
+/** Time that must be asked for again before a change is believed is a gap, where it is not one already. */
+function openQuestions(
+  { name }: Stream,
+  questions: readonly RefetchRequest[],
+  known: readonly CoverageGap[],
+): CoverageGap[] {
+  const own = questions.filter(({ stream }) => isSameStream(stream, name));
+  const gap = {
+    outcome: 'not_tried',
+    reason: 'a record seems to have changed, and this must be asked for again to be sure',
+  } as const;
+  if (own.some(({ span }) => !span)) return known.length > 0 ? [] : [{ span: null, ...gap }];
+  const spans = own.flatMap(({ span }) => span ?? []);
+  return subtract(
+    spans,
+    known.flatMap(({ span }) => span ?? []),
+  ).map((span) => ({ span, ...gap }));
+}

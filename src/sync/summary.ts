@@ -1,0 +1,58 @@
+import type { Warning } from '../core/events.js';
+
+export interface Gap {
+  readonly source: string;
+  readonly partition: string | null;
+  /** Half-open ISO instants. Both null for a catalogue. */
+  readonly start: string | null;
+  readonly end: string | null;
+  readonly outcome: 'failed' | 'blocked' | 'truncated' | 'not_tried';
+  readonly reason: string;
+}
+
+export type AdviceKey =
+  | 'pagination.max_pages'
+  | 'window.unit'
+  | 'window.split_by'
+  | 'window.row_cap'
+  | 'partitions'
+  | 'total_is'
+  | 'count'
+  | 'since';
+
+/** Gaps of one source that asking again is unlikely to close. */
+export interface Advice extends Pick<Gap, 'source' | 'start' | 'end'> {
+  readonly code: 'cut_short' | 'total_offset';
+  /** The keys of the source's config that can close them. */
+  readonly keys: readonly AdviceKey[];
+}
+
+/** How a run, or `gaps`, ended. This is its `--json` output. */
+export interface Summary {
+  readonly dataset: string;
+  /** False means exit 3. */
+  readonly complete: boolean;
+  readonly range: { readonly start: string; readonly end: string } | null;
+  readonly requests: number;
+  readonly windows: Readonly<Record<'complete' | 'truncated' | 'failed' | 'blocked', number>>;
+  readonly records: Readonly<Record<'new' | 'unchanged' | 'amended' | 'withdrawn', number>>;
+  /** How many complete windows rest on each kind of evidence. */
+  readonly evidence: Readonly<Record<string, number>>;
+  readonly sources: readonly { readonly name: string; readonly total: number | null }[];
+  readonly gaps: readonly Gap[];
+  /** Windows of this run that did not end complete, over time that an earlier run covers. */
+  readonly unconfirmed: readonly Gap[];
+  /** Gaps that the user has accepted, with the user's reason. */
+  readonly accepted: readonly Gap[];
+  readonly warnings: readonly Warning[];
+  /** What to change before `repair` can work. */
+  readonly advice: readonly Advice[];
+  /** The commands that repair what is lacking, such as `backfill gaps`. */
+  readonly repair: readonly string[];
+}
+
+/** What `--dry-run` would ask for. */
+export interface Plan {
+  readonly dataset: string;
+  readonly windows: readonly Pick<Gap, 'source' | 'partition' | 'start' | 'end'>[];
+}

@@ -1,0 +1,53 @@
+import type { Emit, Warning } from '../core/events.js';
+import { RowSet } from './row-set.js';
+
+/** What a run counts as it goes. The rest of its summary is read from the database. */
+export class Tally {
+  /** For the progress line. Windows that overlap may count a row twice. */
+  rowsSeen = 0;
+  readonly totals = new Map<string, number>();
+  readonly #served = new Map<string, RowSet>();
+  #arrived = 0;
+  readonly #warnings = new Map<string, Warning>();
+
+  /** A dataset's first run finds nothing stored, so it need not keep track of its rows. */
+  constructor(
+    private readonly emit: Emit,
+    private readonly isFirstRun: boolean,
+  ) {}
+
+  get warnings(): Warning[] {
+    return [...this.#warnings.values()];
+  }
+
+  /** Of the warnings with one code and subject, the first stands for all. */
+  warn({ code, message, subject = message }: Warning): void {
+    const key = JSON.stringify([code, subject]);
+    if (this.#warnings.has(key)) return;
+    this.#warnings.set(key, { code, message });
+    this.emit({ type: 'warning', code, message });
+  }
+
+  /** Answers overlap, so unreadable values are counted in the stored rows when the run is settled. */
+  warnOfAnswer(warning: Warning): void {
+    if (warning.code !== 'unreadable_value') this.warn(warning);
+  }
+
+  /** The fingerprints of a stored answer's rows, and how many of them the stream did not hold. */
+  addRows(stream: string, fingerprints: readonly number[], arrived: number): void {
+    if (this.isFirstRun) return;
+    const served = this.#served.get(stream) ?? new RowSet();
+    this.#served.set(stream, served);
+    for (const fingerprint of fingerprints) served.add(fingerprint);
+    this.#arrived += arrived;
+  }
+
+  /** The rows that were served as an earlier run had stored them, each once. */
+  countUnchanged(): number {
+    return Math.max(0, [...this.#served.values()].reduce((sum, rows) => sum + rows.count(), 0) - this.#arrived);
+  }
+
+  addTotal(source: string, total: number | null): void {
+    if (total !== null) this.totals.set(source, total + (this.totals.get(source) ?? 0));
+  }
+}

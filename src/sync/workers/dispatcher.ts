@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
+import { CannotRunError, UsageError } from '../../core/errors.js';
+import { abortable } from '../../source/http/abortable.js';
+import type { Database } from '../../store/db/database.js';
+import type { DatasetContext } from '../context.js';
+import type { Dispatcher } from '../dispatcher.js';
+import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import { join, type Membership } from './membership.js';
+import { readReport, writeJob } from './messages.js';
+
+interface Expected {
+  readonly job: FetchTask;
+  /** How many workers have died with it in hand. */
+  readonly deaths: number;
+  resolve(result: StoredAnswer): void;
+  reject(error: unknown): void;
+}
+
+const POLL = 25;
+const MOST_DEATHS = 5;
+/** Workers that are started together with the run need a moment. */
+const WAIT_WORTH_TELLING = 3 * SECOND;
+const WAIT_AMONG_STRANGERS = 20 * SECOND;
+const LONGEST_WAIT = 10 * MINUTE;
+
+/** Queues a run's windows, and brings back what the workers report. */
+class QueueDispatcher implements Dispatcher {
+  readonly #unsent: Expected[] = [];
+  readonly #sent = new Map<string, Expected>();
+  #requests = 0;
+  #alone: { since: number; isTold: boolean } | null = null;
+
+  constructor(
+    private readonly member: Membership,
+    private readonly context: DatasetContext,
+  ) {}
+
+  get pacer() {
+    return this.member.pacer;
+  }
+
+  workers = () => this.member.company.workers;
+  requests = () => this.#requests;
+
+  fetch(job: FetchTask, signal: AbortSignal): Promise<StoredAnswer> {
+    const result = new Promise<StoredAnswer>((resolve, reject) =>
+      this.#unsent.push({ job, deaths: 0, resolve, reject }),
+    );
+    return abortable(result, signal);
+  }
+
+  /** Until `stop` aborts. */
+  async attend(stop: AbortSignal): Promise<void> {
+    const { member } = this;
+    while (!stop.aborted) {
+      await member.beat([]);
+      for (const expected of this.#unsent.splice(0)) {
+        const id = randomUUID();
+        this.#sent.set(id, expected);
+        await member.queue.add({ id, owner: member.id, text: writeJob(expected.job) });
+      }
+      if (this.#sent.size > 0) await this.#collect();
+      this.#checkForWorkers();
+      await this.context.clock.sleep(POLL);
+    }
+  }
+
+  async #collect(): Promise<void> {
+    const states = await this.member.queue.statesOf([...this.#sent.keys()]);
+    const ended: string[] = [];
+    for (const [id, expected] of this.#sent) {
+      const state = states.find((each) => each.id === id);
+      // A worker that is stopped removes its jobs.
+      if (!state) this.#unsent.push(expected);
+      else if (state.result !== null) this.#deliver(expected, state.result);
+      else if (state.isAbandoned) this.#takeUp(expected);
+      else continue;
+      this.#sent.delete(id);
+      ended.push(id);
+    }
+    await this.member.queue.remove(ended);
+  }
+
+  #deliver({ resolve, reject }: Expected, text: string): void {
+    const report = readReport(text);
+    this.#requests += report.requests;
+    if ('result' in report) resolve(report.result);
+    else if (report.error.isUsage) reject(new UsageError(report.error.message));
+    else reject(new CannotRunError(`A worker could not go on: ${report.error.message}`));
+  }
+
+  #takeUp(expected: Expected): void {
+    const deaths = expected.deaths + 1;
+    const { source } = expected.job.stream;
+    if (deaths >= MOST_DEATHS) {
+      throw new CannotRunError(
+        `${deaths} workers died on one window of ${source}. If they ran out of memory, lower window.max or http.max_body.`,
+      );
+    }
+    this.context.emit({
+      type: 'log',
+      level: 'info',
+      message: `${source}: a worker fell silent, so another takes its window`,
+    });
+    this.#unsent.push({ ...expected, deaths });
+  }
+
+  #checkForWorkers(): void {
+    const { workers, strangers } = this.member.company;
+    const { clock, emit } = this.context;
+    if (workers > 0 || this.#sent.size === 0) {
+      this.#alone = null;
+      return;
+    }
+    this.#alone ??= { since: clock.now(), isTold: false };
+    const waited = clock.now() - this.#alone.since;
+    const cure = 'Start `backfill worker` with this config and database';
+    if (strangers > 0 && waited > WAIT_AMONG_STRANGERS)
+      throw new UsageError(`The workers have another config or version of backfill. ${cure}.`);
+    if (waited > LONGEST_WAIT)
+      throw new CannotRunError(`No worker came in ${formatDuration(LONGEST_WAIT)}. ${cure}, and run this again.`);
+    if (waited < WAIT_WORTH_TELLING || this.#alone.isTold) return;
+    this.#alone.isTold = true;
+    emit({ type: 'log', level: 'info', message: `waiting for a worker. ${cure}` });
+  }
+}
+
+/** Runs `work` with a session whose archives are fetched by workers. */
+export async function withWorkers<T>(
+  database: Database,
+  context: DatasetContext,
+  work: (context: DatasetContext) => Promise<T>,
+): Promise<T> {
+  const member = await join(database, context, 'run');
+  const dispatcher = new QueueDispatcher(member, context);
+  const [done, broken] = [new AbortController(), new AbortController()];
+  const attending = dispatcher.attend(done.signal).catch((error: unknown) => broken.abort(error));
+  try {
+    return await work({ ...context, dispatcher, signal: AbortSignal.any([context.signal, broken.signal]) });
+  } finally {
+    done.abort();
+    await attending;
+    await member.leave();
+  }
+}

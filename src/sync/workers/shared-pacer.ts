@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import type { Clock } from '../../core/clock.js';
+import { hashOf } from '../../core/hash.js';
+import { type Pacer, refusalOf } from '../../source/http/pacer.js';
+import type { Database } from '../../store/db/database.js';
+import { retrying } from '../../store/db/transaction.js';
+import { postpone, releaseTurn, takeTurn } from '../../store/queue/turns.js';
+
+/** Nothing tells this process when another releases a turn. */
+const ASK_AGAIN_AFTER = 50;
+
+/** Keeps each host's pace in Postgres, so that it holds for all processes together. */
+export function createSharedPacer(database: Database, clock: Clock, process: string): Pacer {
+  const { db } = database;
+  const insisting = <T>(operation: () => Promise<T>) => retrying(database, clock, operation);
+  return {
+    async take(name, pace) {
+      const turn = { id: randomUUID(), process, host: hashOf(name), ...pace };
+      const refusal = await insisting(() => takeTurn(db, turn, (state) => refusalOf(state, pace.concurrency, 0)));
+      if (refusal) {
+        const wait = refusal.because === 'concurrency' ? ASK_AGAIN_AFTER : Math.ceil(refusal.askAgainAt);
+        return { ...refusal, askAgainAt: clock.now() + wait };
+      }
+      return {
+        started() {
+          // Without it, the delay still counts from the turn.
+          if (pace.delay > 0) postpone(db, turn.host, 'next_start', pace.delay).catch(() => {});
+        },
+        release: () => insisting(() => releaseTurn(db, turn.id)),
+      };
+    },
+    hold: (name, until) => insisting(() => postpone(db, hashOf(name), 'held_until', until - clock.now())),
+  };
+}
