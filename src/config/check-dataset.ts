@@ -1,8 +1,9 @@
 import type { DatasetConfig, Field, SourceConfig } from './dataset.js';
-import { ConfigProblem, type Place } from './problem.js';
+import { ConfigProblem, type KeyPath } from './problem.js';
 import { hasShortYear } from './values.js';
 
-const LONGEST_NAME_BYTES = 63;
+/** The longest column name that Postgres keeps whole. */
+export const LONGEST_NAME_BYTES = 63;
 
 /** Checks what the schema cannot: that the keys of a config agree with each other. Throws a `ConfigProblem`. */
 export function checkDataset(dataset: DatasetConfig): void {
@@ -10,7 +11,7 @@ export function checkDataset(dataset: DatasetConfig): void {
   checkSources(dataset);
 }
 
-function typedField(dataset: DatasetConfig, name: string, place: Place): Field {
+function typedField(dataset: DatasetConfig, name: string, place: KeyPath): Field {
   const field = dataset.fields.find((each) => each.name === name);
   if (field?.type) return field;
   throw new ConfigProblem(
@@ -19,7 +20,7 @@ function typedField(dataset: DatasetConfig, name: string, place: Place): Field {
   );
 }
 
-function checkTimeField(dataset: DatasetConfig, name: string, place: Place): void {
+function checkTimeField(dataset: DatasetConfig, name: string, place: KeyPath): void {
   const { type, optional } = typedField(dataset, name, place);
   if (optional && !place.includes('published'))
     throw new ConfigProblem(place, `\`${name}\` places records in time, so it cannot be \`optional\``);
@@ -86,7 +87,7 @@ function checkSources(dataset: DatasetConfig): void {
 }
 
 /** With `map`, no other field can be part of a record's identity. */
-function checkMap(dataset: DatasetConfig, source: SourceConfig, place: Place): void {
+function checkMap(dataset: DatasetConfig, source: SourceConfig, place: KeyPath): void {
   if (!source.map || source.keep_unmapped) return;
   const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];
   const lacking = [...dataset.key, source.time, source.detail?.url].find((name) => name && !known.includes(name));

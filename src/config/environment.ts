@@ -1,4 +1,4 @@
-import { ConfigProblem, type Place } from './problem.js';
+import { ConfigProblem, type KeyPath } from './problem.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -10,7 +10,7 @@ export const escapeVariables = (text: string): string => text.replace(VARIABLE, 
 /** Fills in `${NAME}` and `${NAME:-default}`, and gives the values that were taken from the environment. */
 export function expandVariables(config: unknown, env: Environment): { expanded: unknown; used: Map<string, string> } {
   const used = new Map<string, string>();
-  const expand = (value: unknown, place: Place): unknown => {
+  const expand = (value: unknown, place: KeyPath): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...place, index]));
     if (value !== null && typeof value === 'object') {
       // A key with nothing after it is a key left out, except in a request's body.

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from '../core/errors.js';
 import { decodeUserText } from '../core/user-text.js';
 import type { DatasetConfig } from './dataset.js';
 import type { Environment } from './environment.js';
-import { type Place, spellPlace } from './problem.js';
+import { formatKeyPath, type KeyPath } from './problem.js';
 import { resolveConfig } from './resolve.js';
 import { todosIn } from './todo.js';
 
@@ -13,7 +13,7 @@ export const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
 const LARGEST_FILE = 1 << 20;
 
 /** What a line that does not parse may show, and the fix. */
-const SLIPS: readonly (readonly [RegExp, string])[] = [
+const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
   [/^\s*```/, 'Remove the lines with ```'],
   [/^ *\t/, 'Indent with spaces'],
   [/\u00a0/, 'Replace the no-break space on this line with a plain one'],
@@ -53,7 +53,7 @@ export function loadConfigText(text: string, name: string, env: Environment, now
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
     const fix =
-      SLIPS.find(([sign]) => sign.test(lines[line - 1] ?? ''))?.[1] ??
+      SYNTAX_HINTS.find(([sign]) => sign.test(lines[line - 1] ?? ''))?.[1] ??
       'Check the indentation, and put quotes around a value that has {, [, # or ": "';
     throw new UsageError(`${name}, line ${line}: ${error.message}. ${fix}.`);
   }
@@ -75,18 +75,18 @@ export function loadConfig(
   written: unknown,
   env: Environment,
   now: number,
-  locate = (_: Place) => 'config',
+  locate = (_: KeyPath) => 'config',
 ): DatasetConfig {
   const todos = todosIn(written);
   const result = todos.length > 0 ? todos : resolveConfig(written, env, now);
   if (!Array.isArray(result)) return result;
   const lines = result.map(({ place, message }) =>
-    [locate(place), spellPlace(place), message].filter(Boolean).join(': '),
+    [locate(place), formatKeyPath(place), message].filter(Boolean).join(': '),
   );
   throw new UsageError(lines.map((line) => (/[.?]$/.test(line) ? line : `${line}.`)).join('\n'));
 }
 
-function offsetOf(document: Document, place: Place): number | undefined {
+function offsetOf(document: Document, place: KeyPath): number | undefined {
   if (place.length === 0) return undefined;
   const node = document.getIn(place, true);
   return isNode(node) ? node.range?.[0] : offsetOf(document, place.slice(0, -1));

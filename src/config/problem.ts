@@ -2,19 +2,19 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { whereKeyGoes } from './key-levels.js';
 
-export type Place = readonly PropertyKey[];
+export type KeyPath = readonly PropertyKey[];
 
 /** Something wrong at a place in the config. The loader adds the file and the line. */
 export class ConfigProblem extends Error {
   constructor(
-    readonly place: Place,
+    readonly place: KeyPath,
     message: string,
   ) {
     super(message);
   }
 }
 
-export const spellPlace = (place: Place): string =>
+export const formatKeyPath = (place: KeyPath): string =>
   place.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${String(step)}`)).join('');
 
 export function didYouMean(word: string, known: readonly string[]): string {
@@ -34,11 +34,12 @@ function unknownKey(key: string, known: readonly string[]): string {
 }
 
 /** Words for the issues that zod would describe in its own terms. */
-export const wordIssue: z.core.$ZodErrorMap = (issue) => {
+export const issueMessage: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys') {
     const known = Object.keys((issue.inst as z.ZodObject).shape);
     return issue.keys.map((key) => unknownKey(key, known)).join(' ');
   }
+  if (issue.code === 'invalid_union') return issue.errors[0]?.[0]?.message;
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.expected === 'array' && issue.path?.at(-1) === 'sources')
     return 'expected a list. Start each source with a dash, as in `- name: archive`';
@@ -49,7 +50,7 @@ export const wordIssue: z.core.$ZodErrorMap = (issue) => {
 };
 
 /** For a union, the problems of the form that the user most likely meant. */
-export function problemsOf(issues: readonly z.core.$ZodIssue[], base: Place = []): ConfigProblem[] {
+export function problemsOf(issues: readonly z.core.$ZodIssue[], base: KeyPath = []): ConfigProblem[] {
   return issues.flatMap((issue) => {
     const place = [...base, ...issue.path];
     if (issue.code === 'unrecognized_keys')
@@ -62,8 +63,7 @@ export function problemsOf(issues: readonly z.core.$ZodIssue[], base: Place = []
         (inner.code === 'invalid_value' && typeof issue.input !== 'string') ||
         (inner.code === 'invalid_union' && inner.errors.every((form) => form.some(isOtherForm))));
     const [meant] = issue.errors.filter((form) => !form.some(isOtherForm)).sort((a, b) => a.length - b.length);
-    const fallback =
-      issue.message === 'Invalid input' ? (issue.errors[0]?.[0]?.message ?? issue.message) : issue.message;
-    return meant ? problemsOf(meant, place) : [new ConfigProblem(place, fallback)];
+
+    return meant ? problemsOf(meant, place) : [new ConfigProblem(place, issue.message)];
   });
 }

@@ -5,7 +5,7 @@ import { readPeriod } from '../core/period.js';
 import type { Pagination, Partition, SourceConfig } from './dataset.js';
 import type { Environment } from './environment.js';
 import { KIND_TRAITS } from './kinds.js';
-import { ConfigProblem, didYouMean, type Place } from './problem.js';
+import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
 import type { ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
 
@@ -22,7 +22,7 @@ export interface SourceContext {
   readonly redact: (text: string) => string;
 }
 
-type Refuse = (place: Place, message: string) => never;
+type Refuse = (place: KeyPath, message: string) => never;
 
 export function resolveSource(parsed: ParsedSource, index: number, context: SourceContext): SourceConfig {
   const refuse: Refuse = (place, message) => {
@@ -85,7 +85,7 @@ function numberFrom(env: Environment, name: string, form: RegExp, expected: stri
 
 function checkRequest(source: ParsedSource, uses: (name: string) => boolean, refuse: Refuse): void {
   const partitionNames = Object.keys(source.partitions ?? {});
-  const templates: [Place, string | undefined][] = [
+  const templates: [KeyPath, string | undefined][] = [
     [['url_template'], source.url_template],
     [['count', 'url_template'], source.count?.url_template],
     [['pagination', 'next_url_template'], source.pagination?.next_url_template],

@@ -2,7 +2,7 @@ import { checkDataset } from './check-dataset.js';
 import type { DatasetConfig } from './dataset.js';
 import { secretsOf, shownAsVariables } from './dataset-secrets.js';
 import { type Environment, expandVariables } from './environment.js';
-import { ConfigProblem, problemsOf, wordIssue } from './problem.js';
+import { ConfigProblem, issueMessage, problemsOf } from './problem.js';
 import { resolveSource } from './resolve-source.js';
 import { configSchema } from './schema.js';
 import { createRedactor, redactParameters } from './secrets.js';
@@ -15,7 +15,7 @@ export function resolveConfig(written: unknown, env: Environment, now: number): 
     const { expanded, used } = expandVariables(written, env);
     const redactVariables = createRedactor(shownAsVariables(used));
     redact = (text) => redactParameters(redactVariables(text));
-    const { data: config, error } = configSchema.safeParse(expanded, { error: wordIssue, reportInput: true });
+    const { data: config, error } = configSchema.safeParse(expanded, { error: issueMessage, reportInput: true });
     if (!config) return problemsOf(error.issues).map(withoutSecrets);
     const secrets = secretsOf(config, used);
     redact = secrets.redact;

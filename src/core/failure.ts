@@ -13,6 +13,8 @@ export interface FailureDetails {
   readonly retryable?: boolean;
   /** No other request to this source can succeed in this run. */
   readonly halts?: boolean;
+  /** The request was not sent, because robots.txt forbids it. */
+  readonly byRobots?: boolean;
 }
 
 /** A request that gave no answer. The message is fit for the ledger: one short line, with no secret in it. */

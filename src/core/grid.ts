@@ -1,5 +1,6 @@
 import { DateTime, IANAZone } from 'luxon';
 import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
+import { memoize } from './memoize.js';
 import type { Span } from './span.js';
 import { instantOfWall } from './wall-time.js';
 
@@ -33,16 +34,9 @@ export function createGrid(unit: Unit, zone: string): Grid {
       startOf: (index) => index * length - phase,
     };
   }
-  const starts = new Map<number, number>();
-  const startOf = (index: number): number => {
-    let start = starts.get(index);
-    if (start === undefined) {
-      const wall = unit === 'day' ? index * DAY : Date.UTC(1970, unit === 'month' ? index : index * 12);
-      start = instantOfWall(wall, zone);
-      starts.set(index, start);
-    }
-    return start;
-  };
+  const startOf = memoize((index: number) =>
+    instantOfWall(unit === 'day' ? index * DAY : Date.UTC(1970, unit === 'month' ? index : index * 12), zone),
+  );
   const indexOf = (instant: number): number => {
     let index = Math.floor(instant / DAY);
     if (unit !== 'day') {
@@ -78,4 +72,11 @@ export function tile(grid: Grid, span: Span, width: number): Span[] {
     const start = units.start + index * width;
     return toTime(grid, { start, end: Math.min(start + width, units.end) });
   });
+}
+
+/** The whole unit that holds an instant, or the one `shift` units later. */
+export function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span {
+  const grid = createGrid(unit, zone);
+  const start = grid.indexOf(instant) + shift;
+  return toTime(grid, { start, end: start + 1 });
 }

@@ -1,16 +1,10 @@
 import { DateTime } from 'luxon';
 import { DAY, parseDuration } from './duration.js';
 import { UsageError } from './errors.js';
-import { createGrid, toTime, type Unit } from './grid.js';
+import { unitAround } from './grid.js';
 import type { Span } from './span.js';
-import { monthNamed, readWrittenTime, wallOfDay } from './time-text.js';
+import { instantOf, monthNamed, readWrittenTime, wallOfDay } from './time-text.js';
 import { instantOfWall } from './wall-time.js';
-
-function unitAround(unit: Unit, instant: number, zone: string, shift = 0): Span {
-  const grid = createGrid(unit, zone);
-  const start = grid.indexOf(instant) + shift;
-  return toTime(grid, { start, end: start + 1 });
-}
 
 /** An instant in the middle of a month that is written `2020-03`, `03/2020`, `Mar-2020` or the like. */
 function readMonth(word: string): number | null {
@@ -37,7 +31,7 @@ export function readPeriod(text: string, zone: string, now: number): Span | null
   if (month !== null) return unitAround('month', month, zone);
   const written = readWrittenTime(text.trim());
   if (!written) return null;
-  const start = written.offset === null ? instantOfWall(written.wall, zone) : written.wall - written.offset;
+  const start = instantOf(written, zone);
   return { start, end: written.hasTime ? start : instantOfWall(written.wall + DAY, zone) };
 }
 

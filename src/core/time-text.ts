@@ -1,4 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
+import { instantOfWall } from './wall-time.js';
 
 export interface WrittenTime {
   /** What the text shows, in epoch milliseconds as if it were UTC. */
@@ -96,12 +97,9 @@ function withClock(
     if (hour > 12) return null;
     hour = (hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
   }
-  const minute = Number(minutes);
-  const second = seconds ? Number(seconds) : 0;
-  const millisecond = fraction ? Number(fraction.slice(0, 3).padEnd(3, '0')) : 0;
-  const sinceMidnight = hour * HOUR + minute * MINUTE + second * SECOND + millisecond;
+  const sinceMidnight = clockTime(hour, minutes, seconds, fraction?.slice(0, 3).padEnd(3, '0'));
   const offset = zone ? readOffset(zone, zones) : null;
-  if (minute > 59 || second > 60 || sinceMidnight > DAY || Number.isNaN(offset)) return null;
+  if (Number(minutes) > 59 || Number(seconds) > 60 || sinceMidnight > DAY || Number.isNaN(offset)) return null;
   const time = { wall: midnight + sinceMidnight, offset, hasTime: true };
   const finer = fraction && fraction.length > 3 && fraction.slice(3).replace(/0+$/, '');
   return finer ? { ...time, finer } : time;
@@ -116,3 +114,16 @@ function readOffset(text: string, zones: ReadonlyMap<string, number> | undefined
   const size = hours * HOUR + minutes * MINUTE;
   return match[1] === '-' ? 0 - size : size;
 }
+
+/** The instant that a written time means. One without a UTC offset is read in `zone`. */
+export const instantOf = ({ wall, offset }: WrittenTime, zone: string): number =>
+  offset === null ? instantOfWall(wall, zone) : wall - offset;
+
+/** Which comes first in a date such as `01/03/2020`. */
+export type DayOrder = 'day' | 'month';
+
+type Digits = string | number;
+
+/** The milliseconds since midnight of a time of day. */
+export const clockTime = (hour: Digits = 0, minute: Digits = 0, second: Digits = 0, millisecond: Digits = 0): number =>
+  Number(hour) * HOUR + Number(minute) * MINUTE + Number(second) * SECOND + Number(millisecond);

@@ -1,36 +1,22 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
+import { memoize } from './memoize.js';
 
 const OFFSET = /GMT([+−-])(\d\d):(\d\d)(?::(\d\d))?/;
 
-const offsetsByZone = new Map<string, Map<number, number>>();
-const formats = new Map<string, Intl.DateTimeFormat>();
+const formatOf = memoize(
+  (timeZone: string) => new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset', hour: 'numeric' }),
+);
 
 /** Luxon works it out from a whole date, which takes twenty times as long. */
 function offsetAt(instant: number, timeZone: string): number {
-  const format =
-    formats.get(timeZone) ??
-    new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset', hour: 'numeric' });
-  formats.set(timeZone, format);
   if (Number.isNaN(new Date(instant).getTime())) return Number.NaN;
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(formatOf(timeZone).format(instant)) ?? [];
   const size = Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND;
   return sign === '+' ? size : 0 - size;
 }
 
 /** Asking Intl for an offset is slow, and days repeat where timestamps do not. */
-function offsetOnDay(day: number, zone: string): number {
-  let offsets = offsetsByZone.get(zone);
-  if (!offsets) {
-    offsets = new Map();
-    offsetsByZone.set(zone, offsets);
-  }
-  let offset = offsets.get(day);
-  if (offset === undefined) {
-    offset = offsetAt(day * DAY, zone);
-    offsets.set(day, offset);
-  }
-  return offset;
-}
+const dailyOffsets = memoize((zone: string) => memoize((day: number) => offsetAt(day * DAY, zone)));
 
 /**
  * The instant at which a zone's clocks show `wall`, given as if it were UTC.
@@ -39,8 +25,8 @@ function offsetOnDay(day: number, zone: string): number {
 export function instantOfWall(wall: number, zone: string): number {
   if (zone === 'UTC') return wall;
   const day = Math.floor(wall / DAY);
-  const before = offsetOnDay(day - 1, zone);
-  const after = offsetOnDay(day + 2, zone);
+  const before = dailyOffsets(zone)(day - 1);
+  const after = dailyOffsets(zone)(day + 2);
   if (before === after) return wall - before;
   const fitting = [before, after].filter((offset) => offsetAt(wall - offset, zone) === offset);
   return wall - (fitting.length > 0 ? Math.max(...fitting) : before);

@@ -2,19 +2,19 @@ import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
 import type { Warning } from '../core/events.js';
 import type { Entry } from './entry.js';
 import type { Reading } from './field-value.js';
-import { describeAmbiguity, describeUnreadable, quoteValue, refutingTexts, rivalOf } from './misfits.js';
+import { alternativeOf, describeAmbiguity, describeUnreadable, quoteValue, refutingTexts } from './misfits.js';
 import { pathText } from './path.js';
 import type { Value } from './value.js';
 
 const MOST_TEXTS = 1000;
 /** An answer with this many unreadable values and no other speaks for the whole load, which need not be awaited. */
-const TELLING_VALUES = 200;
+const ENOUGH_UNREADABLE = 200;
 /** Fewer dates in the other order may be slips, which only the whole load can tell. */
-const TELLING_DATES = 3;
+const ENOUGH_SWAPPED_DATES = 3;
 const MOST_NAMES = 60;
 const SAMPLED_RECORDS = 20;
 
-interface Tally {
+interface FieldStats {
   readonly field: Field;
   present: number;
   readable: number;
@@ -24,7 +24,7 @@ interface Tally {
   readonly spellings: string[] | null;
 }
 
-const countsOf = (tally: Tally) => ({ ...tally, texts: [...tally.texts] });
+const countsOf = (tally: FieldStats) => ({ ...tally, texts: [...tally.texts] });
 
 const looseName = (name: string) => name.toLowerCase().replace(/[\s_-]+/g, '');
 
@@ -32,7 +32,7 @@ const looseName = (name: string) => name.toLowerCase().replace(/[\s_-]+/g, '');
 export class Audit {
   private records = 0;
   private readonly names = new Set<string>();
-  private readonly tallies: readonly Tally[];
+  private readonly tallies: readonly FieldStats[];
 
   constructor(
     private readonly dataset: DatasetConfig,
@@ -44,7 +44,7 @@ export class Audit {
       readable: 0,
       unreadable: 0,
       texts: new Set(),
-      spellings: rivalOf(field) && [],
+      spellings: alternativeOf(field) && [],
     }));
   }
 
@@ -75,8 +75,8 @@ export class Audit {
       const ambiguity = this.ambiguityOf(tally);
       if (ambiguity) return [ambiguity];
       if (!role) {
-        const isTelling = tally.readable === 0 && tally.unreadable >= TELLING_VALUES && tally.texts.size > 1;
-        return isTelling ? [describeUnreadable(this.dataset, tally.field, countsOf(tally))] : [];
+        const isConclusive = tally.readable === 0 && tally.unreadable >= ENOUGH_UNREADABLE && tally.texts.size > 1;
+        return isConclusive ? [describeUnreadable(this.dataset, tally.field, countsOf(tally))] : [];
       }
       if (tally.present === 0 && tally.field.optional) return [];
       if (tally.present === 0) return [`no record has the ${role} field \`${name}\`${this.lookedAt(name)}`];
@@ -106,9 +106,9 @@ export class Audit {
     });
   }
 
-  private ambiguityOf({ field, texts, spellings }: Tally): string | null {
+  private ambiguityOf({ field, texts, spellings }: FieldStats): string | null {
     const refuting = refutingTexts(this.dataset, field, [...texts]);
-    if (field.type !== 'number' && refuting.length < TELLING_DATES) return null;
+    if (field.type !== 'number' && refuting.length < ENOUGH_SWAPPED_DATES) return null;
     return describeAmbiguity(this.dataset, field, refuting, spellings ?? []);
   }
 

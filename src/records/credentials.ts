@@ -3,9 +3,9 @@ import { parseJson } from './parse-json.js';
 import { type Fields, isFields, setField, type Value } from './value.js';
 import { stringifyJson } from './write-json.js';
 
-type Redact = (text: string) => string;
+type Redactor = (text: string) => string;
 
-function redactValue(value: Value, redact: Redact): Value {
+function redactValue(value: Value, redact: Redactor): Value {
   if (typeof value === 'string') return redact(value);
   if (Array.isArray(value)) return value.map((item) => redactValue(item, redact));
   if (isFields(value)) {
@@ -19,7 +19,7 @@ function redactValue(value: Value, redact: Redact): Value {
 }
 
 /** A JSON text without the credentials in it. One that has none is returned as it is. */
-export function redactJson(json: string, redact: Redact): string {
+export function redactJson(json: string, redact: Redactor): string {
   // Some sources escape ordinary characters, which would hide a credential from a look at the text.
   const plain = /\\[u/]/.test(json) ? stringifyJson(parseJson(json, Infinity)) : json;
   if (redact(plain) === plain) return json;

@@ -38,3 +38,9 @@ export function digitsOf(number: { toString(): string }): string {
   const text = number.toString();
   return typeof number === 'number' && !text.includes('e') ? text : (canonicalDecimal(text) ?? text);
 }
+
+/** A JavaScript number where that is safe and prints as the same value, and otherwise the digits. */
+export function numberOrDigits(number: string): number | string {
+  const [double, digits] = [Number(number), digitsOf(number)];
+  return Math.abs(double) <= Number.MAX_SAFE_INTEGER && digitsOf(double) === digits ? double : digits;
+}

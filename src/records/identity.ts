@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Reading } from './field-value.js';
-import { canonicalText, isTidy } from './text.js';
+import { canonicalText, isCanonicalAscii } from './text.js';
 import { ExactNumber, type Value } from './value.js';
 import { canonicalJson, textOf } from './write-json.js';
 
@@ -37,7 +37,8 @@ export function encodeReading(starts: LineStarts, reading: Reading): string | nu
 
 /** An untyped field's line. `5` and `"5"` are one value there; `"5.0"` and `"05"` are others. */
 export function encodeUntyped(starts: LineStarts, value: Value): string | null {
-  if (typeof value === 'string') return isTidy(value) ? starts.text + value : encodeText(starts, canonicalText(value));
+  if (typeof value === 'string')
+    return isCanonicalAscii(value) ? starts.text + value : encodeText(starts, canonicalText(value));
   if (value === null) return null;
   return typeof value === 'object' && !(value instanceof ExactNumber)
     ? starts.json + canonicalJson(value)

@@ -1,10 +1,11 @@
 import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
+import { memoize } from '../core/memoize.js';
 import { createFieldReader, type Reading } from './field-value.js';
 import { type LineStarts, lineStartsOf } from './identity.js';
 import type { Value } from './value.js';
 
 /** What is done with one field of a record. */
-export interface Slot {
+export interface FieldSlot {
   readonly name: string;
   readonly starts: LineStarts;
   /** Its place among the record's values. */
@@ -33,9 +34,12 @@ export const typedFieldsOf = (dataset: DatasetConfig, { timezone, statesTimezone
   );
 
 /** The slots for a record's names, in the order of the hash. Worked out once for all records that have those names. */
-export function createLayouts(dataset: DatasetConfig, typed: ReadonlyMap<string, Typed>): (names: string[]) => Slot[] {
+export function createLayouts(
+  dataset: DatasetConfig,
+  typed: ReadonlyMap<string, Typed>,
+): (names: string[]) => FieldSlot[] {
   const volatile = new Set(dataset.fields.filter((field) => field.volatile).map(({ name }) => name));
-  const layOut = (names: string[]): Slot[] =>
+  const layOut = (names: string[]): FieldSlot[] =>
     names
       .map((name, place) => ({
         name,
@@ -47,16 +51,14 @@ export function createLayouts(dataset: DatasetConfig, typed: ReadonlyMap<string,
       }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
 
-  const known = new Map<string, Slot[]>();
+  const cached = memoize((names: string) => layOut(JSON.parse(names)), MOST_LAYOUTS);
   let lastNames: string[] = [];
-  let last: Slot[] = [];
+  let last: FieldSlot[] = [];
   return (names) => {
     if (names.length === lastNames.length && names.every((name, place) => name === lastNames[place])) return last;
-    if (known.size >= MOST_LAYOUTS) known.clear();
-    const shape = JSON.stringify(names);
+
     lastNames = names;
-    last = known.get(shape) ?? layOut(names);
-    known.set(shape, last);
+    last = cached(JSON.stringify(names));
     return last;
   };
 }

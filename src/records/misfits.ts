@@ -32,7 +32,7 @@ const swapDayAndMonth = (format: string): string =>
   format.replace(/(?<!y.*|[dM])(?:(dd?)([^a-zA-Z]*)(MM?)|(MM?)([^a-zA-Z]*)(dd?))(?![dM])/, '$3$2$1$6$5$4');
 
 /** The field as it would be under the other convention, where there are two and the config may have the wrong one. */
-export function rivalOf(field: Field): Field | null {
+export function alternativeOf(field: Field): Field | null {
   if (field.type === 'number') return field.decimal ? null : { ...field, decimal: ',' };
   const format = field.format?.map(swapDayAndMonth);
   return format?.some((swapped) => !field.format?.includes(swapped)) ? { ...field, format } : null;
@@ -40,9 +40,9 @@ export function rivalOf(field: Field): Field | null {
 
 /** Those of a field's unreadable texts that the other convention reads. */
 export function refutingTexts(dataset: DatasetConfig, field: Field, unreadable: readonly string[]): string[] {
-  const rival = unreadable.length > 0 && rivalOf(field);
-  if (!rival) return [];
-  const read = createFieldReader(dataset, rival, 'UTC');
+  const alternative = unreadable.length > 0 && alternativeOf(field);
+  if (!alternative) return [];
+  const read = createFieldReader(dataset, alternative, 'UTC');
   return unreadable.filter((text) => typeof read(text) === 'string');
 }
 
@@ -53,21 +53,21 @@ export function describeAmbiguity(
   refuting: readonly string[],
   readable: Iterable<string>,
 ): string | null {
-  const rival = rivalOf(field);
-  if (!rival || refuting[0] === undefined) return null;
+  const alternative = alternativeOf(field);
+  if (!alternative || refuting[0] === undefined) return null;
   const read = createFieldReader(dataset, field, 'UTC');
-  const readAsRival = createFieldReader(dataset, rival, 'UTC');
+  const readAlternative = createFieldReader(dataset, alternative, 'UTC');
   let ambiguous: string | undefined;
   let isConfirmed = false;
   for (const text of readable) {
-    const other = readAsRival(text);
+    const other = readAlternative(text);
     if (typeof other !== 'string') isConfirmed = true;
     else if (other !== read(text)) ambiguous ??= text;
   }
   // Among dates that bear the format out, one that does not is a slip.
   if (ambiguous === undefined || (field.type !== 'number' && isConfirmed && refuting.length === 1)) return null;
-  const doubt = `\`${field.name}\` has "${quoteValue(dataset, refuting[0])}", so "${quoteValue(dataset, ambiguous)}" may be ${readAsRival(ambiguous)} and not ${read(ambiguous)}`;
+  const doubt = `\`${field.name}\` has "${quoteValue(dataset, refuting[0])}", so "${quoteValue(dataset, ambiguous)}" may be ${readAlternative(ambiguous)} and not ${read(ambiguous)}`;
   if (field.type === 'number')
     return `${doubt}. Set \`decimal: ","\` on the field, or \`decimal: "."\` if its commas only group digits`;
-  return `${doubt}. Set its \`format\` to ${rival.format?.join(', ')}. If the source mixes both orders, list both, the usual one first`;
+  return `${doubt}. Set its \`format\` to ${alternative.format?.join(', ')}. If the source mixes both orders, list both, the usual one first`;
 }

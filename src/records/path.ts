@@ -1,4 +1,5 @@
 import type { Path } from '../config/schema.js';
+import { memoize } from '../core/memoize.js';
 import { fieldOf, isFields, type Value } from './value.js';
 import { textOf } from './write-json.js';
 
@@ -7,20 +8,18 @@ export const ITSELF = '.';
 /** Where an XML element that also has attributes or children keeps its text. */
 export const XML_TEXT = '#text';
 
-interface Step {
+interface PathStep {
   /** The names that start here, longest first, since a name may hold dots and brackets. */
   readonly names: readonly { readonly name: string; readonly next: number }[];
   readonly index: number | '*' | null;
-  readonly filter: { readonly steps: readonly Step[]; readonly equals: string } | null;
+  readonly filter: { readonly steps: readonly PathStep[]; readonly equals: string } | null;
 }
 
-const compiled = new Map<string, readonly Step[]>();
+const stepsOf = memoize(parsePath);
 
-function stepsOf(path: string): readonly Step[] {
-  let steps = compiled.get(path);
-  if (steps) return steps;
+function parsePath(path: string): readonly PathStep[] {
   const tokens = [...path.matchAll(/\[[^\]]*\]|[^.[]+|\[/g)];
-  steps = tokens.map(({ 0: token, index: start }, at) => {
+  return tokens.map(({ 0: token, index: start }, at) => {
     const [, index] = /^\[?(-?\d+|\*)\]?$/.exec(token) ?? [];
     const [, field, , equals = ''] = /^\[\s*([^=]+?)\s*=\s*(["']?)(.*?)\2\s*\]$/.exec(token) ?? [];
     const names = tokens.map((last, end) => ({ name: path.slice(start, last.index + last[0].length), next: end + 1 }));
@@ -32,12 +31,10 @@ function stepsOf(path: string): readonly Step[] {
       filter: field === undefined ? null : { steps: stepsOf(field), equals },
     };
   });
-  compiled.set(path, steps);
-  return steps;
 }
 
 /** Adds what the steps lead to. False where the path does not exist, as opposed to leading through an empty list. */
-function walk(value: Value, steps: readonly Step[], at: number, everyMatch: boolean, found: Value[]): boolean {
+function walk(value: Value, steps: readonly PathStep[], at: number, everyMatch: boolean, found: Value[]): boolean {
   const step = steps[at];
   if (!step) return found.push(value) > 0;
   if (value === null) return false;
@@ -65,7 +62,7 @@ function walk(value: Value, steps: readonly Step[], at: number, everyMatch: bool
   return exists;
 }
 
-function matches(item: Value, steps: readonly Step[], equals: string): boolean {
+function matches(item: Value, steps: readonly PathStep[], equals: string): boolean {
   const found: Value[] = [];
   walk(item, steps, 0, true, found);
   return found.some((value) => textOf(isFields(value) ? (value[XML_TEXT] ?? value) : value) === equals);
@@ -97,15 +94,13 @@ export const takesLast = (path: string): boolean => stepsOf(path).some(({ index 
 
 export const pathText = (path: Path): string => (typeof path === 'string' ? path : path.path);
 
-const patterns = new Map<string, RegExp>();
+const regExpOf = memoize((pattern: string) => new RegExp(pattern));
 
 /** What `read` finds at a path, or the first group of the path's pattern in its text. */
 export function readPath(path: Path, read: (path: string) => Value | undefined): Value | undefined {
   if (typeof path === 'string') return read(path);
   const value = read(path.path);
   if (value === undefined || value === null) return value;
-  const pattern = patterns.get(path.pattern) ?? new RegExp(path.pattern);
-  patterns.set(path.pattern, pattern);
-  const match = pattern.exec(textOf(value));
+  const match = regExpOf(path.pattern).exec(textOf(value));
   return match ? (match[match.length > 1 ? 1 : 0] ?? null) : null;
 }

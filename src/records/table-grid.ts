@@ -1,5 +1,6 @@
 import { type AnyNode, cloneNode, Element, isTag } from 'domhandler';
 import { Failure } from '../core/failure.js';
+import { memoize } from '../core/memoize.js';
 
 /** As in the HTML standard. */
 const WIDEST_CELL = 1000;
@@ -58,11 +59,9 @@ function gridOf(rows: readonly Element[]): Map<Element, Element[]> {
 
 /** Gives a function that copies into a row the cells that reach down into it. Undefined for a row that has none. */
 export function createRowFiller(): (row: Element) => Element | undefined {
-  const grids = new Map<AnyNode | null, Map<Element, Element[]>>();
+  const gridUnder = memoize((parent: Element['parent']) => gridOf(parent?.children.filter(isRow) ?? []));
   return (row) => {
-    const grid = grids.get(row.parent) ?? gridOf(row.parent?.children.filter(isRow) ?? []);
-    grids.set(row.parent, grid);
-    const cells = grid.get(row);
+    const cells = gridUnder(row.parent).get(row);
     return cells && rowWith(row, cells);
   };
 }

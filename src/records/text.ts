@@ -2,7 +2,7 @@ const SPACE = 0x20;
 const TILDE = 0x7e;
 
 /** Printable ASCII with single spaces inside: most values, and canonical as they are. */
-export function isTidy(text: string): boolean {
+export function isCanonicalAscii(text: string): boolean {
   // On short texts, a loop takes a third less time than a pattern.
   let before = SPACE;
   for (let at = 0; at < text.length; at++) {
@@ -15,7 +15,7 @@ export function isTidy(text: string): boolean {
 
 /** Trimmed, NFC, with each run of white space as one space. */
 export const canonicalText = (text: string): string =>
-  isTidy(text) ? text : text.normalize('NFC').replace(/\s+/g, ' ').trim();
+  isCanonicalAscii(text) ? text : text.normalize('NFC').replace(/\s+/g, ' ').trim();
 
 /** Postgres takes neither NUL nor half a surrogate pair. */
 export const storableText = (text: string): string =>

@@ -1,7 +1,7 @@
 import { DateTime, type DateTimeOptions } from 'luxon';
 import { hasShortYear } from '../config/values.js';
-import { DAY, HOUR, MINUTE, SECOND } from '../core/duration.js';
-import { monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../core/time-text.js';
+import { DAY, MINUTE } from '../core/duration.js';
+import { clockTime, monthNamed, readWrittenTime, type WrittenTime, wallOfDay } from '../core/time-text.js';
 import { canonicalDecimal } from './decimal.js';
 
 export type TimeParser = (text: string) => WrittenTime | null;
@@ -57,9 +57,9 @@ function plainParser(format: string): TimeParser | null {
   return (text) => {
     const parts = pattern.exec(text)?.groups;
     if (!parts) return null;
-    const { year, month = '1', day = 1, hour = 0, minute = 0, second = 0, millisecond = 0 } = parts;
+    const { year, month = '1', day = 1, hour, minute, second, millisecond } = parts;
     const midnight = wallOfDay(Number(year), Number(month) || monthNamed(month), Number(day));
-    const clock = Number(hour) * HOUR + Number(minute) * MINUTE + Number(second) * SECOND + Number(millisecond);
+    const clock = clockTime(hour, minute, second, millisecond);
     // 24:00 is the next midnight, and no time is later.
     if (midnight === null || clock > DAY) return null;
     return { wall: midnight + clock, offset: null, hasTime: kinds.has('H') };

@@ -2,7 +2,7 @@ import { canonicalDecimal, digitsOf } from './decimal.js';
 import { canonicalText, storableText } from './text.js';
 import { ExactNumber, NEEDS_EXACT_WRITER, type Value } from './value.js';
 
-interface Style {
+interface JsonStyle {
   readonly name: (name: string) => string;
   readonly text: (text: string) => string;
   readonly number: (number: number | ExactNumber) => string;
@@ -10,9 +10,9 @@ interface Style {
 }
 
 const unchanged = (text: string) => text;
-const AS_IT_CAME: Style = { name: unchanged, text: unchanged, number: String, sorted: false };
-const CANONICAL: Style = { name: unchanged, text: canonicalText, number: digitsOf, sorted: true };
-const STORABLE: Style = {
+const AS_IT_CAME: JsonStyle = { name: unchanged, text: unchanged, number: String, sorted: false };
+const CANONICAL: JsonStyle = { name: unchanged, text: canonicalText, number: digitsOf, sorted: true };
+const STORABLE: JsonStyle = {
   name: storableText,
   text: storableText,
   number: (number) => canonicalDecimal(String(number)) ?? `"${number}"`,
@@ -22,7 +22,7 @@ const STORABLE: Style = {
 /** Free of the escapes that `jsonb` refuses. One that only looks so costs time and changes nothing. */
 const isStorable = (json: string) => !json.includes('\\') || !/\\u(?:0000|d[89a-f])/.test(json);
 
-function write(value: unknown, style: Style): string {
+function write(value: unknown, style: JsonStyle): string {
   if (typeof value === 'string') return JSON.stringify(style.text(value));
   if (typeof value === 'number' || value instanceof ExactNumber) return style.number(value);
   if (typeof value !== 'object' || value === null) return String(value ?? null);

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { add, decimalOf, decimalText, numberOrDigits } from '../../src/operations/export/decimal.js';
 import { createSplitter, objectText } from '../../src/operations/export/json-members.js';
+import { sumOf } from '../../src/operations/verify/total-row.js';
+import { numberOrDigits } from '../../src/records/decimal.js';
 
 test('an object that is cut into members and joined again is the same, on one line', () => {
   const text = fc.string({ unit: fc.constantFrom('"', '\\', ',', ':', '{', '}', '[', ']', '\n', ' ', 'é') });
@@ -23,7 +24,7 @@ test.each([
   ['9007199254740993', '1e-3', '9007199254740993.001'],
   ['1.5', '-1.5', '0'],
 ])('%s + %s is exactly %s', (a, b, sum) => {
-  expect(decimalText(add(decimalOf(a), decimalOf(b)))).toBe(sum);
+  expect(sumOf([a, b])).toBe(sum);
 });
 
 test('only a number that a double holds becomes one', () => {

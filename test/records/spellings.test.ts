@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { redactJson } from '../../src/records/credentials.js';
 import { DataEntry } from '../../src/records/data-entry.js';
-import { rivalOf } from '../../src/records/misfits.js';
+import { alternativeOf } from '../../src/records/misfits.js';
 import { createRowMaker, recordOf, servedRecordOf } from '../../src/records/row-maker.js';
 import { configOf, datasetOf, sourceAt } from '../support/config.js';
 
@@ -63,7 +63,7 @@ test.each([
   ['MMM dd yyyy', undefined],
   ['unix_ms', undefined],
 ])('the other order of %s is %s', (format, swapped) => {
-  expect(rivalOf({ name: 'x', type: 'date', format: [format] })?.format[0]).toBe(swapped);
+  expect(alternativeOf({ name: 'x', type: 'date', format: [format] })?.format[0]).toBe(swapped);
 });
 
 test('an echoed credential is in no part of a row, and an ordinary variable stays', () => {

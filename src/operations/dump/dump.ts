@@ -3,9 +3,9 @@ import type { Database } from '../../store/db/database.js';
 import { latestSchema } from '../../store/db/migrate.js';
 import { UnfitRows } from '../../store/transfer/carried.js';
 import { unloadDataset } from '../../store/transfer/unload.js';
-import { nothingToReplaceWith, replacedBytes, type Write, writeWhole } from '../export/output-file.js';
+import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from '../export/output-file.js';
 import { openDumpFile, writeDump } from './file.js';
-import { type Counts, decodeDump, encodeDump } from './format.js';
+import { decodeDump, encodeDump, type RowCounts } from './format.js';
 
 /** What was dumped or restored. */
 export interface DumpSummary {
@@ -21,7 +21,7 @@ export interface DumpContext {
   readonly now: number;
   readonly signal: AbortSignal;
   /** Takes the bytes in place of the file. */
-  readonly stream?: Write | undefined;
+  readonly stream?: WriteChunk | undefined;
 }
 
 /** A dump holds all that the database does, so only its owner may read it. */
@@ -51,12 +51,12 @@ export async function dumpDataset(
   { now, signal, stream }: DumpContext,
 ): Promise<DumpSummary> {
   const header = { schema: await latestSchema(), dataset, created_at: new Date(now).toISOString() };
-  const counts: Counts = new Map();
+  const counts: RowCounts = new Map();
   const bytes =
     database &&
     (await unloadDataset(database, dataset, (batches) => {
-      const produce = (write: Write) => writeDump(write, encodeDump(header, batches, counts), signal);
-      const replace = async (write: Write) => {
+      const produce = (write: WriteChunk) => writeDump(write, encodeDump(header, batches, counts), signal);
+      const replace = async (write: WriteChunk) => {
         const written = await produce(write);
         if (!counts.get('versions') && (await holdsRecords(file, signal))) throw nothingToReplaceWith(file, dataset);
         return written;

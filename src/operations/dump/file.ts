@@ -6,14 +6,14 @@ import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip } from 'node:zlib';
 import { CannotRunError, messageOf, UsageError } from '../../core/errors.js';
 import { UnfitRows } from '../../store/transfer/carried.js';
-import type { Write } from '../export/output-file.js';
+import type { WriteChunk } from '../export/output-file.js';
 import { SEAL_BYTES, sealOf } from './seal.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_HEADER = 4096;
 
 /** Gives the number of bytes written. */
-export async function writeDump(write: Write, text: AsyncIterable<string>, signal: AbortSignal): Promise<number> {
+export async function writeDump(write: WriteChunk, text: AsyncIterable<string>, signal: AbortSignal): Promise<number> {
   const hash = createHash('sha256');
   let bytes = SEAL_BYTES;
   const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES });

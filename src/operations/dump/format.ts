@@ -14,12 +14,12 @@ const header = z.object({ schema: z.int().positive(), dataset: z.string(), creat
 const heading = z.strictObject({ table: z.string(), columns: z.array(z.string()) });
 const ending = z.strictObject({ rows: z.record(z.string(), z.int()) });
 
-export type Header = z.infer<typeof header>;
+export type DumpHeader = z.infer<typeof header>;
 /** Rows by table. */
-export type Counts = Map<string, number>;
+export type RowCounts = Map<string, number>;
 
 /** Gives whole lines, many at a time, and fills `counts`. */
-export async function* encodeDump(about: Header, batches: AsyncIterable<Batch>, counts: Counts) {
+export async function* encodeDump(about: DumpHeader, batches: AsyncIterable<Batch>, counts: RowCounts) {
   yield `${JSON.stringify({ backfill_dump: FORMAT, ...about })}\n`;
   for await (const { table, columns, rows } of batches) {
     if (!counts.has(table)) yield `${JSON.stringify({ table, columns })}\n`;
@@ -37,13 +37,13 @@ function parseLine(line: string): unknown {
   }
 }
 
-export const decodeHeader = (line: string): Header | undefined => header.safeParse(parseLine(line)).data;
+export const decodeHeader = (line: string): DumpHeader | undefined => header.safeParse(parseLine(line)).data;
 
 const isRow = (value: unknown, width: number) =>
   Array.isArray(value) && value.length === width && value.every((cell) => cell === null || typeof cell === 'string');
 
 /** Takes all lines, many at a time, and fills `counts`. Ends without throwing only if every row was there. */
-export async function* decodeDump(chunks: AsyncIterable<readonly string[]>, counts: Counts): AsyncGenerator<Batch> {
+export async function* decodeDump(chunks: AsyncIterable<readonly string[]>, counts: RowCounts): AsyncGenerator<Batch> {
   let table: z.infer<typeof heading> | undefined;
   let expected: Record<string, number> | undefined;
   let rows: string[] = [];

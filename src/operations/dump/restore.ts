@@ -6,10 +6,10 @@ import { UnfitRows } from '../../store/transfer/carried.js';
 import { loadDataset } from '../../store/transfer/load.js';
 import type { DumpSummary } from './dump.js';
 import { type DumpFile, openDumpFile } from './file.js';
-import { type Counts, decodeDump, decodeHeader, FORMAT, type Header, SIGNATURE } from './format.js';
+import { type DumpHeader, decodeDump, decodeHeader, FORMAT, type RowCounts, SIGNATURE } from './format.js';
 
 /** Everything that can be told without a database. */
-async function check(dump: DumpFile, file: string, dataset: string): Promise<Header> {
+async function check(dump: DumpFile, file: string, dataset: string): Promise<DumpHeader> {
   const newer = (what: string) =>
     new UsageError(`${file} was written by a newer version of backfill (${what}). Upgrade backfill to restore it.`);
   const line = await dump.firstLine();
@@ -42,7 +42,7 @@ export async function restoreDataset(
   try {
     const { created_at, schema } = await check(dump, file, dataset);
     const database = await openDatabase();
-    const counts: Counts = new Map();
+    const counts: RowCounts = new Map();
     const batches = decodeDump(dump.lines(), counts);
     const upgrade = await migrationsAround(schema);
     if (!(await loadDataset(database, dataset, batches, upgrade).finally(() => batches.return(undefined)))) {

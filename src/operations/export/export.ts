@@ -3,28 +3,31 @@ import { buffer } from 'node:stream/consumers';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Emit } from '../../core/events.js';
 import type { Database } from '../../store/db/database.js';
-import { type Format, formatOf } from './format.js';
+import { writeCsv } from './csv.js';
+import { type ExportFormat, formatOf } from './format.js';
+import { writeJsonArray, writeJsonLines } from './jsonl.js';
 import { openTable } from './open-table.js';
-import { nothingToReplaceWith, replacedBytes, type Write, writeWhole } from './output-file.js';
+import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from './output-file.js';
+import { writeParquet } from './parquet.js';
 import { type SelectOptions, selectionOf } from './selection.js';
 import type { Writer } from './table.js';
 
-const WRITERS: Record<Format, () => Promise<Writer>> = {
-  csv: async () => (await import('./csv.js')).writeCsv,
-  json: async () => (await import('./jsonl.js')).writeJsonArray,
-  jsonl: async () => (await import('./jsonl.js')).writeJsonLines,
-  parquet: async () => (await import('./parquet.js')).writeParquet,
+const WRITERS: Record<ExportFormat, Writer> = {
+  csv: writeCsv,
+  json: writeJsonArray,
+  jsonl: writeJsonLines,
+  parquet: writeParquet,
 };
 
 export interface ExportOptions extends SelectOptions {
-  readonly format?: Format | undefined;
+  readonly format?: ExportFormat | undefined;
   /** A file to write in place of `stdout`. */
   readonly out?: string | undefined;
 }
 
 export interface ExportContext {
   readonly now: number;
-  readonly stdout: Write;
+  readonly stdout: WriteChunk;
   readonly emit: Emit;
   readonly signal?: AbortSignal;
 }
@@ -45,8 +48,8 @@ export async function exportRecords(
 ): Promise<number> {
   const selection = selectionOf(dataset, options, now);
   const format = formatOf(options);
-  const writer = await WRITERS[format]();
-  const writeTo = async (write: Write) => {
+  const writer = WRITERS[format];
+  const writeTo = async (write: WriteChunk) => {
     const table = await openTable(database, dataset, selection, signal);
     try {
       if (table.undated > 0) {

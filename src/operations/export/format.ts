@@ -1,9 +1,9 @@
 import { extname } from 'node:path';
 import { UsageError } from '../../core/errors.js';
 
-export type Format = 'csv' | 'json' | 'jsonl' | 'parquet';
+export type ExportFormat = 'csv' | 'json' | 'jsonl' | 'parquet';
 
-const BY_EXTENSION = new Map<string, Format>([
+const BY_EXTENSION = new Map<string, ExportFormat>([
   ['csv', 'csv'],
   ['json', 'json'],
   ['jsonl', 'jsonl'],
@@ -27,9 +27,9 @@ const NOT_WRITTEN = [
 
 /** A name that promises a format gets that format, or is refused. */
 export function formatOf(
-  { format, out }: { readonly format?: Format | undefined; readonly out?: string | undefined },
-  otherwise: Format = 'csv',
-): Format {
+  { format, out }: { readonly format?: ExportFormat | undefined; readonly out?: string | undefined },
+  otherwise: ExportFormat = 'csv',
+): ExportFormat {
   const extension = extname(out ?? '')
     .slice(1)
     .toLowerCase();

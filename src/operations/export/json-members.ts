@@ -1,10 +1,5 @@
-const QUOTE = 34;
-const BACKSLASH = 92;
-const COMMA = 44;
-const OPEN_LIST = 91;
-const CLOSE_LIST = 93;
-const OPEN_OBJECT = 123;
-const CLOSE_OBJECT = 125;
+import { memoize } from '../../core/memoize.js';
+import { endOfString, endOfValue } from '../../records/scan-json.js';
 
 const MOST_LAYOUTS = 1000;
 
@@ -31,37 +26,13 @@ export function perLayout<T extends object>(make: (names: readonly string[]) => 
 export const unquote = (json: string): string => (json.includes('\\') ? JSON.parse(json) : json.slice(1, -1));
 
 /** A value as a table's cell holds it: a string without its quotes, anything else as JSON. */
-export const plainText = (json: string): string => (json.charCodeAt(0) === QUOTE ? unquote(json) : json);
+export const plainText = (json: string): string => (json.startsWith('"') ? unquote(json) : json);
 
 export const onOneLine = (json: string): string => json.replace(/[\r\n]\s*/g, '');
 
-function endOfString(json: string, start: number): number {
-  let end = start;
-  let before: number;
-  do {
-    end = json.indexOf('"', end + 1);
-    before = end - 1;
-    while (json.charCodeAt(before) === BACKSLASH) before--;
-  } while ((end - before) % 2 === 0);
-  return end < 0 ? json.length : end + 1;
-}
-
-function endOfValue(json: string, start: number): number {
-  let depth = 0;
-  for (let at = start; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(json, at) - 1;
-    else if (code === OPEN_LIST || code === OPEN_OBJECT) depth++;
-    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) {
-      if (depth-- === 0) return at;
-    } else if (code === COMMA && depth === 0) return at;
-  }
-  return json.length;
-}
-
 /** Cuts the texts of valid JSON objects into their members, one object after the other. */
 export function createSplitter(): (objects: readonly string[]) => Members {
-  const layouts = new Map<string, { spelled: string[]; names: string[] }>();
+  const parseNames = memoize((list: string): string[] => JSON.parse(`[${list}]`), MOST_LAYOUTS);
   let last = { spelled: [] as string[], names: [] as string[] };
   return (objects) => {
     const spelled: string[] = [];
@@ -69,7 +40,7 @@ export function createSplitter(): (objects: readonly string[]) => Members {
     for (const object of objects) {
       const json = object.includes('\n') || object.includes('\r') ? onOneLine(object) : object;
       for (let start = json.indexOf('"'); start >= 0; ) {
-        const nameEnd = endOfString(json, start);
+        const nameEnd = endOfString(json, start) + 1;
         const valueStart = json.indexOf(':', nameEnd) + 1;
         const valueEnd = endOfValue(json, valueStart);
         spelled.push(json.slice(start, nameEnd));
@@ -78,10 +49,7 @@ export function createSplitter(): (objects: readonly string[]) => Members {
       }
     }
     if (spelled.length !== last.spelled.length || spelled.some((name, index) => name !== last.spelled[index])) {
-      if (layouts.size >= MOST_LAYOUTS) layouts.clear();
-      const key = spelled.join();
-      last = layouts.get(key) ?? { spelled, names: JSON.parse(`[${key}]`) };
-      layouts.set(key, last);
+      last = { spelled, names: parseNames(spelled.join()) };
     }
     return { names: last.names, values };
   };

@@ -5,7 +5,7 @@ import { CannotRunError, messageOf, UsageError } from '../../core/errors.js';
 import { newDraftIn, removeAbandonedDrafts } from './drafts.js';
 
 /** Resolves once the chunk has been taken. */
-export type Write = (chunk: string | Uint8Array) => Promise<void>;
+export type WriteChunk = (chunk: string | Uint8Array) => Promise<void>;
 
 export interface WriteOptions {
   readonly signal?: AbortSignal | undefined;
@@ -65,7 +65,7 @@ async function syncDirectory(directory: string): Promise<void> {
  */
 export async function writeWhole<T>(
   path: string,
-  produce: (write: Write) => Promise<T>,
+  produce: (write: WriteChunk) => Promise<T>,
   { signal, place = `--out ${path}`, mode }: WriteOptions = {},
 ): Promise<T> {
   const refuse = (error: NodeJS.ErrnoException): never => {

@@ -1,8 +1,9 @@
+import Big from 'big.js';
 import type { SchemaElement } from 'hyparquet-writer';
 import { DAY } from '../../core/duration.js';
-import { decimalOf, placesOf, unitsAt } from './decimal.js';
+import { memoize } from '../../core/memoize.js';
 import { perLayout, plainText, unquote } from './json-members.js';
-import { type Column, surveyColumns, type Table } from './table.js';
+import { surveyColumns, type Table, type TableColumn } from './table.js';
 
 /** The most that fit a 64-bit integer, and the widest decimal that readers agree on. */
 const LONG_DIGITS = 18;
@@ -14,7 +15,7 @@ export interface ParquetColumn {
   readonly convert: (json: string) => string | number | bigint | boolean;
 }
 
-interface Seen {
+interface ColumnStats {
   /** Text where they are mixed. */
   kind: 'number' | 'boolean' | 'text' | undefined;
   whole: number;
@@ -28,9 +29,9 @@ const TEXT: Encoding = [{ type: 'BYTE_ARRAY', converted_type: 'UTF8' }, plainTex
 const microseconds = (instant: string): bigint =>
   BigInt(Date.parse(instant)) * 1000n + BigInt(instant.slice(23, -1).padEnd(3, '0'));
 
-function numberEncoding({ whole, scale }: Seen): Encoding {
+function numberEncoding({ whole, scale }: ColumnStats): Encoding {
   if (whole + scale > MOST_DIGITS) return TEXT;
-  const convert = (json: string) => unitsAt(decimalOf(json), scale);
+  const convert = (json: string) => BigInt(Big(json).toFixed(scale).replace('.', ''));
   if (whole + scale > LONG_DIGITS) {
     const element = { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, converted_type: 'DECIMAL' } as const;
     return [{ ...element, precision: MOST_DIGITS, scale }, convert];
@@ -39,7 +40,7 @@ function numberEncoding({ whole, scale }: Seen): Encoding {
   return [{ type: 'INT64', converted_type: 'DECIMAL', precision: LONG_DIGITS, scale }, convert];
 }
 
-function encodingOf(column: Column, seen: Seen): Encoding {
+function encodingOf(column: TableColumn, seen: ColumnStats): Encoding {
   switch (column.type ?? seen.kind) {
     case 'number':
       return numberEncoding(seen);
@@ -61,24 +62,19 @@ function encodingOf(column: Column, seen: Seen): Encoding {
   }
 }
 
-function noteValue(seen: Seen, json: string): void {
+function noteValue(seen: ColumnStats, json: string): void {
   if (json === 'null') return;
   const kind = json === 'true' || json === 'false' ? 'boolean' : '"[{'.includes(json.charAt(0)) ? 'text' : 'number';
   seen.kind = (seen.kind ?? kind) === kind ? kind : 'text';
   if (kind !== 'number') return;
-  const { whole, scale } = placesOf(json);
-  seen.whole = Math.max(seen.whole, whole);
-  seen.scale = Math.max(seen.scale, scale);
+  const { c: digits, e: exponent } = Big(json);
+  seen.whole = Math.max(seen.whole, digits[0] === 0 ? 0 : exponent + 1);
+  seen.scale = Math.max(seen.scale, digits.length - exponent - 1);
 }
 
 /** The narrowest type for each column that holds every one of its values exactly. */
 export async function parquetColumns(table: Table): Promise<ParquetColumn[]> {
-  const seenByName = new Map<string, Seen>();
-  const seenOf = (name: string): Seen => {
-    const seen = seenByName.get(name) ?? { kind: undefined, whole: 0, scale: 0 };
-    seenByName.set(name, seen);
-    return seen;
-  };
+  const seenOf = memoize((_name: string): ColumnStats => ({ kind: undefined, whole: 0, scale: 0 }));
   const seenUnder = perLayout((names) => names.map(seenOf));
   const columns = await surveyColumns(table, ({ names, values }) => {
     let index = 0;

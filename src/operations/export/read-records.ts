@@ -1,8 +1,8 @@
 import type { DatasetConfig } from '../../config/dataset.js';
+import { numberOrDigits } from '../../records/decimal.js';
 import { parseJson } from '../../records/parse-json.js';
 import { ExactNumber, isFields, type Value } from '../../records/value.js';
 import type { Database } from '../../store/db/database.js';
-import { numberOrDigits } from './decimal.js';
 import { type Members, objectText } from './json-members.js';
 import { openTable } from './open-table.js';
 import { type SelectOptions, selectionOf } from './selection.js';

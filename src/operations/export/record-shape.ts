@@ -2,9 +2,9 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import type { StoredField } from '../../store/queries/stored-dataset.js';
 import { isPartitioned, type Version, type Versions } from '../../store/queries/versions.js';
 import { createSplitter, type Members, perLayout } from './json-members.js';
-import type { Column, Table } from './table.js';
+import type { Table, TableColumn } from './table.js';
 
-interface Annotation extends Column {
+interface Annotation extends TableColumn {
   readonly json: (version: Version) => string;
 }
 

@@ -1,7 +1,7 @@
 import type { Field } from '../../config/dataset.js';
 import { type Members, perLayout } from './json-members.js';
 
-export interface Column {
+export interface TableColumn {
   readonly name: string;
   /** Absent where the values are as the source gave them. */
   readonly type?: Field['type'];
@@ -10,9 +10,9 @@ export interface Column {
 /** The records of one snapshot, as the writers of all formats take them. */
 export interface Table {
   /** The typed fields. Any others come between these and `trailing`. */
-  readonly leading: readonly Column[];
+  readonly leading: readonly TableColumn[];
   /** `_record_id` and the like. */
-  readonly trailing: readonly Column[];
+  readonly trailing: readonly TableColumn[];
   /** Every call starts again from the first record. */
   batches(): AsyncIterable<readonly Members[]>;
 }
@@ -20,7 +20,7 @@ export interface Table {
 export type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
 
 /** Reads the whole table for its columns, since a field may first appear in the last record. */
-export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<Column[]> {
+export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<TableColumn[]> {
   const found = new Set<string>();
   const note = perLayout((names) => names.map((name) => found.add(name)));
   for await (const batch of table.batches()) {

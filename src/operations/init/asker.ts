@@ -12,8 +12,8 @@ import { createHttpClients, type HttpClientsOptions } from '../../source/http/cl
 import type { Position } from '../../source/paginate/pattern.js';
 import { pageRequest } from '../../source/request.js';
 import { asText, type PaginationKeys, type WindowKeys } from './findings.js';
-import { type Request, type Slot, templateOf } from './request.js';
-import type { Hidden } from './secrets.js';
+import { type ParsedRequest, type Slot, templateOf } from './request.js';
+import type { HiddenSecrets } from './secrets.js';
 
 export type Surroundings = Pick<HttpClientsOptions, 'clock' | 'env' | 'emit' | 'signal'>;
 
@@ -29,12 +29,12 @@ export interface TrialRequest {
   readonly pagination?: PaginationKeys | undefined;
   readonly position?: Position;
   /** The page that gave the position. */
-  readonly after?: Look;
+  readonly after?: TrialAnswer;
   /** Send it although it has been answered before. */
   readonly again?: boolean;
 }
 
-export interface Look {
+export interface TrialAnswer {
   readonly answer: HttpAnswer;
   readonly document: Document;
   readonly unpack: 'zip' | 'gzip' | undefined;
@@ -42,9 +42,9 @@ export interface Look {
 
 export interface Asker {
   /** Throws a `Failure`. */
-  look(question: TrialRequest): Promise<Look>;
+  look(question: TrialRequest): Promise<TrialAnswer>;
   /** Gives the source's refusal of a question, and throws what says nothing about the question. */
-  attempt(question: TrialRequest): Promise<Look | Failure>;
+  attempt(question: TrialRequest): Promise<TrialAnswer | Failure>;
   /** Whether an answer was not UTF-8 and named no other charset. */
   lacksEncoding(): boolean;
   requests(): number;
@@ -59,7 +59,7 @@ const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
 /** Every question goes through a config and the collector's own request, so what worked here works in a run. */
-export function createAsker(request: Request, hidden: Hidden, surroundings: Surroundings): Asker {
+export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surroundings: Surroundings): Asker {
   const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
     const source = {
       name: 'init',
@@ -95,7 +95,7 @@ export function createAsker(request: Request, hidden: Hidden, surroundings: Surr
 
   let lacksEncoding = false;
 
-  async function read(answer: HttpAnswer): Promise<Look> {
+  async function read(answer: HttpAnswer): Promise<TrialAnswer> {
     const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
     const options = { unpack, maxBytes: pasted.http.max_body, quote } as const;
     const [body] = await bodiesOf(answer, options).catch((error: unknown) => {

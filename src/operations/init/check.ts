@@ -7,7 +7,7 @@ import type { Surroundings } from './asker.js';
 import type { Doubt } from './findings.js';
 
 /** What a first few pages, fetched as a run would, say about a config. */
-export interface Check {
+export interface ConfigCheck {
   readonly requests: number;
   readonly records: number;
   /** What would keep a run from succeeding. */
@@ -37,7 +37,7 @@ export async function checkConfig(
   dataset: DatasetConfig,
   span: Span | null,
   surroundings: Surroundings,
-): Promise<Check> {
+): Promise<ConfigCheck> {
   const source = dataset.sources[0] as SourceConfig;
   const clients = createHttpClients({ ...surroundings, dataset });
   try {

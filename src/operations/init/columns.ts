@@ -1,3 +1,4 @@
+import { LONGEST_NAME_BYTES } from '../../config/check-dataset.js';
 import type { Entry } from '../../records/entry.js';
 import { canonicalText } from '../../records/text.js';
 import { isFields, type Value } from '../../records/value.js';
@@ -16,7 +17,7 @@ export interface Column {
 const DEEPEST = 3;
 const LOOKED_AT = 200;
 const MOST_NESTED = 40;
-const LONGEST_NAME_BYTES = 63;
+
 /** Objects that hold the record itself, so that their names say nothing. */
 const WRAPPER = /^(?:_source|attributes|properties|fields|node|data|header|metadata|item|record|doc)$/;
 /** What a search engine adds to a hit. */

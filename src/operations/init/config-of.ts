@@ -2,8 +2,8 @@ import { TODO } from '../../config/todo.js';
 import { asText } from './findings.js';
 import type { TypedColumn } from './guess-types.js';
 import type { Findings } from './investigate.js';
-import { type Request, templateOf } from './request.js';
-import type { Hidden } from './secrets.js';
+import { type ParsedRequest, templateOf } from './request.js';
+import type { HiddenSecrets } from './secrets.js';
 
 /** An update stops at known records, so this only bounds the first. */
 const FEED_PAGES = 20;
@@ -24,8 +24,8 @@ function fieldOf(column: TypedColumn, isOptional: boolean): unknown {
 /** The config that the findings amount to. Keys without a value are undefined. */
 export function configOf(
   names: { dataset: string; source: string },
-  request: Request,
-  hidden: Hidden,
+  request: ParsedRequest,
+  hidden: HiddenSecrets,
   findings: Findings,
 ) {
   const { kind, first, columns, key, time, window, paging } = findings;

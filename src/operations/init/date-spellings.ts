@@ -1,5 +1,6 @@
-import type { WrittenTime } from '../../core/time-text.js';
-import { createTimeParser, type TimeParser } from '../../records/time-format.js';
+import { memoize } from '../../core/memoize.js';
+import type { DayOrder, WrittenTime } from '../../core/time-text.js';
+import { createTimeParser } from '../../records/time-format.js';
 
 /** A stretch of a text that reads as a time. */
 export interface Spelled {
@@ -10,7 +11,7 @@ export interface Spelled {
   readonly formats: readonly string[];
 }
 
-type Spelling = readonly [pattern: RegExp, formats: (match: RegExpExecArray) => string[]];
+type DatePattern = readonly [pattern: RegExp, formats: (match: RegExpExecArray) => string[]];
 
 const monthToken = (name = '') => (name.length > 3 && !/^sept$/i.test(name) ? 'MMMM' : 'MMM');
 const yearToken = (digits = '') => 'y'.repeat(digits.length);
@@ -18,7 +19,7 @@ const tokensFor = (...numbers: (string | undefined)[]) =>
   numbers.some((digits) => digits?.length === 1) ? ['d', 'M'] : ['dd', 'MM'];
 
 /** Where two overlap, the earlier wins. */
-const SPELLINGS: readonly Spelling[] = [
+const SPELLINGS: readonly DatePattern[] = [
   [
     /\d{4}([-/._])(\d\d?)\1(\d\d?)/,
     ([, mark, month, day]) => [['yyyy', ...tokensFor(month, day).reverse()].join(mark)],
@@ -61,13 +62,11 @@ function clockFormat([, mark, hour, seconds, fraction, half, zone = '']: RegExpE
   return `${mark === 'T' ? "'T'" : mark}${hours}:mm${seconds ? ':ss' : ''}${finer}${half?.replace(/\w+/, 'a') ?? ''}${offset}`;
 }
 
-const parsers = new Map<string, TimeParser>();
+const parserOf = memoize(createTimeParser);
 
 /** Null for a time so far off that the text is more likely some other number. */
 export function readSpelled(text: string, format: string): WrittenTime | null {
-  const parse = parsers.get(format) ?? createTimeParser(format);
-  parsers.set(format, parse);
-  const time = parse(
+  const time = parserOf(format)(
     format.includes('SSS0') ? text.replace(/(?<=\.\d{3})\d+/, (rest) => rest.replace(/./g, '0')) : text,
   );
   if (!time || time.wall < (format.startsWith('unix') ? EARLIEST_EPOCH : EARLIEST) || time.wall >= LATEST) return null;
@@ -92,8 +91,6 @@ export function spelledIn(text: string): Spelled[] {
   }
   return found.sort((a, b) => a.start - b.start);
 }
-
-export type DayOrder = 'day' | 'month';
 
 /** Which comes first, in a format that has both as numbers before the year. */
 export const orderOf = (format: string): DayOrder | undefined =>

@@ -42,10 +42,10 @@ function describe({ kind, first, records, window, paging: { pagination }, total,
   };
 }
 
-function nextCommand({ span, window }: Findings, now: number): string {
-  if (!span || !window) return 'backfill';
+function nextCommand(command: string, { span, window }: Findings, now: number): string {
+  if (!span || !window) return command;
   const last = span.end > now ? '' : ` --to ${dayOf(span.end - 1, window.zone)}`;
-  return `backfill --from ${dayOf(span.start, window.zone)}${last}`;
+  return `${command} --from ${dayOf(span.start, window.zone)}${last}`;
 }
 
 function refusal({ kind, message, details }: Failure, host: string): Error {
@@ -94,7 +94,7 @@ export async function draftFrom(pasted: Pasted, given: Surroundings): Promise<Dr
       variables,
       requests: asker.requests() + check.requests,
       problem: check.problem && redact(check.problem),
-      next: nextCommand(findings, now).replace('backfill', check.problem ? 'backfill preview' : 'backfill'),
+      next: nextCommand(check.problem ? 'backfill preview' : 'backfill', findings, now),
     };
   } catch (error) {
     const thrown = error instanceof Failure ? refusal(error, pasted.url.host) : error;

@@ -1,7 +1,6 @@
 import { snakeCase } from './names.js';
 import { hasNextIn } from './paging-signs.js';
-import type { Sample } from './sampler.js';
-import type { Paging } from './try-paging.js';
+import type { Paging, Sample } from './sampler.js';
 
 const SAYS_CUT =
   /truncat|capped|clipped|overflow|too_many|(?:^|_)cut(?:_|$)|(?:exceeded|reached|hit).*limit|limit.*(?:exceeded|reached|hit)/;

@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../core/duration.js';
 import type { WrittenTime } from '../../core/time-text.js';
 import { readSpelled, type Spelled, spelledIn } from './date-spellings.js';
 import { snakeCase } from './names.js';
-import { newPart, type Part, type Request, type Slot, wholeOf } from './request.js';
+import { newPart, type ParsedRequest, type RequestPart, type Slot, wholeOf } from './request.js';
 
 /** One way to read the dates of a request. */
 export interface DateGuess {
@@ -18,8 +18,8 @@ export interface DateGuess {
   readonly to: WrittenTime;
 }
 
-interface Found extends Spelled {
-  readonly part: Part;
+interface FoundDate extends Spelled {
+  readonly part: RequestPart;
   readonly role: 'from' | 'to' | undefined;
 }
 
@@ -31,7 +31,7 @@ const PARTNERS = new Map(
 const NO_FILTER = /version|cursor|token|offset|limit|size|^(?:rows|per_page|count|v)$|(?:^|_)id$/;
 
 /** By the last telling word before the date, in the parameter's name or in a filter string. */
-function roleOf(part: Part, start: number): Found['role'] {
+function roleOf(part: RequestPart, start: number): FoundDate['role'] {
   const name = part.where === 'path' ? '' : (part.keys?.join(' ') ?? part.name);
   const context = `${name} ${part.text.slice(0, start)}`.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
   const last = (word: RegExp) => [...context.matchAll(word)].at(-1)?.index ?? -1;
@@ -39,7 +39,7 @@ function roleOf(part: Part, start: number): Found['role'] {
   return last(FROM_WORD) === last(TO_WORD) ? undefined : last(FROM_WORD) > last(TO_WORD) ? 'from' : 'to';
 }
 
-function datesIn(parts: readonly Part[]): Found[] {
+function datesIn(parts: readonly RequestPart[]): FoundDate[] {
   return parts
     .filter(({ name }) => !NO_FILTER.test(snakeCase(name)))
     .flatMap((part) => spelledIn(part.text).map((spelled) => ({ ...spelled, part, role: roleOf(part, spelled.start) })))
@@ -56,9 +56,9 @@ function precisionOf(format: string): Pick<DateGuess, 'unit' | 'tick'> {
   return { unit: format.includes('d') ? 'day' : format.includes('M') ? 'month' : 'year', tick: null };
 }
 
-const slotOf = ({ part, start, end }: Found, fill: string): Slot => ({ part, start, end, fill });
+const slotOf = ({ part, start, end }: FoundDate, fill: string): Slot => ({ part, start, end, fill });
 
-function rangesOf(first: Found, second: Found): DateGuess[] {
+function rangesOf(first: FoundDate, second: FoundDate): DateGuess[] {
   const swapped = first.role === 'to' && second.role !== 'to';
   const [a, b] = swapped || (second.role === 'from' && first.role !== 'from') ? [second, first] : [first, second];
   // 1/3/2020 shows that the source does not pad, which 15/10/2020 cannot.
@@ -70,7 +70,7 @@ function rangesOf(first: Found, second: Found): DateGuess[] {
 }
 
 /** The folders of `/2020/03/prices-2020-03-02.csv` follow the file's date. */
-function echoesOf(date: Found, format: string, { wall }: WrittenTime, all: readonly Found[]): Slot[] {
+function repeatsOf(date: FoundDate, format: string, { wall }: WrittenTime, all: readonly FoundDate[]): Slot[] {
   const repeats = all.filter((other) => other !== date && other.text === date.text);
   const day = DateTime.fromMillis(wall, { zone: 'UTC', locale: 'en-US' });
   const taken = [date, ...repeats].filter(({ part }) => part === date.part);
@@ -85,7 +85,7 @@ function echoesOf(date: Found, format: string, { wall }: WrittenTime, all: reado
   return [...repeats.map((other) => slotOf(other, '{from}')), ...echoes];
 }
 
-function singlesOf(date: Found, all: readonly Found[], request: Request, now: number): DateGuess[] {
+function singlesOf(date: FoundDate, all: readonly FoundDate[], request: ParsedRequest, now: number): DateGuess[] {
   const { part, role } = date;
   const word = [...PARTNERS.keys()].find((each) => part.name.toLowerCase().includes(each));
   return date.formats.flatMap((format): DateGuess[] => {
@@ -93,7 +93,7 @@ function singlesOf(date: Found, all: readonly Found[], request: Request, now: nu
     if (!from || role === 'to') return [];
     const shared = { format, ...precisionOf(format), from };
     if (role !== 'from' || part.where === 'path') {
-      const slots = [slotOf(date, '{from}'), ...echoesOf(date, format, from, all)];
+      const slots = [slotOf(date, '{from}'), ...repeatsOf(date, format, from, all)];
       return [{ ...shared, kind: 'single', slots, tick: null, to: from }];
     }
     if (!word || date.text !== part.text) return [];
@@ -108,7 +108,7 @@ function singlesOf(date: Found, all: readonly Found[], request: Request, now: nu
 }
 
 /** `year=2020&month=3`. */
-function piecewise(parts: readonly Part[]): DateGuess[] {
+function piecewise(parts: readonly RequestPart[]): DateGuess[] {
   const [year, month, day] = ['year', 'month', 'day'].map((name) =>
     parts.find((part) => part.name.toLowerCase() === name && /^\d{1,4}$/.test(part.text)),
   );
@@ -124,11 +124,11 @@ function piecewise(parts: readonly Part[]): DateGuess[] {
 }
 
 /** The readings of the dates in `parts`, the likeliest first. The answers decide among them. */
-export function guessDates(request: Request, parts: readonly Part[], now: number): DateGuess[] {
+export function guessDates(request: ParsedRequest, parts: readonly RequestPart[], now: number): DateGuess[] {
   const found = datesIn(parts).slice(0, 12);
   const pairs = found.flatMap((first, index) => found.slice(index + 1).map((second) => [first, second] as const));
-  const isNamed = ([a, b]: readonly [Found, Found]) => Boolean(a.role && b.role && a.role !== b.role);
-  const isEcho = ([a, b]: readonly [Found, Found]) => a.text === b.text && a.part.where === 'path';
+  const isNamed = ([a, b]: readonly [FoundDate, FoundDate]) => Boolean(a.role && b.role && a.role !== b.role);
+  const isEcho = ([a, b]: readonly [FoundDate, FoundDate]) => a.text === b.text && a.part.where === 'path';
   const ranges = [...pairs.filter(isNamed), ...pairs.filter((pair) => !isNamed(pair) && !isEcho(pair))].flatMap(
     ([a, b]) => rangesOf(a, b),
   );
@@ -140,7 +140,7 @@ export function guessDates(request: Request, parts: readonly Part[], now: number
 }
 
 /** The parameters outside `slots` that hold a whole date. */
-export const fixedDates = (parts: readonly Part[], slots: readonly Slot[]): string[] =>
+export const fixedDates = (parts: readonly RequestPart[], slots: readonly Slot[]): string[] =>
   datesIn(parts)
     .filter(({ formats: [format = ''], role }) => /d|iso/.test(format) || (role && format.startsWith('unix')))
     .filter(({ part, start }) => !slots.some((slot) => slot.part === part && slot.start <= start && start < slot.end))

@@ -1,5 +1,5 @@
 import type { Cheerio, CheerioAPI } from 'cheerio';
-import { greatest } from 'd3-array';
+import { greatest, sum } from 'd3-array';
 import type { Element } from 'domhandler';
 import type { Path } from '../../config/schema.js';
 import { loadCheerio } from '../../records/html-entry.js';
@@ -133,10 +133,7 @@ export function guessHtmlList(html: string): HtmlList | null {
     .slice(0, LOOKED_AT)
     .map((group) => {
       const { paths, common } = fieldsOf($, group.members);
-      const text = group.members.reduce(
-        (sum, member) => sum + Math.min(canonicalText($(member).text()).length, 200),
-        0,
-      );
+      const text = sum(group.members, (member) => Math.min(canonicalText($(member).text()).length, 200));
       // A menu has only a link and its text.
       const score = text * (common > 2 ? Math.min(common, 8) : common / 4);
       return { ...group, paths, common, score: score * (group.selector.includes('.') ? 1.3 : 1) };

@@ -1,4 +1,4 @@
-import { least, sort } from 'd3-array';
+import { least, sort, sum } from 'd3-array';
 import type { Entry } from '../../records/entry.js';
 import { textAt } from './columns.js';
 import { type Guess, sure, unsure } from './findings.js';
@@ -45,7 +45,7 @@ export function guessKey(
   const count = (entries: readonly Entry[], key: readonly TypedColumn[]) =>
     new Set(entries.map((entry) => spell(entry, key))).size;
   const clashes = (key: readonly TypedColumn[]) =>
-    distinct.reduce((sum, entries) => sum + entries.length - count(entries, key), 0) +
+    sum(distinct, (entries) => entries.length - count(entries, key)) +
     (time ? count(all, [...key, time]) - count(all, key) : 0);
 
   const isFilled = ({ path }: TypedColumn) => all.every((entry) => !NULL_WORD.test(textAt(entry, path) || '-'));

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { ITSELF } from '../../records/path.js';
 import { isFields, type Value } from '../../records/value.js';
 import { isChildName } from '../../records/xml-entry.js';
@@ -5,7 +6,7 @@ import type { Document } from '../../source/decode/document.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { snakeCase } from './names.js';
 
-interface Candidate {
+interface ListCandidate {
   readonly path: string;
   readonly size: number;
   readonly score: number;
@@ -22,10 +23,10 @@ export const treeOf = (document: Document): Value | undefined =>
 
 function countLeaves(value: Value | undefined): number {
   if (!Array.isArray(value) && !isFields(value)) return 1;
-  return Object.values(value).reduce<number>((sum, item) => sum + countLeaves(item), 0);
+  return sum(Object.values(value), countLeaves);
 }
 
-function candidatesIn(value: Value, keys: readonly string[], isXml: boolean): Candidate[] {
+function candidatesIn(value: Value, keys: readonly string[], isXml: boolean): ListCandidate[] {
   const name = snakeCase(keys.at(-1) ?? 'data');
   if (keys.length > DEEPEST || BESIDE_THE_RECORDS.test(name)) return [];
   // XML spells a list of one like a single element.

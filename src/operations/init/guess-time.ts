@@ -1,10 +1,10 @@
-import { sort } from 'd3-array';
+import { pairs, sort } from 'd3-array';
 import { IANAZone } from 'luxon';
 import { DAY, MINUTE } from '../../core/duration.js';
-import { createGrid } from '../../core/grid.js';
+import { unitAround } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
 import type { WrittenTime } from '../../core/time-text.js';
-import { instantOfWall } from '../../core/wall-time.js';
+import { instantOf } from '../../core/time-text.js';
 import type { Entry } from '../../records/entry.js';
 import { orderOf } from './date-spellings.js';
 import type { DateGuess } from './guess-dates.js';
@@ -23,9 +23,6 @@ export const ZONES = `UTC America/New_York Europe/Berlin Asia/Kolkata America/Lo
 const MOSTLY = 0.9;
 const CHANGES = /updated|modified|changed|edited|expir|until|deadline/;
 
-export const instantOf = ({ wall, offset }: WrittenTime, zone: string): number =>
-  offset === null ? instantOfWall(wall, zone) : wall - offset;
-
 export const timesOf = (field: TimeField, entries: readonly Entry[]): WrittenTime[] =>
   entries.flatMap((entry) => field.read(entry) ?? []);
 
@@ -39,9 +36,8 @@ export function zoneOf(times: readonly WrittenTime[]): string {
 
 /** All that the pasted request may mean, with its last day included. */
 export function spanOf({ from, to, unit, tick }: DateGuess, zone: string): Span {
-  const grid = createGrid(unit, zone);
   const last = instantOf(to, zone);
-  return { start: instantOf(from, zone), end: tick ? last + tick : grid.startOf(grid.indexOf(last) + 1) };
+  return { start: instantOf(from, zone), end: tick ? last + tick : unitAround(unit, last, zone).end };
 }
 
 /** The share of the records whose time is in the span. A date is in it if any of its day is. */
@@ -74,7 +70,7 @@ export function fieldsInWindow(dates: DateGuess, fields: readonly TimeField[], e
 export function newestFirstBy(fields: readonly TimeField[], entries: readonly Entry[]): TimeField | undefined {
   return fields.find((field) => {
     const times = timesOf(field, entries).map((time) => instantOf(time, 'UTC'));
-    const steps = times.slice(1).map((time, index) => Math.sign(time - (times[index] ?? time)));
+    const steps = pairs(times, (earlier, later) => Math.sign(later - earlier));
     const [down = 0, up = 0] = [-1, 1].map((sign) => steps.filter((step) => step === sign).length);
     return !field.isBareNumber && times.length >= entries.length * MOSTLY && down > 1 && up <= down * (1 - MOSTLY);
   });

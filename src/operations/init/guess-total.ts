@@ -4,8 +4,7 @@ import { countIn, finderOf } from '../../source/answer.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { htmlTotals } from './guess-html.js';
 import { snakeCase } from './names.js';
-import type { Sample, Sampler } from './sampler.js';
-import type { Paging } from './try-paging.js';
+import type { Paging, Sample, Sampler } from './sampler.js';
 
 export interface TotalKeys {
   readonly total?: Path;
@@ -21,7 +20,7 @@ const MOST_LAST_PAGES = 2;
 const countAt = ({ answer, document }: Sample, path: Path) => countIn(finderOf(answer, document)(path));
 const nameOf = (path: Path) => (typeof path === 'string' ? snakeCase(path.split('.').slice(-2).join('_')) : 'total');
 
-interface Candidate {
+interface TotalCandidate {
   readonly path: Path;
   readonly count: number;
   /** Its name says that it is a total. */
@@ -31,7 +30,7 @@ interface Candidate {
 }
 
 /** The numbers outside the records that may be how many match, the likeliest first. */
-export function totalsIn(sample: Sample): Candidate[] {
+export function totalsIn(sample: Sample): TotalCandidate[] {
   const { envelope, answer, document, entries } = sample;
   const headers = Object.keys(answer.headers).filter((name) => !/^(?:content-|age$|retry-after$)/.test(name));
   const paths: Path[] = [
@@ -40,7 +39,7 @@ export function totalsIn(sample: Sample): Candidate[] {
     { path: 'header:content-range', pattern: '^(?!bytes).*/(\\d+)' },
     ...(document.format === 'html' ? htmlTotals(document.text) : []),
   ];
-  const rank = (candidate: Candidate) => Number(candidate.isNamedTotal) + Number(candidate.isNamedCount);
+  const rank = (candidate: TotalCandidate) => Number(candidate.isNamedTotal) + Number(candidate.isNamedCount);
   return paths
     .map((path) => {
       const name = nameOf(path);
@@ -76,7 +75,7 @@ async function endsAt(count: number, { paging, sample }: TotalTrial): Promise<bo
   return (await at(before))?.entries.length === rest && (rest < size || !(await at(before + 1)));
 }
 
-async function chooseTotal(trial: TotalTrial): Promise<Candidate | undefined> {
+async function chooseTotal(trial: TotalTrial): Promise<TotalCandidate | undefined> {
   const { paging, narrower, sent } = trial;
   const [first, second] = paging.pages;
   const seen = new Set([...first.ids, ...(second?.ids ?? [])]).size;

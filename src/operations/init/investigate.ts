@@ -1,3 +1,4 @@
+import type { SourceKind } from '../../config/kinds.js';
 import { TODO } from '../../config/todo.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
@@ -5,7 +6,7 @@ import { createGrid, toTime, toUnits } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
 import { excerpt } from '../../records/text.js';
 import { troubleOn } from '../../source/decode/error-page.js';
-import type { Asker, Look } from './asker.js';
+import type { Asker, TrialAnswer } from './asker.js';
 import { type Column, columnsIn, textAt } from './columns.js';
 import { A_RUN_STOPS, type Doubt, type Guess, sure, unsure } from './findings.js';
 import { guessCut } from './guess-cut.js';
@@ -18,25 +19,26 @@ import { guessTotal, type TotalKeys } from './guess-total.js';
 import { guessTypes, type TypedColumn } from './guess-types.js';
 import { changedOnRepeat, guessVolatile, identifyingColumns } from './guess-volatile.js';
 import { hasMore } from './paging-signs.js';
-import type { Request } from './request.js';
+import type { ParsedRequest } from './request.js';
+import type { Paging, PagingTrial } from './sampler.js';
 import { createSampler, type Sample, type Sampler, sampleOf } from './sampler.js';
-import type { Hidden } from './secrets.js';
+import type { HiddenSecrets } from './secrets.js';
 import { timeFieldsIn } from './time-fields.js';
 import { type EmptyKeys, tryEmpty } from './try-empty.js';
-import { type Paging, type PagingTrial, tryPaging } from './try-paging.js';
-import { datesFor, tryWindow, type Window } from './try-window.js';
+import { tryPaging } from './try-paging.js';
+import { datesFor, tryWindow, type WindowGuess } from './try-window.js';
 
 /** All that the answers showed about a source. */
 export interface Findings {
-  readonly kind: 'archive' | 'feed' | 'catalogue';
-  readonly first: Look;
+  readonly kind: SourceKind;
+  readonly first: TrialAnswer;
   /** A TODO, where the answers are not UTF-8 and name no other charset. */
   readonly encoding: string | undefined;
   readonly records: string | undefined;
   readonly columns: readonly TypedColumn[];
   readonly key: readonly TypedColumn[];
   readonly time: TypedColumn | undefined;
-  readonly window: Window | undefined;
+  readonly window: WindowGuess | undefined;
   /** The pasted window, on the grid of days. */
   readonly span: Span | null;
   readonly paging: Paging;
@@ -46,7 +48,7 @@ export interface Findings {
   readonly doubts: readonly Doubt[];
 }
 
-interface List {
+interface RecordList {
   readonly records: string | undefined;
   /** Of HTML, where they come with the element. */
   readonly columns?: readonly Column[];
@@ -57,7 +59,7 @@ const WIDE = 89 * DAY;
 /** A larger answer is not asked for twice. */
 const MOST_BYTES_REPEATED = 1 << 20;
 
-function listIn({ document }: Look, redact: (text: string) => string): Guess<List> {
+function listIn({ document }: TrialAnswer, redact: (text: string) => string): Guess<RecordList> {
   const quote = (text: string) => excerpt(redact(text));
   if (document.format !== 'html') {
     const list = guessList(document);
@@ -84,7 +86,7 @@ function listIn({ document }: Look, redact: (text: string) => string): Guess<Lis
 }
 
 /** A short window fits on one page, and so shows nothing of paging. */
-async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: Window, now: number) {
+async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: WindowGuess, now: number) {
   const { slots, pagination, pages } = paging.value;
 
   if (pages[1] || found.dates.kind === 'single') return null;
@@ -102,7 +104,12 @@ async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: W
   return wide && { ...(await tryPaging(trial, wide, dates)), dates };
 }
 
-function requestDoubts(request: Request, parts: Request['parts'], paging: Paging, found: Window | undefined): Doubt[] {
+function requestDoubts(
+  request: ParsedRequest,
+  parts: ParsedRequest['parts'],
+  paging: Paging,
+  found: WindowGuess | undefined,
+): Doubt[] {
   const slots = [...paging.slots, ...(found?.dates.slots ?? [])];
   const fixed = [...new Set(fixedDates(parts, slots))].join(', ');
   const why = found ? 'It limits every window' : 'No field of the records follows it, so the source is no archive';
@@ -120,7 +127,12 @@ function requestDoubts(request: Request, parts: Request['parts'], paging: Paging
 }
 
 /** Asks the source a few questions, each of which settles one guess. */
-export async function investigate(asker: Asker, request: Request, hidden: Hidden, now: number): Promise<Findings> {
+export async function investigate(
+  asker: Asker,
+  request: ParsedRequest,
+  hidden: HiddenSecrets,
+  now: number,
+): Promise<Findings> {
   const first = await asker.look({});
   const list = listIn(first, hidden.redact);
   const { records } = list.value;

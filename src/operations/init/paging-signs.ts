@@ -3,7 +3,7 @@ import { spelledIn } from './date-spellings.js';
 import { htmlLinks } from './guess-html.js';
 import { totalsIn } from './guess-total.js';
 import { snakeCase } from './names.js';
-import { newPart, type Part, type Request, type Slot, wholeOf } from './request.js';
+import { newPart, type ParsedRequest, type RequestPart, type Slot, wholeOf } from './request.js';
 import type { Sample } from './sampler.js';
 
 const PAGE = /(?:^|_)(?:p|pg|page|seite|pagina|page_?(?:no|nr|num|number|index|idx)|current_?page)$/;
@@ -23,13 +23,13 @@ const OFFSET_FOR = new Map(
 );
 
 const lastName = (path: string) => path.split('.').at(-1) ?? path;
-const isSize = ({ name }: Part) => SIZE.test(snakeCase(name));
+const isSize = ({ name }: RequestPart) => SIZE.test(snakeCase(name));
 
 export const isOffset = (name: string): boolean => OFFSET.test(snakeCase(name));
 const isCounter = (name: string) => !SIZE.test(snakeCase(name)) && (PAGE.test(snakeCase(name)) || isOffset(name));
 
 /** The page numbers and offsets that the request shows. */
-export function countersIn(parts: readonly Part[]): Slot[] {
+export function countersIn(parts: readonly RequestPart[]): Slot[] {
   const marked = parts.flatMap((part) =>
     part.marked?.as === 'n' ? [{ part, start: part.marked.at, end: part.marked.at + 1, fill: '{n}' }] : [],
   );
@@ -47,11 +47,11 @@ export function countersIn(parts: readonly Part[]): Slot[] {
 }
 
 /** The other numbers of the request that may count pages or rows, the likeliest first. */
-export function unnamedCountersIn(parts: readonly Part[], { entries }: Sample): Slot[] {
+export function unnamedCountersIn(parts: readonly RequestPart[], { entries }: Sample): Slot[] {
   const numbers = parts.filter(
     (part) => /^(?:0|[1-9]\d{0,5})$/.test(part.text) && !isSize(part) && !isCounter(part.name),
   );
-  const isPageSize = ({ text }: Part) => Number(Number(text) === entries.length);
+  const isPageSize = ({ text }: RequestPart) => Number(Number(text) === entries.length);
   const inParameters = numbers
     .filter(({ name }) => !FILTER.test(snakeCase(name)))
     .sort((a, b) => isPageSize(a) - isPageSize(b))
@@ -64,7 +64,7 @@ export function unnamedCountersIn(parts: readonly Part[], { entries }: Sample): 
 }
 
 /** The counters to try where the request shows none: what the answer echoes, then the usual ones. */
-export function unshownCounters(request: Request, { envelope }: Sample): Slot[] {
+export function unshownCounters(request: ParsedRequest, { envelope }: Sample): Slot[] {
   const size = request.parts.find(isSize);
   const echoed = [...envelope].flatMap(([path, value]) => (/^[01]$/.test(String(value)) ? [lastName(path)] : []));
   const names = [
@@ -80,7 +80,7 @@ export function unshownCounters(request: Request, { envelope }: Sample): Slot[] 
     .map((name) => wholeOf(newPart(request, name, size), '{n}'));
 }
 
-export const cursorIn = (parts: readonly Part[]): Part | undefined =>
+export const cursorIn = (parts: readonly RequestPart[]): RequestPart | undefined =>
   parts.find(({ marked }) => marked?.as === 'cursor') ??
   parts.find(({ name, text }) => {
     const isDate = /after$/i.test(name) && spelledIn(text)[0]?.text === text;
@@ -127,7 +127,7 @@ export function hasNextIn({ envelope }: Sample): { path: string; value: boolean 
 }
 
 /** `yes`: the answer says that there is more. `maybe`: it is as long as pages usually are, and does not say. */
-export function hasMore(request: Request, sample: Sample): 'yes' | 'maybe' | 'no' {
+export function hasMore(request: ParsedRequest, sample: Sample): 'yes' | 'maybe' | 'no' {
   const rows = sample.entries.length;
   const total = totalsIn(sample).find(({ isNamedCount }) => isNamedCount);
   const flag = hasNextIn(sample);

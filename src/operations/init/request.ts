@@ -5,7 +5,7 @@ import { ExactNumber, isFields, type Value } from '../../records/value.js';
 import type { Pasted } from './pasted.js';
 
 /** The path of a request, one of its parameters, or one value in its JSON body. */
-export interface Part {
+export interface RequestPart {
   readonly where: 'path' | 'query' | 'form' | 'body';
   readonly name: string;
   /** Decoded, but for the path. */
@@ -21,17 +21,17 @@ export interface Part {
 
 /** A stretch of a part, and the placeholder that takes its place. A part that the request lacks is added. */
 export interface Slot {
-  readonly part: Part;
+  readonly part: RequestPart;
   readonly start: number;
   readonly end: number;
   /** Null leaves the whole part out. */
   readonly fill: string | null;
 }
 
-export interface Request {
+export interface ParsedRequest {
   readonly origin: string;
   readonly method: 'GET' | 'POST';
-  readonly parts: readonly Part[];
+  readonly parts: readonly RequestPart[];
   readonly body: Value | undefined;
 }
 
@@ -45,21 +45,26 @@ export interface RequestTemplate {
 
 const BUILT_IN = /\{(from|to|n|cursor)(:[^{}"]*)?\}/g;
 
-export const wholeOf = (part: Part, fill: string | null): Slot => ({ part, start: 0, end: part.text.length, fill });
+export const wholeOf = (part: RequestPart, fill: string | null): Slot => ({
+  part,
+  start: 0,
+  end: part.text.length,
+  fill,
+});
 
-function leavesOf(value: Value, keys: readonly string[]): Part[] {
+function leavesOf(value: Value, keys: readonly string[]): RequestPart[] {
   if (Array.isArray(value) || isFields(value))
     return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...keys, key]));
   const name = keys.findLast((key) => !/^\d+$/.test(key)) ?? '';
   return [{ where: 'body', name, keys, text: String(value ?? ''), isNumber: typeof value === 'number' }];
 }
 
-const pairsOf = (where: 'query' | 'form', text: string): Part[] =>
+const pairsOf = (where: 'query' | 'form', text: string): RequestPart[] =>
   text
     .split('&')
     .flatMap((written) => [...new URLSearchParams(written)].map(([name, text]) => ({ where, name, text, written })));
 
-function readBody({ body, headers }: Pasted): { parts: Part[]; body: Value | undefined } {
+function readBody({ body, headers }: Pasted): { parts: RequestPart[]; body: Value | undefined } {
   if (body === undefined) return { parts: [], body };
   if (/^\s*[[{]/.test(body)) {
     try {
@@ -82,7 +87,7 @@ function readBody({ body, headers }: Pasted): { parts: Part[]; body: Value | und
 const PASTED_COUNTER = /(?:\{|%7B)(?:n|page|offset)(?:\}|%7D)/i;
 
 /** Puts a first value in place of a pasted placeholder, so that the request can be sent. */
-function withoutPlaceholder(part: Part): Part {
+function withoutPlaceholder(part: RequestPart): RequestPart {
   const { where, name, text } = part;
   if (where === 'body') return part;
   if (/^\{(?:from|to)\}$/.test(text))
@@ -95,17 +100,17 @@ function withoutPlaceholder(part: Part): Part {
   return text === '{cursor}' ? { where, name, text: '', marked: { as: 'cursor', at: 0 } } : part;
 }
 
-export function requestOf(pasted: Pasted): Request {
+export function requestOf(pasted: Pasted): ParsedRequest {
   const { origin, pathname, search } = pasted.url;
   const { parts, body } = readBody(pasted);
   // jQuery adds the time as `_` to get past caches.
   const query = pairsOf('query', search.slice(1)).filter(({ name, text }) => name !== '_' || !/^\d+$/.test(text));
-  const path: Part = { where: 'path', name: 'the path', text: pathname };
+  const path: RequestPart = { where: 'path', name: 'the path', text: pathname };
   return { origin, method: pasted.method, body, parts: [path, ...query, ...parts].map(withoutPlaceholder) };
 }
 
 /** A parameter that the request lacks, placed beside `sibling`, or else where its other parameters are. */
-export function newPart({ body, parts }: Request, name: string, sibling?: Part): Part {
+export function newPart({ body, parts }: ParsedRequest, name: string, sibling?: RequestPart): RequestPart {
   const usual = isFields(body) ? 'body' : parts.some(({ where }) => where === 'form') ? 'form' : 'query';
   const where = sibling && sibling.where !== 'path' ? sibling.where : usual;
   return { where, name, text: '', keys: [...(sibling?.keys?.slice(0, -1) ?? []), name] };
@@ -114,7 +119,7 @@ export function newPart({ body, parts }: Request, name: string, sibling?: Part):
 const withoutBraces = (text: string) => text.replace(/[{}]/g, encodeURIComponent);
 const inQuery = (text: string) => encodeURIComponent(text).replace(/%(?:3A|2C|2F|5B|5D|24(?!$))/g, decodeURIComponent);
 
-function inBody(text: string, { name }: Part): string {
+function inBody(text: string, { name }: RequestPart): string {
   // To GraphQL, white space inside braces means nothing.
   const spaced = name === 'query' && /^\s*(?:query\b|\{)/.test(text) ? text.replace(BUILT_IN, '{ $1$2 }') : text;
   const [taken] = spaced.match(BUILT_IN) ?? [];
@@ -124,7 +129,7 @@ function inBody(text: string, { name }: Part): string {
   );
 }
 
-function filled(part: Part, slots: readonly Slot[]): string {
+function filled(part: RequestPart, slots: readonly Slot[]): string {
   const literal = { path: withoutBraces, query: inQuery, form: inBody, body: inBody }[part.where];
   let text = '';
   let at = 0;
@@ -135,7 +140,7 @@ function filled(part: Part, slots: readonly Slot[]): string {
   return text + literal(part.text.slice(at), part);
 }
 
-function bodyWith(value: Value, keys: readonly string[], changes: ReadonlyMap<Part, string | null>): Value {
+function bodyWith(value: Value, keys: readonly string[], changes: ReadonlyMap<RequestPart, string | null>): Value {
   if (!Array.isArray(value) && !isFields(value)) return value instanceof ExactNumber ? value.text : value;
   const here = [...changes].filter(([part]) => JSON.stringify(part.keys?.slice(0, -1)) === JSON.stringify(keys));
   const entries = new Map(Object.entries(value).map(([key, item]) => [key, bodyWith(item, [...keys, key], changes)]));
@@ -147,10 +152,10 @@ function bodyWith(value: Value, keys: readonly string[], changes: ReadonlyMap<Pa
 }
 
 /** The request as a config spells it. Whatever is in no slot is sent as it was pasted. */
-export function templateOf(request: Request, slots: readonly Slot[]): RequestTemplate {
+export function templateOf(request: ParsedRequest, slots: readonly Slot[]): RequestTemplate {
   const all = [...new Set([...request.parts, ...slots.map(({ part }) => part)])];
-  const isLeftOut = (part: Part) => slots.some((slot) => slot.part === part && slot.fill === null);
-  const kept = (where: Part['where']) => all.filter((part) => part.where === where && !isLeftOut(part));
+  const isLeftOut = (part: RequestPart) => slots.some((slot) => slot.part === part && slot.fill === null);
+  const kept = (where: RequestPart['where']) => all.filter((part) => part.where === where && !isLeftOut(part));
   const query = kept('query').map((part) =>
     part.written !== undefined && !slots.some((slot) => slot.part === part)
       ? withoutBraces(part.written)

@@ -2,12 +2,14 @@ import { Failure } from '../../core/failure.js';
 import type { Entry } from '../../records/entry.js';
 import type { Value } from '../../records/value.js';
 import { stringifyJson } from '../../records/write-json.js';
-import type { Asker, Look, TrialRequest } from './asker.js';
+import type { Asker, TrialAnswer, TrialRequest } from './asker.js';
 import { type Column, textAt } from './columns.js';
+import type { PaginationKeys } from './findings.js';
 import { envelopeOf } from './guess-list.js';
+import type { ParsedRequest, RequestPart, Slot } from './request.js';
 
 /** An answer, read as a list of records. */
-export interface Sample extends Look {
+export interface Sample extends TrialAnswer {
   readonly entries: readonly Entry[];
   /** Equal for the same record in two answers. */
   readonly ids: readonly string[];
@@ -18,7 +20,7 @@ export interface Sample extends Look {
 export type Sampler = (question: TrialRequest) => Promise<Sample | null>;
 
 /** `steady` are the columns that do not change with the request. */
-export function sampleOf(look: Look, records: string | undefined, steady: readonly Column[]): Sample {
+export function sampleOf(look: TrialAnswer, records: string | undefined, steady: readonly Column[]): Sample {
   const entries = look.document.records(records) ?? [];
   const idOf = (entry: Entry) =>
     stringifyJson(steady.length > 0 ? steady.map(({ path }) => textAt(entry, path)) : entry.raw());
@@ -26,7 +28,7 @@ export function sampleOf(look: Look, records: string | undefined, steady: readon
 }
 
 export const createSampler =
-  (asker: Asker, first: Look, records: string | undefined, steady: readonly Column[]): Sampler =>
+  (asker: Asker, first: TrialAnswer, records: string | undefined, steady: readonly Column[]): Sampler =>
   async (question) => {
     const look = await asker.attempt(question);
     // JSON Lines of one line looks like JSON.
@@ -48,3 +50,21 @@ export const isNextPage = (first: Sample, second: Sample | null): second is Samp
 
 export const isSame = (a: Sample, b: Sample | null): boolean =>
   b !== null && a.ids[0] === b.ids[0] && sharedPart(a, b) > 0.9;
+
+export interface Paging {
+  readonly slots: readonly Slot[];
+  readonly pagination: PaginationKeys | undefined;
+  /** The first page, and the second where one was seen, which proves the pattern. */
+  readonly pages: readonly [Sample, Sample?];
+  /** The number has a name that says nothing of paging. */
+  readonly isByBehaviour?: boolean;
+}
+
+export interface PagingTrial {
+  readonly request: ParsedRequest;
+  /** Those that hold no secret. */
+  readonly parts: readonly RequestPart[];
+  readonly records: string | undefined;
+  readonly columns: readonly Column[];
+  readonly sample: Sampler;
+}

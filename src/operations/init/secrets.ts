@@ -1,10 +1,11 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { shownAsVariables } from '../../config/dataset-secrets.js';
 import { escapeVariables } from '../../config/environment.js';
 import { isOrdinaryName, isSecret, isSecretHeader, JWT, looksRandom } from '../../config/secret-names.js';
-import { createRedactor } from '../../config/secrets.js';
+import { createRedactor, SECRET } from '../../config/secrets.js';
 import { freeName, siteName, snakeCase } from './names.js';
 import type { Pasted } from './pasted.js';
-import { type Part, type Request, type Slot, wholeOf } from './request.js';
+import { type ParsedRequest, type RequestPart, type Slot, wholeOf } from './request.js';
 
 export interface Variable {
   readonly name: string;
@@ -13,7 +14,7 @@ export interface Variable {
 }
 
 /** A request's credentials, moved to variables. */
-export interface Hidden {
+export interface HiddenSecrets {
   readonly slots: readonly Slot[];
   readonly http: { readonly headers?: Record<string, string>; readonly auth?: Record<string, string> };
   readonly variables: readonly Variable[];
@@ -30,10 +31,11 @@ const IMPLIED_TYPE = /^application\/(?:json|x-www-form-urlencoded)\b/i;
 const SHORTEST_TOKEN = 8;
 
 /** The text of a parameter as it was pasted, which is how a variable in a URL must hold it. */
-const asPasted = ({ where, written = '', text }: Part) => (where === 'query' ? written.replace(/^[^=]*=/, '') : text);
+const asPasted = ({ where, written = '', text }: RequestPart) =>
+  where === 'query' ? written.replace(/^[^=]*=/, '') : text;
 
 /** Cookies, logins, tokens and keys, wherever the request has them. */
-export function hideSecrets(pasted: Pasted, request: Request): Hidden {
+export function hideSecrets(pasted: Pasted, request: ParsedRequest): HiddenSecrets {
   const variables: Variable[] = [];
   const values: Record<string, string> = {};
   const hide = (what: string, value: string, holds: string) => {
@@ -103,12 +105,12 @@ export function hideSecrets(pasted: Pasted, request: Request): Hidden {
     if (tokens.some((token) => value.includes(token))) headers.set(name, hide(name, value, `the ${name} header`));
   }
 
-  const shown = Object.entries(values).map(([name, value]) => [value, `\${${name}}`] as const);
+  const shown = shownAsVariables(Object.entries(values));
   return {
     slots,
     http: { ...(headers.size > 0 && { headers: Object.fromEntries(headers) }), ...(auth && { auth }) },
     variables,
     values,
-    redact: createRedactor([...shown, ...crumbs.map((value) => [value, '[secret]'] as const)]),
+    redact: createRedactor([...shown, ...crumbs.map((value) => [value, SECRET] as const)]),
   };
 }

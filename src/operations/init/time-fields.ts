@@ -1,7 +1,8 @@
+import type { DayOrder } from '../../core/time-text.js';
 import { readWrittenTime, type WrittenTime } from '../../core/time-text.js';
 import type { Entry } from '../../records/entry.js';
 import { type Column, textAt } from './columns.js';
-import { type DayOrder, orderOf, readSpelled, spelledIn } from './date-spellings.js';
+import { orderOf, readSpelled, spelledIn } from './date-spellings.js';
 import { snakeCase } from './names.js';
 
 /** One way to read a column as times. A column has two where day and month could be either way round. */

@@ -1,9 +1,9 @@
 import { Failure } from '../../core/failure.js';
-import { createGrid } from '../../core/grid.js';
+import { unitAround } from '../../core/grid.js';
 import type { Asker, TrialRequest } from './asker.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { envelopeOf } from './guess-list.js';
-import { datesFor, type Window } from './try-window.js';
+import { datesFor, type WindowGuess } from './try-window.js';
 
 export type EmptyKeys = { readonly status: number } | { readonly path: string; readonly equals: string } | undefined;
 
@@ -15,11 +15,10 @@ const SAYS_NONE = /^(?:no|zero|0)[ _]?(?:matching )?(?:records?|results?|data|ma
 export async function tryEmpty(
   asker: Asker,
   firstPage: TrialRequest,
-  { dates, window, zone }: Window,
+  { dates, window, zone }: WindowGuess,
   records: string | undefined,
 ): Promise<Guess<EmptyKeys>> {
-  const grid = createGrid(dates.unit, zone);
-  const span = { start: grid.startOf(grid.indexOf(LONG_AGO)), end: grid.startOf(grid.indexOf(LONG_AGO) + 1) };
+  const span = unitAround(dates.unit, LONG_AGO, zone);
   const look = await asker
     .look({ ...firstPage, dates: datesFor(dates, span, zone, window) })
     .catch((error: unknown) => {

@@ -1,7 +1,6 @@
 import LinkHeader from 'http-link-header';
 import { finderOf } from '../../source/answer.js';
 import type { TrialRequest } from './asker.js';
-import type { Column } from './columns.js';
 import { type Guess, type PaginationKeys, sure, unsure } from './findings.js';
 import {
   countersIn,
@@ -13,27 +12,10 @@ import {
   unnamedCountersIn,
   unshownCounters,
 } from './paging-signs.js';
-import { newPart, type Part, type Request, type Slot, templateOf, wholeOf } from './request.js';
+import { newPart, type RequestPart, type Slot, templateOf, wholeOf } from './request.js';
+import type { Paging, PagingTrial } from './sampler.js';
 import { isNextPage, isSame, type Sample, type Sampler } from './sampler.js';
 import { tryCounter, tryUnnamedCounter } from './try-counter.js';
-
-export interface Paging {
-  readonly slots: readonly Slot[];
-  readonly pagination: PaginationKeys | undefined;
-  /** The first page, and the second where one was seen, which proves the pattern. */
-  readonly pages: readonly [Sample, Sample?];
-  /** The number has a name that says nothing of paging. */
-  readonly isByBehaviour?: boolean;
-}
-
-export interface PagingTrial {
-  readonly request: Request;
-  /** Those that hold no secret. */
-  readonly parts: readonly Part[];
-  readonly records: string | undefined;
-  readonly columns: readonly Column[];
-  readonly sample: Sampler;
-}
 
 const LARGEST_SILENT_PAGE = 200;
 const MOST_UNNAMED_COUNTERS = 3;
@@ -48,7 +30,7 @@ function linkAt({ answer, document }: Sample, path: string): URL | null {
 }
 
 /** A cursor under any name: the one pasted parameter that the next link changes. */
-function changedByLink(parts: readonly Part[], pasted: Sample): Part | undefined {
+function changedByLink(parts: readonly RequestPart[], pasted: Sample): RequestPart | undefined {
   const [path] = linksIn(pasted);
   const query = path ? linkAt(pasted, path)?.searchParams : undefined;
   const changed = parts.filter(({ where, name, text }) => where === 'query' && (query?.get(name) ?? text) !== text);
@@ -70,7 +52,7 @@ async function tryLinks({ sample }: PagingTrial, first: Sample, slots: readonly 
 async function tryCursors(
   trial: PagingTrial,
   first: Sample,
-  shown?: Part,
+  shown?: RequestPart,
   first_cursor?: string,
 ): Promise<Paging | null> {
   const { request, records, sample } = trial;
@@ -97,7 +79,7 @@ async function tryCursors(
 }
 
 /** The pasted request may be for a later page. */
-async function firstWithout({ sample }: PagingTrial, shown: Part): Promise<[Sample | null, string | undefined]> {
+async function firstWithout({ sample }: PagingTrial, shown: RequestPart): Promise<[Sample | null, string | undefined]> {
   const from = (cursor: string) =>
     sample({ slots: [wholeOf(shown, '{cursor}')], pagination: { type: 'cursor', next: 'next' }, position: { cursor } });
   if (/^(?:\*|0|-1)$/.test(shown.text)) return [await from(shown.text), shown.text];

@@ -1,15 +1,16 @@
 import { DAY } from '../../core/duration.js';
-import { createGrid } from '../../core/grid.js';
+import { createGrid, unitAround } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
+import { instantOf } from '../../core/time-text.js';
 import type { TrialRequest } from './asker.js';
 import { orderOf } from './date-spellings.js';
 import type { Doubt, Guess, WindowKeys } from './findings.js';
 import type { DateGuess } from './guess-dates.js';
-import { fieldsInWindow, instantOf, shareIn, spanOf, timesOf, ZONES, zoneOf } from './guess-time.js';
+import { fieldsInWindow, shareIn, spanOf, timesOf, ZONES, zoneOf } from './guess-time.js';
 import type { Sample, Sampler } from './sampler.js';
 import type { TimeField } from './time-fields.js';
 
-export interface Window {
+export interface WindowGuess {
   readonly dates: DateGuess;
   readonly window: WindowKeys;
   readonly time: TimeField;
@@ -22,7 +23,7 @@ export interface Window {
   readonly narrower?: Sample | undefined;
 }
 
-interface Reading {
+interface DateReading {
   readonly dates: DateGuess;
   readonly fields: readonly TimeField[];
 }
@@ -53,7 +54,7 @@ function zoneFor({ format, from }: DateGuess, field: TimeField, { entries }: Sam
 }
 
 /** Asks for days after the 12th, which only the right order of day and month can spell. */
-async function confirmsOrder(sample: Sampler, { dates, fields }: Reading): Promise<[Reading, Sample] | null> {
+async function confirmsOrder(sample: Sampler, { dates, fields }: DateReading): Promise<[DateReading, Sample] | null> {
   const month = new Date(dates.from.wall);
   const day = (number: number) => Date.UTC(month.getUTCFullYear(), month.getUTCMonth(), number);
   const spans = dates.kind === 'single' ? [13, 15, 17].map((number) => [number, number + 1]) : [[13, 29]];
@@ -69,7 +70,7 @@ async function confirmsOrder(sample: Sampler, { dates, fields }: Reading): Promi
 
 /** The smallest window that holds a known record: if it can, one in which every candidate field has a value. */
 function knownSpan(
-  { dates, fields }: Reading,
+  { dates, fields }: DateReading,
   field: TimeField,
   first: Sample,
   zone: string,
@@ -92,7 +93,7 @@ function knownSpan(
 }
 
 /** Asks for one known day or instant under each reading of the bounds, until just its records come. */
-async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise<Guess<Window> | null> {
+async function narrow(sample: Sampler, reading: DateReading, first: Sample): Promise<Guess<WindowGuess> | null> {
   const { dates, fields } = reading;
   const likeliest = fields.slice(0, 3);
   const trials = [
@@ -133,7 +134,7 @@ async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise
           others: [answer],
           narrower: known(time) < 1 ? answer : undefined,
         };
-        return { value, doubts: rivalry(time, alike, first) };
+        return { value, doubts: doubtsAboutTime(time, alike, first) };
       }
     }
   }
@@ -143,7 +144,7 @@ async function narrow(sample: Sampler, reading: Reading, first: Sample): Promise
 const isOnlyReading = (time: TimeField, alike: readonly TimeField[]) => alike.every(({ path }) => path !== time.path);
 
 /** Names the other fields that fit the window as well as `time` does. */
-function rivalry(time: TimeField, alike: readonly TimeField[], { entries }: Sample): Doubt[] {
+function doubtsAboutTime(time: TimeField, alike: readonly TimeField[], { entries }: Sample): Doubt[] {
   const spell = (field: TimeField) => String(timesOf(field, entries).map(({ wall }) => wall));
   const rivals = alike.filter((field) => field.path !== time.path && spell(field) !== spell(time));
   const text = `${rivals.map(({ name }) => name).join(', ')} fell in the window too. Choose the one that the dates filter on.`;
@@ -151,12 +152,14 @@ function rivalry(time: TimeField, alike: readonly TimeField[], { entries }: Samp
 }
 
 /** For one file a day: the files before it, over a weekend, must hold their own days. */
-async function neighbour(sample: Sampler, { dates, fields }: Reading, first: Sample): Promise<Guess<Window> | null> {
+async function neighbour(
+  sample: Sampler,
+  { dates, fields }: DateReading,
+  first: Sample,
+): Promise<Guess<WindowGuess> | null> {
   for (const back of [1, 2, 3, -1]) {
     const zone = fields[0] ? zoneFor(dates, fields[0], first) : 'UTC';
-    const grid = createGrid(dates.unit, zone);
-    const unit = grid.indexOf(instantOf(dates.from, zone)) - back;
-    const span = { start: grid.startOf(unit), end: grid.startOf(unit + 1) };
+    const span = unitAround(dates.unit, instantOf(dates.from, zone), zone, -back);
     const answer = await sample({ dates: datesFor(dates, span, zone) });
     const [time, ...alike] = answer ? fields.filter((field) => shareIn(field, answer.entries, span, zone) >= 0.9) : [];
     if (!answer || !time) continue;
@@ -164,13 +167,13 @@ async function neighbour(sample: Sampler, { dates, fields }: Reading, first: Sam
     const isOrderKnown = isOnlyReading(time, alike);
     return {
       value: { dates, window, time, isOrderKnown, zone, others: [answer] },
-      doubts: rivalry(time, alike, first),
+      doubts: doubtsAboutTime(time, alike, first),
     };
   }
   return null;
 }
 
-function unconfirmed({ dates, fields: [time] }: Reading, first: Sample): Guess<Window> | null {
+function unconfirmed({ dates, fields: [time] }: DateReading, first: Sample): Guess<WindowGuess> | null {
   if (!time || dates.kind === 'open' || dates.unit === 'year') return null;
   const zone = zoneFor(dates, time, first);
   const lastDay = { start: instantOf(dates.to, zone) + Number(time.hasTime), end: spanOf(dates, zone).end };
@@ -188,8 +191,8 @@ export async function tryWindow(
   guesses: readonly DateGuess[],
   fields: readonly TimeField[],
   first: Sample,
-): Promise<Guess<Window> | null> {
-  const readings: Reading[] = guesses
+): Promise<Guess<WindowGuess> | null> {
+  const readings: DateReading[] = guesses
     .map((dates) => ({ dates, fields: fieldsInWindow(dates, fields, first.entries) }))
     .filter((reading) => reading.fields.length > 0);
   const [likeliest] = readings;
@@ -199,7 +202,7 @@ export async function tryWindow(
     (other) => other.dates.slots[0]?.part === dates.slots[0]?.part && orderOf(other.dates.format),
   );
   const doubts: Doubt[] = [];
-  let confirmed: [Reading, Sample] | null = null;
+  let confirmed: [DateReading, Sample] | null = null;
   if (twins.length > 1) {
     for (const twin of twins.slice(0, 2)) confirmed ??= await confirmsOrder(sample, twin);
     if (!confirmed)

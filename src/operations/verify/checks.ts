@@ -13,7 +13,7 @@ import type { Line, TotalsTable } from './totals-table.js';
 import { dayOrderOf, withoutPadding, withYearFirst } from './written-day.js';
 import { countReadings, decimalMarkOf, numberReadings } from './written-number.js';
 
-export interface Check {
+export interface TotalsCheck {
   readonly line: number;
   /** Infinite at an end that is not limited. */
   readonly span: Span;
@@ -36,7 +36,7 @@ export interface CheckContext {
 export const untypedText = (text: string): string =>
   canonicalText(text).replace(/^(true|false)$/i, (word) => word.toLowerCase());
 
-export function checksOf(table: TotalsTable, { file, dataset, fields, now }: CheckContext): Check[] {
+export function checksOf(table: TotalsTable, { file, dataset, fields, now }: CheckContext): TotalsCheck[] {
   const names = fields.map(({ name }) => name);
   const columns = columnsOf(table, names, file);
   const { roles, filters } = columns;
@@ -50,7 +50,7 @@ export function checksOf(table: TotalsTable, { file, dataset, fields, now }: Che
   const dayOrder = dayOrderOf(cellsUnder(['from', 'to', 'period'], ['date', 'timestamp']));
   const mark = decimalMarkOf(cellsUnder(['expected'], ['number'])) ?? (table.separator === ',' ? '.' : null);
 
-  function checkOf({ line, cells }: Line): Check {
+  function checkOf({ line, cells }: Line): TotalsCheck {
     const place = `${file}, line ${line}`;
     const refuse = (message: string): never => {
       throw new UsageError(`${place}: ${message}`);

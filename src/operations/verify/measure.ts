@@ -1,14 +1,20 @@
+import { group } from 'd3-array';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { hull } from '../../core/span.js';
 import type { Database } from '../../store/db/database.js';
 import { takeSnapshot } from '../../store/queries/snapshot.js';
 import { storedDataset } from '../../store/queries/stored-dataset.js';
 import { groupsQuery } from '../../store/queries/totals.js';
-import { type Check, untypedText } from './checks.js';
+import { type TotalsCheck, untypedText } from './checks.js';
 import { createTally } from './tally.js';
 
 /** For checks that filter on the same fields and add up the same thing. */
-async function measureAlike(database: Database, dataset: DatasetConfig, checks: readonly Check[], signal: AbortSignal) {
+async function measureAlike(
+  database: Database,
+  dataset: DatasetConfig,
+  checks: readonly TotalsCheck[],
+  signal: AbortSignal,
+) {
   const [first] = checks;
   const span = hull(checks.map((check) => check.span));
   if (!first || !span) return [];
@@ -23,7 +29,7 @@ async function measureAlike(database: Database, dataset: DatasetConfig, checks: 
     value === null || isTyped[index] ? value : untypedText(value);
   try {
     for await (const batch of groups.batches()) {
-      for (const group of batch) tally.add({ ...group, values: group.values.map(canonical) });
+      for (const each of batch) tally.add({ ...each, values: each.values.map(canonical) });
     }
   } finally {
     await groups.close();
@@ -35,15 +41,11 @@ async function measureAlike(database: Database, dataset: DatasetConfig, checks: 
 export async function measure(
   database: Database,
   dataset: DatasetConfig,
-  checks: readonly Check[],
+  checks: readonly TotalsCheck[],
   signal: AbortSignal,
 ) {
-  const kinds = new Map<string, Check[]>();
-  for (const check of checks) {
-    const kind = JSON.stringify([check.sum, ...check.filters.keys()]);
-    if (!kinds.get(kind)?.push(check)) kinds.set(kind, [check]);
-  }
-  const actuals = new Map<Check, string | undefined>();
+  const kinds = group(checks, ({ sum, filters }) => JSON.stringify([sum, ...filters.keys()]));
+  const actuals = new Map<TotalsCheck, string | undefined>();
   for (const alike of kinds.values()) {
     const totals = await measureAlike(database, dataset, alike, signal);
     for (const [index, check] of alike.entries()) actuals.set(check, totals[index]);

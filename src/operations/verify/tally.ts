@@ -1,5 +1,6 @@
+import Big from 'big.js';
+import { group } from 'd3-array';
 import type { Span } from '../../core/span.js';
-import { add, type Decimal, decimalOf, decimalText } from '../export/decimal.js';
 
 /** Stored records that share their filtered values and lie between the same two bounds. */
 export interface Group {
@@ -26,22 +27,19 @@ export function createTally(checks: readonly Limits[]) {
     key: JSON.stringify(values),
     first: placeOf(span.start),
     end: placeOf(span.end),
-    total: decimalOf('0'),
+    total: Big(0),
   }));
-  const byValues = new Map(counters.map(({ key }) => [key, [] as typeof counters]));
-  for (const counter of counters) byValues.get(counter.key)?.push(counter);
+  const byValues = group(counters, ({ key }) => key);
   return {
     bounds,
     add({ bucket, values, amount }: Group): void {
-      let decimal: Decimal | undefined;
       for (const counter of byValues.get(JSON.stringify(values)) ?? []) {
         const { first, end } = counter;
         if (bucket === null ? first > 0 || end < Infinity : bucket < first || bucket >= end) continue;
-        decimal ??= decimalOf(amount);
-        counter.total = add(counter.total, decimal);
+        counter.total = counter.total.plus(amount);
       }
     },
     /** In the order of the checks. */
-    totals: (): string[] => counters.map(({ total }) => decimalText(total)),
+    totals: (): string[] => counters.map(({ total }) => total.toFixed()),
   };
 }

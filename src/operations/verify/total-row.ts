@@ -1,5 +1,5 @@
 // The row that a spreadsheet puts under a table, with the sum of the rows above it.
-import { add, decimalOf, decimalText } from '../export/decimal.js';
+import Big from 'big.js';
 import type { TotalsColumns } from './totals-columns.js';
 import { type Line, looseName } from './totals-table.js';
 
@@ -19,4 +19,4 @@ export function totalRowKind({ cells }: Line, { roles, filters }: TotalsColumns)
 }
 
 export const sumOf = (numbers: readonly string[]): string =>
-  decimalText(numbers.map(decimalOf).reduce(add, decimalOf('0')));
+  numbers.reduce((sum, number) => sum.plus(number), Big(0)).toFixed();

@@ -22,7 +22,7 @@ interface Period {
   readonly span: Span | null;
 }
 
-type Check = SourceVerification['checks'][number];
+type SourceCheck = SourceVerification['checks'][number];
 
 const MOST_FAILURES_IN_A_ROW = 3;
 
@@ -81,9 +81,9 @@ function periodsOf(stream: Stream, range: Span, now: number): Period[] {
   return tile(calendar, asked, 1).map((month) => ({ stream, span: intersection(asked, month) }));
 }
 
-async function compareAll(context: DatasetContext, periods: readonly Period[]): Promise<Map<Period, Check>> {
+async function compareAll(context: DatasetContext, periods: readonly Period[]): Promise<Map<Period, SourceCheck>> {
   const opened = openSources(context);
-  const checks = new Map<Period, Check>();
+  const checks = new Map<Period, SourceCheck>();
   const failures = new Map<Stream, Failure[]>();
   try {
     for (const period of periods) {

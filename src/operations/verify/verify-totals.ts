@@ -1,12 +1,13 @@
 import type { DatasetConfig } from '../../config/dataset.js';
 import { union } from '../../core/span.js';
+import { numberOrDigits } from '../../records/decimal.js';
 import type { Database } from '../../store/db/database.js';
 import { runOn, type StoredField, storedDataset } from '../../store/queries/stored-dataset.js';
 import { storedFieldNames } from '../../store/queries/totals.js';
 import type { DatasetContext } from '../../sync/context.js';
+import { refetchSpans } from '../../sync/run.js';
 import type { Summary } from '../../sync/summary.js';
-import { numberOrDigits } from '../export/decimal.js';
-import { type Check, checksOf } from './checks.js';
+import { checksOf, type TotalsCheck } from './checks.js';
 import { measure } from './measure.js';
 import type { TotalsVerification } from './result.js';
 import { hasUnknownColumn } from './totals-columns.js';
@@ -35,7 +36,7 @@ async function fieldsFor(table: TotalsTable, database: Database, dataset: Datase
 
 const instantOrNull = (ms: number) => (Number.isFinite(ms) ? new Date(ms).toISOString() : null);
 
-function resultOf({ check, actual }: { check: Check; actual: string }): TotalsVerification['checks'][number] {
+function resultOf({ check, actual }: { check: TotalsCheck; actual: string }): TotalsVerification['checks'][number] {
   return {
     line: check.line,
     expected: numberOrDigits(check.expected),
@@ -50,11 +51,11 @@ function resultOf({ check, actual }: { check: Check; actual: string }): TotalsVe
 
 export async function verifyTotals(
   database: Database,
-  session: DatasetContext,
+  context: DatasetContext,
   file: string,
   { repair }: { readonly repair?: boolean | undefined } = {},
 ): Promise<TotalsVerification> {
-  const { dataset, clock, signal } = session;
+  const { dataset, clock, signal } = context;
   const table = await readTotalsFile(file);
   const checks = checksOf(table, {
     file,
@@ -66,8 +67,7 @@ export async function verifyTotals(
   const differing = measured.flatMap(({ check, actual }) => (actual === check.expected ? [] : check.span));
   let refetched: Summary | null = null;
   if (repair && differing.length > 0) {
-    const { refetchSpans } = await import('../../sync/run.js');
-    refetched = await refetchSpans(session, union(differing));
+    refetched = await refetchSpans(context, union(differing));
     measured = await measure(database, dataset, checks, signal);
   }
   const results = measured.map(resultOf);

@@ -1,4 +1,4 @@
-export type DayOrder = 'day_first' | 'month_first';
+import type { DayOrder } from '../../core/time-text.js';
 
 const MIDNIGHT = /[T ,]+(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)?\s?AM)$/i;
 const NUMERIC_DAY = /^(\d\d?)[./-](\d\d?)[./-](\d{4})(?=$|\s)/;
@@ -7,7 +7,7 @@ const NUMERIC_DAY = /^(\d\d?)[./-](\d\d?)[./-](\d{4})(?=$|\s)/;
 export function dayOrderOf(dates: readonly string[]): DayOrder | null {
   const parts = dates.map((text) => NUMERIC_DAY.exec(text));
   const [dayFirst, monthFirst] = [1, 2].map((place) => parts.some((match) => Number(match?.[place]) > 12));
-  return dayFirst === monthFirst ? null : dayFirst ? 'day_first' : 'month_first';
+  return dayFirst === monthFirst ? null : dayFirst ? 'day' : 'month';
 }
 
 /** Takes off the midnight that a spreadsheet adds to a day, and the decimal place that it adds to a year. */
@@ -17,7 +17,7 @@ export const withoutPadding = (text: string): string => text.replace(MIDNIGHT, '
 export function withYearFirst(text: string, order: DayOrder | null): string {
   return text.replace(NUMERIC_DAY, (written, first: string, second: string, year: string) => {
     if (!order && Number(first) !== Number(second)) return written;
-    const [month, day] = order === 'day_first' ? [second, first] : [first, second];
+    const [month, day] = order === 'day' ? [second, first] : [first, second];
     return `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
   });
 }

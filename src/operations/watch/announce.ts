@@ -3,7 +3,7 @@ import type { Database } from '../../store/db/database.js';
 import { announceNext, type Notification, STDOUT } from '../../store/queries/watch.js';
 import type { DatasetContext } from '../../sync/context.js';
 import { objectText } from '../export/json-members.js';
-import type { Write } from '../export/output-file.js';
+import type { WriteChunk } from '../export/output-file.js';
 import { recordShape } from '../export/record-shape.js';
 
 /** Under the 100 kB that common web frameworks take by default. A larger record goes alone. */
@@ -28,7 +28,7 @@ function notificationsOf({ name }: DatasetConfig, records: readonly string[]): N
 export async function announceNew(
   database: Database,
   { dataset, signal }: DatasetContext,
-  write: Write,
+  write: WriteChunk,
   receiver: string,
 ) {
   for (let announced = 1; announced > 0; ) {

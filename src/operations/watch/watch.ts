@@ -4,7 +4,7 @@ import type { Database } from '../../store/db/database.js';
 import { countWaiting, deliverNext, forgetWatching, STDOUT, startWatching } from '../../store/queries/watch.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { Summary } from '../../sync/summary.js';
-import type { Write } from '../export/output-file.js';
+import type { WriteChunk } from '../export/output-file.js';
 import { counted } from '../report/wording.js';
 import { announceNew } from './announce.js';
 import { createReceiver, type Receiver } from './receiver.js';
@@ -36,7 +36,7 @@ export interface WatchContext extends Omit<DatasetContext, 'store'> {
   close(): Promise<void>;
   update(session: DatasetContext): Promise<Summary>;
   /** Takes the JSON lines. If it rejects, the watch ends, and the next one writes them again. */
-  readonly write: Write;
+  readonly write: WriteChunk;
   /** Told of each update that reaches its end. */
   onUpdate(summary: Summary, elapsed: number): void;
   /** Told of each failure that the watch outlives. */
@@ -92,7 +92,7 @@ export async function watchDataset({ every, cycles, notify }: WatchOptions, cont
   const { clock, signal } = context;
   const receiver = notify === undefined ? null : createReceiver(notify, context);
   let outputFailed = false;
-  const write: Write = (chunk) =>
+  const write: WriteChunk = (chunk) =>
     context.write(chunk).catch((error: unknown) => {
       outputFailed = true;
       throw error;
