@@ -20,3 +20,9 @@ test.each(docPages())('%s links only to files that exist', (page) => {
   );
   expect(targets.filter((path) => !existsSync(join(dirname(page), path)))).toEqual([]);
 });
+
+test.each(['docs/architecture.md', 'CONTRIBUTING.md'])('%s names only code that exists', (page) => {
+  const paths = [...readFileSync(page, 'utf8').matchAll(/`((?:src|test)\/[\w./-]+)`/g)].map(([, path]) => path);
+  expect(paths.length).toBeGreaterThan(0);
+  expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+});

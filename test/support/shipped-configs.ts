@@ -5,7 +5,7 @@ const filesIn = (directory, ending) =>
     .filter((name) => name.endsWith(ending))
     .map((name) => `${directory}/${name}`);
 
-export const docPages = () => ['README.md', ...filesIn('docs', '.md')].filter(existsSync);
+export const docPages = () => ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...filesIn('docs', '.md')];
 
 /** The YAML blocks of the docs that start, comments aside, with `dataset:`. */
 export const documentedConfigs = () =>
