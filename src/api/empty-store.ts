@@ -9,19 +9,19 @@ const refuse = async (): Promise<never> => {
 export const emptyStore: Store = {
   sourceState: async () => ({ queryChanged: false, learned: {} }),
   runs: async () => [],
-  stamp: async () => 0,
+
   ledger: async () => [],
-  lackingDetail: async (_, rows) => [...rows],
+
   knownTimes: async () => [],
   newestTime: async () => null,
   countServed: async () => 0,
   lateness: async () => [],
-  questions: async () => [],
+  refetchRequests: async () => [],
   prepare: refuse,
   adoptQuery: refuse,
   remember: refuse,
   startRun: refuse,
-  storeAttempt: refuse,
+
   beginAnswer: refuse,
   recordVerdicts: refuse,
   settle: refuse,

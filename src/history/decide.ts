@@ -1,9 +1,9 @@
+import type { KeyAssessment } from './assess.js';
 import { type FieldsOf, pair } from './pair.js';
 import type { Change, Miss, Version, VersionState } from './version.js';
-import type { Weighing } from './weigh.js';
 
 /** What is written to one stored row. All edits of a transaction take its stamp. */
-export interface Edit {
+export interface VersionEdit {
   state?: VersionState;
   gone?: boolean;
   streams?: readonly number[];
@@ -13,9 +13,9 @@ export interface Edit {
   follows?: Version | undefined;
 }
 
-export interface Decision {
-  readonly edits: ReadonlyMap<Version, Edit>;
-  readonly spent: readonly (readonly [Version, Miss])[];
+export interface KeyDecision {
+  readonly edits: ReadonlyMap<Version, VersionEdit>;
+  readonly obsoleteMisses: readonly (readonly [Version, Miss])[];
   /** The key's current rows, if it has just gained one beside others. */
   readonly collision: readonly Version[];
 }
@@ -27,40 +27,41 @@ function withdrawnRecords(versions: readonly Version[]): Version[] {
 }
 
 /** Turns the weighing of a key that has no question open into amendments, returns, new records and withdrawals. */
-export function decideKey(versions: readonly Version[], weighing: Weighing, fieldsOf: FieldsOf): Decision {
-  const edits = new Map<Version, Edit>();
-  const edit = (row: Version, change: Edit) => edits.set(row, { ...edits.get(row), ...change });
+export function decideKey(versions: readonly Version[], assessment: KeyAssessment, fieldsOf: FieldsOf): KeyDecision {
+  const edits = new Map<Version, VersionEdit>();
+  const edit = (row: Version, change: VersionEdit) => edits.set(row, { ...edits.get(row), ...change });
 
-  const amendments = pair(weighing.arriving, weighing.replaceable, fieldsOf);
-  const added = weighing.arriving.filter((row) => !amendments.has(row));
+  const amendments = pair(assessment.arriving, assessment.replaceable, fieldsOf);
+  const added = assessment.arriving.filter((row) => !amendments.has(row));
   const returns = pair(added, withdrawnRecords(versions), fieldsOf);
   for (const [row, follows] of amendments) edit(row, { state: 'current', change: 'amended', follows });
   for (const row of added) edit(row, { state: 'current', change: 'new', follows: returns.get(row) });
 
   const replaced = new Set(amendments.values());
-  for (const row of new Set([...replaced, ...weighing.ending])) {
-    edit(row, { state: replaced.has(row) ? 'replaced' : 'withdrawn', gone: !weighing.outranked.has(row) });
+  for (const row of new Set([...replaced, ...assessment.ending])) {
+    edit(row, { state: replaced.has(row) ? 'replaced' : 'withdrawn', gone: !assessment.outranked.has(row) });
   }
-  for (const row of weighing.hidden) edit(row, { state: 'hidden' });
-  for (const row of weighing.gone) edit(row, { gone: true });
+  for (const row of assessment.hidden) edit(row, { state: 'hidden' });
+  for (const row of assessment.gone) edit(row, { gone: true });
 
-  const spent = [...weighing.spent];
-  for (const [row, streams] of weighing.narrowed) if (!edits.get(row)?.gone) edit(row, { streams });
+  const obsoleteMisses = [...assessment.obsoleteMisses];
+  for (const [row, streams] of assessment.narrowed) if (!edits.get(row)?.gone) edit(row, { streams });
   for (const [row, { gone, streams }] of edits) {
-    for (const miss of row.misses) if (gone || streams?.includes(miss.stream) === false) spent.push([row, miss]);
+    for (const miss of row.misses)
+      if (gone || streams?.includes(miss.stream) === false) obsoleteMisses.push([row, miss]);
   }
   const current = versions.filter((row) => (edits.get(row)?.state ?? row.state) === 'current');
-  return { edits, spent, collision: added.length > 0 && current.length > 1 ? current : [] };
+  return { edits, obsoleteMisses, collision: added.length > 0 && current.length > 1 ? current : [] };
 }
 
-export interface Counts {
+export interface RecordCounts {
   new: number;
   amended: number;
   withdrawn: number;
 }
 
 /** A record that a run adds and then amends, or amends twice, counts once. */
-export function countEdits(edits: Iterable<Edit>, runStartedAt: number): Counts {
+export function countEdits(edits: Iterable<VersionEdit>, runStartedAt: number): RecordCounts {
   const counts = { new: 0, amended: 0, withdrawn: 0 };
   for (const { state, change, follows } of edits) {
     if (state === 'withdrawn') counts.withdrawn++;

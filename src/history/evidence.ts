@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import type { Grid } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
@@ -8,6 +9,7 @@ import type { Miss, Version } from './version.js';
 export interface LedgerFinding extends Pick<Finding, 'span' | 'outcome'> {
   readonly stream: number;
   readonly answer: number;
+  readonly run: number;
   readonly asked: Span | null;
   readonly askedAfter: number;
   readonly storedAt: number;
@@ -20,14 +22,14 @@ export interface SourceReach {
   readonly reach: Span;
 }
 
-export type Evidence = ReturnType<typeof createEvidence>;
+export type LedgerEvidence = ReturnType<typeof createEvidence>;
 
 const instant = (time: number): Span => ({ start: time, end: time + 1 });
 const spanOf = ({ span }: LedgerFinding) => span ?? ALL_TIME;
 const isComplete = ({ outcome }: LedgerFinding) => outcome === 'complete';
 
-const cover = (said: readonly LedgerFinding[], place: Span | null): boolean =>
-  place ? subtract([place], said.map(spanOf)).length === 0 : said.length > 0;
+const cover = (findings: readonly LedgerFinding[], place: Span | null): boolean =>
+  place ? subtract([place], findings.map(spanOf)).length === 0 : findings.length > 0;
 
 /** The time in which the source serves the row. Null for a catalogue. */
 export function placeOf(row: Version, { grid }: SourceReach): Span | null {
@@ -35,52 +37,43 @@ export function placeOf(row: Version, { grid }: SourceReach): Span | null {
   return row.at === null ? row.cameIn : instant(row.at);
 }
 
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** What the ledger and the misses prove about stored rows. */
 export function createEvidence(ledger: readonly LedgerFinding[]) {
-  const byStream = groupBy(ledger, ({ stream }) => stream);
-  const byAnswer = groupBy(ledger, ({ answer }) => answer);
+  const byStream = group(ledger, ({ stream }) => stream);
+  const byAnswer = group(ledger, ({ answer }) => answer);
   const byDay = new Map<string, LedgerFinding[]>();
 
-  function about(stream: number, place: Span | null): LedgerFinding[] {
-    let said = byStream.get(stream) ?? [];
-    if (!place) return said;
+  function findingsOver(stream: number, place: Span | null): LedgerFinding[] {
+    let findings = byStream.get(stream) ?? [];
+    if (!place) return findings;
     const start = Math.floor(place.start / DAY) * DAY;
     const day = { start, end: start + DAY };
     if (encloses(day, place)) {
-      said = byDay.get(`${stream} ${start}`) ?? said.filter((each) => overlaps(spanOf(each), day));
-      byDay.set(`${stream} ${start}`, said);
+      findings = byDay.get(`${stream} ${start}`) ?? findings.filter((each) => overlaps(spanOf(each), day));
+      byDay.set(`${stream} ${start}`, findings);
     }
-    return said.filter((each) => overlaps(spanOf(each), place));
+    return findings.filter((each) => overlaps(spanOf(each), place));
   }
 
   /** A row beyond the window is missed only where the answer brought another of its key there. */
-  const behind = ({ answer }: Miss, place: Span | null): LedgerFinding[] =>
+  const findingsOfMiss = ({ answer }: Miss, place: Span | null): LedgerFinding[] =>
     (byAnswer.get(answer) ?? [])
       .map((each) => (place && each.asked && !overlaps(each.asked, place) ? { ...each, span: place } : each))
       .filter((each) => !place || overlaps(spanOf(each), place));
 
   const lacking = (row: Version, stream: number, place: Span | null): LedgerFinding[] =>
     row.misses
-      .flatMap((miss) => (miss.stream === stream ? behind(miss, place) : []))
+      .flatMap((miss) => (miss.stream === stream ? findingsOfMiss(miss, place) : []))
       .filter(isComplete)
       .sort((a, b) => a.storedAt - b.storedAt);
 
   function canAsk(stream: number, place: Span | null, { reach }: SourceReach): boolean {
     if (place && !encloses(reach, place)) return false;
-    const said = about(stream, place);
-    return said
+    const findings = findingsOver(stream, place);
+    return findings
       .filter(({ outcome }) => outcome === 'truncated' || outcome === 'accepted')
       .every((cut) => {
-        const later = said.filter((each) => isComplete(each) && each.storedAt > cut.storedAt);
+        const later = findings.filter((each) => isComplete(each) && each.storedAt > cut.storedAt);
         return cover(later, place && intersection(place, spanOf(cut)));
       });
   }
@@ -104,16 +97,16 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
     /** So did another, asked after the first was stored, and the row was not next door either. */
     isConfirmed(row: Version, stream: number, reachable: SourceReach): boolean {
       const place = placeOf(row, reachable);
-      const said = lacking(row, stream, place);
-      const first = said.find((_, index) => cover(said.slice(0, index + 1), place));
+      const findings = lacking(row, stream, place);
+      const first = findings.find((_, index) => cover(findings.slice(0, index + 1), place));
       if (!first) return false;
       const isLater = ({ askedAfter }: LedgerFinding) => askedAfter >= first.storedAt;
       const isTried = (each: LedgerFinding) =>
         isLater(each) && ['complete', 'failed', 'blocked'].includes(each.outcome);
       return (
-        cover(said.filter(isLater), place) &&
+        cover(findings.filter(isLater), place) &&
         neighbours(row, reachable).every(
-          (next) => about(stream, next).some(isTried) || !canAsk(stream, next, reachable),
+          (next) => findingsOver(stream, next).some(isTried) || !canAsk(stream, next, reachable),
         )
       );
     },
@@ -122,21 +115,21 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
     isSeenSince(row: Version, stream: number, reachable: SourceReach, stamp: number): boolean {
       if (row.seenAt >= stamp) return true;
       const place = placeOf(row, reachable);
-      const since = about(stream, place).filter((each) => isComplete(each) && each.storedAt >= stamp);
+      const since = findingsOver(stream, place).filter((each) => isComplete(each) && each.storedAt >= stamp);
       return cover(since, place);
     },
 
     /** The stamp from which answers show the source as it was when this row arrived. */
     freshFrom(row: Version, reachable: SourceReach): number {
       if (reachable.grid && row.at === null) return row.runStartedAt;
-      return about(row.streams[0] ?? 0, placeOf(row, reachable))
+      return findingsOver(row.streams[0] ?? 0, placeOf(row, reachable))
         .filter((each) => isComplete(each) && each.storedAt < row.seenAt)
         .reduce((latest, lacked) => Math.max(latest, lacked.storedAt + 1), row.runStartedAt);
     },
 
     /** The miss counts, or will if its answer proves complete. */
     mayCount: (row: Version, miss: Miss, reachable: SourceReach): boolean =>
-      behind(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
+      findingsOfMiss(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
 
     /** The first complete answer that lacked the row. */
     firstToMiss: (row: Version, reachable: SourceReach): number | undefined =>

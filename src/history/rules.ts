@@ -1,6 +1,7 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { createGrid, NOMINAL_LENGTH } from '../core/grid.js';
-import type { Evidence, SourceReach } from './evidence.js';
+import type { LedgerEvidence, SourceReach } from './evidence.js';
+import type { StreamIndex } from './streams.js';
 
 /** How the rows of one source are settled. */
 export interface SourceRules extends SourceReach {
@@ -14,12 +15,17 @@ export interface SourceRules extends SourceReach {
   readonly leftover: 'withdraw' | 'ignore' | 'hold';
 }
 
-export interface Rules {
+/** What the config says about settling. */
+export interface ConfigRules {
   readonly timeMoves: boolean;
-  readonly evidence: Evidence;
   source(id: number): SourceRules;
   /** The config still has this partition. */
   isListed(stream: number): boolean;
+}
+
+/** The config's rules with the ledger's evidence, which changes from one transaction to the next. */
+export interface SettlingRules extends ConfigRules {
+  readonly evidence: LedgerEvidence;
 }
 
 const NOWHERE = { start: 0, end: 0 };
@@ -28,12 +34,7 @@ export const missedByOf = (dataset: DatasetConfig, source: SourceConfig): Source
   dataset.time_moves || !source.isReadToEnd ? 'arrivals' : 'windows';
 
 /** `source` is undefined where the config no longer lists it. */
-export function sourceRules(
-  dataset: DatasetConfig,
-  source: SourceConfig | undefined,
-  rank: number,
-  now: number,
-): SourceRules {
+function sourceRules(dataset: DatasetConfig, source: SourceConfig | undefined, rank: number, now: number): SourceRules {
   if (!source) return { rank, missedBy: 'arrivals', leftover: 'ignore', grid: null, reach: NOWHERE };
   const missedBy = missedByOf(dataset, source);
   const { lifetime, covers, window } = source;
@@ -52,10 +53,25 @@ export function sourceRules(
   };
 }
 
-const MOST_WITHDRAWALS_UNQUESTIONED = 10;
-
-/** Counting the rows that were asked for again is put off until it can matter. */
-export const mayBeMassWithdrawal = (missing: number): boolean => missing > MOST_WITHDRAWALS_UNQUESTIONED;
-
-export const isMassWithdrawal = (missing: number, askedAgain: number): boolean =>
-  mayBeMassWithdrawal(missing) && missing * 5 > askedAgain;
+/** Nothing later than `now` can be asked for. The sources in `held` withdraw nothing. */
+export function configRules(
+  dataset: DatasetConfig,
+  index: StreamIndex,
+  now: number,
+  held: Iterable<number> = [],
+): ConfigRules {
+  const holds = new Set(held);
+  const sources = new Map<number, SourceRules>();
+  const listed = new Set<number>();
+  for (const { id, name, rank } of index.sources) {
+    const source = dataset.sources.find((each) => each.name === name);
+    sources.set(id, { ...sourceRules(dataset, source, rank, now), ...(holds.has(id) && { leftover: 'hold' }) });
+    const labels = new Set(source?.partitions.map(({ label }) => label));
+    for (const stream of index.streams) if (stream.source === id && labels.has(stream.partition)) listed.add(stream.id);
+  }
+  return {
+    timeMoves: dataset.time_moves,
+    source: (id) => sources.get(id) ?? sourceRules(dataset, undefined, Infinity, now),
+    isListed: (stream) => listed.has(stream),
+  };
+}

@@ -1,35 +1,15 @@
 import type { SourceConfig } from '../config/dataset.js';
 import type { Warning } from '../core/events.js';
-import type { Finding, Learned, LedgerEntry, Verdict } from '../core/ledger.js';
+import type { Learned, LedgerEntry, Verdict } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
 import type { Span } from '../core/span.js';
+import type { AnswerEnd, AnswerStart } from '../history/answer.js';
+import type { RecordCounts } from '../history/decide.js';
+import type { LatenessBucket } from '../history/lateness.js';
+import type { RefetchRequest, SettleOptions } from '../history/open-key-scan.js';
+import type { StreamName } from '../history/streams.js';
 
-/** One source and partition: what a ledger belongs to. */
-export interface StreamName {
-  readonly source: string;
-  /** A partition's `label`. */
-  readonly partition: string | null;
-}
-
-export interface Attempt {
-  readonly stream: StreamName;
-  readonly run: number;
-  /** Null for a catalogue. */
-  readonly span: Span | null;
-  readonly askedAt: number;
-  /** The dataset's stamp as it was before the request, from `stamp()`. */
-  readonly stampBefore: number;
-  /** As served, with any duplicates, and with any that lie outside the span. */
-  readonly rows: readonly Row[];
-  /** How many rows the answer had, which for a check is more than are stored. */
-  readonly served: number;
-  /** The first verdict. Only a pending or complete answer notes misses. */
-  readonly finding: Pick<Finding, 'outcome' | 'evidence'>;
-  /** Where it notes misses, if not in all of its span. */
-  readonly missesWithin?: readonly Span[] | undefined;
-  /** What earlier runs had completed. A new key in there came late. */
-  readonly coveredBefore: readonly Span[];
-}
+export type { LatenessBucket, RefetchRequest, SettleOptions, StreamName };
 
 /** Takes one answer page by page. Nothing is stored until `finish`, so one that is dropped leaves nothing behind. */
 export interface AnswerWriter {
@@ -44,7 +24,7 @@ export interface AnswerWriter {
    * Stores the rows and their ledger row in one transaction. Gives `raced`, and stores nothing, if another run has
    * meanwhile stored a different answer for the same time.
    */
-  finish(end: Pick<Attempt, 'span' | 'served' | 'finding'>): Promise<Stored | 'raced'>;
+  finish(end: AnswerEnd): Promise<Stored | 'raced'>;
 }
 
 export interface Stored {
@@ -69,30 +49,9 @@ export interface SourceState {
   readonly learned: Learned;
 }
 
-/** How many records came how many whole days late. */
-export interface LatenessBucket {
-  readonly basis: 'published' | 'observed';
-  readonly days: number;
-  readonly records: number;
-}
-
-export interface SettleOptions {
-  readonly run: number;
-  readonly allowWithdrawals: boolean;
-  /** The sources that this run asked. */
-  readonly sources: readonly string[];
-}
-
-/** Time that must be asked for again before a key can be settled. */
-export interface RefetchRequest {
-  readonly stream: StreamName;
-  /** Null for a catalogue. */
-  readonly span: Span | null;
-}
-
 export interface Settled {
   /** What became visible to users during this run, by whichever write. */
-  readonly records: { readonly new: number; readonly amended: number; readonly withdrawn: number };
+  readonly records: Readonly<RecordCounts>;
   /** `key_collision`, `mass_withdrawal` and `unreadable_value`. */
   readonly warnings: readonly Warning[];
   /** How the stored records of the run's sources contradict the config. The run stops if there is any. */
@@ -111,20 +70,12 @@ export interface Store {
   startRun(askedStart: number | null, askedEnd: number): Promise<number>;
   runs(): Promise<RunRecord[]>;
 
-  stamp(): Promise<number>;
-  /**
-   * Rows and ledger row in one transaction. Gives `raced`, and stores nothing, if another run stored an overlapping
-   * answer since `stampBefore` that differs from this one.
-   */
-  storeAttempt(attempt: Attempt): Promise<Stored | 'raced'>;
   /** To be called before the request is sent, since the answer counts as newer than all that is stored by then. */
-  beginAnswer(start: Pick<Attempt, 'stream' | 'run' | 'coveredBefore' | 'missesWithin'>): Promise<AnswerWriter>;
+  beginAnswer(start: AnswerStart): Promise<AnswerWriter>;
   recordVerdicts(verdicts: readonly Verdict[]): Promise<void>;
   /** Under the source's present query, oldest answer first. */
   ledger(stream: StreamName): Promise<LedgerEntry[]>;
 
-  /** Those of the rows that are not stored with their detail page. */
-  lackingDetail(stream: StreamName, rows: readonly Row[]): Promise<Row[]>;
   /** The times of up to `limit` rows that the stream serves, the nearest to `near` on either side, ascending. */
   knownTimes(stream: StreamName, near: number, limit: number): Promise<number[]>;
   /** The time of the newest row that the source serves. */
@@ -133,8 +84,8 @@ export interface Store {
   countServed(stream: StreamName, span: Span | null): Promise<number>;
   lateness(source: SourceConfig): Promise<LatenessBucket[]>;
 
-  /** What settling needs to know and this run has not seen. */
-  questions(options: SettleOptions): Promise<RefetchRequest[]>;
-  /** Makes every amendment and withdrawal that the evidence allows. Keys with a question open stay as they are. */
+  /** The time that must be fetched again before every key can be settled. */
+  refetchRequests(options: SettleOptions): Promise<RefetchRequest[]>;
+  /** Makes every amendment and withdrawal that the evidence allows. Keys that need a refetch stay as they are. */
   settle(options: SettleOptions): Promise<Settled>;
 }

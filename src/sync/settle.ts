@@ -12,7 +12,7 @@ export async function settleRun(
   streams: readonly Stream[],
   options: SettleOptions,
 ): Promise<Settled & { open: RefetchRequest[] }> {
-  let requests = await run.store.questions(options);
+  let requests = await run.store.refetchRequests(options);
   const wereAny = requests.length > 0;
   for (let round = 0; round < MOST_ROUNDS && requests.length > 0; round++) {
     for (const stream of streams.filter((each) => !run.stopped.has(labelOf(each)))) {
@@ -24,8 +24,8 @@ export async function settleRun(
           own.flatMap(({ span }) => span ?? []),
         );
     }
-    requests = await run.store.questions(options);
+    requests = await run.store.refetchRequests(options);
   }
   const settled = await run.store.settle(options);
-  return { ...settled, open: wereAny ? await run.store.questions(options) : [] };
+  return { ...settled, open: wereAny ? await run.store.refetchRequests(options) : [] };
 }

@@ -20,6 +20,9 @@ test('an old dump restores to the very rows that the same database migrates to',
   onTestFinished(() => database.close());
   const migrated = await contentOf(database, 'trades');
   expect(migrated.outbox).toHaveLength(1);
+  const complete = migrated.ledger.map((row) => JSON.parse(row)).filter(({ outcome }) => outcome === 'complete');
+  expect(complete.length).toBeGreaterThan(0);
+  for (const { kinds, evidence } of complete) expect(kinds.join(', ')).toBe(evidence.split(':')[0]);
   await dropDataset(database, 'trades');
   await restore(database, 'trades', DUMP);
   expect(await contentOf(database, 'trades')).toEqual(migrated);

@@ -63,7 +63,7 @@ onBothDatabases((kind) => {
           if (!crash) expect(result.new - result.withdrawn).toBe(served.length - before);
           if (events.length === 0) expect(result).toMatchObject({ new: 0, amended: 0, withdrawn: 0 });
           if (events.length === 0 && !teams) expect(result.asked).toBe(0);
-          past.push({ stamp: await b.store.stamp(), served });
+          past.push({ stamp: await b.stamp(), served });
         }
         const history = await b.history();
         for (const { stamp, served } of past) {

@@ -45,7 +45,7 @@ onBothDatabases((kind) => {
     const run = await b.start();
     await b.put(run, days(50, 100), [item(1, 60), item(2, 60)]);
     expect((await b.store.settle(b.optionsOf(run))).records).toEqual({ new: 0, amended: 0, withdrawn: 0 });
-    expect((await b.store.questions(b.optionsOf(run))).map(({ span }) => span)).toEqual([days(3, 5)]);
+    expect((await b.store.refetchRequests(b.optionsOf(run))).map(({ span }) => span)).toEqual([days(3, 5)]);
     const served = [item(1, 60), item(2, 4), item(2, 60)];
     expect(await b.run(served, [])).toMatchObject({ new: 1, amended: 1, asked: 1, open: [] });
     expect(await b.current()).toEqual(sorted(served));
@@ -64,13 +64,13 @@ onBothDatabases((kind) => {
     await b.run([item(1, 3), item(2, 70)]);
     const run = await b.start();
     const { answer } = await b.put(run, days(0, 100), [], { outcome: 'pending' });
-    expect(await b.store.questions(b.optionsOf(run))).toEqual([]);
+    expect(await b.store.refetchRequests(b.optionsOf(run))).toEqual([]);
     const findings = [
       { span: days(0, 50), outcome: 'complete', evidence: 'interior' },
       { span: days(50, 100), outcome: 'split', evidence: 'cut' },
     ];
     await b.store.recordVerdicts([{ answer, findings }]);
-    expect((await b.store.questions(b.optionsOf(run))).map(({ span }) => span)).toEqual([days(3, 4)]);
+    expect((await b.store.refetchRequests(b.optionsOf(run))).map(({ span }) => span)).toEqual([days(3, 4)]);
   });
 
   test('a change that only a cut answer saw is asked about, and is no collision', async () => {
@@ -78,7 +78,7 @@ onBothDatabases((kind) => {
     const run = await b.start();
     await b.put(run, days(0, 100), [item(1, 3)]);
     await b.put(run, days(0, 50), [item(1, 3, { amount: 2 })], { outcome: 'split' });
-    expect(await b.store.questions(b.optionsOf(run))).toHaveLength(1);
+    expect(await b.store.refetchRequests(b.optionsOf(run))).toHaveLength(1);
     await b.put(run, days(2, 5), [item(1, 3, { amount: 2 })]);
     expect(await b.store.settle(b.optionsOf(run))).toEqual({
       records: { new: 1, amended: 0, withdrawn: 0 },
@@ -103,8 +103,9 @@ onBothDatabases((kind) => {
     const b = bench(database());
     await b.run([item(1, 3)]);
     const run = await b.start();
-    const stampBefore = await b.store.stamp();
-    for (const span of [days(0, 100), days(0, 50)]) await b.put(run, span, [], { stampBefore });
+    const [first, second] = [await b.begin(run), await b.begin(run)];
+    await first(days(0, 100), []);
+    await second(days(0, 50), []);
     expect((await b.store.settle(b.optionsOf(run))).records.withdrawn).toBe(0);
   });
 

@@ -12,7 +12,11 @@ onBothDatabases((kind) => {
     const { store, dataset, optionsOf, query, name } = bench(database());
     const [archive] = dataset.sources;
     expect(await store.sourceState(archive)).toEqual({ queryChanged: false, learned: {} });
-    expect([await store.runs(), await store.ledger(STREAM), await store.questions(optionsOf(0))]).toEqual([[], [], []]);
+    expect([await store.runs(), await store.ledger(STREAM), await store.refetchRequests(optionsOf(0))]).toEqual([
+      [],
+      [],
+      [],
+    ]);
     expect([await store.newestTime(archive), await store.countServed(STREAM, null)]).toEqual([null, 0]);
     expect(await query(`select from backfill_store.datasets where name = '${name}'`)).toEqual([]);
   });
@@ -62,7 +66,7 @@ onBothDatabases((kind) => {
       { span: days(4, 10), outcome: 'split', evidence: 'cut' },
     ];
     await b.store.recordVerdicts([{ answer, findings }]);
-    const shared = { answer, run, asked: days(0, 10), rows: 1, askedAt: NOW };
+    const shared = { answer, run, asked: days(0, 10), rows: 1, askedAt: NOW, kinds: [] };
     expect(await b.store.ledger(STREAM)).toEqual(findings.map((finding) => ({ ...finding, ...shared })));
     expect(await b.query(`select outcome from backfill.windows where dataset = '${b.name}' order by 1`)).toEqual([
       { outcome: 'complete' },
@@ -91,7 +95,9 @@ onBothDatabases((kind) => {
     await b.run([item(1, 3), item(2, 3)]);
     await b.run([item(1, 3, { $detail: { about: 'fine' } }), item(2, 3)]);
     const rows = b.rowsOf([item(1, 3), item(2, 3)]);
-    expect(await b.store.lackingDetail(STREAM, rows)).toEqual([rows[1]]);
+    const writer = await b.store.beginAnswer({ stream: STREAM, run: await b.start(), coveredBefore: [] });
+    await writer.append(rows);
+    expect(await writer.lackingDetail()).toEqual([rows[1]]);
     expect((await b.history()).map(({ about }) => about)).toEqual(['fine', null]);
     expect(await b.current()).toContainEqual(item(1, 3, { about: 'fine' }));
   });
@@ -122,11 +128,11 @@ onBothDatabases((kind) => {
     const b = bench(database());
     const [slow, quick] = [await b.start(), await b.start()];
     await b.put(quick, days(0, 10), [item(1, 3)]);
-    const stampBefore = await b.store.stamp();
+    const [lacking, holding, agreeing] = [await b.begin(slow), await b.begin(slow), await b.begin(slow)];
     await b.put(quick, days(0, 10), [item(2, 3)]);
-    expect(await b.put(slow, days(0, 5), [], { stampBefore })).toBe('raced');
-    expect(await b.put(slow, days(0, 5), [item(1, 3), item(2, 3)], { stampBefore })).toBe('raced');
-    expect(await b.put(slow, days(0, 5), [item(2, 3)], { stampBefore })).toMatchObject({ arrived: 0 });
+    expect(await lacking(days(0, 5), [])).toBe('raced');
+    expect(await holding(days(0, 5), [item(1, 3), item(2, 3)])).toBe('raced');
+    expect(await agreeing(days(0, 5), [item(2, 3)])).toMatchObject({ arrived: 0 });
   });
 
   test('views type their columns, and field names stay names', async () => {

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { DAY } from '../../src/core/duration.js';
 import { contains, union } from '../../src/core/span.js';
 import { createRowMaker } from '../../src/records/row-maker.js';
+import { readStamp } from '../../src/store/db/transaction.js';
 import { createStore } from '../../src/store/open-store.js';
 import { configOf, datasetOf, NOW, sourceAt } from './config.js';
 
@@ -35,22 +36,18 @@ export function bench(database, config = {}, name = `items_${++datasets}`) {
     );
   }
 
-  async function put(run, span, records, { outcome = 'complete', source = 'archive', partition = null, ...more } = {}) {
+  /** Begins an answer, and gives the function that finishes it. */
+  async function begin(run, { outcome = 'complete', source = 'archive', partition = null, ...more } = {}) {
     const stream = { source, partition };
-    return store.storeAttempt({
-      stream,
-      run,
-      span,
-      askedAt: NOW,
-      stampBefore: await store.stamp(),
-      rows: rowsOf(records, stream),
-      served: records.length,
-      finding: { outcome, evidence: 'test' },
-      coveredBefore: [],
-      ...more,
-    });
+    const writer = await store.beginAnswer({ stream, run, coveredBefore: [], ...more });
+    return async (span, records) => {
+      await writer.append(rowsOf(records, stream));
+      return writer.finish({ span, served: records.length, finding: { outcome, evidence: 'test' } });
+    };
   }
 
+  const put = async (run, span, records, options) => (await begin(run, options))(span, records);
+  const stamp = () => readStamp(database.db, name);
   const start = () => store.startRun(dayAt(0), NOW);
   const optionsOf = (run, more = {}) => ({
     run,
@@ -75,20 +72,36 @@ export function bench(database, config = {}, name = `items_${++datasets}`) {
     }
     let asked = 0;
     for (let round = 0; round < 3; round++) {
-      for (const { stream, span } of await store.questions(options)) {
+      for (const { stream, span } of await store.refetchRequests(options)) {
         await ask(stream, span && union([{ start: span.start - DAY, end: span.end + DAY }])[0]);
         asked++;
       }
     }
     const { records, warnings } = await store.settle(options);
     const codes = warnings.map(({ code }) => code);
-    return { ...records, warnings, codes, asked, open: await store.questions(options) };
+    return { ...records, warnings, codes, asked, open: await store.refetchRequests(options) };
   }
 
   const current = async () => (await query('select _raw from $view')).map(({ _raw }) => JSON.parse(_raw)).sort(byText);
   const history = () => query('select * from $view_history order by _valid_from, _record_id');
   const under = (other) => bench(database, other, name);
-  return { name, dataset, clock, store, query, rowsOf, put, start, optionsOf, run, current, history, under };
+  return {
+    name,
+    dataset,
+    clock,
+    store,
+    query,
+    rowsOf,
+    begin,
+    put,
+    stamp,
+    start,
+    optionsOf,
+    run,
+    current,
+    history,
+    under,
+  };
 }
 
 const textOf = (record) => JSON.stringify(Object.entries(record).sort());

@@ -20,7 +20,7 @@ export function sessionOf(database, dataset) {
 }
 
 /** Stores what a run would, if these were all that the source serves. A record is an object or its JSON text. */
-export async function storeRecords({ dataset, store, clock }, records, { source = 0, partition = 0, detail } = {}) {
+export async function storeRecords({ dataset, store }, records, { source = 0, partition = 0, detail } = {}) {
   const from = dataset.sources[source];
   const maker = createRowMaker(dataset, from, from.partitions[partition]);
   const rows = records
@@ -30,17 +30,10 @@ export async function storeRecords({ dataset, store, clock }, records, { source 
   const run = await store.startRun(ALL_TIME.start, ALL_TIME.end);
   // A withdrawal takes two answers.
   for (let answers = 0; answers < 2; answers++) {
-    await store.storeAttempt({
-      stream: { source: from.name, partition: from.partitions[partition].label },
-      run,
-      span: ALL_TIME,
-      askedAt: clock.now(),
-      stampBefore: await store.stamp(),
-      rows,
-      served: rows.length,
-      finding: { outcome: 'complete', evidence: 'total' },
-      coveredBefore: [],
-    });
+    const stream = { source: from.name, partition: from.partitions[partition].label };
+    const writer = await store.beginAnswer({ stream, run, coveredBefore: [] });
+    await writer.append(rows);
+    await writer.finish({ span: ALL_TIME, served: rows.length, finding: { outcome: 'complete', evidence: 'total' } });
   }
   await store.settle({ run, allowWithdrawals: true, sources: [from.name] });
 }

@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { latestSchema } from '../../store/db/migrate.js';
-import { UnfitRows } from '../../store/transfer/carried.js';
+import { UnfitRows } from '../../store/transfer/dumped-tables.js';
 import { unloadDataset } from '../../store/transfer/unload.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from '../export/output-file.js';
 import { openDumpFile, writeDump } from './file.js';

@@ -5,7 +5,7 @@ import { pipeline as connect, Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip } from 'node:zlib';
 import { CannotRunError, messageOf, UsageError } from '../../core/errors.js';
-import { UnfitRows } from '../../store/transfer/carried.js';
+import { UnfitRows } from '../../store/transfer/dumped-tables.js';
 import type { WriteChunk } from '../export/output-file.js';
 import { SEAL_BYTES, sealOf } from './seal.js';
 

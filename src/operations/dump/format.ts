@@ -1,7 +1,7 @@
 // The lines of a dump: a header, each table's heading and rows, and the count of those rows.
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { type Batch, UnfitRows } from '../../store/transfer/carried.js';
+import { type Batch, UnfitRows } from '../../store/transfer/dumped-tables.js';
 
 /** Raised when an older version could not read the lines, or the seal. */
 export const FORMAT = 1;

@@ -2,7 +2,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { latestSchema } from '../../store/db/migrate.js';
 import { migrationsAround } from '../../store/db/migration-files.js';
-import { UnfitRows } from '../../store/transfer/carried.js';
+import { UnfitRows } from '../../store/transfer/dumped-tables.js';
 import { loadDataset } from '../../store/transfer/load.js';
 import type { DumpSummary } from './dump.js';
 import { type DumpFile, openDumpFile } from './file.js';

@@ -16,7 +16,7 @@ async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOp
   const range = withinEverAsked(parseRange(options, dataset.timezone, now), ever, now);
   const latest = runs.at(-1);
   const asked = latest
-    ? await store.questions({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })
+    ? await store.refetchRequests({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })
     : [];
   const questions = asked.filter(({ span }) => !span || intersection(span, range));
   return { streams: ever ? sources.flatMap(streamsOf) : [], range, now, run: null, questions };

@@ -2,7 +2,7 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import type { Clock } from '../../core/clock.js';
 import { UsageError } from '../../core/errors.js';
 import type { Warning } from '../../core/events.js';
-import { describeKey, differingFields } from '../../history/warnings.js';
+import { differingFields } from '../../history/collisions.js';
 import { lockedCatalog } from '../../store/catalog/catalog.js';
 import { adoptIdentity, registerSources } from '../../store/catalog/register.js';
 import { upgrade } from '../../store/catalog/upgrade.js';
@@ -11,6 +11,7 @@ import { lockDataset, planFreely, type Write, writeOnce } from '../../store/db/t
 import { countRecords, countThinnedAnswers, findRegrouped, regroup } from '../../store/versions/rebuild.js';
 import { findEmptyKeyFields, rederive } from '../../store/versions/rederive.js';
 import { createRowMakers } from '../../store/versions/row-makers.js';
+import { describeKey } from '../../store/wording.js';
 
 export interface Regrouped {
   /** How many keys. */

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { StoredStream, StreamName } from '../../history/streams.js';
 import type { Db } from '../db/database.js';
-import type { StreamName } from '../store.js';
 import type { Identity } from './identity.js';
 
 export interface StoredSource {
@@ -9,13 +9,6 @@ export interface StoredSource {
   readonly rank: number;
   /** Whether its records fit the config. It is unchecked until a first load has ended. */
   readonly fit: 'unchecked' | 'fits' | 'stopped';
-}
-
-export interface StoredStream {
-  readonly id: number;
-  readonly source: number;
-  readonly partition: string | null;
-  readonly values: Readonly<Record<string, string>>;
 }
 
 /** The ids under which a dataset is stored. */

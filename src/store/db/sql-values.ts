@@ -3,7 +3,7 @@ import { type RawBuilder, sql } from 'kysely';
 import type { Span } from '../../core/span.js';
 
 /** From epoch milliseconds, which may be infinite or lie in a year that ISO text cannot spell for Postgres. */
-export const instant = (ms: number | null | undefined): RawBuilder<string> =>
+export const instant = (ms: number | null | undefined): RawBuilder<Date> =>
   sql`to_timestamp(${ms ?? null}::float8 / 1000)`;
 
 export const millis = (column: string): RawBuilder<number> => sql`round(date_part('epoch', ${sql.ref(column)}) * 1000)`;

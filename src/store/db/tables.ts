@@ -2,7 +2,8 @@ import type { ColumnType, Generated } from 'kysely';
 import type { EvidenceKind, Outcome } from '../../core/ledger.js';
 import type { Change, VersionState } from '../../history/version.js';
 
-type Instant = ColumnType<Date, string, string>;
+/** Written with `instant`, and read with `millis`. */
+type Instant = Date;
 /** `bigint` and JSON are read as text, so that nothing passes through a double. */
 type Big = ColumnType<string, number | string, number | string>;
 type JsonText = string;

@@ -128,3 +128,9 @@ export async function takeIds(tx: Db, dataset: number, count = 1): Promise<numbe
     .executeTakeFirstOrThrow();
   return last_id - count + 1;
 }
+
+/** The stamp of the dataset's latest write, or 0 if it has had none. */
+export async function readStamp(db: Db, name: string): Promise<number> {
+  const query = db.selectFrom('backfill_store.datasets').select(millis('clock').as('stamp')).where('name', '=', name);
+  return (await query.executeTakeFirst())?.stamp ?? 0;
+}

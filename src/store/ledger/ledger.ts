@@ -1,15 +1,19 @@
 import { sql } from 'kysely';
+import type { DatasetConfig } from '../../config/dataset.js';
 import type { LedgerEntry, Outcome, Verdict } from '../../core/ledger.js';
+import type { FinishedAnswer } from '../../history/answer.js';
 import type { LedgerFinding } from '../../history/evidence.js';
-import type { Catalog, StoredStream } from '../catalog/catalog.js';
+import type { StoredStream } from '../../history/streams.js';
+import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, millis, recordset, spanOf } from '../db/sql-values.js';
 import { takeIds, type Write } from '../db/transaction.js';
-import type { Attempt } from '../store.js';
 
-type Redact = (text: string) => string;
-
-async function appendFindings({ tx, catalog, stamp }: Write, verdicts: Iterable<Verdict>, redact: Redact) {
+async function appendFindings(
+  { tx, catalog, stamp }: Write,
+  verdicts: Iterable<Verdict>,
+  redact: DatasetConfig['redact'],
+) {
   const findings = [...verdicts].flatMap(({ answer, findings }) =>
     findings.map(({ span, outcome, evidence, kinds = [] }, position) => ({
       answer,
@@ -33,9 +37,9 @@ async function appendFindings({ tx, catalog, stamp }: Write, verdicts: Iterable<
 export async function appendAnswer(
   write: Write,
   stream: StoredStream,
-  attempt: Attempt,
-  distinctRows: number,
-  redact: Redact,
+  answer: FinishedAnswer,
+
+  redact: DatasetConfig['redact'],
 ): Promise<number> {
   const { tx, catalog, stamp } = write;
   const id = await takeIds(tx, catalog.id);
@@ -44,25 +48,29 @@ export async function appendAnswer(
     .values({
       dataset: catalog.id,
       id,
-      run: attempt.run,
+      run: answer.run,
       stream: stream.id,
       epoch: sql`(select epoch from backfill_store.sources where dataset = ${catalog.id} and id = ${stream.source})`,
-      asked_start: instant(attempt.span?.start),
-      asked_end: instant(attempt.span?.end),
-      rows: attempt.served,
-      // A check's rows are not handed in.
-      distinct_rows: attempt.served - (attempt.rows.length - distinctRows),
-      asked_at: instant(attempt.askedAt),
-      asked_after: instant(attempt.stampBefore),
+      asked_start: instant(answer.span?.start),
+      asked_end: instant(answer.span?.end),
+      rows: answer.served,
+
+      distinct_rows: answer.served - answer.duplicates,
+      asked_at: instant(answer.askedAt),
+      asked_after: instant(answer.stampBefore),
       stored_at: instant(stamp),
       judged_at: instant(stamp),
     })
     .execute();
-  await appendFindings(write, [{ answer: id, findings: [{ ...attempt.finding, span: attempt.span }] }], redact);
+  await appendFindings(write, [{ answer: id, findings: [{ ...answer.finding, span: answer.span }] }], redact);
   return id;
 }
 
-export async function recordVerdicts(write: Write, verdicts: readonly Verdict[], redact: Redact): Promise<void> {
+export async function recordVerdicts(
+  write: Write,
+  verdicts: readonly Verdict[],
+  redact: DatasetConfig['redact'],
+): Promise<void> {
   const last = new Map(verdicts.map((verdict) => [verdict.answer, verdict]));
   await appendFindings(write, last.values(), redact);
   await sql`
@@ -107,13 +115,19 @@ export async function readFindings(
     }));
 }
 
-/** What other runs stored over the attempt's time while it was under way. */
-export async function rivalAnswers({ tx, catalog }: Write, stream: StoredStream, attempt: Attempt): Promise<number[]> {
-  const { span } = attempt;
-  const overlapping = span ? sql`asked_start < ${instant(span.end)} and asked_end > ${instant(span.start)}` : sql`true`;
-  const { rows } = await sql<{ id: number }>`
-    select id from backfill_store.answers
-    where dataset = ${catalog.id} and stream = ${stream.id} and stored_at > ${instant(attempt.stampBefore)}
-      and run <> ${attempt.run} and ${overlapping}`.execute(tx);
+/** The answers that other runs stored over this one's window while it was under way. */
+export async function readConcurrentAnswers({ tx, catalog }: Write, stream: StoredStream, answer: FinishedAnswer) {
+  const { span, run, stampBefore } = answer;
+  const rows = await tx
+    .selectFrom('backfill_store.answers')
+    .select('id')
+    .where('dataset', '=', catalog.id)
+    .where('stream', '=', stream.id)
+    .where('run', '<>', run)
+    .where('stored_at', '>', instant(stampBefore))
+    .$if(span !== null, (query) =>
+      query.where('asked_start', '<', instant(span?.end)).where('asked_end', '>', instant(span?.start)),
+    )
+    .execute();
   return rows.map(({ id }) => id);
 }

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Counts } from '../../history/decide.js';
+import type { RecordCounts } from '../../history/decide.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { instant, millis } from '../db/sql-values.js';
@@ -31,7 +31,7 @@ export const readRuns = (db: Db, catalog: Catalog): Promise<RunRecord[]> =>
     .execute();
 
 export async function readRun(db: Db, catalog: Catalog, run: number) {
-  const { rows } = await sql<Counts & { startedAt: number }>`
+  const { rows } = await sql<RecordCounts & { startedAt: number }>`
     select ${millis('started_at')} as "startedAt",
       new_records::float8 as new, amended_records::float8 as amended, withdrawn_records::float8 as withdrawn
     from backfill_store.runs where dataset = ${catalog.id} and id = ${run}`.execute(db);
@@ -39,7 +39,7 @@ export async function readRun(db: Db, catalog: Catalog, run: number) {
 }
 
 /** In the transaction that makes the changes, so that the counts are right after any crash or retry. */
-export async function countForRun({ tx, catalog }: Write, run: number, counts: Counts): Promise<void> {
+export async function countForRun({ tx, catalog }: Write, run: number, counts: RecordCounts): Promise<void> {
   if (counts.new + counts.amended + counts.withdrawn === 0) return;
   await sql`
     update backfill_store.runs set new_records = new_records + ${counts.new},

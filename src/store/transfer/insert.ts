@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
-import { type Batch, type ColumnTypes, UnfitRows } from './carried.js';
+import { type Batch, type ColumnTypes, UnfitRows } from './dumped-tables.js';
 
 /** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */
 const SIZE_BETWEEN_CHECKPOINTS = 128 * 2 ** 20;

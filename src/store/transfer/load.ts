@@ -6,7 +6,7 @@ import { createPartition } from '../catalog/register.js';
 import { createViews } from '../catalog/views.js';
 import type { Database, Db } from '../db/database.js';
 import { planFreely, writeTransaction } from '../db/transaction.js';
-import { type Batch, CARRIED, UnfitRows } from './carried.js';
+import { type Batch, DUMPED_COLUMNS, UnfitRows } from './dumped-tables.js';
 import { insertDataset, insertRows } from './insert.js';
 import { type Upgrade, upgraded } from './upgrade.js';
 
@@ -35,7 +35,12 @@ async function load(
 ): Promise<boolean> {
   // Asked first, since an upgrade reads the whole dump before it gives a row.
   if (await readCatalog(tx, name)) throw new NameTaken();
-  const destination = { tx, schema: 'backfill_store', types: CARRIED, checkpoints: database.kind === 'embedded' };
+  const destination = {
+    tx,
+    schema: 'backfill_store',
+    types: DUMPED_COLUMNS,
+    checkpoints: database.kind === 'embedded',
+  };
   const batches = upgrade.lacking.length > 0 ? upgraded(destination, name, dumped, upgrade) : dumped;
   const id = await insertDataset(destination, name, (await batches.next()).value);
   if (id === undefined) throw new NameTaken();

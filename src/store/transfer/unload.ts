@@ -4,7 +4,7 @@ import { CannotRunError } from '../../core/errors.js';
 import { readCatalog, versionsOf } from '../catalog/catalog.js';
 import type { Database, Db } from '../db/database.js';
 import { cannotRead } from '../queries/snapshot.js';
-import { type Batch, CARRIED, TABLE_NAMES, type TableName } from './carried.js';
+import { type Batch, DUMPED_COLUMNS, TABLE_NAMES, type TableName } from './dumped-tables.js';
 
 const FIRST_FETCH = 50;
 const MOST_ROWS = 2000;
@@ -21,7 +21,7 @@ function rowsOf(table: TableName, id: number, schema: string) {
 
 export async function* readTables(tx: Db, id: number, schema = 'backfill_store'): AsyncGenerator<Batch> {
   for (const table of TABLE_NAMES) {
-    const columns = Object.keys(CARRIED[table]);
+    const columns = Object.keys(DUMPED_COLUMNS[table]);
     const values = sql.join(columns.map((column) => sql`${sql.id(column)}::text`));
     await sql`
       declare unloading no scroll cursor for

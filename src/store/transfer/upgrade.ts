@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
-import type { Batch, ColumnTypes } from './carried.js';
+import type { Batch, ColumnTypes } from './dumped-tables.js';
 import { type Destination, insertDataset, insertRows } from './insert.js';
 import { readTables } from './unload.js';
 

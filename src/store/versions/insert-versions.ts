@@ -1,6 +1,7 @@
 import { CompiledQuery, sql } from 'kysely';
 import type { Row } from '../../core/row.js';
-import { type StoredStream, versionsName, versionsOf } from '../catalog/catalog.js';
+import type { StoredStream } from '../../history/streams.js';
+import { versionsName, versionsOf } from '../catalog/catalog.js';
 import { CopyData } from '../db/backend.js';
 import { instant, recordset } from '../db/sql-values.js';
 import type { Write } from '../db/transaction.js';

@@ -12,7 +12,7 @@ export function createKeyFilter() {
   const bitOf = ({ keyHash }: Row) => Number.parseInt(keyHash.slice(0, HEX_DIGITS), 16) >> 1;
   return {
     /** Those of the rows whose key may be stored, or that share it with a row before them. Remembers them all. */
-    sift(rows: readonly Row[], lastVersionId: number): readonly Row[] {
+    mayShareKey(rows: readonly Row[], lastVersionId: number): readonly Row[] {
       if (lastVersionId !== knownUpTo) return rows;
       bits ??= new Uint8Array(16 ** HEX_DIGITS / 16);
       const seen = bits;
@@ -23,7 +23,7 @@ export function createKeyFilter() {
         return seen[bit >> 3] === byte;
       });
     },
-    /** To be called once sifted rows are committed. */
+    /** To be called once the rows that `mayShareKey` was given are committed. */
     committed(lastIdBefore: number, added: number): void {
       if (lastIdBefore === knownUpTo) knownUpTo += added;
     },

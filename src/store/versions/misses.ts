@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
-import type { StoredStream } from '../catalog/catalog.js';
+
+import type { StoredStream } from '../../history/streams.js';
 import type { Database } from '../db/database.js';
 import { hashArray, recordset } from '../db/sql-values.js';
 import type { Write } from '../db/transaction.js';

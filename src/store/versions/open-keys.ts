@@ -1,7 +1,8 @@
 // Reads and writes the keys that settling has to look at: those with a waiting row or a miss.
+import { group } from 'd3-array';
 import { sql } from 'kysely';
-import type { Edit } from '../../history/decide.js';
-import { groupBy } from '../../history/evidence.js';
+import type { VersionEdit } from '../../history/decide.js';
+
 import type { Miss, Version } from '../../history/version.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
@@ -57,7 +58,7 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
     from unnest(${hashArray(keys)}) as wanted, lateral (
       select ctid, * from backfill_store.misses where dataset = ${catalog.id} and key_hash = wanted order by row_hash) m
   `.execute(db);
-  const missesByRow = groupBy(misses, ({ rowHash }) => rowHash);
+  const missesByRow = group(misses, ({ rowHash }) => rowHash);
   const versions = rows
     .sort((a, b) => a.id - b.id)
     .map((row): LoadedVersion => {
@@ -66,10 +67,10 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
       const misses = lacking.filter(({ stream }) => row.streams.includes(stream));
       return Object.assign(row, { cameIn, runStartedAt, misses });
     });
-  return [...groupBy(versions, ({ keyHash }) => keyHash).values()];
+  return [...group(versions, ({ keyHash }) => keyHash).values()];
 }
 
-export async function applyEdits({ tx, catalog, stamp }: Write, edits: readonly (readonly [Version, Edit])[]) {
+export async function applyEdits({ tx, catalog, stamp }: Write, edits: readonly (readonly [Version, VersionEdit])[]) {
   if (edits.length === 0) return;
   const changes = edits.map(([row, { follows, ...edit }]) => ({
     ...edit,

@@ -1,11 +1,12 @@
 // Gives stored rows the identities in the table that `rederive` fills.
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { configRules } from '../../history/rules.js';
 import { versionsOf } from '../catalog/catalog.js';
 import { hex, instant } from '../db/sql-values.js';
 import { planFreely, type Write } from '../db/transaction.js';
 import { reopenServedRows } from './rederive.js';
-import { policyOf, settleKeys } from './settling.js';
+import { settleKeys } from './settling.js';
 
 export interface Regrouping {
   readonly count: number;
@@ -96,9 +97,14 @@ export async function regroup(write: Write, dataset: DatasetConfig): Promise<voi
     await reopenServedRows(write);
   });
   // Withdrawals are left to a run, which can ask.
-  const policy = policyOf(dataset, catalog, stamp, new Set(catalog.sources.map(({ id }) => id)));
+  const rules = configRules(
+    dataset,
+    catalog,
+    stamp,
+    catalog.sources.map(({ id }) => id),
+  );
   for await (const keys of keysToSettle(write)) {
-    await settleKeys(write, { dataset, policy, keys, runStartedAt: stamp, askNothing: true });
+    await settleKeys(write, dataset, keys, { rules, runStartedAt: stamp, withoutRefetch: true });
   }
 }
 

@@ -2,7 +2,8 @@
 import { sql } from 'kysely';
 import type { Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
-import { type Catalog, type StoredStream, servedBy, versionsOf } from '../catalog/catalog.js';
+import type { StoredStream } from '../../history/streams.js';
+import { type Catalog, servedBy, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, within } from '../db/sql-values.js';
 

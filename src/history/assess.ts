@@ -1,9 +1,9 @@
 import type { Span } from '../core/span.js';
 import { placeOf } from './evidence.js';
-import type { Rules, SourceRules } from './rules.js';
+import type { SettlingRules, SourceRules } from './rules.js';
 import type { Miss, Version } from './version.js';
 
-export interface Ask {
+export interface RowRefetch {
   readonly source: number;
   readonly stream: number;
   readonly span: Span | null;
@@ -12,10 +12,10 @@ export interface Ask {
 }
 
 /** What the evidence says of one key's rows. It may be acted on only when nothing is left to ask. */
-export interface Weighing {
-  readonly asks: Ask[];
+export interface KeyAssessment {
+  readonly refetches: RowRefetch[];
   /** Current rows that would be withdrawn if their misses were confirmed. */
-  readonly doubted: Version[];
+  readonly missing: Version[];
   /** Rows to show. */
   readonly arriving: Version[];
   /** Current rows whose place an arriving one may take. */
@@ -31,18 +31,18 @@ export interface Weighing {
   /** Rows that have left some of their streams, with those that remain. */
   readonly narrowed: Map<Version, number[]>;
   /** Misses that have no more use. */
-  readonly spent: [Version, Miss][];
+  readonly obsoleteMisses: [Version, Miss][];
 }
 
 const timeOf = (row: Version): number => row.at ?? row.seenAt;
 const greatest = (numbers: readonly number[]) => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
 
-function missedStreams(row: Version, rules: Rules): number[] {
+function missedStreams(row: Version, rules: SettlingRules): number[] {
   const source = rules.source(row.source);
   return row.streams.filter((stream) => rules.isListed(stream) && rules.evidence.isMissed(row, stream, source));
 }
 
-function isMissed(row: Version, rules: Rules): boolean {
+function isMissed(row: Version, rules: SettlingRules): boolean {
   if (row.misses.length === 0) return false;
   if (rules.source(row.source).missedBy === 'arrivals') return true;
   const missed = missedStreams(row, rules).length;
@@ -50,29 +50,29 @@ function isMissed(row: Version, rules: Rules): boolean {
 }
 
 /** Takes a row out of view, or keeps it out. */
-function suppress(row: Version, rules: Rules, weighing: Weighing): void {
+function suppress(row: Version, rules: SettlingRules, assessment: KeyAssessment): void {
   if (row.state === 'current') {
-    weighing.replaceable.push(row);
-    weighing.ending.add(row);
-  } else if (row.state === 'waiting') weighing.hidden.push(row);
+    assessment.replaceable.push(row);
+    assessment.ending.add(row);
+  } else if (row.state === 'waiting') assessment.hidden.push(row);
   // Nobody sees it, so one miss is enough: if it is served after all, it arrives again.
-  if (isMissed(row, rules)) weighing.gone.add(row);
+  if (isMissed(row, rules)) assessment.gone.add(row);
 }
 
 /** Applies tombstones and `time_moves`, and gives the rows that are left to be shown. */
-function survivors(rows: readonly Version[], rules: Rules, weighing: Weighing): Version[] {
+function survivors(rows: readonly Version[], rules: SettlingRules, assessment: KeyAssessment): Version[] {
   const live = rows.filter((row) => !row.deleted);
   let deletedUpTo = -Infinity;
   let undeletedAfter = Infinity;
   for (const tombstone of rows.filter((row) => row.deleted)) {
-    if (tombstone.state === 'current') suppress(tombstone, rules, weighing);
-    if (tombstone.state === 'waiting') weighing.hidden.push(tombstone);
+    if (tombstone.state === 'current') suppress(tombstone, rules, assessment);
+    if (tombstone.state === 'waiting') assessment.hidden.push(tombstone);
     const missed = isMissed(tombstone, rules);
     if (missed && live.some((row) => row.seenAt > tombstone.seenAt && !isMissed(row, rules))) {
-      weighing.gone.add(tombstone);
+      assessment.gone.add(tombstone);
       undeletedAfter = Math.min(undeletedAfter, tombstone.seenAt);
     } else {
-      if (missed) for (const miss of tombstone.misses) weighing.spent.push([tombstone, miss]);
+      if (missed) for (const miss of tombstone.misses) assessment.obsoleteMisses.push([tombstone, miss]);
       deletedUpTo = Math.max(deletedUpTo, tombstone.at ?? (rules.timeMoves ? tombstone.seenAt : Infinity));
     }
   }
@@ -81,12 +81,12 @@ function survivors(rows: readonly Version[], rules: Rules, weighing: Weighing): 
     (row.state === 'hidden' ? row.seenAt > undeletedAfter : row.state === 'current' || row.state === 'waiting');
   const latest = rules.timeMoves ? greatest(live.filter(contends).map(timeOf)) : -Infinity;
   const survives = (row: Version) => contends(row) && timeOf(row) >= latest;
-  for (const row of live) if (!survives(row)) suppress(row, rules, weighing);
+  for (const row of live) if (!survives(row)) suppress(row, rules, assessment);
   return live.filter(survives);
 }
 
 /** An arrival may amend a row from another window, or only share its key. Only that row's own window can tell. */
-function askWhetherServed(row: Version, since: number, source: SourceRules, rules: Rules): Ask[] {
+function refetchToSeeIfServed(row: Version, since: number, source: SourceRules, rules: SettlingRules): RowRefetch[] {
   const missed = missedStreams(row, rules);
   const streams = row.streams.filter((stream) => rules.isListed(stream) && !missed.includes(stream));
   const span = placeOf(row, source);
@@ -96,58 +96,63 @@ function askWhetherServed(row: Version, since: number, source: SourceRules, rule
 }
 
 /** Gives the streams that are left to the row once its confirmed misses are taken away, and asks for the others. */
-function confirmMisses(row: Version, source: SourceRules, rules: Rules, weighing: Weighing): number[] {
+function confirmMisses(row: Version, source: SourceRules, rules: SettlingRules, assessment: KeyAssessment): number[] {
   const span = placeOf(row, source);
   const missed = missedStreams(row, rules);
   return row.streams.filter((stream) => {
     if (!missed.includes(stream)) return true;
     if (rules.evidence.isConfirmed(row, stream, source)) return false;
     if (rules.evidence.canAsk(stream, span, source)) {
-      weighing.asks.push({ source: row.source, stream, span, confirms: true });
+      assessment.refetches.push({ source: row.source, stream, span, confirms: true });
     }
     return true;
   });
 }
 
-function weighRivals(rows: readonly Version[], source: SourceRules, rules: Rules, weighing: Weighing): void {
+function assessCandidates(
+  rows: readonly Version[],
+  source: SourceRules,
+  rules: SettlingRules,
+  assessment: KeyAssessment,
+): void {
   const missed = new Set(rows.filter((row) => isMissed(row, rules)));
   const fresh = rows.filter((row) => row.state !== 'current' && !missed.has(row));
   const allExplained = missed.size <= fresh.length;
   const since = greatest(fresh.map((row) => rules.evidence.freshFrom(row, source)));
-  for (const row of fresh) weighing.arriving.push(row);
+  for (const row of fresh) assessment.arriving.push(row);
 
   for (const row of rows) {
     const lacked = missed.has(row);
     if (!lacked && fresh.length > 0 && source.missedBy === 'windows') {
-      weighing.asks.push(...askWhetherServed(row, since, source, rules));
+      assessment.refetches.push(...refetchToSeeIfServed(row, since, source, rules));
     }
     const needsProof = source.leftover === 'withdraw' && !(lacked && allExplained);
-    const streams = needsProof ? confirmMisses(row, source, rules, weighing) : row.streams;
-    if (streams.length > 0 && streams.length < row.streams.length) weighing.narrowed.set(row, [...streams]);
+    const streams = needsProof ? confirmMisses(row, source, rules, assessment) : row.streams;
+    if (streams.length > 0 && streams.length < row.streams.length) assessment.narrowed.set(row, [...streams]);
     if (source.leftover === 'ignore') {
-      const spent = source.missedBy === 'arrivals' ? row.streams : missedStreams(row, rules);
-      for (const miss of row.misses) if (spent.includes(miss.stream)) weighing.spent.push([row, miss]);
+      const inStreams = source.missedBy === 'arrivals' ? row.streams : missedStreams(row, rules);
+      for (const miss of row.misses) if (inStreams.includes(miss.stream)) assessment.obsoleteMisses.push([row, miss]);
     }
     if (!lacked) continue;
     if (row.state === 'current') {
-      weighing.replaceable.push(row);
-      if (streams.length === 0) weighing.ending.add(row);
+      assessment.replaceable.push(row);
+      if (streams.length === 0) assessment.ending.add(row);
     } else if (streams.length === 0 || fresh.length > 0) {
       // It came and went between two settlings.
-      weighing.hidden.push(row);
-      weighing.gone.add(row);
-    } else weighing.arriving.push(row);
+      assessment.hidden.push(row);
+      assessment.gone.add(row);
+    } else assessment.arriving.push(row);
   }
   if (source.leftover === 'ignore') return;
   const current = [...missed].filter((row) => row.state === 'current' && row.streams.every(rules.isListed));
-  for (const row of current.slice(fresh.length)) weighing.doubted.push(row);
+  for (const row of current.slice(fresh.length)) assessment.missing.push(row);
 }
 
 /** `versions` are all that one key has ever had. */
-export function weighKey(versions: readonly Version[], rules: Rules): Weighing {
-  const weighing: Weighing = {
-    asks: [],
-    doubted: [],
+export function assessKey(versions: readonly Version[], rules: SettlingRules): KeyAssessment {
+  const assessment: KeyAssessment = {
+    refetches: [],
+    missing: [],
     arriving: [],
     replaceable: [],
     ending: new Set(),
@@ -155,7 +160,7 @@ export function weighKey(versions: readonly Version[], rules: Rules): Weighing {
     gone: new Set(),
     outranked: new Set(),
     narrowed: new Map(),
-    spent: [],
+    obsoleteMisses: [],
   };
   const owner = versions
     .map(({ source }) => source)
@@ -164,13 +169,13 @@ export function weighKey(versions: readonly Version[], rules: Rules): Weighing {
   for (const row of served) {
     const source = rules.source(row.source);
     for (const miss of source.missedBy === 'windows' ? row.misses : []) {
-      if (!rules.evidence.mayCount(row, miss, source)) weighing.spent.push([row, miss]);
+      if (!rules.evidence.mayCount(row, miss, source)) assessment.obsoleteMisses.push([row, miss]);
     }
     if (row.source === owner) continue;
-    suppress(row, rules, weighing);
-    weighing.outranked.add(row);
+    suppress(row, rules, assessment);
+    assessment.outranked.add(row);
   }
   const own = served.filter((row) => row.source === owner);
-  weighRivals(survivors(own, rules, weighing), rules.source(owner), rules, weighing);
-  return weighing;
+  assessCandidates(survivors(own, rules, assessment), rules.source(owner), rules, assessment);
+  return assessment;
 }

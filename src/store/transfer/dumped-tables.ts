@@ -8,7 +8,7 @@ export type ColumnTypes = Readonly<Record<string, Readonly<Record<string, string
  * Columns with their types, and tables in the order of their foreign keys. The dataset's id and name are left out,
  * and so is the outbox's `id`, which counts across datasets: the restoring database gives its own.
  */
-export const CARRIED = {
+export const DUMPED_COLUMNS = {
   datasets: { clock: TIME, last_id: INT, last_version_id: BIG, identity: 'json', revision: INT },
   sources: { id: INT, name: TEXT, rank: INT, learned: 'jsonb', fingerprint: TEXT, epoch: INT, fit: TEXT },
   streams: { id: INT, source: INT, partition: TEXT, partition_values: 'jsonb' },
@@ -43,6 +43,7 @@ export const CARRIED = {
     window_end: TIME,
     outcome: TEXT,
     evidence: TEXT,
+    kinds: 'text[]',
   },
   misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT },
   lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
@@ -73,8 +74,8 @@ export const CARRIED = {
   },
 } as const satisfies ColumnTypes;
 
-export type TableName = keyof typeof CARRIED;
-export const TABLE_NAMES = Object.keys(CARRIED) as TableName[];
+export type TableName = keyof typeof DUMPED_COLUMNS;
+export const TABLE_NAMES = Object.keys(DUMPED_COLUMNS) as TableName[];
 
 /** Some rows of one table. A table without rows has one empty batch. */
 export interface Batch {
