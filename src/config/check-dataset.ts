@@ -86,7 +86,7 @@ function checkSources(dataset: DatasetConfig): void {
   });
 }
 
-/** With `map`, no other field can be part of a record's identity. */
+/** Checks that `map` has the key, time and detail URL fields, since unmapped fields are dropped. */
 function checkMap(dataset: DatasetConfig, source: SourceConfig, place: KeyPath): void {
   if (!source.map || source.keep_unmapped) return;
   const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];

@@ -28,7 +28,7 @@ type Named = readonly [name: string, value: string];
 type Shown = readonly [value: string, shownAs: string];
 
 const asSecret = (value: string): Shown => [value, SECRET];
-/** A common value is taken out only after its name. */
+/** Redacts a value only in `name=value`, for values that are too common to redact everywhere. */
 const afterName = ([name, value]: Named): Shown => [`${name}=${value}`, `${name}=${SECRET}`];
 const finderOf = (shown: readonly Shown[]) => {
   const redact = createRedactor(shown);
@@ -46,7 +46,7 @@ export function secretsOf({ sources }: ParsedConfig, used: ReadonlyMap<string, s
   const keys = [...parameters.filter(([name, value]) => isCredential(name, value)), ...sources.flatMap(queryKeyOf)];
   const credentials = [...logins, ...keys.map(([, value]) => value)];
   const partitionValues = sources.flatMap(({ partitions = {} }) => Object.values(partitions).flat());
-  // Records show their partition's value through `redact`, so a guess must not rewrite one.
+  // A partition's value is never redacted on a guess, because it is written into records through `redact`.
   const isSafeToHide = (value: string) => isDistinctive(value) && !partitionValues.some((each) => each.includes(value));
 
   const configured = [
@@ -111,7 +111,7 @@ function loginsOf(source: ParsedSource): string[] {
   const { auth, headers } = source.http;
   const inHeaders = Object.entries(headers).flatMap(([name, value]) => {
     if (!isSecretHeader(name, value)) return [];
-    // A server echoes the token without its scheme, and one cookie without the others.
+    // A server may echo a token without its scheme, or a single cookie, so those parts are secrets too.
     if (/^authorization$/i.test(name)) return [value, value.replace(/^\s*[\w-]+\s+/, '')];
     if (!/^cookie$/i.test(name)) return isCredential(name, value) || isDistinctive(value) ? [value] : [];
     return [

@@ -42,6 +42,6 @@ export interface SourceConfig extends KindTraits, Omit<ParsedSource, 'partitions
 export interface DatasetConfig extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'>, Secrets {
   readonly name: string;
   readonly fields: readonly Field[];
-  /** The first has the last word on a record. */
+  /** In order of precedence: where sources disagree on a record, the first wins. */
   readonly sources: readonly SourceConfig[];
 }

@@ -4,7 +4,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
 
-/** The spelling under which a text comes out of `expandVariables` as it is. */
+/** Escapes a text so that `expandVariables` leaves it unchanged. */
 export const escapeVariables = (text: string): string => text.replace(VARIABLE, (whole) => `$${whole}`);
 
 /** Fills in `${NAME}` and `${NAME:-default}`, and gives the values that were taken from the environment. */

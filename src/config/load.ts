@@ -12,7 +12,7 @@ import { todosIn } from './todo.js';
 export const DEFAULT_NAMES = ['backfill.yaml', 'backfill.yml', 'backfill.json'];
 const LARGEST_FILE = 1 << 20;
 
-/** What a line that does not parse may show, and the fix. */
+/** Common mistakes on a line that does not parse, each with its fix. */
 const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
   [/^\s*```/, 'Remove the lines with ```'],
   [/^ *\t/, 'Indent with spaces'],
@@ -41,13 +41,13 @@ export function loadConfigFile(file: string, env: Environment, now: number): Dat
   return loadConfigText(text, file, env, now);
 }
 
-/** YAML or JSON. `name` is what messages call it. */
+/** Loads a config from YAML or JSON text. `name` is what error messages call it. */
 export function loadConfigText(text: string, name: string, env: Environment, now: number): DatasetConfig {
   const lines = text.split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
   if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
   const lineCounter = new LineCounter();
-  // Without pretty errors no line of the file, which may hold a credential, is quoted.
+  // Pretty errors are off because they quote the line, which may hold a credential.
   const document = parseDocument(lines.join('\n'), { lineCounter, merge: true, prettyErrors: false });
   const [error] = document.errors;
   if (error) {

@@ -33,7 +33,7 @@ function unknownKey(key: string, known: readonly string[]): string {
     : `unknown key \`${key}\`.${didYouMean(key, known)}`;
 }
 
-/** Words for the issues that zod would describe in its own terms. */
+/** Replaces zod's default messages with ones in the config's terms. */
 export const issueMessage: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys') {
     const known = Object.keys((issue.inst as z.ZodObject).shape);
@@ -49,7 +49,7 @@ export const issueMessage: z.core.$ZodErrorMap = (issue) => {
   return `expected ${expected ?? issue.expected}`;
 };
 
-/** For a union, the problems of the form that the user most likely meant. */
+/** Converts zod's issues to problems. For a union, it reports those of the form that the user most likely meant. */
 export function problemsOf(issues: readonly z.core.$ZodIssue[], base: KeyPath = []): ConfigProblem[] {
   return issues.flatMap((issue) => {
     const place = [...base, ...issue.path];

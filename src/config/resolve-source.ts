@@ -115,7 +115,10 @@ function checkRequest(source: ParsedSource, uses: (name: string) => boolean, ref
     refuse(['records'], 'is missing. Give the CSS selector of one record');
 }
 
-/** A format that cannot tell two neighbouring windows apart would ask for the same rows under two names. */
+/**
+ * Checks that the date formats are as precise as the window unit. Otherwise neighbouring windows would send the same
+ * request.
+ */
 function checkFormats(formats: readonly string[], unit: Unit, refuse: Refuse): void {
   for (const format of formats) {
     const [issue] = timeFormat.safeParse(format).error?.issues ?? [];
@@ -201,7 +204,7 @@ function paginationOf(
   };
 }
 
-/** The host is left out, and so is the order of parameters and keys. */
+/** Hashes what a source is asked. The host and the order of parameters and keys do not count. */
 function fingerprintOf({ url_template, body, form }: ParsedSource, method: string): string {
   const [path, ...query] = url_template.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
   const sorted = (_: string, value: unknown) =>

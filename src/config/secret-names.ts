@@ -6,9 +6,9 @@ const CREDENTIAL_NAME =
 /** Names that are often used for credentials. */
 const SECRET_NAME =
   /(?:^|_)(?:(?:api|access|app|auth|user)?(?:key|token)|secret|pass(?:word|wd|code)?|pwd|sig(?:nature)?|auth(?:orization|entication)?|jwt|bearer|credentials?|cookies?|hmac|app_?id|client_?id|[a-z]*[cx]srf[a-z]*|[a-z]*sess(?:ion)?_?id)(?:_|$)/;
-/** Also the names of ordinary things, such as a parliament's session. */
+/** Names that count as secret only with a random-looking value, since `session` may as well be a parliament's. */
 const SECRET_IF_RANDOM = /(?:^|_)(?:session|sid|nonce|ticket|code|hash)$/;
-/** Positions in a list, names of fields, and the ids of what is asked for. */
+/** Names that look secret but hold a cursor, a field name or the id of what is asked for. */
 const ORDINARY_NAME =
   /(?:^|_)(?:(?:page|paging|pagination|next|continuation|resumption)_?(?:token|key)|(?:sort|order|group|facet|partition|dataset|taxon|species|series|project|issue|record|item|category)_?key|key_words?|cursor)$/;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -42,7 +42,7 @@ export function isSecret(name: string, value: string): boolean {
   );
 }
 
-/** Headers seldom select data, so more of them count. */
+/** Whether a header may hold a credential. More names count than for parameters, since headers seldom select data. */
 export const isSecretHeader = (name: string, value: string): boolean =>
   isSecret(name, value) || /auth|token|secret|session|key$/i.test(name);
 
@@ -55,11 +55,14 @@ export function isCredential(name: string, value: string): boolean {
   return /^(?:key|token|auth)$/.test(words) ? looksRandom(value, 8) : looksRandom(value) && !UUID.test(value);
 }
 
-/** People put keys in the environment, so a variable's name counts for more than a parameter's. */
+/**
+ * Whether an environment variable holds a credential. More names count than for parameters, since keys are usually kept
+ * there.
+ */
 export const isCredentialVariable = (name: string, value: string): boolean =>
   isCredential(name, value) || (isSecret(name, value) && /(?:key|token|pass)$/i.test(name) && !CONTRACT.test(value));
 
-/** False for a word, a number or an e-mail address, which records can hold for reasons of their own. */
+/** Whether a value is unlikely to occur in records by chance. A word, a number or an e-mail address is not. */
 export const isDistinctive = (value: string): boolean =>
   value.length >= 8 &&
   !/^[^@\s]+@[^@\s]+\.[a-z]+$/i.test(value) &&

@@ -1,6 +1,6 @@
 import { ConfigProblem } from './problem.js';
 
-/** How a value starts that `init` leaves for the user to choose. The choices follow it. */
+/** The prefix of a value that `init` leaves for the user to choose. The choices follow it. */
 export const TODO = 'TODO: ';
 
 const entriesOf = (value: unknown): [string, unknown][] =>

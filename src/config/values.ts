@@ -2,12 +2,12 @@ import { IANAZone } from 'luxon';
 import * as z from 'zod';
 import { parseDuration } from '../core/duration.js';
 
-/** Text, or a number or boolean that YAML took the quotes off. */
+/** Text. A number or boolean is accepted too, since YAML reads unquoted values as those. */
 export const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
 
 export const text = z.string().min(1, 'cannot be empty');
 
-/** Also as text, which is what `${NAME}` gives. */
+/** A whole number. It may be written as text, since `${NAME}` expands to text. */
 export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER) =>
   z
     .union([z.number(), z.string().regex(/^-?\d+$/, 'expected a whole number')], 'expected a whole number')
@@ -86,7 +86,7 @@ export const NAMED_FORMATS = ['iso', 'unix', 'unix_ms', 'unix_us'];
 export const hasShortYear = (format: string): boolean =>
   /(?<!y)yy(?!y)|(?<!k)kk(?!k)/.test(format.replace(/'[^']*'/g, ' '));
 
-/** Luxon takes other libraries' tokens without complaint, and spells something else. */
+/** A time format. Other libraries' tokens such as `YYYY` are refused, because Luxon would silently misread them. */
 export const timeFormat = text.superRefine((format, context) => {
   const tokens = format.replace(/'[^']*'/g, '');
   if (NAMED_FORMATS.includes(format) || !/Y|D|%/.test(tokens)) return;

@@ -18,7 +18,7 @@ export function systemClock(startAt?: string): Clock {
   let latest = origin;
   return {
     now() {
-      // The wall clock goes on while a laptop sleeps; the monotonic one does not.
+      // Real time comes from `Date.now`, because `performance.now` stops while a laptop sleeps.
       latest = Math.max(latest, startAt ? origin + Math.floor(performance.now() - started) : Date.now());
       return latest;
     },

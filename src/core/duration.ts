@@ -12,7 +12,7 @@ export function parseDuration(text: string): number | null {
   return match && Math.round(Number(match[1]) * DURATION_UNITS[match[2] as keyof typeof DURATION_UNITS]);
 }
 
-/** In the largest unit that it fills, to one decimal. */
+/** Formats a duration in the largest unit that fits, with at most one decimal place. */
 export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(DURATION_UNITS).findLast(([name, size]) => name !== 'w' && ms >= size) ?? [
     'ms',

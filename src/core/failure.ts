@@ -1,5 +1,5 @@
 export type FailureKind =
-  /** A fault of the network or the source. */
+  /** A network error, or a bad answer from the source. */
   | 'failed'
   | 'timeout'
   /** The answer passed `max_body`. */
@@ -17,7 +17,7 @@ export interface FailureDetails {
   readonly byRobots?: boolean;
 }
 
-/** A request that gave no answer. The message is fit for the ledger: one short line, with no secret in it. */
+/** A request that failed. The message goes into the ledger, so it is one short line without secrets. */
 export class Failure extends Error {
   override readonly name = 'Failure';
 
@@ -33,7 +33,7 @@ export class Failure extends Error {
 /** A `Failure` as plain data, which a worker can send. */
 export type FailureFacts = Pick<Failure, 'kind' | 'message' | 'details'>;
 
-/** What the ledger says of a request that failed. */
+/** The ledger's outcome and evidence for a failed request. */
 export const findingOf = ({ kind, message }: FailureFacts): { outcome: 'failed' | 'blocked'; evidence: string } => ({
   outcome: kind === 'blocked' ? 'blocked' : 'failed',
   evidence: message,

@@ -26,7 +26,7 @@ export interface Grid {
 export function createGrid(unit: Unit, zone: string): Grid {
   const length = NOMINAL_LENGTH[unit];
   if (length < DAY) {
-    // Hours begin on the half hour in some zones.
+    // Shifts the grid by the zone's offset, because hours begin on the half hour in some zones.
     const phase = (IANAZone.create(zone).offset(Date.UTC(2020, 0)) * MINUTE) % length;
     return {
       unit,

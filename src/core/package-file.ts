@@ -1,2 +1,2 @@
-/** A file of this package, by its path from the root. Source, compiled and bundled, this module lies two folders deep. */
+/** The URL of a file in this package. This module is two folders below the root in both `src` and `dist`. */
 export const packageFile = (path: string): URL => new URL(`../../${path}`, import.meta.url);

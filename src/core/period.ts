@@ -58,7 +58,7 @@ export function parseRange({ from, to }: RangeOptions, zone: string, now: number
   return { start, end };
 }
 
-/** For people: days in the zone with both ends included, and times of day only where a span has them. */
+/** Formats a span for people, with both ends included. A time of day is shown only where an end is not at midnight. */
 export function describeSpan(span: Span | null, zone: string): string {
   if (!span) return 'the whole catalogue';
   const spell = (instant: number, format: string) =>

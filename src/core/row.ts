@@ -2,9 +2,9 @@
 export interface Row {
   /** 128 bits of SHA-256 as 32 hex digits, over the canonical key fields. */
   readonly keyHash: string;
-  /** The same over every field, but for nulls, volatile and detail fields, and a partition's value. */
+  /** The same hash over all fields except nulls, volatile fields, detail fields and values added by a partition. */
   readonly rowHash: string;
-  /** The time that its source filters on. A date is its midnight in the source's zone. */
+  /** The value of the source's time field. A date counts as its midnight in the source's zone. */
   readonly at: number | null;
   /** The canonical text of each of the dataset's `fields`, in their order. Postgres can cast every one. */
   readonly typed: readonly (string | null)[];
@@ -12,7 +12,7 @@ export interface Row {
   readonly unreadable: string | null;
   /** JSON text from which this row can be made again under another `key`, `fields` or `map`. */
   readonly raw: string;
-  /** The record as users see it, as the JSON text of an object that `jsonb` accepts. Null where `raw` is that already. */
+  /** The record after `map`, as JSON text that `jsonb` accepts. Null where it equals `raw`. */
   readonly mapped: string | null;
   /** The fields of its detail page, as the JSON text of an object that `jsonb` accepts. Null until fetched. */
   readonly detail: string | null;

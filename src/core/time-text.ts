@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE, SECOND } from './duration.js';
 import { instantOfWall } from './wall-time.js';
 
 export interface WrittenTime {
-  /** What the text shows, in epoch milliseconds as if it were UTC. */
+  /** The date and time as written, in epoch milliseconds as if they were UTC. */
   readonly wall: number;
   /** The UTC offset that it carries, in milliseconds. */
   readonly offset: number | null;
@@ -17,7 +17,7 @@ const END_OF_TIME = Date.parse('9999-12-31T00:00:00Z') + DAY;
 const ERA = 146_097 * DAY;
 const LONGEST_SPELLING = 120;
 
-/** Years 1 to 9999: those that Postgres and ISO 8601 spell alike. */
+/** Whether an instant is in the years 1 to 9999, which Postgres and ISO 8601 write in the same way. */
 export const isInCalendar = (instant: number): boolean => instant >= FIRST_INSTANT && instant < END_OF_TIME;
 
 const MONTHS = new Map(
@@ -32,7 +32,7 @@ export const monthNamed = (name: string): number => MONTHS.get(name.toLowerCase(
 /** A day's midnight as if it were UTC, or null where the calendar has no such day. */
 export function wallOfDay(year: number, month: number, day: number): number | null {
   if (!(year >= 1 && year <= 9999 && month >= 1 && month <= 12 && day >= 1)) return null;
-  // Date.UTC takes the years below 100 for 19xx.
+  // Adds 400 years and takes them off again, because Date.UTC reads the years below 100 as 19xx.
   const wall = Date.UTC(year + 400, month - 1, day);
   return day <= 28 || wall < Date.UTC(year + 400, month) ? wall - ERA : null;
 }
@@ -51,10 +51,10 @@ const HOUR_CLOCK = /^(?: |,? at |, )(\d\d?)()()() ?([ap])\.?m\.? ?(.*)$/i;
 const OFFSET = /^(?:(?:GMT|UTC) ?)?([+-])(\d\d?)(?::?(\d\d))?(?: ?\([^()]*\)|\[[^\]]*\]| [A-Z]{3,4})?$/i;
 const UNIVERSAL = /^(?:Z|UTC?|GMT)(?:\[UTC\])?$/i;
 const DAY_OFFSET = /^(?:Z|[+-]\d\d:\d\d)$/;
-/** RFC 2822 gives these one meaning. Outside its form, CST may as well be China's. */
+/** The zone names of RFC 2822. They count only in its date format, since elsewhere CST may mean China. */
 const MAIL_ZONES = new Map(Object.entries({ EDT: -4, EST: -5, CDT: -5, CST: -6, MDT: -6, MST: -7, PDT: -7, PST: -8 }));
 
-/** Reads the spellings that mean one thing everywhere. `03/04/2026` is not among them. */
+/** Parses a date or time in any unambiguous format. Null for others, such as `03/04/2026`. */
 export function readWrittenTime(text: string): WrittenTime | null {
   if (text.length > LONGEST_SPELLING) return null;
   const time = readSpelling(text) ?? readUntidy(text.trim().replace(/\s+/g, ' '));

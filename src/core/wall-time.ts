@@ -7,7 +7,9 @@ const formatOf = memoize(
   (timeZone: string) => new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset', hour: 'numeric' }),
 );
 
-/** Luxon works it out from a whole date, which takes twenty times as long. */
+/**
+ * A zone's UTC offset at an instant, in milliseconds. It asks Intl directly, because Luxon takes twenty times as long.
+ */
 function offsetAt(instant: number, timeZone: string): number {
   if (Number.isNaN(new Date(instant).getTime())) return Number.NaN;
   const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(formatOf(timeZone).format(instant)) ?? [];
@@ -15,7 +17,7 @@ function offsetAt(instant: number, timeZone: string): number {
   return sign === '+' ? size : 0 - size;
 }
 
-/** Asking Intl for an offset is slow, and days repeat where timestamps do not. */
+/** Each zone's offset at the start of each UTC day. It is cached because Intl is slow and days repeat. */
 const dailyOffsets = memoize((zone: string) => memoize((day: number) => offsetAt(day * DAY, zone)));
 
 /**

@@ -7,9 +7,11 @@ import { pathText } from './path.js';
 import type { Value } from './value.js';
 
 const MOST_TEXTS = 1000;
-/** An answer with this many unreadable values and no other speaks for the whole load, which need not be awaited. */
+/** An answer with this many unreadable values and no readable one fails at once, without waiting for the whole load. */
 const ENOUGH_UNREADABLE = 200;
-/** Fewer dates in the other order may be slips, which only the whole load can tell. */
+/**
+ * This many dates with day and month swapped fail an answer. Fewer may be typos, and are judged with the whole load.
+ */
 const ENOUGH_SWAPPED_DATES = 3;
 const MOST_NAMES = 60;
 const SAMPLED_RECORDS = 20;
@@ -20,7 +22,7 @@ interface FieldStats {
   readable: number;
   unreadable: number;
   readonly texts: Set<string>;
-  /** The readable texts, for a field that might be written in another convention. */
+  /** The readable texts. Kept only for a field that may have the wrong decimal mark or order of day and month. */
   readonly spellings: string[] | null;
 }
 
@@ -52,7 +54,7 @@ export class Audit {
     if (this.records++ < SAMPLED_RECORDS) for (const name of Object.keys(entry.fields())) this.names.add(name);
   }
 
-  /** The record has the field at this place in the dataset's `fields`. */
+  /** Counts one value of the field at `index` in the dataset's `fields`. */
   noteValue(index: number, reading: Reading, value: Value): void {
     const tally = this.tallies[index];
     if (!tally) return;
@@ -66,7 +68,7 @@ export class Audit {
     }
   }
 
-  /** Why the records cannot be identified, placed in time or read rightly. */
+  /** Says why the config cannot read the records' keys, times or values. Null if it can. */
   misfit(): string | null {
     if (this.records === 0) return null;
     const problems = this.tallies.flatMap((tally) => {

@@ -13,14 +13,14 @@ function redactValue(value: Value, redact: Redactor): Value {
     for (const [name, item] of Object.entries(value)) setField(fields, redact(name), redactValue(item, redact));
     return fields;
   }
-  // A number is a credential only as a whole. The same digits inside a longer one are chance.
+  // Redacts a number only if all of it is the credential. The same digits inside a longer number are a coincidence.
   const shown = redact(String(value));
   return shown === String(value) || /\d/.test(shown) ? value : shown;
 }
 
 /** A JSON text without the credentials in it. One that has none is returned as it is. */
 export function redactJson(json: string, redact: Redactor): string {
-  // Some sources escape ordinary characters, which would hide a credential from a look at the text.
+  // Undoes JSON escapes first, because they would hide a credential from the search.
   const plain = /\\[u/]/.test(json) ? stringifyJson(parseJson(json, Infinity)) : json;
   if (redact(plain) === plain) return json;
   const value = parseJson(json, Infinity);

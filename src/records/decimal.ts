@@ -1,10 +1,10 @@
-/** What Postgres `numeric` holds before and after the point. */
+/** The most digits that Postgres `numeric` holds before and after the point. */
 const MOST_WHOLE_DIGITS = 131_072;
 const MOST_FRACTION_DIGITS = 16_383;
 
 const CANONICAL = /^(?:0|-?[1-9]\d{0,99}(?:\.\d{0,99}[1-9])?)$/;
 const UNGROUPED = /^([+\-−]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
-/** In threes, or in twos before the last three as in India. So `1,5` and `0,500` are no numbers. */
+/** Digits grouped in threes, or in the Indian way. `1,5` and `0,500` do not match. */
 const GROUPED = /^[+\-−]?(?:[1-9]\d{0,2}([, '’])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?$/;
 
 /**
@@ -39,7 +39,7 @@ export function digitsOf(number: { toString(): string }): string {
   return typeof number === 'number' && !text.includes('e') ? text : (canonicalDecimal(text) ?? text);
 }
 
-/** A JavaScript number where that is safe and prints as the same value, and otherwise the digits. */
+/** Converts to a JavaScript number if that keeps the value, and otherwise gives the digits as a string. */
 export function numberOrDigits(number: string): number | string {
   const [double, digits] = [Number(number), digitsOf(number)];
   return Math.abs(double) <= Number.MAX_SAFE_INTEGER && digitsOf(double) === digits ? double : digits;

@@ -4,13 +4,13 @@ import type { Fields, Value } from './value.js';
 
 /** A record, or a whole answer, in whatever format it came. */
 export interface Entry {
-  /** Undefined where the path leads nowhere. */
+  /** The value at a path, or undefined if there is none. */
   at(path: string): Value | undefined;
-  /** Its fields where no `map` names them. */
+  /** The fields that the record has when the config has no `map`. */
   fields(): Fields;
   /** What must be stored to make this entry again. */
   raw(): Value;
-  /** That as JSON which `jsonb` accepts, where the source's own text will do. */
+  /** The source's own JSON text of `raw()`, if `jsonb` accepts it unchanged. */
   readonly rawText?: string | undefined;
 }
 

@@ -21,7 +21,7 @@ const BOOLEANS = new Map([
 
 export const readBoolean = (text: string): boolean | undefined => BOOLEANS.get(text.toLowerCase());
 
-/** CSV and HTML can only carry a list or an object as text. */
+/** Parses a string that holds a JSON list or object, since CSV and HTML can carry those only as text. */
 function embeddedJson(value: Value): Value {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   try {
@@ -38,7 +38,7 @@ function inCase(field: Field, text: string): string {
 
 const LINE_BREAK = /[\n\r\u2028\u2029]/;
 
-/** A break before or after the only line is padding. */
+/** Whether a text has several lines. Line breaks at its start or end do not count. */
 const hasLines = (value: Value): value is string => typeof value === 'string' && LINE_BREAK.test(value.trim());
 
 function converterOf(
@@ -82,16 +82,22 @@ export function createFieldReader(
   };
 }
 
-/** What the field's column shows, as a text that Postgres can cast to its type. A text of several lines is as served. */
+/**
+ * The text stored in a field's column, which Postgres can cast to its type. A text of several lines keeps its white
+ * space.
+ */
 export function columnText(field: Field, canonical: string, value: Value): string {
   if (field.type === 'text') return storableText(hasLines(value) ? inCase(field, value) : canonical);
   // White space inside JSON is no part of a record's identity, but it is part of the data.
   if (field.type === 'json') return storableJson(embeddedJson(value));
-  // Postgres would round what is finer than a microsecond, perhaps into the next day.
+  // Cuts a timestamp to microseconds, because Postgres would round it, perhaps into the next day.
   return field.type === 'timestamp' && canonical.length > 27 ? `${canonical.slice(0, 26)}Z` : canonical;
 }
 
-/** One value as the field's column holds it, but a text on one line: null for a null value, and undefined for one that cannot be read. */
+/**
+ * Converts one value to its column's text, on one line. Gives null for a null value and undefined for an unreadable
+ * one.
+ */
 export function canonicalValue(
   dataset: DatasetConfig,
   field: Field,

@@ -12,11 +12,11 @@ import { type Fields, fieldOf, isFields, type Value } from './value.js';
 export const HTML_RAW = '#html';
 
 const UNSEEN = new Set(['script', 'style', 'template', 'noscript']);
-/** A selector that finds a cell by counting. */
+/** Matches selectors that find a table cell by its position. */
 const BY_POSITION = /:nth-|:eq\(|(?:^|\s)t[dh]\s*\+/;
 const BREAKS = /^(?:br|hr|p|div|li|dt|dd|tr|td|th|h[1-6]|section|article|header|footer|blockquote|title)$/;
 
-/** Required, not imported, so that it loads on first use and stored rows can still be made again synchronously. */
+/** Loads cheerio on first use, since only markup needs it. It uses `require` because rows are built synchronously. */
 export const loadCheerio = () => createRequire(import.meta.url)('cheerio') as typeof import('cheerio');
 
 function textIn(node: AnyNode): string {
@@ -39,7 +39,7 @@ export function select(scope: Cheerio<AnyNode>, selector: string): Cheerio<AnyNo
   }
 }
 
-/** What links are resolved against. `shown` is without secrets, and is stored unless a link needs the real one. */
+/** The base URL of links. `shown` has no secrets, and is the one stored unless a link needs `real`. */
 interface Base {
   readonly real: string;
   readonly shown: string;
@@ -53,14 +53,17 @@ export class HtmlEntry implements Entry {
   constructor(
     private readonly element: Cheerio<AnyNode>,
     private readonly base: Base,
-    /** What selectors such as `+ tr .score` found outside the element, which its markup cannot give again. */
+    /**
+     * Values that selectors such as `+ tr .score` found outside the element. They are stored, since its markup lacks
+     * them.
+     */
     private readonly beside: Fields = {},
-    /** The element in its page, where `element` is a copy with the cells that reach down into it. */
+    /** The original element. It differs from `element` when that is a copy with `rowspan` cells filled in. */
     private readonly inPage = element,
   ) {}
 
   static fromRaw(raw: Fields): HtmlEntry {
-    // Outside its page, a browser's parser would drop or move an element such as <tr>.
+    // Uses the lenient parser, because a browser's parser drops or moves a <tr> that stands outside a table.
     const fragment = loadCheerio().load(String(raw[HTML_RAW]), { xml: { xmlMode: false } }, false);
     const base = { real: String(raw.base), shown: String(raw.base) };
     return new HtmlEntry(fragment.root().children().first(), base, isFields(raw.beside) ? raw.beside : {});

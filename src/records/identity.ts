@@ -13,7 +13,10 @@ import { canonicalJson, textOf } from './write-json.js';
  *   "due"?"n/a"          a value that could not be read, as a JSON string
  */
 
-/** How a field's line starts, for each of the marks. The break comes first here, which saves joining it on. */
+/**
+ * The start of a field's line for each mark. It includes the line break before it, which saves a concatenation per
+ * field.
+ */
 export interface LineStarts {
   readonly text: string;
   readonly json: string;
@@ -25,7 +28,7 @@ export function lineStartsOf(name: string): LineStarts {
   return { text: start('='), json: start(':'), unreadable: start('?') };
 }
 
-/** UTF-8 would turn every half of a pair into the same character. */
+/** Encodes a text. One with a lone surrogate is written as JSON, because UTF-8 makes all lone surrogates equal. */
 const encodeText = (starts: LineStarts, text: string) =>
   text.isWellFormed() ? starts.text + text : starts.json + JSON.stringify(text);
 
@@ -48,5 +51,5 @@ export function encodeUntyped(starts: LineStarts, value: Value): string | null {
 /** The first 128 bits of the SHA-256 of the text in UTF-8. */
 export const hashText = (text: string): string => hash('sha256', text, 'hex').slice(0, 32);
 
-/** Under the hash, each line ends with its break. */
+/** Hashes encoded lines, after moving each line's break from its start to its end as the encoding requires. */
 export const hashLines = (lines: string): string => hashText(`${lines}\n`.slice(1));

@@ -4,11 +4,11 @@ import { createFieldReader, type Reading } from './field-value.js';
 import { type LineStarts, lineStartsOf } from './identity.js';
 import type { Value } from './value.js';
 
-/** What is done with one field of a record. */
+/** How one field of a record is read and hashed. */
 export interface FieldSlot {
   readonly name: string;
   readonly starts: LineStarts;
-  /** Its place among the record's values. */
+  /** Its index among the record's values. */
   readonly place: number;
   readonly inKey: boolean;
   readonly volatile: boolean;
@@ -17,7 +17,7 @@ export interface FieldSlot {
 
 export interface Typed {
   readonly field: Field;
-  /** Its place in the dataset's `fields`. */
+  /** Its index in the dataset's `fields`. */
   readonly index: number;
   readonly read: (value: Value) => Reading;
 }
@@ -33,7 +33,10 @@ export const typedFieldsOf = (dataset: DatasetConfig, { timezone, statesTimezone
     ),
   );
 
-/** The slots for a record's names, in the order of the hash. Worked out once for all records that have those names. */
+/**
+ * Gives the slots for a record's field names, in hash order. The result is cached, since most records share their
+ * names.
+ */
 export function createLayouts(
   dataset: DatasetConfig,
   typed: ReadonlyMap<string, Typed>,

@@ -8,14 +8,14 @@ import { fieldOf } from './value.js';
 
 const describePath = (path: Path) => (typeof path === 'string' ? path : `${pathText(path)} with /${path.pattern}/`);
 
-/** Looks through a source's rows for the paths of its `map` and `detail.map`, which some record must have. */
+/** Finds the paths in a source's `map` and `detail.map` that no record has, which usually means a typo. */
 export class PathSearch {
   private readonly listed: Map<string, readonly Path[]>;
   private readonly detailed: Map<string, readonly Path[]>;
   private sawDetail = false;
 
   constructor({ fields, deleted }: DatasetConfig, { map = {}, detail, partitions }: SourceConfig) {
-    // A partition fills in its own field, and only a withdrawn record has the `deleted` one.
+    // Records may lack an optional field, a field that a partition fills in, and the `deleted` flag.
     const mayLack = (name: string) =>
       name === deleted?.field ||
       Object.hasOwn(partitions[0]?.values ?? {}, name) ||

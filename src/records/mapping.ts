@@ -14,7 +14,7 @@ export interface Mapped {
 
 const NONE: readonly string[] = [];
 
-/** Of each field's paths, the first that has a value wins. `taken` is told that path. */
+/** Applies a `map`. Each field takes the first of its paths that has a value, and `taken` is called with that path. */
 export function createMapper(
   dataset: DatasetConfig,
   map: FieldMap,

@@ -1,4 +1,4 @@
-// When the values of a field show that the config reads it wrongly, and how to say so.
+// Detects from a field's values that the config reads it wrongly, and writes the message for that.
 import type { DatasetConfig, Field } from '../config/dataset.js';
 import { createFieldReader } from './field-value.js';
 import { excerpt } from './text.js';
@@ -15,7 +15,7 @@ export interface ValueCounts {
 
 export const quoteValue = (dataset: DatasetConfig, text: string): string => excerpt(dataset.redact(text), 60);
 
-/** One or two odd values say nothing about a field, even where they are all that it has. */
+/** Whether most of a field's values are unreadable. One or two are too few to tell, even if the field has no others. */
 export const isMostlyUnreadable = ({ readable, unreadable }: ValueCounts, fewest = FEWEST_UNREADABLE): boolean =>
   unreadable >= fewest && unreadable > readable;
 
@@ -27,18 +27,20 @@ export function describeUnreadable(dataset: DatasetConfig, field: Field, counts:
   return `\`${field.name}\` is no ${field.type} in ${unreadable} of ${readable + unreadable} values, such as ${shown.join(', ')}. ${advice}`;
 }
 
-/** `dd/MM/yyyy` for `MM/dd/yyyy` and the reverse. Nobody writes the day before the month after a year. */
+/**
+ * Swaps day and month in a format. One that starts with the year is left alone, since nobody writes year, day, month.
+ */
 const swapDayAndMonth = (format: string): string =>
   format.replace(/(?<!y.*|[dM])(?:(dd?)([^a-zA-Z]*)(MM?)|(MM?)([^a-zA-Z]*)(dd?))(?![dM])/, '$3$2$1$6$5$4');
 
-/** The field as it would be under the other convention, where there are two and the config may have the wrong one. */
+/** The field with the other decimal mark or the other order of day and month. Null if the config leaves no doubt. */
 export function alternativeOf(field: Field): Field | null {
   if (field.type === 'number') return field.decimal ? null : { ...field, decimal: ',' };
   const format = field.format?.map(swapDayAndMonth);
   return format?.some((swapped) => !field.format?.includes(swapped)) ? { ...field, format } : null;
 }
 
-/** Those of a field's unreadable texts that the other convention reads. */
+/** The unreadable texts that `alternativeOf(field)` can read. */
 export function refutingTexts(dataset: DatasetConfig, field: Field, unreadable: readonly string[]): string[] {
   const alternative = unreadable.length > 0 && alternativeOf(field);
   if (!alternative) return [];
@@ -46,7 +48,7 @@ export function refutingTexts(dataset: DatasetConfig, field: Field, unreadable: 
   return unreadable.filter((text) => typeof read(text) === 'string');
 }
 
-/** Says so if some texts fit only the other convention, and others have been read that mean something else under it. */
+/** A message if some texts can be read only by `alternativeOf(field)`, and others would have another value under it. */
 export function describeAmbiguity(
   dataset: DatasetConfig,
   field: Field,
@@ -64,7 +66,7 @@ export function describeAmbiguity(
     if (typeof other !== 'string') isConfirmed = true;
     else if (other !== read(text)) ambiguous ??= text;
   }
-  // Among dates that bear the format out, one that does not is a slip.
+  // A single misfit among dates that confirm the format is taken for a typo.
   if (ambiguous === undefined || (field.type !== 'number' && isConfirmed && refuting.length === 1)) return null;
   const doubt = `\`${field.name}\` has "${quoteValue(dataset, refuting[0])}", so "${quoteValue(dataset, ambiguous)}" may be ${readAlternative(ambiguous)} and not ${read(ambiguous)}`;
   if (field.type === 'number')

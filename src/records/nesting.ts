@@ -1,6 +1,6 @@
 import { Failure } from '../core/failure.js';
 
-/** Far beyond any real answer, and well within the stacks of Node and Postgres. */
+/** The limit on nesting. It is far above any real answer, and fits the stacks of Node and Postgres. */
 export const DEEPEST_NESTING = 256;
 
 export const tooDeep = (): Failure =>

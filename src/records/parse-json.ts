@@ -5,7 +5,7 @@ import { ExactNumber, type Value } from './value.js';
 
 export interface ParsedJson {
   readonly value: Value;
-  /** For each object in the outermost lists, its own text if it is flat and plainly spelled. */
+  /** The source text of each object in the outermost lists, if it is flat and can be stored as it is. */
   readonly itemTexts: readonly (string | undefined)[];
 }
 
@@ -15,15 +15,15 @@ const parseExactly = (text: string) =>
     onDuplicateKey: ({ newValue }) => newValue,
   }) as Value;
 
-/** Only a text with a number that a double would round pays for the slower parser. */
+/** Parses JSON without rounding numbers. The slower exact parser runs only if a number needs it. */
 export function parseJsonWithTexts(text: string, deepest = DEEPEST_NESTING): ParsedJson {
   const { needsExactParser, itemTexts } = scanJson(text, deepest);
   return { value: needsExactParser ? parseExactly(text) : (JSON.parse(text) as Value), itemTexts };
 }
 
 /**
- * Makes JSON of the bare words that Python and others write for numbers that JSON lacks. `NaN` stands for a missing
- * value and becomes null. An infinity is a value, and is kept as a text.
+ * Rewrites the bare `NaN` and `Infinity` that Python and others write as valid JSON. `NaN` means a missing value and
+ * becomes null. An infinity becomes a string.
  */
 export function spellNonFinite(text: string): string {
   const token = /"|([:,[]\s*)([+-]?(?:NaN|Infinity))(?=\s*[,\]}])/g;

@@ -33,7 +33,10 @@ function parsePath(path: string): readonly PathStep[] {
   });
 }
 
-/** Adds what the steps lead to. False where the path does not exist, as opposed to leading through an empty list. */
+/**
+ * Adds the values at a path to `found`. Returns false if the path does not exist; a path through an empty list does
+ * exist.
+ */
 function walk(value: Value, steps: readonly PathStep[], at: number, everyMatch: boolean, found: Value[]): boolean {
   const step = steps[at];
   if (!step) return found.push(value) > 0;
@@ -68,7 +71,7 @@ function matches(item: Value, steps: readonly PathStep[], equals: string): boole
   return found.some((value) => textOf(isFields(value) ? (value[XML_TEXT] ?? value) : value) === equals);
 }
 
-/** Undefined where there is nothing. A path with `*` gives a list. */
+/** The value at a path, or undefined if there is none. A path with `*` gives a list. */
 export function valueAt(root: Value, path: string): Value | undefined {
   const steps = stepsOf(path);
   const found: Value[] = [];
@@ -81,7 +84,7 @@ export function itemsAt(root: Value, path: string): Value[] | undefined {
   const steps = stepsOf(path);
   const found: Value[] = [];
   if (!walk(root, steps, 0, true, found)) return undefined;
-  // Under a last `*`, lists are themselves the items: rows that are arrays.
+  // After a final `*`, lists are not flattened, because each is a record written as an array.
   const items = steps.at(-1)?.index === '*' ? found : found.flat();
   return items.filter((item) => item !== null);
 }

@@ -16,19 +16,19 @@ import { rawAndStorableJson, storableJson, stringifyJson } from './write-json.js
 import { XML_RAW, XmlEntry } from './xml-entry.js';
 
 export interface RowMaker {
-  /** `audit` is told how well the record fits the config. */
+  /** Builds a row from a record, and counts its values in `audit`. */
   fromEntry(entry: Entry, audit?: Audit): Row;
-  /** A stored row under the present config. */
+  /** Rebuilds a stored row under the current config. */
   fromRaw(raw: string, detail: string | null): Row;
   /** The row with the fields of its detail page. Its hashes stay as they are. */
   withDetail(row: Row, detail: Fields): Row;
-  /** The fields under a stored row's hash, each as its mark and value. Two rows agree in a field where these texts are equal. */
+  /** The encoded value of each hashed field of a stored row. Two rows agree in a field if these texts are equal. */
   comparable(raw: string): Map<string, string>;
 }
 
 const NO_PARTITION: Partition = { label: null, values: {} };
 
-/** Stored text passed the limit on nesting when it came. */
+/** Parses stored JSON with no limit on nesting, which was checked when it was fetched. */
 const parseStored = (text: string) => parseJson(text, Infinity);
 
 export function entryOfRaw(text: string): Entry {
@@ -45,7 +45,10 @@ export const recordOf = (row: Pick<Row, 'raw' | 'mapped' | 'detail'>): Fields =>
   ...(row.detail === null ? {} : (parseStored(row.detail) as Fields)),
 });
 
-/** Beside the rows and not in them, so that nothing that stores or sends a row can take a credential along. */
+/**
+ * The unredacted version of each redacted row. It is kept outside the row, so that a credential is never stored or
+ * sent.
+ */
 const withCredentials = new WeakMap<Row, Row>();
 
 /** As `recordOf`, with any credential that the source echoed. A link to a detail page may need it. */
@@ -73,7 +76,10 @@ function createTombstoneTest(
   return (fields) => sign !== null && encodeValue(starts, field, fieldOf(fields, deleted.field) ?? null) === sign;
 }
 
-/** All that can be known from the config is worked out here, once, since the functions it gives run for every row. */
+/**
+ * Creates the functions that build rows. They run for every row, so all that depends only on the config is computed
+ * here.
+ */
 export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, partition = NO_PARTITION): RowMaker {
   const typedFields = typedFieldsOf(dataset, source);
   const layoutOf = createLayouts(dataset, typedFields);
@@ -152,7 +158,7 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
   function withDetail(row: Row, served: Fields): Row {
     const detail = parseStored(redactJson(stringifyJson(served), redact)) as Fields;
     const listed = recordOf({ ...row, detail: null });
-    // What the page lacks does not blank what the listing had.
+    // A null on the detail page does not overwrite the listing's value.
     const gained = Object.entries(detail).filter(([name, value]) => value !== null || !Object.hasOwn(listed, name));
     const columns = [...row.typed];
     const unreadable = new Map(Object.entries(parseStored(row.unreadable ?? '{}') as Fields));

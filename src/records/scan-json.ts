@@ -9,7 +9,7 @@ const BACKSLASH = code('\\');
 const ZERO = code('0');
 const NINE = code('9');
 const POINT = code('.');
-/** Makes a capital small, and a square bracket curly. */
+/** ORing a character code with this makes a letter lower case, and turns `[` and `]` into `{` and `}`. */
 const FOLD = 0x20;
 const EXPONENT = code('e');
 const OPEN = code('{');
@@ -20,7 +20,7 @@ const CLOSE = code('}');
 const SAFE_LENGTH = 15;
 const NUMBER = /[\d.]+(?:e[+-]?\d+)?/iy;
 
-// The spellings that `JSON.stringify` would give back as they are.
+// These patterns match JSON that `JSON.stringify` would write identically, so its text can be stored as it is.
 const LETTERS = String.raw`[^"\\\ud800-\udfff]*`;
 const PLAIN_STRING = String.raw`"${LETTERS}(?:\\["\\bfnrt]${LETTERS}){0,99}"`;
 const PLAIN_NUMBER = String.raw`-?[1-9]\d{0,14}|0|-?(?=[\d.]{3,15}[,}])(?!0\.0{6})\d+\.\d*[1-9]`;
@@ -48,7 +48,10 @@ function plainObjectAt(text: string, start: number): string | undefined {
   return PLAIN_OBJECT.test(text) ? text.slice(start, PLAIN_OBJECT.lastIndex) : undefined;
 }
 
-/** One pass that builds no value, so a text that is nested too deep is refused before it takes any memory. */
+/**
+ * Checks the nesting, looks for numbers that a double would round, and collects `itemTexts`. It builds no values, so a
+ * text that is nested too deep is refused before it takes memory.
+ */
 export function scanJson(text: string, deepest: number) {
   const itemTexts: (string | undefined)[] = [];
   let needsExactParser = false;
@@ -73,7 +76,7 @@ export function scanJson(text: string, deepest: number) {
       else if (depth === listDepth + 1) {
         const plain = plainObjectAt(text, at);
         itemTexts.push(plain);
-        // On to its closing brace.
+        // Skips to the object's closing brace.
         if (plain) at += plain.length - 2;
       }
     } else if ((next | FOLD) === CLOSE && --depth < listDepth) listDepth = Infinity;

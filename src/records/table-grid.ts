@@ -2,9 +2,9 @@ import { type AnyNode, cloneNode, Element, isTag } from 'domhandler';
 import { Failure } from '../core/failure.js';
 import { memoize } from '../core/memoize.js';
 
-/** As in the HTML standard. */
+/** The largest `colspan` that the HTML standard allows. */
 const WIDEST_CELL = 1000;
-/** How many places of a table may be filled from the rows above. */
+/** The most cells of one table that `rowspan` may fill. */
 const MOST_COPIES = 1_000_000;
 
 export const isRow = (node: AnyNode | undefined): node is Element => !!node && isTag(node) && node.name === 'tr';

@@ -1,7 +1,7 @@
 const SPACE = 0x20;
 const TILDE = 0x7e;
 
-/** Printable ASCII with single spaces inside: most values, and canonical as they are. */
+/** Whether a text is printable ASCII with single spaces inside. Most values are, and need no normalising. */
 export function isCanonicalAscii(text: string): boolean {
   // On short texts, a loop takes a third less time than a pattern.
   let before = SPACE;
@@ -17,11 +17,14 @@ export function isCanonicalAscii(text: string): boolean {
 export const canonicalText = (text: string): string =>
   isCanonicalAscii(text) ? text : text.normalize('NFC').replace(/\s+/g, ' ').trim();
 
-/** Postgres takes neither NUL nor half a surrogate pair. */
+/** Replaces NUL and lone surrogates with U+FFFD, because Postgres refuses them. */
 export const storableText = (text: string): string =>
   (text.includes('\0') ? text.replaceAll('\0', '\ufffd') : text).toWellFormed();
 
-/** A source's text as part of a one-line message. Redact it first, since half a secret is not recognised. */
+/**
+ * Shortens a source's text to one line for a message. Redact it first, since a secret that is cut in half is not
+ * recognised.
+ */
 export function excerpt(text: string, length = 120): string {
   const line = text
     .slice(0, length * 20)

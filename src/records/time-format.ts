@@ -6,7 +6,10 @@ import { canonicalDecimal } from './decimal.js';
 
 export type TimeParser = (text: string) => WrittenTime | null;
 
-/** The tokens that are read without Luxon, which takes longer over one value than the rest of a row does. */
+/**
+ * The format tokens that are parsed by a regular expression. Luxon takes longer for one value than the rest of a row
+ * does.
+ */
 const PLAIN_TOKENS = new Map(
   Object.entries({
     yyyy: '(?<year>\\d{4})',
@@ -24,7 +27,9 @@ const PLAIN_TOKENS = new Map(
   }),
 );
 
-/** For a field's `format`: Luxon tokens, `iso`, `unix`, `unix_ms` or `unix_us`. `yy` is a year from `yearsFrom` on. */
+/**
+ * Creates a parser for Luxon tokens, `iso`, `unix`, `unix_ms` or `unix_us`. `yy` is read as a year from `yearsFrom` on.
+ */
 export function createTimeParser(format: string, yearsFrom?: number): TimeParser {
   if (format === 'iso') return readWrittenTime;
   if (format === 'unix' || format === 'unix_ms') return (text) => readEpoch(text, format === 'unix' ? 3 : 0);
@@ -32,7 +37,7 @@ export function createTimeParser(format: string, yearsFrom?: number): TimeParser
   return plainParser(format) ?? luxonParser(format, yearsFrom);
 }
 
-/** `places` is how many digits after the point are still whole milliseconds. */
+/** Parses a Unix time. `places` is how many digits after the point are whole milliseconds. */
 function readEpoch(text: string, places: number): WrittenTime | null {
   const decimal = canonicalDecimal(text);
   if (decimal === null || decimal.length > 40) return null;
@@ -41,7 +46,7 @@ function readEpoch(text: string, places: number): WrittenTime | null {
   const wall = Number(whole + fraction.slice(0, places).padEnd(places, '0'));
   const finer = fraction.slice(places);
   if (!finer || !whole.startsWith('-')) return { wall, offset: 0, hasTime: true, finer };
-  // Before 1970 the digits count backwards, and those of a clock forwards.
+  // A negative time's fraction counts backwards, so it is converted to count forwards from the millisecond before.
   const rest = String(10n ** BigInt(finer.length) - BigInt(finer)).padStart(finer.length, '0');
   return { wall: wall - 1, offset: 0, hasTime: true, finer: rest };
 }
@@ -88,8 +93,8 @@ function luxonParser(format: string, yearsFrom: number | undefined): TimeParser 
 }
 
 /**
- * Luxon knows only two centuries, and checks weekdays and leap days against its own choice. So each pair of digits is
- * tried as the year, spelled out in full. A year that the text spells out already stays as it is.
+ * Parses a format with a two-digit year. Luxon would choose the century itself and check weekdays and leap days against
+ * it, so each pair of digits is expanded to a full year and tried. A four-digit year stays as it is.
  */
 function centuryParser(format: string, yearsFrom: number, options: DateTimeOptions): (text: string) => DateTime {
   const marked = format.replace(/'[^']*'|y+|k+/g, (token) => (/^(yy|kk)$/.test(token) ? `<${token}${token}>` : token));

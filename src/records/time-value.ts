@@ -26,7 +26,7 @@ function spellInstant(instant: number, finer = ''): string {
   return spellDay(day) + MINUTES[Math.floor(ms / MINUTE)] + TWO_DIGITS[Math.floor(ms / SECOND) % 60] + fraction;
 }
 
-/** As `readWrittenTime`. Timestamps hardly repeat, but what stands around a plain clock does. */
+/** A faster `readWrittenTime` for ISO-like timestamps. It caches the date and offset, which repeat from row to row. */
 function createClockReader(): (text: string) => WrittenTime | null {
   const readMidnight = cached(readWrittenTime);
   let last = { day: '', zone: '', midnight: null as WrittenTime | null };
@@ -53,7 +53,10 @@ function createReader({ format: formats = [], years_from }: TimeOptions): (text:
   };
 }
 
-/** To `2026-01-15`. A time that carries an offset gives the day that it was in `zone`, and without one the day as written. */
+/**
+ * Converts a text to the form `2026-01-15`. A time with an offset gives its day in `zone`; any other gives the day as
+ * written.
+ */
 export function createDateReader(spelling: TimeOptions, zone: string | null): Canonicalise {
   const read = createReader(spelling);
   const days = zone === null ? null : createGrid('day', zone);
@@ -65,7 +68,7 @@ export function createDateReader(spelling: TimeOptions, zone: string | null): Ca
   });
 }
 
-/** To `2026-01-15T09:30:00.000Z`, with more digits where the source gives them. */
+/** Converts a text to the form `2026-01-15T09:30:00.000Z`, with more digits where the source gives them. */
 export function createTimestampReader(spelling: TimeOptions, zone: string): Canonicalise {
   const read = createReader(spelling);
   return (text) => {

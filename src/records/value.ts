@@ -1,4 +1,4 @@
-/** Thrown through `JSON.stringify`, which on Node 20 has no way to write a number from its digits. */
+/** Thrown to stop `JSON.stringify` at an exact number, because Node 20 cannot write a number from its digits. */
 export const NEEDS_EXACT_WRITER = new Error('an exact number must be written with stringifyJson');
 
 /** A JSON number that a double would round. */
@@ -24,11 +24,11 @@ export interface Fields {
 export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 
-/** Never what an object inherits, such as `constructor`. */
+/** An object's own field. Inherited properties such as `constructor` are ignored. */
 export const fieldOf = (fields: Fields, name: string): Value | undefined =>
   Object.hasOwn(fields, name) ? fields[name] : undefined;
 
-/** Assigning to `__proto__` would set the prototype. */
+/** Sets a field of any name. Plain assignment to `__proto__` would set the prototype. */
 export function setField(fields: Fields, name: string, value: Value): void {
   if (name !== '__proto__') fields[name] = value;
   else Object.defineProperty(fields, name, { value, enumerable: true, writable: true, configurable: true });

@@ -19,7 +19,7 @@ const STORABLE: JsonStyle = {
   sorted: false,
 };
 
-/** Free of the escapes that `jsonb` refuses. One that only looks so costs time and changes nothing. */
+/** Whether JSON has none of the escapes that `jsonb` refuses. A false alarm only costs time. */
 const isStorable = (json: string) => !json.includes('\\') || !/\\u(?:0000|d[89a-f])/.test(json);
 
 function write(value: unknown, style: JsonStyle): string {
@@ -59,7 +59,7 @@ export function textOf(value: Value): string {
   return typeof value === 'number' || value instanceof ExactNumber ? digitsOf(value) : canonicalJson(value);
 }
 
-/** Both texts of a record, for the price of one where they are the same. */
+/** A record's raw and storable JSON. It is serialised only once where they are the same. */
 export function rawAndStorableJson(value: Value): { raw: string; storable: string } {
   const text = writeNatively(value);
   if (text !== null && isStorable(text)) return { raw: text, storable: text };

@@ -12,7 +12,7 @@ const PREFIXED = /=[^\]]*|(?<=^|[.[])(@?)([\w-]+):([^.[\]=\s]*)/g;
 
 const isNothing = (found: Value | undefined) => found === undefined || (Array.isArray(found) && found.length === 0);
 
-/** An element that holds text, or nothing but attributes, gives its text. */
+/** The text of an element that has text or only attributes. Any other element is returned as it is. */
 function contentOf(element: Value): Value {
   if (Array.isArray(element)) return element.map(contentOf);
   if (!isFields(element)) return element;
@@ -23,7 +23,7 @@ function contentOf(element: Value): Value {
 export class XmlEntry implements Entry {
   private readonly views = new Map<string, Value>();
 
-  /** `originals` is told the parsed element behind each object that a path finds. */
+  /** `originals` receives the parsed element behind each object that a path finds. */
   constructor(
     private readonly element: Value,
     private readonly originals?: WeakMap<Fields, Fields>,
@@ -67,7 +67,7 @@ export class XmlEntry implements Entry {
       const content = Array.isArray(child) ? child : contentOf(child);
       setField(fields, name, content);
       if (content === child || !isFields(child)) continue;
-      // The attributes of <price currency="EUR">5</price> would be lost with the element around the text.
+      // Keeps the attributes of <price currency="EUR">5</price> as fields such as `price.@currency`.
       for (const [part, value] of Object.entries(child)) if (part !== XML_TEXT) fields[`${name}.${part}`] = value;
     }
     return fields;

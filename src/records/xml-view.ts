@@ -34,7 +34,7 @@ export function holdsOnlyMarkup(element: Fields): boolean {
   return names.length > 0 && names.every((name) => isMarkup(name, element[name] ?? ''));
 }
 
-/** Undefined where the element holds data and not a text. */
+/** An element's text, or undefined if its children are data and not markup. */
 function textIn(element: Value): string | undefined {
   if (!isFields(element)) return String(element);
   if (XML_TEXT in element) return String(element[XML_TEXT]);
@@ -50,7 +50,10 @@ function textIn(element: Value): string | undefined {
 /** Which names keep their prefix: those listed and those that would clash, or none at all. */
 export type Kept = readonly string[] | 'none';
 
-/** Of the names that differ only in their prefix, one goes without: that which has none, else the first in the alphabet. */
+/**
+ * Gives each name as the view shows it. Of names that differ only in prefix, the unprefixed or else the alphabetically
+ * first gets the bare name.
+ */
 function nameIn(names: readonly string[], kept: Kept): (name: string) => string {
   if (kept === 'none' || !names.some((name) => name.includes(':'))) return localName;
   if (new Set(names.map(localName)).size === names.length)
@@ -62,7 +65,7 @@ function nameIn(names: readonly string[], kept: Kept): (name: string) => string 
   return (name) => (owners.get(localName(name)) === name && !kept.includes(name) ? localName(name) : name);
 }
 
-/** `originals` is told the element that each object of the view was made from. */
+/** Builds the view of an element. `originals` receives the element that each object of the view was made from. */
 export function viewOf(top: Value, kept: Kept, originals?: WeakMap<Fields, Fields>): Value {
   function view(element: Value): Value {
     if (Array.isArray(element)) return element.map(view);

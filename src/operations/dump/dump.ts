@@ -13,7 +13,7 @@ export interface DumpSummary {
   readonly file: string;
   readonly created_at: string;
   readonly bytes: number;
-  /** By table. */
+  /** The number of rows in each table. */
   readonly rows: Readonly<Record<string, number>>;
 }
 

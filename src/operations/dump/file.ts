@@ -1,4 +1,4 @@
-// The bytes of a dump: its lines in gzip, then the seal.
+// Reads and writes a dump file: its lines in gzip, followed by a checksum (the seal).
 import { createHash } from 'node:crypto';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { pipeline as connect, Readable, Writable } from 'node:stream';
@@ -12,7 +12,7 @@ import { SEAL_BYTES, sealOf } from './seal.js';
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_HEADER = 4096;
 
-/** Gives the number of bytes written. */
+/** Compresses, writes and seals a dump. Returns the number of bytes written. */
 export async function writeDump(write: WriteChunk, text: AsyncIterable<string>, signal: AbortSignal): Promise<number> {
   const hash = createHash('sha256');
   let bytes = SEAL_BYTES;
@@ -68,7 +68,7 @@ export async function openDumpFile(path: string, signal: AbortSignal): Promise<D
     const cause = BAD_PATHS[error.code ?? ''];
     throw cause ? wrongPath(cause) : new CannotRunError(`Cannot read ${path}: ${messageOf(error)}`);
   };
-  // It is read twice, which a pipe does not allow.
+  // A pipe is refused, because the file is read twice.
   if (!(await stat(path).catch(refuse)).isFile()) throw wrongPath('it is not a regular file');
   const file: FileHandle = await open(path).catch(refuse);
   const { size } = await file.stat();

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { type Batch, UnfitRows } from '../../store/transfer/dumped-tables.js';
 
-/** Raised when an older version could not read the lines, or the seal. */
+/** The version of the dump format. Raise it when older releases could not read the lines or the seal. */
 export const FORMAT = 1;
-/** Every format starts with this, and its number. */
+/** The start of a dump in every version of the format. It captures the version. */
 export const SIGNATURE = /^\{"backfill_dump":(\d+)[,}]/;
 /** How many characters of rows go to the database at once. */
 const BATCH_SIZE = 1_000_000;
@@ -18,7 +18,7 @@ export type DumpHeader = z.infer<typeof header>;
 /** Rows by table. */
 export type RowCounts = Map<string, number>;
 
-/** Gives whole lines, many at a time, and fills `counts`. */
+/** Encodes batches of rows as lines, and counts the rows in `counts`. */
 export async function* encodeDump(about: DumpHeader, batches: AsyncIterable<Batch>, counts: RowCounts) {
   yield `${JSON.stringify({ backfill_dump: FORMAT, ...about })}\n`;
   for await (const { table, columns, rows } of batches) {
@@ -42,7 +42,7 @@ export const decodeHeader = (line: string): DumpHeader | undefined => header.saf
 const isRow = (value: unknown, width: number) =>
   Array.isArray(value) && value.length === width && value.every((cell) => cell === null || typeof cell === 'string');
 
-/** Takes all lines, many at a time, and fills `counts`. Ends without throwing only if every row was there. */
+/** Decodes lines into batches of rows, and counts the rows in `counts`. Throws if any row is missing. */
 export async function* decodeDump(chunks: AsyncIterable<readonly string[]>, counts: RowCounts): AsyncGenerator<Batch> {
   let table: z.infer<typeof heading> | undefined;
   let expected: Record<string, number> | undefined;

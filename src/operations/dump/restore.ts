@@ -8,7 +8,7 @@ import type { DumpSummary } from './dump.js';
 import { type DumpFile, openDumpFile } from './file.js';
 import { type DumpHeader, decodeDump, decodeHeader, FORMAT, type RowCounts, SIGNATURE } from './format.js';
 
-/** Everything that can be told without a database. */
+/** Checks a dump's format, checksum, schema version and dataset, none of which needs a database. */
 async function check(dump: DumpFile, file: string, dataset: string): Promise<DumpHeader> {
   const newer = (what: string) =>
     new UsageError(`${file} was written by a newer version of backfill (${what}). Upgrade backfill to restore it.`);
@@ -31,7 +31,7 @@ async function check(dump: DumpFile, file: string, dataset: string): Promise<Dum
   return header;
 }
 
-/** All or nothing. The database is opened only once the file has proved whole, so a bad one creates none. */
+/** Restores a dump completely or not at all. The file is checked first, so a damaged one creates no database. */
 export async function restoreDataset(
   openDatabase: () => Promise<Database>,
   dataset: string,

@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 /** A gzip header with no name, time or system, and the start of a last, uncompressed block. */
 const START = Buffer.from('1f8b08000000000000ff01', 'hex');
 
-/** Put together by hand, since it is compared byte for byte, and builds of zlib differ in what they write. */
+/** Builds the seal without zlib, because it is compared byte for byte and builds of zlib differ in their output. */
 export function sealOf(sha256: string): Buffer {
   const line = Buffer.from(`{"sha256":"${sha256}"}\n`);
   const [before, after] = [Buffer.alloc(4), Buffer.alloc(8)];

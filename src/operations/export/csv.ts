@@ -3,7 +3,7 @@ import { unquote } from './json-members.js';
 import { surveyColumns, type Table, valuesUnder } from './table.js';
 
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
-/** Sources that speak CSV or HTML give their numbers as text, and a lone dash for "none". */
+/** Signed numbers and a lone sign. They start like formulas but are harmless, so they are not escaped. */
 const INERT = /^[+-](?:\d[\d.,]*(?:e[+-]?\d+)?|\.\d+)?$/i;
 
 const asText = (text: string): string => (FORMULA.test(text) && !INERT.test(text) ? `'${text}` : text);
@@ -13,7 +13,7 @@ function cellOf(json: string): string {
   return json.startsWith('"') ? asText(unquote(json)) : json;
 }
 
-// A reader takes a bare carriage return for the end of a row, whichever line end the file has.
+// Quotes cells with a carriage return, which CSV readers would take for the end of a row.
 const csvOf = (rows: string[][]): string => stringify(rows, { quoted_match: '\r' });
 
 export async function* writeCsv(table: Table): AsyncGenerator<string> {

@@ -27,7 +27,7 @@ export async function removeAbandonedDrafts(directory: string): Promise<void> {
     const path = join(directory, name);
     const found = isDraft && (await lstat(path).catch(() => null));
     if (!found) continue;
-    // A draft that cannot be removed is another user's, and does not stand in this output's way.
+    // A draft that cannot be removed belongs to another user, and does no harm.
     if ((host === HOST && hasEnded(Number(pid))) || Date.now() - found.mtimeMs > DAY) await rm(path).catch(() => {});
   }
 }

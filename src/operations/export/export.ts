@@ -32,14 +32,14 @@ export interface ExportContext {
   readonly signal?: AbortSignal;
 }
 
-/** Refuses to put an export without records in the place of anything but another one. */
+/** Refuses to replace a file with an empty export, unless the file is an empty export too. */
 async function keepGoodFile(out: string, dataset: DatasetConfig, empty: Buffer): Promise<void> {
   const bytes = await replacedBytes(out);
   if (bytes === 0 || (bytes === empty.length && empty.equals(await readFile(out)))) return;
   throw nothingToReplaceWith(out, dataset.name);
 }
 
-/** Gives the number of records written. */
+/** Exports the selected records, and returns how many were written. */
 export async function exportRecords(
   database: Database | null,
   dataset: DatasetConfig,
@@ -62,7 +62,7 @@ export async function exportRecords(
       }
       if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
       else {
-        // No bytes at all would be neither Parquet nor JSON.
+        // Parquet and JSON need some bytes even for no records.
         const empty = format === 'parquet' || format === 'json' ? await buffer(writer(table)) : Buffer.alloc(0);
         if (options.out !== undefined) await keepGoodFile(options.out, dataset, empty);
         emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });

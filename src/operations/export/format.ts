@@ -25,7 +25,9 @@ const NOT_WRITTEN = [
   'html htm md pdf doc docx odt rtf', // documents
 ].flatMap((group) => group.split(' '));
 
-/** A name that promises a format gets that format, or is refused. */
+/**
+ * Chooses the format from `--format` and the file's extension. An unsupported or contradicting extension is refused.
+ */
 export function formatOf(
   { format, out }: { readonly format?: ExportFormat | undefined; readonly out?: string | undefined },
   otherwise: ExportFormat = 'csv',

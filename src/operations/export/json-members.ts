@@ -3,14 +3,17 @@ import { endOfString, endOfValue } from '../../records/scan-json.js';
 
 const MOST_LAYOUTS = 1000;
 
-/** An object's fields. Its values are JSON texts on one line: what is never parsed is never rounded. */
+/** An object's fields. The values stay JSON texts, each on one line, so that no number is rounded. */
 export interface Members {
   /** Objects that have the same names mostly share this list. */
   readonly names: readonly string[];
   readonly values: readonly string[];
 }
 
-/** Remembers what is worked out from a list of names, which would otherwise take most of an export's time. */
+/**
+ * Caches a function by the identity of a list of names. Repeating that work per record would take most of an export's
+ * time.
+ */
 export function perLayout<T extends object>(make: (names: readonly string[]) => T): (names: readonly string[]) => T {
   const made = new WeakMap<readonly string[], T>();
   return (names) => {
@@ -22,7 +25,7 @@ export function perLayout<T extends object>(make: (names: readonly string[]) => 
   };
 }
 
-/** The string that a JSON string spells. */
+/** Decodes a JSON string. */
 export const unquote = (json: string): string => (json.includes('\\') ? JSON.parse(json) : json.slice(1, -1));
 
 /** A value as a table's cell holds it: a string without its quotes, anything else as JSON. */

@@ -5,7 +5,7 @@ import { recordShape } from './record-shape.js';
 import type { Table } from './table.js';
 
 export interface OpenTable extends Table {
-  /** Whether the dataset has any, selected or not. */
+  /** Whether the dataset has any records, selected or not. */
   readonly hasRecords: boolean;
   /** The records are stored under other typed fields than the config has. */
   readonly awaitsRekey: boolean;
@@ -16,7 +16,7 @@ export interface OpenTable extends Table {
   close(): Promise<void>;
 }
 
-/** A database of null is one that has not been created. */
+/** Opens a snapshot of the selected records. `database` is null if it has not been created. */
 export async function openTable(
   database: Database | null,
   dataset: DatasetConfig,

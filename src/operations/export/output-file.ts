@@ -83,10 +83,11 @@ export async function writeWhole<T>(
   const permissions = mode ?? existing?.mode;
   const file = await open(draft, 'wx', permissions).catch(refuse);
   const discard = () => rmSync(draft, { force: true });
-  // An interrupted process may end before a long query does.
+  // Removes the draft at once on abort, because the process may exit before a long query ends.
   signal?.addEventListener('abort', discard);
   try {
-    // The umask has applied to `open`. File systems without permissions refuse this.
+    // Sets the mode again, because the umask applied to `open`. File systems without permissions refuse, which is
+    // harmless.
     if (permissions !== undefined) await file.chmod(permissions).catch(() => {});
     const result = await produce((chunk) => file.writeFile(chunk).catch(refuse));
     await file.sync().catch(refuse);
@@ -107,7 +108,7 @@ export async function replacedBytes(path: string): Promise<number> {
   return existing?.isFile() && !DESCRIPTOR.test(path) ? existing.size : 0;
 }
 
-/** For an output with no records, which most often comes from a mistyped `--database`. */
+/** The error for an empty output that would replace a file. The usual cause is a mistyped `--database`. */
 export const nothingToReplaceWith = (path: string, dataset: string): UsageError =>
   new UsageError(
     `The database has no records of the dataset ${dataset}, so ${path} stays as it is. Check --database and --config, or remove the file.`,

@@ -5,18 +5,18 @@ import { memoize } from '../../core/memoize.js';
 import { perLayout, plainText, unquote } from './json-members.js';
 import { surveyColumns, type Table, type TableColumn } from './table.js';
 
-/** The most that fit a 64-bit integer, and the widest decimal that readers agree on. */
+/** The most digits that fit a 64-bit integer, and the most that all Parquet readers accept in a decimal. */
 const LONG_DIGITS = 18;
 const MOST_DIGITS = 38;
 
 export interface ParquetColumn {
   readonly element: SchemaElement;
-  /** From JSON text other than `null`. */
+  /** Converts a JSON text other than `null` to the column's value. */
   readonly convert: (json: string) => string | number | bigint | boolean;
 }
 
 interface ColumnStats {
-  /** Text where they are mixed. */
+  /** The kind of the column's values, or `text` if they are of several kinds. */
   kind: 'number' | 'boolean' | 'text' | undefined;
   whole: number;
   scale: number;

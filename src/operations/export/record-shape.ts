@@ -10,7 +10,7 @@ interface Annotation extends TableColumn {
 
 const quoted = (text: string | null): string => JSON.stringify(text);
 
-/** From `2026-01-15 09:30:00.5+00`. Stamps are whole milliseconds. */
+/** Converts a Postgres timestamp such as `2026-01-15 09:30:00.5+00` to JSON. These are whole milliseconds. */
 const instantJson = (stamp: string | null): string =>
   stamp === null ? 'null' : `"${stamp.slice(0, 10)}T${stamp.slice(11, 19)}.${stamp.slice(20, -3).padEnd(3, '0')}Z"`;
 
@@ -54,7 +54,8 @@ export function recordShape(
     ...BY_KIND[kind],
     ...(anyUnreadable ? [UNREADABLE] : []),
   ];
-  // `_source_` moves on to `_source__`, so that it cannot meet a renamed `_source`.
+  // A field named like one of our columns gets a trailing `_`. So does `_source_`, or it would clash with a renamed
+  // `_source`.
   const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE].map(({ name }) => name).join('|')})_*$`);
   const columnName = (name: string) => (name.startsWith('_') && clashing.test(name) ? `${name}_` : name);
   const leading = fields.flatMap(({ name, type }, index) =>

@@ -79,7 +79,7 @@ export interface ResultBatch {
   readonly rows: readonly (readonly string[])[];
 }
 
-/** An object would keep only the last of two columns called `count`. */
+/** Numbers repeated column names, because a JSON object would keep only the last of them. */
 function distinctNames(names: readonly string[]): string[] {
   const taken = new Set(names);
   return names.map((name, index) => {

@@ -41,9 +41,12 @@ export interface TrialAnswer {
 }
 
 export interface Asker {
-  /** Throws a `Failure`. */
+  /** Sends a request and decodes the answer. Throws a `Failure` if either fails. */
   look(question: TrialRequest): Promise<TrialAnswer>;
-  /** Gives the source's refusal of a question, and throws what says nothing about the question. */
+  /**
+   * As `look`, but returns the `Failure` if the source refuses this request. Other failures, such as an outage, are
+   * thrown.
+   */
   attempt(question: TrialRequest): Promise<TrialAnswer | Failure>;
   /** Whether an answer was not UTF-8 and named no other charset. */
   lacksEncoding(): boolean;
@@ -51,14 +54,16 @@ export interface Asker {
   close(): Promise<void>;
 }
 
-/** It reads any bytes, so the structure of an answer shows while its charset is unknown. */
+/**
+ * The charset used while the real one is unknown. It decodes any bytes, so the answer's structure can still be read.
+ */
 export const TRIAL_ENCODING = 'windows-1252';
 
 /** Whether the source refused this very request. A busy or unreachable one says nothing about it. */
 const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
-/** Every question goes through a config and the collector's own request, so what worked here works in a run. */
+/** Sends init's trial requests. Each is built from a config as in a run, so what works here works in a run. */
 export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surroundings: Surroundings): Asker {
   const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
     const source = {
@@ -104,7 +109,7 @@ export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surro
       return bodiesOf(answer, { ...options, encoding: TRIAL_ENCODING });
     });
     if (!body) throw noAnswer('the answer holds no file');
-    // Text of no other format is taken for CSV.
+    // The decoder takes any unrecognised text for CSV, so this checks that it looks like a table.
     if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
       throw noAnswer(`the answer is no JSON, XML, HTML or table: ${quote(body.text) || 'it is empty'}`);
     return { answer, unpack, document: await decode(body, { url: answer.url, quote, columns: [] }) };

@@ -18,7 +18,7 @@ const DEEPEST = 3;
 const LOOKED_AT = 200;
 const MOST_NESTED = 40;
 
-/** Objects that hold the record itself, so that their names say nothing. */
+/** Names of objects that only wrap a record. They are left out of column names. */
 const WRAPPER = /^(?:_source|attributes|properties|fields|node|data|header|metadata|item|record|doc)$/;
 /** What a search engine adds to a hit. */
 const ABOUT_THE_SEARCH = /^_?(?:highlight|ranking|snippet|explanation)/i;

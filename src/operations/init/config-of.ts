@@ -5,7 +5,7 @@ import type { Findings } from './investigate.js';
 import { type ParsedRequest, templateOf } from './request.js';
 import type { HiddenSecrets } from './secrets.js';
 
-/** An update stops at known records, so this only bounds the first. */
+/** The `max_pages` of a feed. It limits only the first run, since an update stops at known records. */
 const FEED_PAGES = 20;
 
 function fieldOf(column: TypedColumn, isOptional: boolean): unknown {
@@ -31,7 +31,7 @@ export function configOf(
   const { kind, first, columns, key, time, window, paging } = findings;
   const isKey = ({ name }: TypedColumn) => key.some((column) => column.name === name);
   const nulls = [...new Set(columns.flatMap(({ type, nulls }) => (type === 'text' ? [] : nulls)))];
-  // Null values hold for every typed field, and in a text "NA" may be Namibia.
+  // `null_values` applies to every typed field, so a text field with such a word stays untyped: "NA" may be Namibia.
   const typed = columns.filter(
     (column) =>
       column.type !== 'text' || isKey(column) || !column.nulls.some((word) => /\w/.test(word) && nulls.includes(word)),

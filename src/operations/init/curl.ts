@@ -23,7 +23,7 @@ function refuse(problem: string, fix = COPY_AGAIN): never {
   throw new UsageError(`--curl: ${problem}. ${fix}.`);
 }
 
-/** What is left once cmd has taken out its carets is quoted as a POSIX shell would have it. */
+/** Removes the escapes of Windows cmd, which leaves a command with POSIX quoting. */
 function withoutCmdEscapes(command: string): string {
   if (!/^\s*(?:-\S+\s+)*\^"|\s\^\n/.test(command)) {
     return /"\{""/.test(command) ? command.replace(/(?<=[^\s\\])""/g, '\\"') : command;

@@ -18,7 +18,7 @@ const yearToken = (digits = '') => 'y'.repeat(digits.length);
 const tokensFor = (...numbers: (string | undefined)[]) =>
   numbers.some((digits) => digits?.length === 1) ? ['d', 'M'] : ['dd', 'MM'];
 
-/** Where two overlap, the earlier wins. */
+/** The date patterns to look for, each with its formats. Where two matches overlap, the pattern listed first wins. */
 const SPELLINGS: readonly DatePattern[] = [
   [
     /\d{4}([-/._])(\d\d?)\1(\d\d?)/,
@@ -64,7 +64,7 @@ function clockFormat([, mark, hour, seconds, fraction, half, zone = '']: RegExpE
 
 const parserOf = memoize(createTimeParser);
 
-/** Null for a time so far off that the text is more likely some other number. */
+/** Parses a text in a format. Null if the time is so far off that the text is more likely some other number. */
 export function readSpelled(text: string, format: string): WrittenTime | null {
   const time = parserOf(format)(
     format.includes('SSS0') ? text.replace(/(?<=\.\d{3})\d+/, (rest) => rest.replace(/./g, '0')) : text,
@@ -73,7 +73,7 @@ export function readSpelled(text: string, format: string): WrittenTime | null {
   return format.endsWith("'Z'") ? { ...time, offset: 0 } : time;
 }
 
-/** In the order of the text. */
+/** Finds the dates and times in a text, from left to right. */
 export function spelledIn(text: string): Spelled[] {
   const found: Spelled[] = [];
   for (const [pattern, formatsOf] of SPELLINGS) {

@@ -21,7 +21,7 @@ export async function readCommand(from: string | Readable): Promise<string> {
       chunks.push(chunk);
     }
   } catch (error) {
-    // A name that is no file may be a pasted URL, with its key.
+    // Hides any URL in the message, because the name given may be a pasted URL with a key in it.
     const reason = messageOf(error).replace(/(?<=:\/\/)[^']*/, '…');
     throw new UsageError(`--curl: cannot read the command: ${reason}. Give a file that holds it, or - for stdin.`);
   }

@@ -36,7 +36,7 @@ export interface PaginationKeys {
   readonly max_pages?: number;
 }
 
-/** Names and paths come from the source, so nothing in them may be taken for a variable. */
+/** Escapes `${…}` in every string of a value, since names and paths from the source must not expand as variables. */
 export function asText<T>(value: T): T {
   if (typeof value === 'string') return escapeVariables(value) as T;
   if (Array.isArray(value)) return value.map(asText) as T;

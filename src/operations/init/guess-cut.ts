@@ -4,7 +4,7 @@ import type { Paging, Sample } from './sampler.js';
 
 const SAYS_CUT =
   /truncat|capped|clipped|overflow|too_many|(?:^|_)cut(?:_|$)|(?:exceeded|reached|hit).*limit|limit.*(?:exceeded|reached|hit)/;
-/** These say that an answer is short, and never that there is a next page. */
+/** Names of flags that mean an answer is incomplete, and never that there is a next page. */
 const SAYS_SHORT = /incomplete|partial|timed_out/;
 const OF_SOMETHING_ELSE = /(?:^|_)(?:not|allow|rate|quota|query|request|params|facets?)(?:_|$)/;
 
@@ -36,7 +36,8 @@ export function guessCut(
     return SAYS_SHORT.test(name) || (SAYS_CUT.test(name) && (!pagination || (second && !onFirst.get(path))));
   });
   if (pagination) return named;
-  // Under any other name: true for the whole window and false for a part of it, and no word for caching or timing.
+  // A flag of any other name counts if it is true for the window, false for a part of it, and not about caching or
+  // timing.
   const turnsOff = (path: string) =>
     onFirst.get(path) && narrower && flagsIn(narrower).get(path) === false && !/cache|slow|stale/i.test(path);
   return named ?? hasNextIn(first)?.path ?? [...paths].find(turnsOff);

@@ -12,7 +12,7 @@ export interface DateGuess {
   readonly slots: readonly Slot[];
   readonly format: string;
   readonly unit: 'day' | 'month' | 'year';
-  /** The least difference that the format spells, where that is less than a day. */
+  /** The format's precision in milliseconds, where it is finer than a day. */
   readonly tick: number | null;
   readonly from: WrittenTime;
   readonly to: WrittenTime;
@@ -30,7 +30,7 @@ const PARTNERS = new Map(
 );
 const NO_FILTER = /version|cursor|token|offset|limit|size|^(?:rows|per_page|count|v)$|(?:^|_)id$/;
 
-/** By the last telling word before the date, in the parameter's name or in a filter string. */
+/** Whether a date is a start or an end, judged by the last such word before it in the parameter's name or value. */
 function roleOf(part: RequestPart, start: number): FoundDate['role'] {
   const name = part.where === 'path' ? '' : (part.keys?.join(' ') ?? part.name);
   const context = `${name} ${part.text.slice(0, start)}`.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
@@ -69,7 +69,7 @@ function rangesOf(first: FoundDate, second: FoundDate): DateGuess[] {
   });
 }
 
-/** The folders of `/2020/03/prices-2020-03-02.csv` follow the file's date. */
+/** The slots for other places that repeat a date, such as the folders of `/2020/03/prices-2020-03-02.csv`. */
 function repeatsOf(date: FoundDate, format: string, { wall }: WrittenTime, all: readonly FoundDate[]): Slot[] {
   const repeats = all.filter((other) => other !== date && other.text === date.text);
   const day = DateTime.fromMillis(wall, { zone: 'UTC', locale: 'en-US' });
@@ -107,7 +107,7 @@ function singlesOf(date: FoundDate, all: readonly FoundDate[], request: ParsedRe
   });
 }
 
-/** `year=2020&month=3`. */
+/** Reads a date that is split over parameters, as in `year=2020&month=3`. */
 function piecewise(parts: readonly RequestPart[]): DateGuess[] {
   const [year, month, day] = ['year', 'month', 'day'].map((name) =>
     parts.find((part) => part.name.toLowerCase() === name && /^\d{1,4}$/.test(part.text)),
@@ -134,7 +134,7 @@ export function guessDates(request: ParsedRequest, parts: readonly RequestPart[]
   );
   const fullest = found.toSorted((a, b) => b.text.length - a.text.length);
   const singles = fullest.flatMap((date) => singlesOf(date, found, request, now));
-  // A pair of years may as well be two prices.
+  // Ranges of days are preferred, because what looks like a pair of years may be two prices.
   const days = ranges.filter(({ unit }) => unit === 'day');
   return days.length > 0 ? days : [...ranges, ...piecewise(parts), ...singles];
 }

@@ -14,7 +14,7 @@ export interface HtmlList {
 }
 
 const FRAME = 'nav, header, footer, aside, select, thead, head, svg, script, style, template, noscript';
-/** Those that need no escape in a selector. */
+/** Tag, class and id names that need no escape in a selector. */
 const PLAIN_NAME = /^[a-z_][\w-]*$/i;
 const MOST_ELEMENTS = 1000;
 const LOOKED_AT = 50;
@@ -134,7 +134,7 @@ export function guessHtmlList(html: string): HtmlList | null {
     .map((group) => {
       const { paths, common } = fieldsOf($, group.members);
       const text = sum(group.members, (member) => Math.min(canonicalText($(member).text()).length, 200));
-      // A menu has only a link and its text.
+      // Elements with at most two fields score low, because they are usually menu items.
       const score = text * (common > 2 ? Math.min(common, 8) : common / 4);
       return { ...group, paths, common, score: score * (group.selector.includes('.') ? 1.3 : 1) };
     });

@@ -31,8 +31,8 @@ const spell = (entry: Entry, columns: readonly TypedColumn[]) =>
   JSON.stringify(columns.map(({ path }) => textAt(entry, path)));
 
 /**
- * `answers` are the records of each window asked. A record may change between two of them, so there a key counts as
- * shared only where the times differ.
+ * Guesses the fields that identify a record. `answers` has the records of each window. A record may change between two
+ * answers, so a key that repeats across them is a clash only where the times differ.
  */
 export function guessKey(
   columns: readonly TypedColumn[],

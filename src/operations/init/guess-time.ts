@@ -11,7 +11,7 @@ import type { DateGuess } from './guess-dates.js';
 import { snakeCase } from './names.js';
 import type { TimeField } from './time-fields.js';
 
-/** One zone for each usual offset. Which country it is, only the user knows. */
+/** One time zone for each common offset. An offset does not show the country, so the user is asked to confirm it. */
 export const ZONES = `UTC America/New_York Europe/Berlin Asia/Kolkata America/Los_Angeles America/Chicago Europe/London
   Asia/Shanghai Asia/Tokyo America/Denver Europe/Athens Europe/Moscow America/Sao_Paulo Australia/Sydney Asia/Dubai
   Asia/Karachi Asia/Kathmandu Asia/Dhaka Asia/Bangkok Asia/Tehran Africa/Lagos Africa/Johannesburg America/Bogota
@@ -34,7 +34,7 @@ export function zoneOf(times: readonly WrittenTime[]): string {
   return ZONES.find(fits) ?? 'UTC';
 }
 
-/** All that the pasted request may mean, with its last day included. */
+/** The widest span that the pasted dates may mean, with the last day included. */
 export function spanOf({ from, to, unit, tick }: DateGuess, zone: string): Span {
   const last = instantOf(to, zone);
   return { start: instantOf(from, zone), end: tick ? last + tick : unitAround(unit, last, zone).end };

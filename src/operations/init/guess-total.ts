@@ -83,7 +83,7 @@ async function chooseTotal(trial: TotalTrial): Promise<TotalCandidate | undefine
   for (const candidate of totalsIn(first).filter(({ count }) => count >= seen)) {
     const { path, count, isNamedTotal, isNamedCount } = candidate;
     const inPart = narrower && countAt(narrower, path);
-    // The size of the whole archive does not follow the dates.
+    // Skips a number that does not shrink with the window, such as the size of the whole archive.
     if (narrower && !(typeof inPart === 'number' && inPart < count && inPart >= narrower.entries.length)) continue;
     if (isNamedTotal || (isNamedCount && (narrower || second || !sent.includes(String(count))))) return candidate;
     if (second && countAt(second, path) !== count) continue;
@@ -106,7 +106,7 @@ export async function guessTotal(trial: TotalTrial): Promise<Guess<TotalKeys>> {
   );
   if (isRough || /estimate|approx/.test(nameOf(total))) return sure({ total, total_is: 'estimate' });
   if (count > first.entries.length || best.isNamedTotal) return sure({ total });
-  // A count of the rows served would vouch for a cut answer.
+  // Marked as an estimate, because a count of only the rows served would make a cut answer look complete.
   return unsure(
     { total, total_is: 'estimate' },
     'total',

@@ -32,14 +32,14 @@ export interface KnownTime {
   readonly lastYear: number | undefined;
 }
 
-/** Digits under such a name are a label, and the next one may have a letter or a leading zero. */
+/** Names of fields whose digits are typed as text, because other values may have a letter or a leading zero. */
 const LABEL = /(?:^|_)(?:id|uid|code|zip|zipcode|postcode|phone|isbn|ean|sku|cik|ref|version|account|fips)$/;
 const GROUPED_OR_DECIMAL = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
 
-/** Only a placeholder, so that init can try the rest of the config. */
+/** A temporary `years_from`, so that init can try the rest of the config. */
 const TRIAL_YEARS_FROM = 1950;
 
-/** `proven` are the formats that other values of the source have shown to be right. */
+/** Types a column as a date or timestamp. `proven` are the formats that the source's other values have confirmed. */
 function timeTyping(
   readings: readonly TimeField[],
   proven: readonly string[],
@@ -79,7 +79,7 @@ function timeTyping(
 const marksOf = (texts: readonly string[]) =>
   (['.', ','] as const).filter((mark) => texts.every((text) => canonicalDecimal(text, mark)));
 
-/** `elsewhere` is the decimal mark of the source's other numbers. */
+/** Types a column as a number, if it is one. `elsewhere` is the decimal mark of the source's other numbers. */
 function numberTyping(
   column: Column,
   texts: readonly string[],

@@ -11,7 +11,9 @@ const MOSTLY = 0.9;
 const hasRowNumberName = ({ name }: Column) => name === '#' || ROW_NUMBER_NAME.test(snakeCase(name));
 const hasCounterName = ({ name }: Column) => name === '_score' || COUNTER_NAME.test(snakeCase(name));
 
-/** Such a column is left out when records are compared or a key is chosen, where a wrong guess loses nothing. */
+/**
+ * Whether a name suggests a row number or counter. Such a column is ignored when comparing records and choosing a key.
+ */
 export const hasVolatileName = (column: Column): boolean => hasRowNumberName(column) || hasCounterName(column);
 
 const textsOf = (entries: readonly Entry[], { path }: Column) => entries.map((entry) => textAt(entry, path));

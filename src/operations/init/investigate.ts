@@ -50,7 +50,7 @@ export interface Findings {
 
 interface RecordList {
   readonly records: string | undefined;
-  /** Of HTML, where they come with the element. */
+  /** The columns of an HTML list, which are found together with its element. */
   readonly columns?: readonly Column[];
 }
 
@@ -85,7 +85,7 @@ function listIn({ document }: TrialAnswer, redact: (text: string) => string): Gu
   );
 }
 
-/** A short window fits on one page, and so shows nothing of paging. */
+/** Tries paging on a wider window, because a short one may fit on a single page. */
 async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: WindowGuess, now: number) {
   const { slots, pagination, pages } = paging.value;
 
@@ -126,7 +126,7 @@ function requestDoubts(
   ];
 }
 
-/** Asks the source a few questions, each of which settles one guess. */
+/** Works out a source's records, dates, paging, types and key from a few trial requests. */
 export async function investigate(
   asker: Asker,
   request: ParsedRequest,

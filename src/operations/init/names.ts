@@ -26,7 +26,7 @@ export function siteName({ hostname }: URL): string {
 
 const SAYS_NOTHING = /^(?:api|rest|search|query|list|index|data|json|xml|csv|graphql|get|page|results?|windows)$/;
 
-/** After the last word of the path that says something, else after the site. */
+/** Names a dataset after the last meaningful word of the URL's path, or else after the site. */
 export function datasetName(url: URL, isSecret: (text: string) => boolean): string {
   const words = url.pathname
     .split('/')

@@ -10,7 +10,7 @@ export interface Pasted {
   readonly login?: string | undefined;
 }
 
-/** The message quotes none of the text, which may hold a token. */
+/** Parses a pasted URL. The error does not quote the text, which may hold a token. */
 export function readUrl(text: string): URL {
   const bare = text.trim().replace(/^(["'<])(.*)["'>]$/s, '$2');
   const url = /^https?:\/\/[^/]/i.test(bare) ? URL.parse(bare) : null;

@@ -8,11 +8,11 @@ import type { Pasted } from './pasted.js';
 export interface RequestPart {
   readonly where: 'path' | 'query' | 'form' | 'body';
   readonly name: string;
-  /** Decoded, but for the path. */
+  /** The value, percent-decoded unless it is the path. */
   readonly text: string;
   /** A query parameter as it was pasted. */
   readonly written?: string;
-  /** The way to a value in the body. */
+  /** The keys that lead to a value in the body. */
   readonly keys?: readonly string[];
   readonly isNumber?: boolean;
   /** Where the user pasted `{n}`, for which the text has a 1, or `{cursor}`, for which it is empty. */
@@ -120,7 +120,7 @@ const withoutBraces = (text: string) => text.replace(/[{}]/g, encodeURIComponent
 const inQuery = (text: string) => encodeURIComponent(text).replace(/%(?:3A|2C|2F|5B|5D|24(?!$))/g, decodeURIComponent);
 
 function inBody(text: string, { name }: RequestPart): string {
-  // To GraphQL, white space inside braces means nothing.
+  // Adds spaces to a GraphQL `{from}`, so that it is not read as a placeholder. GraphQL ignores them.
   const spaced = name === 'query' && /^\s*(?:query\b|\{)/.test(text) ? text.replace(BUILT_IN, '{ $1$2 }') : text;
   const [taken] = spaced.match(BUILT_IN) ?? [];
   if (!taken) return escapeVariables(spaced);

@@ -62,7 +62,7 @@ export interface Paging {
 
 export interface PagingTrial {
   readonly request: ParsedRequest;
-  /** Those that hold no secret. */
+  /** The parts of the request that hold no secret. */
   readonly parts: readonly RequestPart[];
   readonly records: string | undefined;
   readonly columns: readonly Column[];

@@ -23,7 +23,9 @@ export interface HiddenSecrets {
   readonly redact: (text: string) => string;
 }
 
-/** They describe the browser or one connection, or would bring a 304 or a part in place of the records. */
+/**
+ * Headers that are not copied. They describe the browser or one connection, or would bring a 304 or a partial answer.
+ */
 const NOT_COPIED =
   /^(?:sec-|if-|proxy-|content-length$|accept-encoding$|connection$|host$|te$|dnt$|priority$|pragma$|cache-control$|upgrade-insecure-requests$|range$|alt-used$|traceparent$|tracestate$|sentry-trace$|baggage$)/i;
 const PLAIN_HEADER = /^(?:accept(?:-language)?|user-agent|origin|content-type|x-requested-with)$/i;
@@ -34,7 +36,7 @@ const SHORTEST_TOKEN = 8;
 const asPasted = ({ where, written = '', text }: RequestPart) =>
   where === 'query' ? written.replace(/^[^=]*=/, '') : text;
 
-/** Cookies, logins, tokens and keys, wherever the request has them. */
+/** Moves a request's cookies, logins, tokens and keys into environment variables. */
 export function hideSecrets(pasted: Pasted, request: ParsedRequest): HiddenSecrets {
   const variables: Variable[] = [];
   const values: Record<string, string> = {};
@@ -60,7 +62,7 @@ export function hideSecrets(pasted: Pasted, request: ParsedRequest): HiddenSecre
     const [, scheme, token = ''] = (/^authorization$/i.test(name) && /^([a-z-]{3,12}) +(.+)/is.exec(value)) || [];
     if (scheme)
       headers.set(name, `${scheme} ${hide('token', token, `what follows "${scheme}" in the ${name} header`)}`);
-    // The page's own address may carry a token too, under any name.
+    // Drops the Referer's login and query, which may carry a token under any name.
     else if (/^referer$/i.test(name))
       headers.set(name, escapeVariables(value.replace(/(?<=\/\/)[^/]*@|[?#;].*/gs, '')));
     else if (!PLAIN_HEADER.test(name) && (isSecretHeader(name, value) || looksRandom(value)))
@@ -86,7 +88,7 @@ export function hideSecrets(pasted: Pasted, request: ParsedRequest): HiddenSecre
   for (const part of named) {
     const holds = `the value of ${part.name}`;
     if (part.where === 'query' && !auth) {
-      // Outside the URL, a new key voids no coverage.
+      // The key goes under `auth`, so that changing it leaves the source's fingerprint and coverage as they are.
       auth = { type: 'api_key', query: escapeVariables(part.name), value: hide(part.name, part.text, holds) };
       slots.push(wholeOf(part, null));
     } else slots.push(wholeOf(part, hide(part.name, asPasted(part), holds)));

@@ -7,11 +7,11 @@ import { snakeCase } from './names.js';
 
 /** One way to read a column as times. A column has two where day and month could be either way round. */
 export interface TimeField extends Column {
-  /** None for the spellings that are built in. */
+  /** Empty if the built-in date parser reads the column. */
   readonly formats: readonly string[];
   readonly order: DayOrder | undefined;
   readonly hasTime: boolean;
-  /** Bare digits under a name that says nothing of time: as likely an id. */
+  /** The values are only digits and the name does not suggest a time, so the column may be an id. */
   readonly isBareNumber: boolean;
   read(entry: Entry): WrittenTime | null;
 }

@@ -36,7 +36,7 @@ function looksFiltered({ columns }: PagingTrial, first: Sample, second: Sample, 
   return columns.some(({ path }) => {
     const [a = [], b = []] = [first, second].map(({ entries }) => entries.map((entry) => textAt(entry, path)));
     const echoes = a.every((text) => text === String(start)) && b.every((text) => text === String(start + 1));
-    // Two stations give the same days in the same order.
+    // The same values in the same order suggest a filter, as when two stations report the same days.
     const runsAlongside = b.length > 2 && new Set(a).size === a.length && b.every((text, at) => text === a[at]);
     return echoes || (runsAlongside && !/^[01]$/.test(a[0] ?? ''));
   });

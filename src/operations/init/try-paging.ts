@@ -29,7 +29,7 @@ function linkAt({ answer, document }: Sample, path: string): URL | null {
   return link && /^https?:$/.test(link.protocol) ? link : null;
 }
 
-/** A cursor under any name: the one pasted parameter that the next link changes. */
+/** Finds a cursor parameter of any name: the only pasted parameter that the next link changes. */
 function changedByLink(parts: readonly RequestPart[], pasted: Sample): RequestPart | undefined {
   const [path] = linksIn(pasted);
   const query = path ? linkAt(pasted, path)?.searchParams : undefined;
@@ -78,7 +78,7 @@ async function tryCursors(
   return null;
 }
 
-/** The pasted request may be for a later page. */
+/** Fetches the first page and its cursor, since the pasted request may be for a later page. */
 async function firstWithout({ sample }: PagingTrial, shown: RequestPart): Promise<[Sample | null, string | undefined]> {
   const from = (cursor: string) =>
     sample({ slots: [wholeOf(shown, '{cursor}')], pagination: { type: 'cursor', next: 'next' }, position: { cursor } });
@@ -97,7 +97,7 @@ async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
     if (paging?.pages[1]) return paging;
     unproven ??= paging;
   }
-  // Before links, which would go on from the pasted page and miss those before it.
+  // Counters are tried before links, which would go on from the pasted page and miss those before it.
   const unnamed = parts.some(({ marked }) => marked) ? [] : unnamedCountersIn(parts, pasted);
   for (const slot of unnamed.slice(0, MOST_UNNAMED_COUNTERS)) {
     const paging = await tryUnnamedCounter(trial, slot);
@@ -114,7 +114,7 @@ async function findPaging(trial: PagingTrial, pasted: Sample): Promise<Paging> {
   if (followed) return followed;
   const more = hasMore(request, first);
   if (unproven && (more !== 'yes' || unproven.slots[0]?.part.marked)) return unproven;
-  // Pages of an odd size give no sign at all.
+  // A small answer gets one try even with no sign of more, because the page size may be unusual.
   const tries = { yes: 5, maybe: 3, no: first.entries.length > LARGEST_SILENT_PAGE ? 0 : 1 }[more];
   for (const slot of unshownCounters(request, first).slice(0, tries)) {
     const other = await sample({ slots: [...slots, slot], position: { n: 2 } });

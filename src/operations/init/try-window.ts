@@ -47,7 +47,7 @@ export const datesFor = (
   span,
 });
 
-/** A format that ends in a literal Z is right only in UTC. */
+/** Guesses the source's time zone. A format that ends in a literal Z implies UTC. */
 function zoneFor({ format, from }: DateGuess, field: TimeField, { entries }: Sample): string {
   if (format.endsWith("'Z'")) return 'UTC';
   return zoneOf(/Z$/.test(format) ? [from] : timesOf(field, entries));
@@ -80,7 +80,7 @@ function knownSpan(
   const instantsOf = (each: TimeField) => timesOf(each, first.entries).map((time) => instantOf(time, zone));
   const instants = instantsOf(field);
   if (tick) {
-    // With a time between two ticks, an inclusive end would lose the rest of its last tick.
+    // Prefers a time between two ticks, since that shows whether an inclusive end loses the rest of its last tick.
     const at = instants.find((each) => each % tick !== 0) ?? instants[instants.length >> 1] ?? 0;
     return { start: at - (at % tick), end: at - (at % tick) + tick };
   }
@@ -151,7 +151,7 @@ function doubtsAboutTime(time: TimeField, alike: readonly TimeField[], { entries
   return rivals.length > 0 ? [{ about: 'time', text }] : [];
 }
 
-/** For one file a day: the files before it, over a weekend, must hold their own days. */
+/** Confirms a source with one file per day by fetching a nearby day. It tries several, since weekends may have none. */
 async function neighbour(
   sample: Sampler,
   { dates, fields }: DateReading,

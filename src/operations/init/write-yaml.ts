@@ -24,7 +24,7 @@ const EXPLANATIONS = new Map(
   }),
 );
 
-/** One line, whatever the source's names hold. */
+/** Makes a YAML comment. Each item stays on one line, even if a name from the source has line breaks. */
 const commentOf = (lines: readonly string[]) => lines.map((line) => line && ` ${excerpt(line, 400)}`).join('\n');
 
 function annotate(map: YAMLMap, doubts: readonly Doubt[]): void {

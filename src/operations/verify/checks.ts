@@ -32,7 +32,7 @@ export interface CheckContext {
   readonly now: number;
 }
 
-/** What an untyped value is compared by. A spreadsheet saves `true` as `TRUE`. */
+/** Normalises an untyped value for comparison. Booleans are lower-cased, because spreadsheets save `true` as `TRUE`. */
 export const untypedText = (text: string): string =>
   canonicalText(text).replace(/^(true|false)$/i, (word) => word.toLowerCase());
 

@@ -8,7 +8,7 @@ import { groupsQuery } from '../../store/queries/totals.js';
 import { type TotalsCheck, untypedText } from './checks.js';
 import { createTally } from './tally.js';
 
-/** For checks that filter on the same fields and add up the same thing. */
+/** Measures, in one query, checks that filter on the same fields and add up the same thing. */
 async function measureAlike(
   database: Database,
   dataset: DatasetConfig,

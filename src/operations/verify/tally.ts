@@ -6,7 +6,7 @@ import type { Span } from '../../core/span.js';
 export interface Group {
   /** How many bounds are at or before their time. Null for records that have none. */
   readonly bucket: number | null;
-  /** Canonical. */
+  /** The canonical value of each filtered field. */
   readonly values: readonly (string | null)[];
   /** Their number, or the sum of a field. */
   readonly amount: string;

@@ -13,7 +13,7 @@ export function totalRowKind({ cells }: Line, { roles, filters }: TotalsColumns)
   const label = cells.findIndex((cell) => LABEL.test(looseName(cell)));
   const dates = [roles.get('from'), roles.get('to'), roles.get('period')].flatMap((index) => index ?? []);
   const limitsMore = [...dates, ...filters.values()].some((index) => index !== label && cells[index]);
-  // With `note`, the file says in its own terms that the row is a check of the whole dataset.
+  // A label under `note` or `sum` marks a real check of the whole dataset.
   if (label < 0 || limitsMore || label === roles.get('note') || label === roles.get('sum')) return null;
   return dates.includes(label) ? 'certain' : 'possible';
 }

@@ -52,7 +52,7 @@ const namesExpected = ({ cells }: Line): boolean => cells.some((cell) => EXPECTE
 const hasNumber = ({ cells }: Line): boolean => cells.some((cell) => /^[-+]?\d[\d\s.,']*$/.test(cell));
 const widthOf = ({ cells }: Line): number => cells.filter(Boolean).length;
 
-/** A title may say "Total" too, so it is the widest of the lines that could be the header. */
+/** Finds the header and separator. The widest candidate line wins, because a title may say "Total" too. */
 function findHeader(text: string, separators: readonly string[]) {
   return separators
     .flatMap((separator) =>

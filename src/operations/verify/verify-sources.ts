@@ -29,7 +29,7 @@ const MOST_FAILURES_IN_A_ROW = 3;
 const canCount = ({ isReadToEnd, count, total, total_is }: SourceConfig) =>
   isReadToEnd && Boolean(count ?? (total && total_is === 'exact'));
 
-/** Holds the stored rows against the sources' own counts, month by month. */
+/** Compares the number of stored rows with the sources' own counts, month by month. */
 export async function verifyAgainstSources(
   context: DatasetContext,
   options: GapOptions & { repair?: boolean | undefined },
@@ -115,7 +115,7 @@ async function compareAll(context: DatasetContext, periods: readonly Period[]): 
   }
 }
 
-/** In as many windows as the source's limits make of the period. */
+/** Asks the source for a period's count, in several windows if the source limits their width. */
 async function countAtSource(
   context: DatasetContext,
   opened: Sources,

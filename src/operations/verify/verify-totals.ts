@@ -16,7 +16,10 @@ import type { TotalsTable } from './totals-table.js';
 
 const SAMPLE = 1000;
 
-/** Only the records know which untyped fields there are. They are read only as far as the header needs. */
+/**
+ * Lists the fields that a column may name. Stored records are searched for untyped fields only while a column is
+ * unknown.
+ */
 async function fieldsFor(table: TotalsTable, database: Database, dataset: DatasetConfig): Promise<StoredField[]> {
   const run = runOn(database.db);
   const stored = await storedDataset(run, dataset);

@@ -27,14 +27,14 @@ export function decimalMarkOf(numbers: readonly string[]): DecimalMark | null {
   return fitting.length === 1 ? (fitting[0] ?? null) : null;
 }
 
-/** All that a text can mean: nothing, one number, or two, as with `1.234` in a file whose decimal mark is not known. */
+/** The numbers that a text may mean. There are two for `1.234` in a file whose decimal mark is unknown. */
 export function numberReadings(text: string, mark: DecimalMark | null): string[] {
   const preferred = mark && readWith(mark, text);
   if (preferred) return [preferred];
   return [...new Set([readWith('.', text), readWith(',', text)])].filter((reading) => reading !== null);
 }
 
-/** A count is whole, which settles `5.120`. Nobody writes one with a comma and three decimal places. */
+/** The counts that a text may mean. A count is whole, so `5.120` is 5120, and `5,000` is never 5. */
 export function countReadings(text: string, mark: DecimalMark | null): string[] {
   const counts = numberReadings(text, null).filter((reading) => /^\d+$/.test(reading));
   if (counts.length < 2) return counts;
