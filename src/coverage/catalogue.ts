@@ -2,7 +2,7 @@ import type { SourceConfig } from '../config/dataset.js';
 import type { Finding } from '../core/ledger.js';
 import { provenBy } from '../core/ledger.js';
 import { pathText } from '../records/path.js';
-import type { PagingEnd } from '../source/paginate/advance.js';
+import type { PagingEnd } from '../source/source.js';
 import { isRound, LEAST_CAP } from './judge/answer.js';
 import type { SourceClaims } from './judge/digest.js';
 /** The one answer of a feed or a catalogue, which cannot be split and is read from its first page on. */

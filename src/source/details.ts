@@ -1,4 +1,4 @@
-import type { SourceConfig } from '../config/dataset.js';
+import type { Partition, SourceConfig } from '../config/dataset.js';
 import { PLACEHOLDER } from '../config/resolve-source.js';
 import { Failure } from '../core/failure.js';
 import type { Row } from '../core/row.js';
@@ -9,28 +9,23 @@ import { pathText } from '../records/path.js';
 import { servedRecordOf } from '../records/row-maker.js';
 import { type Fields, fieldOf, isBlank } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { errorIn, finderOf, quoteFor } from './answer.js';
-import type { Target } from './collected.js';
+import { errorIn, finderOf, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { noAnswer } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
+import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
 import { looksLikeSelector } from './records-of.js';
 import { rowMakerFor } from './row-makers.js';
+import type { Detailed } from './source.js';
 import { fillUrl } from './template.js';
 
 type Detail = NonNullable<SourceConfig['detail']>;
 
-export interface Detailed {
-  /** In the order given. One whose page failed is unchanged. */
-  readonly rows: Row[];
-  readonly failures: { readonly row: Row; readonly failure: Failure }[];
-}
-
 const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathText);
 
 /** Null where the record has no value to make a URL from. */
-function requestFor({ source }: Target, detail: Detail, row: Row): HttpRequest | null {
+function requestFor({ source }: Endpoint, detail: Detail, row: Row): HttpRequest | null {
   const record = servedRecordOf(row);
   let isComplete = true;
   const textIn = (name: string) => {
@@ -57,7 +52,7 @@ function requestFor({ source }: Target, detail: Detail, row: Row): HttpRequest |
   };
 }
 
-async function readDetail({ dataset, source, emit }: Target, detail: Detail, answer: HttpAnswer): Promise<Fields> {
+async function readDetail({ dataset, source, emit }: Endpoint, detail: Detail, answer: HttpAnswer): Promise<Fields> {
   const quote = quoteFor(dataset);
   const encoding = source.render_mode === 'browser' ? undefined : source.encoding;
   const [body] = await bodiesOf(answer, { encoding, maxBytes: source.http.max_body, quote });
@@ -95,16 +90,15 @@ async function readDetail({ dataset, source, emit }: Target, detail: Detail, ans
 }
 
 /** Adds the fields of each row's own page. Once the source blocks, the rest fail without a request. */
-export async function addDetails(asked: Target, given: readonly Row[]): Promise<Detailed> {
-  const { detail, name } = asked.source;
+export async function addDetails(base: Endpoint, partition: Partition, given: readonly Row[]): Promise<Detailed> {
+  const { detail, name } = base.source;
   const rows = [...given];
   if (!detail) return { rows, failures: [] };
   const warned = new Set<string>();
-  const target: Target = {
-    ...asked,
+  const endpoint: Endpoint = {
+    ...base,
     emit: (event) => {
-      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size)
-        asked.emit(event);
+      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size) base.emit(event);
     },
   };
   const pages = new Map<string, Promise<Fields>>();
@@ -114,12 +108,13 @@ export async function addDetails(asked: Target, given: readonly Row[]): Promise<
   async function fieldsFor(row: Row, detail: Detail): Promise<Fields> {
     if (row.deleted) return {};
     if (stop) throw stop;
-    const request = requestFor(target, detail, row);
+    const request = requestFor(endpoint, detail, row);
     if (!request) {
-      target.emit({ type: 'warning', code: 'missing_detail', message: `${name}: a record has no link to its page` });
+      endpoint.emit({ type: 'warning', code: 'missing_detail', message: `${name}: a record has no link to its page` });
       return {};
     }
-    const page = pages.get(request.url) ?? target.client.fetch(request, (answer) => readDetail(target, detail, answer));
+    const page =
+      pages.get(request.url) ?? endpoint.client.fetch(request, (answer) => readDetail(endpoint, detail, answer));
     pages.set(request.url, page);
     return page;
   }
@@ -128,7 +123,7 @@ export async function addDetails(asked: Target, given: readonly Row[]): Promise<
   const workers = Array.from({ length: detail.concurrency }, async () => {
     for (const [index, row] of queue) {
       try {
-        rows[index] = rowMakerFor(target).withDetail(row, await fieldsFor(row, detail));
+        rows[index] = rowMakerFor(base.dataset, base.source, partition).withDetail(row, await fieldsFor(row, detail));
       } catch (error) {
         if (!(error instanceof Failure) || error.kind === 'blocked' || error.details.halts) stop ??= error;
         if (!(error instanceof Failure)) throw error;

@@ -1,9 +1,7 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
-import { addDetails } from './details.js';
-import type { HttpClientsOptions } from './http/clients.js';
-import { createHttpClients } from './http/clients.js';
+import { createHttpClients, type HttpClients, type HttpClientsOptions } from './http/clients.js';
+import { createHttpSource } from './http-source.js';
 import type { Source } from './source.js';
-import { fetchTotal } from './total.js';
 
 /** The sources of one run. They share the pace of each host. */
 export interface Sources {
@@ -15,23 +13,16 @@ export interface Sources {
   close(): Promise<void>;
 }
 
-export function openSources(options: HttpClientsOptions & { dataset: DatasetConfig }): Sources {
+/** `clients` stand in for the network, as in a simulation. */
+export function openSources(
+  options: HttpClientsOptions & { dataset: DatasetConfig },
+  clients: HttpClients = createHttpClients(options),
+): Sources {
   const { dataset, emit, clock, signal } = options;
-  const clients = createHttpClients(options);
-  const of = (source: SourceConfig): Source => {
-    const target = {
-      dataset,
-      source,
-      client: clients.clientFor(source),
-      emit,
-      sleep: (ms: number) => clock.sleep(ms, signal),
-    };
-    return {
-      ...target,
-      fetch: undefined as never,
-      count: ({ span, partition }) => fetchTotal({ ...target, partition }, span),
-      addDetails: (partition, rows) => addDetails({ ...target, partition }, rows),
-    };
+  const sleep = (ms: number) => clock.sleep(ms, signal);
+  return {
+    of: (source) => createHttpSource({ dataset, source, client: clients.clientFor(source), emit, sleep }),
+    requests: () => clients.requests(),
+    close: () => clients.close(),
   };
-  return { of, requests: clients.requests, close: clients.close };
 }

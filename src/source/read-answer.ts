@@ -1,8 +1,10 @@
+import type { Warning } from '../core/events.js';
+import { Failure } from '../core/failure.js';
 import type { Row } from '../core/row.js';
-import { collectWindow } from './collect-window.js';
-import type { Collected, Target } from './collected.js';
-import { collectDivided } from './divide.js';
-import type { Source, WindowRequest } from './source.js';
+import { type Answer, AnswerBuilder } from './answer-builder.js';
+import type { PageReader, Source, WindowRequest } from './source.js';
+
+export type { Answer };
 
 /** Takes the rows of an answer as its pages come. */
 export interface RowSink {
@@ -11,23 +13,127 @@ export interface RowSink {
   restart(): void | Promise<void>;
 }
 
-/** What a source said of one window, over all its pages. Its rows have gone to a `RowSink`. */
-export type Answer = Omit<Collected, 'rows'>;
+/** A sink that keeps the rows in memory, for answers that are known to be small. */
+export class RowList implements RowSink {
+  rows: Row[] = [];
+
+  append(rows: readonly Row[]): void {
+    for (const row of rows) this.rows.push(row);
+  }
+
+  restart(): void {
+    this.rows = [];
+  }
+}
+
+/** One pass over the pages of a window. */
+interface Pass {
+  readonly answer: Answer;
+  readonly keys: ReadonlySet<string>;
+  /** Rows that move between requests come twice and hide others. Pinned rows come twice too, but hide none. */
+  readonly mayHideRows: boolean;
+}
 
 /** Reads one window into `sink`. A `Failure` is part of the answer, and the rows that came before it stay. */
-export async function readAnswer(source: Source, request: WindowRequest, sink: RowSink): Promise<Answer> {
-  const target = { ...(source as unknown as Target), partition: request.partition };
-  let isLive = false;
-  const { hasEnough, divideAt } = request;
-  const enough =
-    hasEnough &&
-    ((rows: readonly Row[]) => {
-      isLive = true;
-      sink.append(rows);
-      return hasEnough();
-    });
-  const ask = { ...request, enough, onStart: () => void sink.restart() };
-  const { rows, ...answer } = await (divideAt ? collectDivided(target, ask, divideAt) : collectWindow(target, ask));
-  if (!isLive) await sink.append(rows);
-  return answer;
+export function readAnswer(source: Source, request: WindowRequest, sink: RowSink): Promise<Answer> {
+  return request.divideAt ? readInParts(source, request, sink, request.divideAt) : readWhole(source, request, sink);
+}
+
+/** Reads a second time where rows may be hidden and no narrower request could show them. */
+async function readWhole(source: Source, request: WindowRequest, sink: RowSink): Promise<Answer> {
+  const first = await readOnce(source, request, sink);
+  if (!request.isIndivisible || !first.mayHideRows) return first.answer;
+  await sink.restart();
+  const { answer, keys, mayHideRows } = await readOnce(source, request, sink);
+  const haveSameKeys = keys.size === first.keys.size && [...keys].every((key) => first.keys.has(key));
+  if (!mayHideRows || haveSameKeys) return answer;
+  return {
+    ...answer,
+    cut: 'the order of the rows changes between pages, which hides some. Ask for a fixed sort order',
+  };
+}
+
+async function readOnce(source: Source, request: WindowRequest, sink: RowSink): Promise<Pass> {
+  let builder = new AnswerBuilder(source, request, null);
+  const warnings: Warning[] = [];
+  const reader: PageReader = {
+    get total() {
+      return builder.total;
+    },
+    makeRows: (entries) => builder.makeRows(entries),
+    warn: (warning) => void warnings.push(warning),
+  };
+  let answer: Answer;
+  try {
+    // The count comes first, since it can save the request for an empty last page.
+    const count = source.config.count ? await source.count(request) : null;
+    builder.total = count;
+    const pages = source.fetch(request, reader);
+    let next = await pages.next();
+    while (!next.done) {
+      try {
+        if (next.value.kind === 'restart') {
+          builder = new AnswerBuilder(source, request, count);
+          await sink.restart();
+        } else {
+          builder.add(next.value);
+          await sink.append(next.value.rows);
+        }
+      } catch (error) {
+        // This lets the source close what it has open, such as a browser tab.
+        await pages.return({ kind: 'failure', reason: 'the rows could not be taken' });
+        throw error;
+      }
+      next = await pages.next();
+    }
+    answer = builder.finish(next.value, null, warnings);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    answer = builder.finish({ kind: 'failure', reason: error.message }, error, warnings);
+  }
+  const { repeatedAcrossPages, cut, failure, total } = answer;
+  const mayHideRows = repeatedAcrossPages > 0 && !cut && !failure && total !== builder.distinctRows();
+  return { answer, keys: builder.keys, mayHideRows };
+}
+
+/**
+ * Asks for a window in the parts that `window.split_by` names, and gives them as one answer. A part is cut if it says so
+ * or has `cap` rows, and the next parameter then divides it further.
+ */
+async function readInParts(
+  source: Source,
+  request: WindowRequest,
+  sink: RowSink,
+  cap: number,
+  depth = 0,
+): Promise<Answer> {
+  const parameters = Object.entries(source.config.window.split_by ?? {});
+  const [name, values] = parameters[depth] as [string, string[]];
+  const parts: Answer[] = [];
+  for (const value of values) {
+    const params = { ...request.params, [name]: value };
+    // A sink cannot drop one part alone, so a part's rows wait until it is known to stand. The cap keeps them few.
+    const held = new RowList();
+    const part = await readWhole(source, { ...request, params }, held);
+    const size = held.rows.length;
+    const isCut = !part.failure && (part.cut !== null || size >= cap || size < (part.total ?? 0));
+    if (isCut && depth + 1 < parameters.length) {
+      parts.push(await readInParts(source, { ...request, params }, sink, cap, depth + 1));
+    } else {
+      await sink.append(held.rows);
+      parts.push(isCut ? { ...part, cut: `${size} rows for ${new URLSearchParams(params)} are still cut` } : part);
+    }
+    if (parts.at(-1)?.failure) break;
+  }
+  const first = <T>(pick: (part: Answer) => T | null) => parts.map(pick).find((value) => value !== null) ?? null;
+  return {
+    pages: parts.flatMap(({ pages }) => pages),
+    end: (parts.at(-1) as Answer).end,
+    failure: first(({ failure }) => failure),
+    total: null,
+    cut: first(({ cut }) => cut),
+    repeatedAcrossPages: 0,
+    misfit: first(({ misfit }) => misfit),
+    warnings: parts.flatMap(({ warnings }) => warnings),
+  };
 }

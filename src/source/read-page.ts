@@ -1,3 +1,5 @@
+import LinkHeader from 'http-link-header';
+import pLimit from 'p-limit';
 import type { SourceConfig } from '../config/dataset.js';
 import { Failure } from '../core/failure.js';
 import type { Entry } from '../records/entry.js';
@@ -5,16 +7,17 @@ import { ITSELF, pathText, readPath } from '../records/path.js';
 import { canonicalText } from '../records/text.js';
 import { isBlank, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer.js';
-import type { Target } from './collected.js';
+import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { type Document, noAnswer } from './decode/document.js';
-import type { HttpAnswer } from './http/client.js';
+import type { Endpoint } from './endpoint.js';
+import type { HttpAnswer, HttpRequest } from './http/client.js';
 import { findLastPageText } from './last-page-text.js';
 import type { PageFacts } from './paginate/pattern.js';
+import { patternOf } from './paginate/patterns.js';
 import { columnsOf, recordsOf, timeColumnsOf } from './records-of.js';
 
-export interface ReadPage extends Omit<PageFacts, 'size'> {
+export interface DecodedPage extends Omit<PageFacts, 'size'> {
   readonly entries: readonly Entry[];
   /** The 400 or 404 that came in place of a later page. */
   readonly refusal: number | null;
@@ -34,11 +37,11 @@ export interface PagePlace {
 }
 
 const REFUSALS = [400, 404];
-/** Those under which a source may say "no records" in its body. */
+/** The statuses under which a source may say "no records" in its body. */
 const EMPTY_LIKE = [400, 404, 410, 422];
 
 /** The statuses besides 2xx that `readPage` has a use for. */
-export function statusesToRead({ empty }: SourceConfig, isFirst: boolean): number[] {
+function statusesToRead({ empty }: SourceConfig, isFirst: boolean): number[] {
   return [...(!empty ? [] : 'status' in empty ? empty.status : EMPTY_LIKE), ...(isFirst ? [] : REFUSALS)];
 }
 
@@ -50,13 +53,14 @@ function saysEmpty({ empty }: SourceConfig, find: Find): boolean {
   return value !== undefined && canonicalText(textOf(value)) === canonicalText(empty.equals);
 }
 
-async function nextIn({ pagination }: SourceConfig, find: Find): Promise<Value | undefined> {
-  if (pagination?.type !== 'next_link' && pagination?.type !== 'cursor') return undefined;
+/** The cursor or link to the next page. */
+function nextIn({ pagination }: SourceConfig, find: Find): Value | undefined {
+  if (!pagination || !patternOf(pagination).follows) return undefined;
   const { next = 'header:link' } = pagination;
   const value = find(next);
   if (value === false || isBlank(value)) return undefined;
   if (typeof next !== 'string' || !/^header:\s*link$/i.test(next)) return value;
-  const { default: LinkHeader } = await import('http-link-header');
+
   try {
     return LinkHeader.parse(String(value)).rel('next')[0]?.uri;
   } catch {
@@ -71,7 +75,7 @@ function hasNextIn({ pagination }: SourceConfig, find: Find, document: Document 
 }
 
 /** Null where the text alone says "no records", as for a source whose empty answer does not parse. */
-async function documentsOf({ dataset, source }: Target, answer: HttpAnswer): Promise<Document[] | null> {
+async function documentsOf({ dataset, source }: Endpoint, answer: HttpAnswer): Promise<Document[] | null> {
   const quote = quoteFor(dataset);
   // The browser has already read the bytes.
   const encoding = source.render_mode === 'browser' ? undefined : source.encoding;
@@ -88,12 +92,27 @@ async function documentsOf({ dataset, source }: Target, answer: HttpAnswer): Pro
   return Promise.all(bodies.map((body) => decode(body, context)));
 }
 
+/** Answers are decoded one at a time. There is one thread, and so the first can be stored while the others wait. */
+const inTurn = pLimit(1);
+
+/** Sends the request, and gives what `use` makes of its page. Throws a `Failure`. */
+export function fetchPage<T>(
+  endpoint: Endpoint,
+  request: HttpRequest,
+  place: PagePlace,
+  use: (page: DecodedPage) => T | Promise<T>,
+): Promise<T> {
+  const answers = statusesToRead(endpoint.source, place.isFirst);
+  const read = (answer: HttpAnswer) => inTurn(async () => use(await readPage(endpoint, answer, place)));
+  return endpoint.client.fetch({ ...request, answers }, read);
+}
+
 /** What one answer holds. Throws a retryable `Failure` for a body that is no answer, so that it never passes for an empty one. */
-export async function readPage(target: Target, answer: HttpAnswer, place: PagePlace): Promise<ReadPage> {
-  const { source, dataset } = target;
+export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: PagePlace): Promise<DecodedPage> {
+  const { source, dataset } = endpoint;
   const { status, url } = answer;
   const quote = quoteFor(dataset);
-  const empty: ReadPage = {
+  const empty: DecodedPage = {
     url,
     entries: [],
     refusal: null,
@@ -107,14 +126,14 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     garbled: false,
   };
   const isRefusal = !place.isFirst && REFUSALS.includes(status);
-  const wasLedHere = source.pagination?.type === 'cursor' || source.pagination?.type === 'next_link';
+  const wasLedHere = source.pagination && patternOf(source.pagination).follows;
   const isEmptyStatus =
     status === 204 || (source.empty && 'status' in source.empty && source.empty.status.includes(status));
-  // An expired cursor gets the same 404 as a holiday.
+  // A 404 that means "no records" on a first page may mean an expired cursor on a later one.
   if (isEmptyStatus && !(isRefusal && wasLedHere)) return empty;
 
   const isSuccess = status < 300;
-  const documents = await documentsOf(target, answer).catch((error: unknown) => {
+  const documents = await documentsOf(endpoint, answer).catch((error: unknown) => {
     if (isSuccess || !(error instanceof Failure)) throw error;
     return [];
   });
@@ -147,7 +166,7 @@ export async function readPage(target: Target, answer: HttpAnswer, place: PagePl
     entries,
     total,
     cut: cutIn(source, find),
-    next: await nextIn(source, find),
+    next: nextIn(source, find),
     hasNext: hasNextIn(source, find, first),
     hasLastPageText: marks.includes('text'),
     hasLastPageMarkup: marks.includes('markup'),

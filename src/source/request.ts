@@ -2,15 +2,14 @@ import type { SourceConfig } from '../config/dataset.js';
 import { pathText } from '../records/path.js';
 import { isFields } from '../records/value.js';
 import { stringifyJson, textOf } from '../records/write-json.js';
-import type { Ask, Target } from './collected.js';
 import type { HttpRequest } from './http/client.js';
 import type { Position } from './paginate/pattern.js';
+import type { WindowRequest } from './source.js';
 import { fillText, fillUrl, type Lookup, spellBound } from './template.js';
 
-type Asked = Pick<Target, 'source' | 'partition'>;
 type Params = Readonly<Record<string, string>>;
 
-function lookupFor({ source, partition }: Asked, { span }: Ask, { n, cursor = '' }: Position): Lookup {
+function lookupFor(source: SourceConfig, { span, partition }: WindowRequest, { n, cursor = '' }: Position): Lookup {
   return (name, format) => {
     if (name === 'from' || name === 'to') return span ? spellBound(source, span, name, format) : undefined;
     if (format !== undefined) return undefined;
@@ -55,14 +54,13 @@ function placeParams({ body, form }: SourceConfig, params: Params = {}): { inBod
 
 /** The request for one page. `before` is the page that led there. */
 export function pageRequest(
-  target: Asked,
-  ask: Ask,
+  source: SourceConfig,
+  window: WindowRequest,
   position: Position,
   before?: { readonly url: string; readonly isHtml: boolean },
 ): HttpRequest {
-  const { source } = target;
-  const lookup = lookupFor(target, ask, position);
-  const { inBody, inUrl } = placeParams(source, ask.params);
+  const lookup = lookupFor(source, window, position);
+  const { inBody, inUrl } = placeParams(source, window.params);
   const laterTemplate = before && source.pagination?.next_url_template;
   // A cursor with a URL of its own stands for the whole query.
   const url = laterTemplate
@@ -76,7 +74,7 @@ export function pageRequest(
     url,
     method: source.method,
     body: bodyOf(source, lookup, position, inBody),
-    retryTimeouts: ask.retryTimeouts,
+    retryTimeouts: window.retryTimeouts,
     render: source.render_mode === 'browser' ? { records: source.records && pathText(source.records) } : undefined,
   };
   if (!position.link || !before) return request;
@@ -90,8 +88,8 @@ export function pageRequest(
   };
 }
 
-export const countRequest = (target: Asked, ask: Ask, template: string): HttpRequest => ({
-  url: fillUrl(template, lookupFor(target, ask, {}), ask.params),
+export const countRequest = (source: SourceConfig, window: WindowRequest, template: string): HttpRequest => ({
+  url: fillUrl(template, lookupFor(source, window, {}), window.params),
   method: 'GET',
-  retryTimeouts: ask.retryTimeouts,
+  retryTimeouts: window.retryTimeouts,
 });

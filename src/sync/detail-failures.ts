@@ -2,7 +2,7 @@ import { findingOf } from '../core/failure.js';
 import { type Grid, toTime, toUnits } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
 import { intersect, subtract } from '../core/span.js';
-import type { Detailed } from '../source/details.js';
+import type { Detailed } from '../source/source.js';
 
 /** The rows of one answer whose detail page did not come. They are stored without it. */
 export interface DetailFailures {

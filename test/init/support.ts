@@ -3,9 +3,9 @@ import { loadConfigText } from '../../src/config/load.js';
 import { readCurl } from '../../src/operations/init/curl.js';
 import { draftFrom } from '../../src/operations/init/draft.js';
 import { pastedUrl } from '../../src/operations/init/pasted.js';
-import { collectWindow } from '../../src/source/collect-window.js';
-import { createHttpClients } from '../../src/source/http/clients.js';
+import { openSources } from '../../src/source/open-sources.js';
 import { NOW } from '../support/config.js';
+import { readWindow } from '../support/target.js';
 
 const DAY = 86_400_000;
 const QUICK = { SCRAPE_PAGE_DELAY_S: '0' };
@@ -40,10 +40,10 @@ export async function init(given) {
   const fetch = async (from = undefined, end = undefined, env = {}) => {
     const dataset = loadConfigText(draft.text, 'config', { ...QUICK, ...env }, NOW);
     const [source] = dataset.sources;
-    const clients = createHttpClients({ ...surroundings, dataset });
-    const target = { dataset, source, partition: source.partitions[0], client: clients.clientFor(source), emit() {} };
+    const sources = openSources({ ...surroundings, dataset });
+    const target = { opened: sources.of(source), partition: source.partitions[0] };
     const span = from ? { start: Date.parse(from), end: Date.parse(end) } : null;
-    const { rows, failure } = await collectWindow(target, { span }).finally(clients.close);
+    const { rows, failure } = await readWindow(target, { span }).finally(sources.close);
     if (failure) throw failure;
     // Pages may overlap, and the store keeps such a row once.
     const distinct = [...new Map(rows.map((row) => [row.rowHash, row])).values()];

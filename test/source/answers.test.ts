@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { fetchTotal } from '../../src/source/total.js';
 import { html, json, reply, status } from '../support/server.js';
 import { collectFrom, items, JANUARY } from '../support/target.js';
 
@@ -87,6 +86,8 @@ test("the source's words are short and hold no secret", async () => {
 });
 
 describe('totals', () => {
+  const totalOf = ({ sources, source, partition }, config = source) =>
+    sources.of(config).count({ span: JANUARY, partition });
   const withTotal = (total) => () => json({ total, data: items(2) }, 200, { 'x-total': '7' });
 
   test.each([
@@ -96,7 +97,7 @@ describe('totals', () => {
     [{ path: 'total', pattern: 'of (\\d+)' }, '1-2 of 40', 40],
   ])('at %j', async (total, served, expected) => {
     const result = await collectFrom(withTotal(served), { total });
-    expect([result.total, await fetchTotal(result.target, JANUARY)]).toEqual([expected, expected]);
+    expect([result.total, await totalOf(result.target)]).toEqual([expected, expected]);
   });
 
   test.each([undefined, -1, '10,000+'])('%s beside rows fails, or warns where it is an estimate', async (served) => {
@@ -111,11 +112,11 @@ describe('totals', () => {
     );
     const counting = (body, path) => {
       const count = { url_template: `${site.url}/count?body=${encodeURIComponent(body)}&on={from}`, path };
-      return fetchTotal({ ...target, source: { ...target.source, count } }, JANUARY);
+      return totalOf(target, { ...target.source, count });
     };
     expect([await counting('12\n'), await counting('{"n":3}', 'n')]).toEqual([12, 3]);
     await expect(counting('{"n":3}', 'm')).rejects.toThrow(/no number at m/);
-    expect(await fetchTotal(target, JANUARY)).toBeNull();
+    expect(await totalOf(target)).toBeNull();
   });
 });
 

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { recordOf } from '../../src/records/row-maker.js';
-import { addDetails } from '../../src/source/details.js';
 import { html, json, status } from '../support/server.js';
 import { collectFrom, items, range } from '../support/target.js';
 
@@ -10,7 +9,12 @@ async function detailsFrom(answer, detail, data = items(8).map((item) => ({ ...i
     ({ path }) => (path === '/api' ? json({ data }) : answer(Number(path.split('/')[2]))),
     { detail: { url: 'link', map: { amount: 'price' }, ...detail } },
   );
-  return { ...(await addDetails(target, rows)), given: rows, requests: requests.slice(1), events: target.events };
+  return {
+    ...(await target.opened.addDetails(target.partition, rows)),
+    given: rows,
+    requests: requests.slice(1),
+    events: target.events,
+  };
 }
 
 test('pages are fetched a few at a time, and rows keep their order', async () => {

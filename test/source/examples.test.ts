@@ -5,12 +5,10 @@ import { sites } from '../../fixtures/sites/index.mjs';
 import { jobs } from '../../fixtures/sites/job-board.mjs';
 import { products } from '../../fixtures/sites/shop.mjs';
 import { loadConfigFile } from '../../src/config/load.js';
-import { collectWindow } from '../../src/source/collect-window.js';
-import { addDetails } from '../../src/source/details.js';
 import { browserPlaces } from '../../src/source/http/browser/chromium.js';
 import { NOW } from '../support/config.js';
 import { html, serve } from '../support/server.js';
-import { collectFrom, range, targetOf } from '../support/target.js';
+import { collectFrom, range, readWindow, targetOf } from '../support/target.js';
 
 const hasBrowser = browserPlaces(process.env, process.platform).some(existsSync);
 const SLOW = { timeout: 120_000 };
@@ -26,19 +24,19 @@ describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
 
   test('the shop', { ...SLOW, skip }, async () => {
     const target = await example('shop', mode);
-    const { rows, pages, end } = await collectWindow(target, { span: null });
+    const { rows, pages, end } = await readWindow(target, { span: null });
     expect([pages.map((page) => page.rows), end.kind]).toEqual([[10, 10, 10, 10, 10, 0], 'natural']);
     expect(rows.map(({ typed }) => typed)).toEqual(
       products.map(({ sku, name, price }) => [sku, name, `${price}`, null]),
     );
-    const detailed = await addDetails(target, rows.slice(0, 3));
+    const detailed = await target.opened.addDetails(target.partition, rows.slice(0, 3));
     expect(detailed.rows.map(({ typed }) => typed[3])).toEqual(['0', '7', '14']);
   });
 
   test('the job board', { ...SLOW, skip }, async () => {
     const target = await example('jobs', mode);
     for (const partition of target.source.partitions) {
-      const { rows, total } = await collectWindow({ ...target, partition }, { span: null });
+      const { rows, total } = await readWindow({ ...target, partition }, { span: null });
       const due = jobs.filter(({ department }) => department === partition.label);
       expect(rows.map(({ typed }) => typed.slice(0, 3))).toEqual(
         due.map((job) => [`${job.id}`, job.title, job.department]),
@@ -68,7 +66,7 @@ test('a list that grows by scrolling, and drops its oldest rows', { ...SLOW, ski
 });
 
 test('the classifieds', async () => {
-  const { rows, total, end, warnings } = await collectWindow(await example('classifieds'), { span: null });
+  const { rows, total, end, warnings } = await readWindow(await example('classifieds'), { span: null });
   expect([total, end.kind, warnings]).toEqual([120, 'limit', []]);
   expect(rows.map(({ at }) => at)).toEqual(range(60, 0).map((age) => NOW - age * 120_000));
 });

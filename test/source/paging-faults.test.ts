@@ -82,11 +82,24 @@ describe('empty pages that name a next page', () => {
   });
 });
 
+test.each([
+  [47, 7],
+  [43, 8],
+  [50, 6],
+])('a source that rounds offsets down gives %i rows in %i requests', async (count, expected) => {
+  const habits = {};
+  const answer = ({ query: { n } }) => json({ data: items(count).slice(n - (n % 10), n - (n % 10) + 10) });
+  const options = { query: '&n={n}', pagination: { type: 'offset' }, ask: { habits } };
+  const { ids, requests, end } = await collectFrom(answer, options);
+  expect([[...new Set(ids)], requests.length, end.kind, habits]).toEqual([range(count), expected, 'natural', {}]);
+});
+
 describe('offsets that count hidden rows', () => {
   const rows = items(120);
   test.each([
     ['has_next', ({ id }) => id % 7 && (id <= 30 || id === 48 || id > 90), { has_next: 'more' }, {}],
     ['nothing but overlapping pages', ({ id }) => id % 7 && (id <= 30 || id > 90), {}, {}],
+    ['a repeated page', ({ id }) => id <= 30 || id === 37 || id === 38 || id > 90, {}, {}],
     ['has_next and no step', ({ id }) => id <= 30 || id > 90, { has_next: 'more', step: undefined }, {}],
     ['an estimated total', ({ id }) => id <= 30 || id > 90, {}, { total: 'total', total_is: 'estimate' }],
   ])('are read to the end with %s', async (_, isShown, pagination, options) => {

@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { systemClock } from '../../src/core/clock.js';
 import { recordOf } from '../../src/records/row-maker.js';
-import { collectWindow } from '../../src/source/collect-window.js';
-import { createHttpClients } from '../../src/source/http/clients.js';
+import { openSources } from '../../src/source/open-sources.js';
+import { RowList, readAnswer } from '../../src/source/read-answer.js';
 import { configOf, datasetOf, sourceAt } from './config.js';
 import { serve } from './server.js';
 
@@ -12,10 +12,18 @@ export const JANUARY = { start: Date.parse('2020-01-01'), end: Date.parse('2020-
 export function targetOf(dataset, partition = dataset.sources[0].partitions[0]) {
   const events = [];
   const emit = (event) => events.push(event);
-  const clients = createHttpClients({ dataset, clock: systemClock(), env: process.env, emit });
-  onTestFinished(() => clients.close());
+  const sources = openSources({ dataset, clock: systemClock(), env: process.env, emit });
+  onTestFinished(() => sources.close());
   const [source] = dataset.sources;
-  return { dataset, source, partition, client: clients.clientFor(source), emit, events };
+  return { dataset, source, partition, sources, opened: sources.of(source), events };
+}
+
+/** Reads one window, and gives the answer with its rows. */
+export async function readWindow({ opened, partition }, { enough, ...request }) {
+  const list = new RowList();
+  const hasEnough = enough && (() => enough(list.rows));
+  const answer = await readAnswer(opened, { partition, hasEnough, ...request }, list);
+  return { ...answer, rows: list.rows };
 }
 
 /** Collects January 2020 from a server. `query` extends the URL, and `path` replaces all of it after the host. */
@@ -23,7 +31,7 @@ export async function collectFrom(handle, { query = '', path, ask, config, env, 
   const site = await serve(handle);
   const url_template = site.url + (path ?? `/api?from={from}&to={to}${query}`);
   const target = targetOf(datasetOf(configOf(sourceAt(site.url, { url_template, ...options }), config), env));
-  const collected = await collectWindow(target, { span: target.source.kind === 'archive' ? JANUARY : null, ...ask });
+  const collected = await readWindow(target, { span: target.source.kind === 'archive' ? JANUARY : null, ...ask });
   const records = collected.rows.map(recordOf);
   return { ...collected, records, ids: records.map(({ id }) => Number(id)), requests: site.requests, site, target };
 }

@@ -2,7 +2,7 @@ import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { loadConfig } from '../../config/load.js';
 import { Failure } from '../../core/failure.js';
 import type { Span } from '../../core/span.js';
-import { quoteFor } from '../../source/answer.js';
+import { quoteFor } from '../../source/answer-values.js';
 import { WrongEncoding } from '../../source/decode/charset.js';
 import { bodiesOf, decode } from '../../source/decode/decode.js';
 import { type Document, noAnswer } from '../../source/decode/document.js';
@@ -87,8 +87,8 @@ export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surro
     const { dates, pagination, after } = question;
     const [, source] = load(question);
     const http = pageRequest(
-      { source, partition: { label: null, values: {} } },
-      { span: dates?.span ?? null },
+      source,
+      { span: dates?.span ?? null, partition: { label: null, values: {} } },
       question.position ?? { cursor: pagination?.first_cursor },
       after && { url: after.answer.url, isHtml: after.document.format === 'html' },
     );

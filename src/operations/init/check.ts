@@ -1,8 +1,8 @@
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import type { Row } from '../../core/row.js';
 import { contains, type Span } from '../../core/span.js';
-import { collectWindow } from '../../source/collect-window.js';
-import type { Collected } from '../../source/collected.js';
-import { createHttpClients } from '../../source/http/clients.js';
+import { openSources } from '../../source/open-sources.js';
+import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
 import type { Surroundings } from './asker.js';
 import type { Doubt } from './findings.js';
 
@@ -17,7 +17,12 @@ export interface ConfigCheck {
 
 const PAGES = 3;
 
-function doubtsAbout({ rows, total, end, warnings }: Collected, source: SourceConfig, span: Span | null): Doubt[] {
+function doubtsAbout(
+  { total, end, warnings }: Answer,
+  rows: readonly Row[],
+  source: SourceConfig,
+  span: Span | null,
+): Doubt[] {
   const distinct = new Set(rows.map(({ rowHash }) => rowHash)).size;
   const shared = distinct - new Set(rows.map(({ keyHash }) => keyHash)).size;
   const outside = rows.filter(({ at }) => span && (at === null || !contains(span, at))).length;
@@ -39,22 +44,21 @@ export async function checkConfig(
   surroundings: Surroundings,
 ): Promise<ConfigCheck> {
   const source = dataset.sources[0] as SourceConfig;
-  const clients = createHttpClients({ ...surroundings, dataset });
+  const sources = openSources({ ...surroundings, dataset });
   try {
     const partition = { label: null, values: {} };
-    const { clock, emit, signal } = surroundings;
-    const sleep = (ms: number) => clock.sleep(ms, signal);
-    const target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
+    const list = new RowList();
     let pages = 0;
-    const collected = await collectWindow(target, { span, enough: () => ++pages >= PAGES });
-    const { failure, misfit, rows } = collected;
+    const answer = await readAnswer(sources.of(source), { span, partition, hasEnough: () => ++pages >= PAGES }, list);
+    const { failure, misfit } = answer;
+    const { rows } = list;
     if (failure?.kind === 'blocked') throw failure;
     const problem = failure?.message ?? misfit ?? (rows.length === 0 ? 'the answer has no records' : null);
     const doubts = problem
       ? [{ about: 'url_template', text: `A request made from this config failed: ${problem}.` }]
-      : doubtsAbout(collected, source, span);
-    return { requests: clients.requests(), records: rows.length, problem, doubts };
+      : doubtsAbout(answer, rows, source, span);
+    return { requests: sources.requests(), records: rows.length, problem, doubts };
   } finally {
-    await clients.close();
+    await sources.close();
   }
 }

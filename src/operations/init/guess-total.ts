@@ -1,6 +1,6 @@
 import type { Path } from '../../config/schema.js';
 import { pathText } from '../../records/path.js';
-import { countIn, finderOf } from '../../source/answer.js';
+import { countIn, finderOf } from '../../source/answer-values.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { htmlTotals } from './guess-html.js';
 import { snakeCase } from './names.js';

@@ -1,5 +1,5 @@
 import LinkHeader from 'http-link-header';
-import { finderOf } from '../../source/answer.js';
+import { finderOf } from '../../source/answer-values.js';
 import type { TrialRequest } from './asker.js';
 import { type Guess, type PaginationKeys, sure, unsure } from './findings.js';
 import {

@@ -13,10 +13,8 @@ import { parseJson } from '../../records/parse-json.js';
 import { pathText } from '../../records/path.js';
 import { recordOf } from '../../records/row-maker.js';
 import { type Fields, setField } from '../../records/value.js';
-import { collectWindow } from '../../source/collect-window.js';
-import type { Collected, Target } from '../../source/collected.js';
-import { addDetails } from '../../source/details.js';
-import { createHttpClients } from '../../source/http/clients.js';
+import { openSources } from '../../source/open-sources.js';
+import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
 
 export interface PreviewOptions extends RangeOptions {
   /** By default the first. */
@@ -37,7 +35,7 @@ export interface Preview {
   /** The window. Null for a feed or a catalogue. */
   readonly start: string | null;
   readonly end: string | null;
-  readonly pages: Collected['pages'];
+  readonly pages: Answer['pages'];
   /** Why paging stopped. */
   readonly stop: string;
   readonly total: number | null;
@@ -92,7 +90,7 @@ function storedForm({ fields }: DatasetConfig, row: Row): Fields {
   return record;
 }
 
-function problemOf(source: SourceConfig, { failure, misfit, rows, cut }: Collected): string | null {
+function problemOf(source: SourceConfig, { failure, misfit, cut }: Answer, rows: readonly Row[]): string | null {
   const isBare = rows.length === 0 && !source.coversTime;
   const where = source.records ? ` at \`${pathText(source.records)}\`` : '';
   // A feed is not meant to be read to its end.
@@ -100,7 +98,7 @@ function problemOf(source: SourceConfig, { failure, misfit, rows, cut }: Collect
   return failure?.message ?? misfit ?? (isBare ? `the first page has no records${where}` : short);
 }
 
-/** Walks one window of a source's first partition, and stores nothing. */
+/** Reads one window of a source's first partition, and stores nothing. */
 export async function preview(
   dataset: DatasetConfig,
   options: PreviewOptions,
@@ -116,25 +114,33 @@ export async function preview(
     if (event.type === 'warning') warnings.push({ code: event.code, message: event.message });
     else context.emit(event);
   };
-  const clients = createHttpClients({ ...context, dataset, emit });
+  const sources = openSources({ ...context, dataset, emit });
   try {
-    const sleep = (ms: number) => context.clock.sleep(ms, context.signal);
-    const target: Target = { dataset, source, partition, client: clients.clientFor(source), emit, sleep };
-    const collected = await collectWindow(target, { span });
-    const { rows, failures } = await addDetails(target, collected.rows.slice(0, SHOWN_RECORDS));
+    const opened = sources.of(source);
+    const shown = new RowList();
+    const answer = await readAnswer(
+      opened,
+      { span, partition },
+      {
+        append: (page) => shown.append(page.slice(0, SHOWN_RECORDS - shown.rows.length)),
+        restart: () => shown.restart(),
+      },
+    );
+    const { rows, failures } = await opened.addDetails(partition, shown.rows);
     return {
       source: source.name,
       partition: partition.label,
       start: span && new Date(span.start).toISOString(),
       end: span && new Date(span.end).toISOString(),
-      pages: collected.pages,
-      stop: collected.end.reason,
-      total: collected.total,
+      pages: answer.pages,
+      stop: answer.end.reason,
+      total: answer.total,
       records: rows.map((row) => storedForm(dataset, row)),
-      problem: problemOf(source, collected) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
-      warnings: [...collected.warnings, ...warnings].map(({ code, message }) => ({ code, message })),
+      problem:
+        problemOf(source, answer, rows) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
+      warnings: [...answer.warnings, ...warnings].map(({ code, message }) => ({ code, message })),
     };
   } finally {
-    await clients.close();
+    await sources.close();
   }
 }

@@ -1,4 +1,5 @@
 import type { Pagination } from '../../config/dataset.js';
+import type { PagingHabits } from '../../core/ledger.js';
 import type { Value } from '../../records/value.js';
 import { stringifyJson } from '../../records/write-json.js';
 
@@ -22,11 +23,38 @@ export interface PageFacts {
   readonly hasLastPageText: boolean;
 }
 
-/** What the pages up to this one show. */
-export interface Trail {
+/** What the pages up to this one show of their sizes. */
+export interface PageHistory {
+  /** Set if this page repeats an earlier one: the position of the latest page that brought a new row. */
+  readonly repeatsSince?: Position | undefined;
   /** How many of the latest pages in a row brought no new row. */
   readonly stalePages: number;
   readonly largestPage: number;
+}
+
+/** What all pages so far show, the latest included. */
+export interface PagingProgress extends PageHistory {
+  readonly pages: number;
+  readonly maxPages: number;
+  readonly distinctRows: number;
+  /** The source's total. Null unless it is exact and the window is read to its end. */
+  readonly total: number | null;
+  /** How many of the latest pages in a row had no row. */
+  readonly emptyPages: number;
+  /** The source's total, exact or not. */
+  readonly statedTotal: number | null;
+  /** A short page was followed by one that had some of its rows again, as where offsets count hidden rows. */
+  readonly hidesRows: boolean;
+  readonly habits: Readonly<PagingHabits>;
+  /** The caller has what it came for. */
+  readonly hasEnough: boolean;
+}
+
+/** Page sizes that disagree with the config, or with each other. */
+export interface Drift {
+  readonly message: string;
+  /** Rows lie between two of the pages. */
+  readonly skips: boolean;
 }
 
 /** One way of paging. It looks at an answer and names the next page; it never sends a request. */
@@ -35,7 +63,20 @@ export interface Pattern {
   readonly follows: 'cursor' | 'link' | null;
   first(pagination: Pagination): Position;
   /** Null where the page gives no way on. */
-  next(pagination: Pagination, at: Position, page: PageFacts, trail: Trail): Position | null;
+  next(pagination: Pagination, at: Position, page: PageFacts, history: PageHistory): Position | null;
+  /** The browser scrolls one page, in place of a request for each. */
+  readonly scrolls?: true;
+  /** Whether rows may lie at `to`, beyond an empty page. By default they may if the page gave a cursor or link. */
+  leadsPastEmptyPage?(pagination: Pagination, to: Position, progress: PagingProgress): boolean;
+  /**
+   * Why the page at `at` may have the same `size` rows as the one at `since`, when a page spans `span` rows. Without such a
+   * cause, a repeated page ends the paging.
+   */
+  causeOfRepeat?(at: Position, since: Position, size: number, span: number): 'hidden_rows' | 'rounding' | null;
+  /** Whether the latest page's size shows that earlier pages skipped rows, so that paging must start over. */
+  hasOutgrown?(sizes: readonly number[]): boolean;
+  /** `sizes` are those of the pages that had rows. */
+  drift?(pagination: Pagination, sizes: readonly number[]): Drift | null;
 }
 
 export const isSamePosition = (a: Position, b: Position): boolean => stringifyJson(a) === stringifyJson(b);

@@ -1,0 +1,120 @@
+import type { PagingHabits } from '../../core/ledger.js';
+import type { Row } from '../../core/row.js';
+import { hashText } from '../../records/identity.js';
+import type { Endpoint } from '../endpoint.js';
+import { type DecodedPage, isTotalEvidence, type PagePlace } from '../read-page.js';
+import type { Page, PageReader, WindowRequest } from '../source.js';
+import { addHabits } from './habits.js';
+import type { Drift, PagingProgress } from './pattern.js';
+import { patternOf } from './patterns.js';
+
+/** What the pages of a window have shown since its first page, as far as it decides which page comes next. */
+export class PagingState {
+  /** The row counts of the pages that were accepted. */
+  readonly sizes: number[] = [];
+  /** Some bytes were no characters in the config's `encoding`. */
+  isGarbled = false;
+  readonly #rowHashes = new Set<string>();
+  readonly #pageHashes = new Set<string>();
+  #pages = 0;
+  #stalePages = 0;
+  #emptyPages = 0;
+  #largestPage = 0;
+  #hidesRows = false;
+  #hidRowsAtLastNewRow = false;
+  #firstHasLastPageMarkup = false;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly request: WindowRequest,
+    private readonly reader: PageReader,
+    readonly habits: PagingHabits,
+  ) {}
+
+  /** The source's total, where it is exact and the window is read to its end. */
+  get #provenTotal(): number | null {
+    return isTotalEvidence(this.endpoint.source) ? this.reader.total : null;
+  }
+
+  get place(): PagePlace {
+    const seen = this.#rowHashes.size;
+    return { isFirst: this.#pages === 0, isPastTotal: seen > 0 && seen >= (this.#provenTotal ?? Infinity) };
+  }
+
+  /** How many rows a page may span, hidden ones included. */
+  get pageSpan(): number {
+    return this.endpoint.source.pagination?.step ?? this.#largestPage;
+  }
+
+  rowsOf(page: DecodedPage): Promise<Row[]> {
+    if (this.#rowHashes.size === 0) this.#firstHasLastPageMarkup = page.hasLastPageMarkup;
+    this.isGarbled ||= page.garbled;
+    return this.reader.makeRows(page.entries);
+  }
+
+  /** Counts a page, and gives it as the source yields it. */
+  countPage(url: string, { total, cut }: DecodedPage, rows: readonly Row[], served = rows.length): Page {
+    const { emit, source } = this.endpoint;
+    this.#pages++;
+    if (source.pagination) {
+      emit({ type: 'log', level: 'debug', message: `${source.name}: page ${this.#pages} has ${served} rows` });
+    }
+    return { kind: 'page', url, rows, served, total, cut };
+  }
+
+  /** Whether the page has `last_page_text`. Markup that the first page has too may be on every page, so it does not count. */
+  isMarkedLast({ hasLastPageText, hasLastPageMarkup }: DecodedPage): boolean {
+    return hasLastPageText || (hasLastPageMarkup && !this.#firstHasLastPageMarkup);
+  }
+
+  isKnown = ({ rowHash }: Row): boolean => this.#rowHashes.has(rowHash);
+
+  /** Whether an earlier page had just these rows, in any order. Remembers them for later pages. */
+  repeatsPage(rows: readonly Row[]): boolean {
+    if (rows.length === 0) return false;
+    const hash = hashText([...new Set(rows.map(({ rowHash }) => rowHash))].sort().join(''));
+    return this.#pageHashes.size === this.#pageHashes.add(hash).size;
+  }
+
+  /** Notes the rows of a page that has been yielded. */
+  accept(rows: readonly Row[]): void {
+    const size = rows.length;
+    const known = rows.filter(this.isKnown).length;
+    for (const { rowHash } of rows) this.#rowHashes.add(rowHash);
+    if (size > 0) addHabits(this.habits, { longestEmptyRun: this.#emptyPages });
+    if (this.#rowHashes.size > (this.#provenTotal ?? Infinity)) this.habits.exceedsTotal = true;
+    this.#stalePages = known === size ? this.#stalePages + 1 : 0;
+    this.#emptyPages = size === 0 ? this.#emptyPages + 1 : 0;
+    this.#largestPage = Math.max(this.#largestPage, size);
+    this.#hidesRows ||= known > 0 && (this.sizes.at(-1) ?? 0) < this.pageSpan;
+    if (known < size) this.#hidRowsAtLastNewRow = this.#hidesRows;
+    this.sizes.push(size);
+  }
+
+  /** The pages since the last new row came again for another reason, so they are no sign of hidden rows. */
+  excuseRepeats(): void {
+    this.#hidesRows = this.#hidRowsAtLastNewRow;
+  }
+
+  drift(): Drift | null {
+    const { pagination } = this.endpoint.source;
+    const filled = this.sizes.filter((size) => size > 0);
+    return (pagination && patternOf(pagination).drift?.(pagination, filled)) ?? null;
+  }
+
+  progress(): PagingProgress {
+    return {
+      pages: this.#pages,
+      maxPages: this.request.maxPages ?? this.endpoint.source.pagination?.max_pages ?? 1,
+      distinctRows: this.#rowHashes.size,
+      total: this.#provenTotal,
+      statedTotal: this.reader.total,
+      stalePages: this.#stalePages,
+      emptyPages: this.#emptyPages,
+      largestPage: this.#largestPage,
+      hidesRows: this.#hidesRows,
+      habits: this.habits,
+      hasEnough: this.request.hasEnough?.() ?? false,
+    };
+  }
+}
