@@ -150,13 +150,14 @@ function parametersOf(source: ParsedSource): Named[] {
       [value, percentDecode(value)].map((spelling): Named => [percentDecode(name), spelling]),
     ),
   );
-  return [...inQueries, ...fieldsOf('', source.form), ...fieldsOf('', source.body)].filter(
+  return [...inQueries, ...namedValuesIn('', source.form), ...namedValuesIn('', source.body)].filter(
     ([, value]) => !/\{\w+(?::[^{}]*)?\}/.test(value),
   );
 }
 
-function fieldsOf(name: string, value: unknown): Named[] {
+/** Every text and number in a value, at any depth, with the name of the key that holds it. */
+export function namedValuesIn(name: string, value: unknown): Named[] {
   if (typeof value === 'string' || typeof value === 'number') return [[name, String(value)]];
-  if (Array.isArray(value)) return value.flatMap((item) => fieldsOf(name, item));
-  return Object.entries(value ?? {}).flatMap(([inner, item]) => fieldsOf(inner, item));
+  if (Array.isArray(value)) return value.flatMap((item) => namedValuesIn(name, item));
+  return Object.entries(value ?? {}).flatMap(([inner, item]) => namedValuesIn(inner, item));
 }

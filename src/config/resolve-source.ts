@@ -3,6 +3,7 @@ import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
 import { hashOf } from '../core/hash.js';
 import { readPeriod } from '../core/period.js';
 import type { Pagination, Partition, SourceConfig } from './dataset.js';
+import { namedValuesIn } from './dataset-secrets.js';
 import type { Environment } from './environment.js';
 import { KIND_TRAITS } from './kinds.js';
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
@@ -30,7 +31,9 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
   };
   const { config, env } = context;
   const { since, until, ...rest } = parsed;
-  const request = [parsed.url_template, ...textsIn(parsed.body), ...textsIn(parsed.form)].join('\n');
+  const request = namedValuesIn('', [parsed.url_template, parsed.body, parsed.form])
+    .map(([, text]) => text)
+    .join('\n');
   const used = [...request.matchAll(PLACEHOLDER)];
   const uses = (name: string) => used.some((match) => match[1] === name);
   const kind = uses('from') ? 'archive' : parsed.order ? 'feed' : 'catalogue';
@@ -69,11 +72,6 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
     fingerprint: fingerprintOf(parsed, method),
   };
-}
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return value !== null && typeof value === 'object' ? Object.values(value).flatMap(textsIn) : [];
 }
 
 function numberFrom(env: Environment, name: string, form: RegExp, expected: string): number | null {

@@ -2,7 +2,7 @@ import type { Field } from '../config/dataset.js';
 import { DAY, MINUTE, SECOND } from '../core/duration.js';
 import { createGrid } from '../core/grid.js';
 import { memoize } from '../core/memoize.js';
-import { clockTime, instantOf, isInCalendar, readWrittenTime, type WrittenTime } from '../core/time-text.js';
+import { instantOf, isInCalendar, readWrittenTime, type WrittenTime } from '../core/time-text.js';
 import { instantOfWall } from '../core/wall-time.js';
 import { createTimeParser } from './time-format.js';
 
@@ -12,7 +12,6 @@ type Canonicalise = (text: string) => string | null;
 const CACHE_LIMIT = 50_000;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
 const MINUTES = TWO_DIGITS.slice(0, 24).flatMap((hour) => TWO_DIGITS.map((minute) => `T${hour}:${minute}:`));
-const PLAIN_CLOCK = /^([\w/-]{10,11}[ T])([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{3}))?)?(Z|[+-]\d\d:\d\d)?$/;
 
 /** Caches work on days, which repeat from row to row. */
 const cached = <K, V>(compute: (key: K) => V) => memoize(compute, CACHE_LIMIT);
@@ -26,30 +25,15 @@ function spellInstant(instant: number, finer = ''): string {
   return spellDay(day) + MINUTES[Math.floor(ms / MINUTE)] + TWO_DIGITS[Math.floor(ms / SECOND) % 60] + fraction;
 }
 
-/** A faster `readWrittenTime` for ISO-like timestamps. It caches the date and offset, which repeat from row to row. */
-function createClockReader(): (text: string) => WrittenTime | null {
-  const readMidnight = cached(readWrittenTime);
-  let last = { day: '', zone: '', midnight: null as WrittenTime | null };
-  return (text) => {
-    const parts = PLAIN_CLOCK.exec(text);
-    if (!parts) return readWrittenTime(text);
-    const [, day = '', hour, minute, second, millisecond, zone = ''] = parts;
-    if (day !== last.day || zone !== last.zone) last = { day, zone, midnight: readMidnight(`${day}00:00${zone}`) };
-    if (!last.midnight) return readWrittenTime(text);
-    const clock = clockTime(hour, minute, second, millisecond);
-    return { wall: last.midnight.wall + clock, offset: last.midnight.offset, hasTime: true };
-  };
-}
-
 function createReader({ format: formats = [], years_from }: TimeOptions): (text: string) => WrittenTime | null {
   const parsers = formats.map((format) => createTimeParser(format, years_from));
-  const readBuiltIn = createClockReader();
+
   return (text) => {
     for (const parse of parsers) {
       const time = parse(text);
       if (time && isInCalendar(time.wall)) return time;
     }
-    return readBuiltIn(text);
+    return readWrittenTime(text);
   };
 }
 

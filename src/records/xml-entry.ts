@@ -3,8 +3,6 @@ import { valueAt, XML_TEXT } from './path.js';
 import { type Fields, isFields, setField, type Value } from './value.js';
 import { isChildName, type Kept, viewOf, XML_PREFIXES } from './xml-view.js';
 
-export { isChildName };
-
 export const XML_RAW = '#xml';
 
 /** A name with a prefix in a path. What follows the `=` of a filter is a value, and no name. */

@@ -1,11 +1,13 @@
 // A draft is the temporary file that an output is written to. Its name tells which process is writing it.
-import { createHash, randomBytes } from 'node:crypto';
+
+import { randomBytes } from 'node:crypto';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { DAY } from '../../core/duration.js';
+import { hashOf } from '../../core/hash.js';
 
-const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+const HOST = hashOf(hostname()).slice(0, 8);
 const DRAFT_NAME = /^\.backfill-(?:([0-9a-f]{8})-(\d+)-)?[0-9a-f]{12}\.tmp$/;
 
 export const newDraftIn = (directory: string): string =>

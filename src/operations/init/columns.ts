@@ -31,6 +31,10 @@ export function textAt(entry: Entry, path: string): string {
   return value === undefined || value === null ? '' : canonicalText(textOf(value));
 }
 
+/** A record's values in some columns as one text, by which records are compared. */
+export const joinedValues = (entry: Entry, columns: readonly Column[]): string =>
+  JSON.stringify(columns.map(({ path }) => textAt(entry, path)));
+
 function visit(value: Value, keys: readonly string[], found: Map<string, readonly string[]>): void {
   if (isScalar(value)) found.set(keys.join('.'), keys);
   else if (keys.length >= DEEPEST || ABOUT_THE_SEARCH.test(keys[0] ?? '')) return;

@@ -1,5 +1,5 @@
 import type { Cheerio, CheerioAPI } from 'cheerio';
-import { greatest, sum } from 'd3-array';
+import { greatest, groups, sum } from 'd3-array';
 import type { Element } from 'domhandler';
 import type { Path } from '../../config/schema.js';
 import { loadCheerio } from '../../records/html-entry.js';
@@ -38,17 +38,15 @@ function selectorOf(element: Element): string {
 
 /** Siblings of one tag, and those of them that share a class. */
 function groupsIn(parent: Element): { selector: string; members: Element[] }[] {
-  const groups = new Map<string, Element[]>();
-  for (const child of childrenOf(parent)) {
-    if (!PLAIN_NAME.test(child.name) || /^t[dh]$/.test(child.name)) continue;
-    if (child.name === 'tr' && !childrenOf(child).some(({ name }) => name === 'td')) continue;
-    for (const selector of [...classesOf(child).map((name) => `${child.name}.${name}`), child.name]) {
-      const members = groups.get(selector) ?? [];
-      groups.set(selector, members);
-      members.push(child);
-    }
-  }
-  return [...groups].filter(([, members]) => members.length > 1).map(([selector, members]) => ({ selector, members }));
+  const candidates = childrenOf(parent).flatMap((child) => {
+    if (!PLAIN_NAME.test(child.name) || /^t[dh]$/.test(child.name)) return [];
+    if (child.name === 'tr' && !childrenOf(child).some(({ name }) => name === 'td')) return [];
+    const selectors = [...classesOf(child).map((name) => `${child.name}.${name}`), child.name];
+    return selectors.map((selector) => ({ selector, child }));
+  });
+  return groups(candidates, ({ selector }) => selector)
+    .filter(([, alike]) => alike.length > 1)
+    .map(([selector, alike]) => ({ selector, members: alike.map(({ child }) => child) }));
 }
 
 function pathTo(record: Cheerio<Element>, element: Element): string {

@@ -1,6 +1,6 @@
 import { least, sort, sum } from 'd3-array';
 import type { Entry } from '../../records/entry.js';
-import { textAt } from './columns.js';
+import { joinedValues, textAt } from './columns.js';
 import { type Guess, sure, unsure } from './findings.js';
 import type { TypedColumn } from './guess-types.js';
 import { hasVolatileName } from './guess-volatile.js';
@@ -27,9 +27,6 @@ function idRank({ name, type }: TypedColumn): number {
   return FOREIGN.test(words) ? ID_NAMES.length : rank;
 }
 
-const spell = (entry: Entry, columns: readonly TypedColumn[]) =>
-  JSON.stringify(columns.map(({ path }) => textAt(entry, path)));
-
 /**
  * Guesses the fields that identify a record. `answers` has the records of each window. A record may change between two
  * answers, so a key that repeats across them is a clash only where the times differ.
@@ -40,10 +37,12 @@ export function guessKey(
   time: TypedColumn | undefined,
 ): Guess<TypedColumn[]> {
   const steady = columns.filter((column) => !column.volatile && !hasVolatileName(column));
-  const distinct = answers.map((entries) => [...new Map(entries.map((each) => [spell(each, steady), each])).values()]);
+  const distinct = answers.map((entries) => [
+    ...new Map(entries.map((each) => [joinedValues(each, steady), each])).values(),
+  ]);
   const all = distinct.flat();
   const count = (entries: readonly Entry[], key: readonly TypedColumn[]) =>
-    new Set(entries.map((entry) => spell(entry, key))).size;
+    new Set(entries.map((entry) => joinedValues(entry, key))).size;
   const clashes = (key: readonly TypedColumn[]) =>
     sum(distinct, (entries) => entries.length - count(entries, key)) +
     (time ? count(all, [...key, time]) - count(all, key) : 0);

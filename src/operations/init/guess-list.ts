@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
 import { ITSELF } from '../../records/path.js';
 import { isFields, type Value } from '../../records/value.js';
-import { isChildName } from '../../records/xml-entry.js';
+import { isChildName } from '../../records/xml-view.js';
 import type { Document } from '../../source/decode/document.js';
 import { type Guess, sure, unsure } from './findings.js';
 import { snakeCase } from './names.js';

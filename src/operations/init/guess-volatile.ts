@@ -1,5 +1,5 @@
 import type { Entry } from '../../records/entry.js';
-import { type Column, textAt } from './columns.js';
+import { type Column, joinedValues, textAt } from './columns.js';
 import type { Guess } from './findings.js';
 import { snakeCase } from './names.js';
 
@@ -64,7 +64,7 @@ export function identifyingColumns(columns: readonly Column[], entries: readonly
 /** Whether some record, recognised by the `others`, has two values of the column in two answers. */
 function differsBetween(answers: readonly (readonly Entry[])[], column: Column, others: readonly Column[]): boolean {
   const known = new Map<string, string>();
-  const spell = (entry: Entry) => JSON.stringify(others.map(({ path }) => textAt(entry, path)));
+  const spell = (entry: Entry) => joinedValues(entry, others);
   return answers.some((entries) => {
     if (!isUnique(entries.map(spell))) return false;
     return entries.some((entry) => {

@@ -3,7 +3,7 @@ import type { Entry } from '../../records/entry.js';
 import type { Value } from '../../records/value.js';
 import { stringifyJson } from '../../records/write-json.js';
 import type { Asker, TrialAnswer, TrialRequest } from './asker.js';
-import { type Column, textAt } from './columns.js';
+import { type Column, joinedValues } from './columns.js';
 import type { PaginationKeys } from './findings.js';
 import { envelopeOf } from './guess-list.js';
 import type { ParsedRequest, RequestPart, Slot } from './request.js';
@@ -22,8 +22,7 @@ export type Sampler = (question: TrialRequest) => Promise<Sample | null>;
 /** `steady` are the columns that do not change with the request. */
 export function sampleOf(look: TrialAnswer, records: string | undefined, steady: readonly Column[]): Sample {
   const entries = look.document.records(records) ?? [];
-  const idOf = (entry: Entry) =>
-    stringifyJson(steady.length > 0 ? steady.map(({ path }) => textAt(entry, path)) : entry.raw());
+  const idOf = (entry: Entry) => (steady.length > 0 ? joinedValues(entry, steady) : stringifyJson(entry.raw()));
   return { ...look, entries, ids: entries.map(idOf), envelope: envelopeOf(look.document, records) };
 }
 

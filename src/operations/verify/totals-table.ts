@@ -1,3 +1,4 @@
+import { createReadStream } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { messageOf, UsageError } from '../../core/errors.js';
 import { decodeUserText } from '../../core/user-text.js';
@@ -88,4 +89,21 @@ export function readTotalsTable(bytes: Buffer, file: string): TotalsTable {
   }
   const repeatsHeader = ({ cells }: Line) => cells.join() === header.cells.join();
   return { separator, header, rows: lines.filter((row) => row.line > header.line && !repeatsHeader(row)) };
+}
+
+const LARGEST_MB = 5;
+
+export async function readTotalsFile(file: string): Promise<TotalsTable> {
+  const largest = LARGEST_MB * 1024 * 1024;
+  const chunks = await createReadStream(file, { end: largest })
+    .toArray()
+    .catch((error: NodeJS.ErrnoException) => {
+      const cause = { ENOENT: 'there is no such file', EISDIR: 'it is a directory' }[error.code ?? ''];
+      throw new UsageError(`Cannot read ${file}: ${cause ?? messageOf(error)}. Name a CSV file of totals.`);
+    });
+  const bytes = Buffer.concat(chunks);
+  if (bytes.length > largest) {
+    throw new UsageError(`${file} is over ${LARGEST_MB} MB, the limit for a totals file. Split it into several.`);
+  }
+  return readTotalsTable(bytes, file);
 }

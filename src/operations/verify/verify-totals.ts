@@ -11,8 +11,8 @@ import { checksOf, type TotalsCheck } from './checks.js';
 import { measure } from './measure.js';
 import type { TotalsVerification } from './result.js';
 import { hasUnknownColumn } from './totals-columns.js';
-import { readTotalsFile } from './totals-file.js';
 import type { TotalsTable } from './totals-table.js';
+import { readTotalsFile } from './totals-table.js';
 
 const SAMPLE = 1000;
 
