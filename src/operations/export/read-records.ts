@@ -10,7 +10,7 @@ import { type SelectOptions, selectionOf } from './selection.js';
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [name: string]: JsonValue };
 
 /** As in a JSON Lines export. A number that JavaScript would round, or one beyond 2^53, is a string of its digits. */
-export interface DatasetRecord {
+export interface ExportedRecord {
   _record_id: number;
   _source: string;
   _first_seen: string;
@@ -24,7 +24,7 @@ function plainValue(value: Value): JsonValue {
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, plainValue(member)]));
 }
 
-const objectOf = (record: Members) => plainValue(parseJson(objectText(record), Infinity)) as DatasetRecord;
+const objectOf = (record: Members) => plainValue(parseJson(objectText(record), Infinity)) as ExportedRecord;
 
 /** The records as they were when the first was asked for. The database is free for other work between any two. */
 export async function* readRecords(
@@ -33,7 +33,7 @@ export async function* readRecords(
   options: SelectOptions,
   now: number,
   signal?: AbortSignal,
-): AsyncGenerator<DatasetRecord> {
+): AsyncGenerator<ExportedRecord> {
   const table = await openTable(database, dataset, selectionOf(dataset, options, now), signal);
   try {
     for await (const batch of table.batches()) {
