@@ -1,3 +1,4 @@
+import { bisectLeft } from 'd3-array';
 import { contains, type Span } from '../../core/span.js';
 
 /** What the judge needs of a row. */
@@ -77,19 +78,8 @@ export function digestOf(
   return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead, doubled };
 }
 
-/** How many of the sorted units lie before `unit`. */
-export function rankOf(units: Float64Array, unit: number): number {
-  let [low, high] = [0, units.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((units[middle] as number) < unit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 export const rowsIn = ({ units }: AnswerDigest, span: Span): number =>
-  Math.max(0, rankOf(units, span.end) - rankOf(units, span.start));
+  Math.max(0, bisectLeft(units, span.end) - bisectLeft(units, span.start));
 
 export interface DigestDifference {
   /** The unit of each row that only the one or the other holds. */
@@ -101,8 +91,8 @@ export interface DigestDifference {
 
 export function compareDigests(first: AnswerDigest, second: AnswerDigest, span: Span): DigestDifference {
   const difference: DigestDifference = { onlyFirst: [], onlySecond: [], shared: [] };
-  let [i, j] = [rankOf(first.units, span.start), rankOf(second.units, span.start)];
-  const [firstEnd, secondEnd] = [rankOf(first.units, span.end), rankOf(second.units, span.end)];
+  let [i, j] = [bisectLeft(first.units, span.start), bisectLeft(second.units, span.start)];
+  const [firstEnd, secondEnd] = [bisectLeft(first.units, span.end), bisectLeft(second.units, span.end)];
   while (i < firstEnd || j < secondEnd) {
     const a = i < firstEnd ? (first.units[i] as number) : Infinity;
     const b = j < secondEnd ? (second.units[j] as number) : Infinity;

@@ -1,8 +1,9 @@
+import { greatest } from 'd3-array';
 import { contains, encloses, hull, intersection, overlaps, type Span, widthOf } from '../../core/span.js';
 import { MARGIN, type ObservedAnswer } from '../judge/answer.js';
 import { rowsIn } from '../judge/digest.js';
 import type { Cap } from '../judge/limits.js';
-import { bestOf, type PlanFacts, windowFrom } from './planned-request.js';
+import { type PlanFacts, windowFrom } from './planned-request.js';
 
 /** A lower bound on the rows in a span, and how many of its units no answer has looked at. */
 export function knownLoad(span: Span, answers: readonly ObservedAnswer[]): { rows: number; unseen: number } {
@@ -36,7 +37,7 @@ export function fullerWindow({ observations, targets, failureHistory }: PlanFact
       ),
     )
     .filter((span) => targets.some((target) => encloses(target, span)) && !failureHistory.isRisky(span));
-  const best = bestOf(candidates, (span) => knownLoad(span, answers).rows);
+  const best = greatest(candidates, (span) => knownLoad(span, answers).rows);
   return best && knownLoad(best, answers).rows > observations.maxima.rows + 1 ? best : undefined;
 }
 

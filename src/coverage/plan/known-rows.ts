@@ -1,8 +1,9 @@
+import { greatest } from 'd3-array';
 import { contains, encloses, overlaps, type Span, sameSpan, subtract, widthOf } from '../../core/span.js';
 import { hasRows } from '../judge/answer.js';
 import type { Side } from '../judge/verdict.js';
 import { knownLoad } from './density.js';
-import { bestOf, type PlanFacts, type PlannedRequest, windowFrom } from './planned-request.js';
+import { type PlanFacts, type PlannedRequest, windowFrom } from './planned-request.js';
 
 const MOST_PLACES = 48;
 
@@ -13,7 +14,7 @@ const MOST_PLACES = 48;
 export function knownUnits({ observations, storedUnits, bounds }: PlanFacts): number[] {
   const answers = observations.answers.filter(hasRows);
   const step = Math.ceil(answers.length / MOST_PLACES);
-  const ends = [bestOf(answers, ({ first }) => -first), bestOf(answers, ({ last }) => last)];
+  const ends = [greatest(answers, ({ first }) => -first), greatest(answers, ({ last }) => last)];
   const each = Math.ceil(MOST_PLACES / Math.max(1, answers.length));
   const units = answers
     .filter((answer, index) => index % step === 0 || ends.includes(answer))
@@ -70,7 +71,7 @@ export function reachTest(side: Side, width: number, facts: PlanFacts): Omit<Pla
   };
   const widest = Math.max(0, ...places.map(({ span }) => widthOf(span)));
   return (
-    bestOf(
+    greatest(
       places.filter(({ span }) => widthOf(span) === widest),
       ({ span, expects }) => -cost(span, expects),
     ) ?? null

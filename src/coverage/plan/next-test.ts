@@ -1,3 +1,4 @@
+import { greatest } from 'd3-array';
 import { widthOf } from '../../core/span.js';
 import { LEAST_CAP, type ObservedAnswer } from '../judge/answer.js';
 import {
@@ -10,7 +11,7 @@ import {
 } from '../judge/verdict.js';
 import { fullerWindow } from './density.js';
 import { ask, type EvidenceStep } from './evidence-step.js';
-import { bestOf, type PlanFacts, unitAt } from './planned-request.js';
+import { type PlanFacts, unitAt } from './planned-request.js';
 import { controlTest, halvesTest, interiorTest, singleUnitTest, spotCheck, steadyTest } from './size-tests.js';
 import { widthTest } from './width-test.js';
 
@@ -39,7 +40,7 @@ export function nextTest(facts: PlanFacts): EvidenceStep {
   const others = unsized.filter((answer) => !partlyWhole.includes(answer));
   const spot = limits.cap || observations.sorted || observations.spotChecked ? undefined : spotCheck(others, facts);
   if (spot) return spot;
-  const largest = bestOf(
+  const largest = greatest(
     others.filter((answer) => needsHalves(answer, observations) || !isClearedBy(answer, observations.maxima, facts)),
     ({ rows }) => rows,
   );

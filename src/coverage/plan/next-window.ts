@@ -1,9 +1,9 @@
+import { bisectLeft, greatest, sum } from 'd3-array';
 import { contains, hull, overlaps, type Span, widthOf } from '../../core/span.js';
 import { hasRows, isRound, LEAST_CAP } from '../judge/answer.js';
-import { rankOf } from '../judge/digest.js';
 import { tiesForLargest } from '../judge/verdict.js';
 import { widthUnderCap } from './density.js';
-import { bestOf, type PlanFacts, type PlannedRequest, unitAt, windowFrom } from './planned-request.js';
+import { type PlanFacts, type PlannedRequest, unitAt, windowFrom } from './planned-request.js';
 
 /** Past this many failed units in a row, the rest of the stretch is sampled. */
 const LONG_BAD_STRETCH = 16;
@@ -15,8 +15,6 @@ const LANE = 12;
 const COMFORTABLE_ROWS = 8000;
 /** How many recent answers give the density: enough to even out a quiet week or a busy month. */
 const RECENT_ANSWERS = 6;
-
-const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
 
 /**
  * The direction of the scan. It starts at the recent end, where rows are likeliest, unless cuts keep the oldest rows.
@@ -93,7 +91,7 @@ function chooseSpan(
   const latest = observations.answers.at(-1);
   const next = free.find((span) => latest && overlaps(span, latest.span)) ?? free[0];
   if (next) return next;
-  const longest = bestOf(open, widthOf);
+  const longest = greatest(open, widthOf);
   const strides = observations.answers
     .slice(-6)
     .flatMap((answer) => hull(answer.proof?.spans ?? pending.get(answer) ?? []) ?? []);
@@ -123,7 +121,7 @@ function overlapAt(
   );
   if (underWay.some((span) => contains(span, unit))) return Math.min(most, Math.ceil(width / 200));
   const neighbour = observations.answers.findLast((answer) => contains(answer.span, unit) && hasRows(answer));
-  const row = neighbour?.units[rankOf(neighbour.units, edge) - (forward ? 1 : 0)];
+  const row = neighbour?.units[bisectLeft(neighbour.units, edge) - (forward ? 1 : 0)];
   const distance =
     row === undefined || (neighbour?.rows ?? 0) < LEAST_CAP ? Infinity : forward ? edge - row : row - edge + 1;
   return distance <= most ? distance : 0;

@@ -57,13 +57,3 @@ export const unitAt = (start: number): Span => ({ start, end: start + 1 });
 /** A window that begins at `edge`, or going backward, ends there. */
 export const windowFrom = (edge: number, width: number, forward: boolean): Span =>
   forward ? { start: edge, end: edge + width } : { start: edge - width, end: edge };
-
-export function bestOf<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
-  let best: T | undefined;
-  let highest = -Infinity;
-  for (const item of items) {
-    const value = score(item);
-    if (best === undefined || value > highest) [best, highest] = [item, value];
-  }
-  return best;
-}

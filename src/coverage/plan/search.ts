@@ -1,5 +1,6 @@
+import { greatest } from 'd3-array';
 import { contains, hull, intersection, type Span, subtract, widthOf } from '../../core/span.js';
-import { bestOf, type PlanFacts, type PlannedRequest, unitAt } from './planned-request.js';
+import { type PlanFacts, type PlannedRequest, unitAt } from './planned-request.js';
 
 export const MOST_SEARCHES = 16;
 const GOLDEN_RATIO = 0.618;
@@ -32,7 +33,7 @@ export function tryElsewhere(
   const known = failureHistory.streak.elsewhere === 0 ? answered.at(-1) : answered[0];
   if (known) return { span: known, purpose: 'outage', isElsewhere: true };
   const places = open.flatMap(({ start, end }) => [start, Math.floor((start + end) / 2), end - 1]);
-  const unit = bestOf(places, (place) =>
+  const unit = greatest(places, (place) =>
     Math.min(
       ...[...failureHistory.bad, ...subtract(targets, open)].map(({ start, end }) =>
         Math.max(start - place, place - end),

@@ -1,10 +1,11 @@
+import { greatest } from 'd3-array';
 import { hull, intersection, type Span, sameSpan, widthOf } from '../../core/span.js';
 import { extendMaxima, isFarSmaller, isRound, MARGIN, type ObservedAnswer } from '../judge/answer.js';
 import { rowsIn } from '../judge/digest.js';
 import { isClearedBy, mayBeMerelySmaller, needsHalves } from '../judge/verdict.js';
 import { knownLoad } from './density.js';
 import { ask, type EvidenceStep } from './evidence-step.js';
-import { bestOf, type PlanFacts, unitAt } from './planned-request.js';
+import { type PlanFacts, unitAt } from './planned-request.js';
 
 export function halvesTest(answer: ObservedAnswer, { pending, targets }: PlanFacts): EvidenceStep {
   const expected = hull([...(pending.get(answer) ?? []), { start: answer.first, end: answer.last + 1 }]) ?? answer.span;
@@ -44,10 +45,10 @@ export function spotCheck(
   const close = unsized.filter(
     (answer) => mayBeMerelySmaller(answer, observations) && !isFarSmaller(answer, observations.maxima),
   );
-  const about = bestOf(close, ({ rows }) => rows);
+  const about = greatest(close, ({ rows }) => rows);
   if (!about) return undefined;
   const { start, end } = about.span;
-  const neighbour = bestOf(
+  const neighbour = greatest(
     close.filter((other) => other !== about && other.span.start <= end && start <= other.span.end),
     ({ rows }) => rows,
   );
@@ -93,7 +94,7 @@ export function singleUnitTest(answer: ObservedAnswer, facts: PlanFacts): Eviden
  */
 export function interiorTest(about: ObservedAnswer, { limits }: PlanFacts): EvidenceStep {
   const cut =
-    bestOf(limits.cap?.cuts ?? [], ({ first, last, missing }) => (last - first > 1 ? missing.size : -1)) ?? about;
+    greatest(limits.cap?.cuts ?? [], ({ first, last, missing }) => (last - first > 1 ? missing.size : -1)) ?? about;
   const { first, last, units } = cut;
   if (first >= last) return { giveUp: about };
   // The test must stay clear of a cap that wanders, and further clear if it did not the first time.
@@ -125,14 +126,14 @@ export function steadyTest(
   const fresh = candidates.filter(
     (span) => !failureHistory.isRisky(span) && !observations.answers.some((answer) => sameSpan(answer.span, span)),
   );
-  const span = bestOf(fresh, (candidate) => knownLoad(candidate, observations.answers).rows);
+  const span = greatest(fresh, (candidate) => knownLoad(candidate, observations.answers).rows);
   return span && about.tests < 4 ? ask(about, { span, purpose: 'steady_cap' }) : { giveUp: about };
 }
 
 /** Asks again for a large answer: the one that, as a later answer, would clear the most pending ones. */
 export function controlTest(unsized: readonly ObservedAnswer[], facts: PlanFacts): EvidenceStep | null {
   const { observations, failureHistory } = facts;
-  const about = bestOf(unsized, ({ rows }) => rows);
+  const about = greatest(unsized, ({ rows }) => rows);
   if (!about) return null;
   const tooWide = failureHistory.spanLimit()?.bad ?? Infinity;
   const usable = observations
@@ -144,7 +145,7 @@ export function controlTest(unsized: readonly ObservedAnswer[], facts: PlanFacts
   );
   const gains = (candidate: ObservedAnswer) =>
     Number(candidate.rows > about.after.rows) + Number(candidate.bytes > about.after.bytes);
-  const control = bestOf(largest.filter(gains), (candidate) => {
+  const control = greatest(largest.filter(gains), (candidate) => {
     const cleared = unsized.filter((answer) =>
       isClearedBy(answer, extendMaxima(answer.after, candidate), facts),
     ).length;

@@ -1,3 +1,4 @@
+import { greatest } from 'd3-array';
 import { hull, widthOf } from '../../core/span.js';
 import { hasRows, type ObservedAnswer } from '../judge/answer.js';
 import type { Side } from '../judge/verdict.js';
@@ -5,7 +6,7 @@ import { reachFor, sizeEvidence } from '../judge/verdict.js';
 import { knownLoad } from './density.js';
 import { ask, type EvidenceStep } from './evidence-step.js';
 import { knownUnits, reachTest } from './known-rows.js';
-import { bestOf, type PlanFacts, unitAt } from './planned-request.js';
+import { type PlanFacts, unitAt } from './planned-request.js';
 
 /** Asks for the window that would show the greatest reach that a pending answer still needs. */
 export function widthTest(answers: readonly ObservedAnswer[], facts: PlanFacts): EvidenceStep {
@@ -27,11 +28,11 @@ export function widthTest(answers: readonly ObservedAnswer[], facts: PlanFacts):
     if (answer.after.withRows === 0 || lacksEdge) needs.push({ answer, side: 'forward', width: 1, isEdge: true });
     return needs;
   });
-  const need = bestOf(needs, ({ width }) => width);
+  const need = greatest(needs, ({ width }) => width);
   if (!need) return { giveUp: answers[0] as ObservedAnswer };
   const { answer, side, width } = need;
   if (need.isEdge) {
-    const unit = bestOf(
+    const unit = greatest(
       knownUnits(facts).filter((unit) => !facts.failureHistory.isRisky(unitAt(unit))),
       (unit) => -knownLoad(unitAt(unit), observations.answers).rows,
     );

@@ -1,14 +1,15 @@
+import { greatest } from 'd3-array';
 import { widthOf } from '../../core/span.js';
 import { isFarSmaller, LEAST_CAP } from '../judge/answer.js';
 import type { SpanLimit } from '../judge/limits.js';
 import { reachTest } from './known-rows.js';
-import { bestOf, type PlanFacts, type PlannedRequest } from './planned-request.js';
+import type { PlanFacts, PlannedRequest } from './planned-request.js';
 
 /** A wider window is tried only if it would save this many requests over the rest of the scan. */
 const WORTH_TRYING = 2;
 
 export const tightestLimit = ({ limits, failureHistory }: PlanFacts): SpanLimit | undefined =>
-  bestOf([...limits.spans, failureHistory.spanLimit() ?? []].flat(), ({ good, bad }) => -(good || bad / 2));
+  greatest([...limits.spans, failureHistory.spanLimit() ?? []].flat(), ({ good, bad }) => -(good || bad / 2));
 
 /**
  * How wide the next window may be. Under a span limit that is the width known to work, or one midway to the width known
