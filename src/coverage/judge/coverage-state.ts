@@ -1,7 +1,7 @@
 import type { Finding, Outcome, Verdict } from '../../core/ledger.js';
 import { contains, intersect, type Span, subtract, union } from '../../core/span.js';
 import { isRound, type ObservedAnswer, type Proof } from './answer.js';
-import { firstOfLowerCap, type InferredLimits, inferLimits, NO_LIMITS } from './limits.js';
+import { type InferredLimits, inferLimits, NO_LIMITS } from './limits.js';
 import { type KnownLimits, Observations } from './observations.js';
 import type { Side } from './verdict.js';
 import { expectedCoverageOf, type JudgeFacts, mayBeCut, proofOf, sizeEvidence } from './verdict.js';
@@ -140,10 +140,8 @@ export class CoverageState implements JudgeFacts {
     for (;;) {
       this.limits = inferLimits(observations);
       const unexplained = this.limits.unexplained.at(-1);
-      const changed = unexplained ?? firstOfLowerCap(this.limits.cap, observations);
-      if (!changed) break;
-      if (unexplained) observations.setRecheck(unexplained, 'explained');
-      observations.noteTighterLimits(changed);
+      if (!unexplained) break;
+      observations.noteTighterLimits(unexplained);
     }
     const { cap, tooWide } = this.limits;
     observations.noteLimits(this.limits);

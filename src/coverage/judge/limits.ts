@@ -198,22 +198,3 @@ function capOf(
     holes,
   };
 }
-
-/** The latest cuts all stop at one count, below earlier answers: the cap does not wander, but has dropped. */
-export function firstOfLowerCap(
-  cap: Cap | null,
-  { answers, periodStart }: Readonly<Observations>,
-): ObservedAnswer | undefined {
-  if (!cap || cap.alike) return undefined;
-  const earlier = cap.cuts.toSorted((a, b) => a.arrivedAt - b.arrivedAt);
-  const latest = earlier.splice(-3);
-  // A cap that has wandered before gives three equal counts now and then by chance.
-  if (new Set(earlier.map(({ rows }) => rows)).size > 1) return undefined;
-  const [first] = latest;
-  if (!first || first.arrivedAt <= periodStart || new Set(latest.map(({ span }) => span.start)).size < 3)
-    return undefined;
-  const isLower =
-    latest.every(({ rows }) => rows === first.rows) &&
-    answers.every(({ rows, arrivedAt }) => arrivedAt < first.arrivedAt || rows <= first.rows);
-  return isLower ? first : undefined;
-}

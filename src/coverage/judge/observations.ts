@@ -160,6 +160,7 @@ export class Observations {
 
   /** A short answer shows that the source has tightened its limits. It starts a new limit period. */
   noteTighterLimits(first: ObservedAnswer): void {
+    this.setRecheck(first, 'explained');
     if (first.rows >= LEAST_CAP) this.cutCounts = [...this.cutCounts, first.rows];
     this.startLimitPeriod(first);
   }

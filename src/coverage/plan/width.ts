@@ -1,6 +1,6 @@
 import { greatest } from 'd3-array';
 import { widthOf } from '../../core/span.js';
-import { isFarSmaller, LEAST_CAP } from '../judge/answer.js';
+import { LEAST_CAP } from '../judge/answer.js';
 import type { SpanLimit } from '../judge/limits.js';
 import { reachTest } from './known-rows.js';
 import type { PlanFacts, PlannedRequest } from './planned-request.js';
@@ -31,12 +31,7 @@ export function nextWidth(
   const isDue =
     failing?.mayPass && failureHistory.answersSinceFailure >= 8 * 4 ** (failing.failures - 1) && remaining > 8 * good;
   const latest = observations.answers.at(-1);
-  // Only full answers showed the limit, as a cap would. Thinner time tells the two apart.
-  const mayBeCap =
-    (kind === 'forward' || kind === 'backward') &&
-    facts.limits.tooWide.every((answer) => answer.rows >= LEAST_CAP && !isFarSmaller(answer, observations.maxima));
-  const isThin = latest !== undefined && latest.rows < observations.maxima.rows / 3 && remaining > 8 * good;
-  const retry = mayBeCap && isThin ? Math.min(2 * bad, observations.known.maxWidth) : isDue ? bad : good;
+  const retry = isDue ? bad : good;
   const width = remaining / good - remaining / midway > WORTH_TRYING ? midway : retry;
   if (!mayTry || width === good || (latest && facts.limits.cap && latest.rows >= observations.maxima.rows * 0.75))
     return { width: good };
