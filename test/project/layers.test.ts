@@ -2,23 +2,23 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 
-/** A directory of src may import from those on earlier lines. */
+/** A folder of src may import from those on earlier lines. */
 const LAYERS = [
-  ['model', 'demo'],
+  ['core'],
   ['config'],
-  ['records', 'http', 'judge'],
-  ['decode', 'plan', 'settle'],
-  ['paginate', 'store'],
-  ['collect', 'rekey'],
-  ['run', 'export'],
-  ['report', 'distributed', 'dump'],
-  ['verify', 'watch', 'init'],
+  ['records', 'coverage'],
+  ['source', 'history'],
+  ['store'],
+  ['sync'],
+  ['operations'],
   ['api'],
-  ['cli', 'index.ts'],
+  ['index.ts'],
+  ['cli'],
 ];
-const PURE = ['judge', 'plan', 'paginate', 'records', 'settle'];
+const PURE = ['coverage/', 'history/', 'records/', 'source/paginate/'];
 
 const depthOf = (area) => LAYERS.findIndex((layer) => layer.includes(area));
+const areaOf = (path) => path.split('/')[0];
 
 const files = readdirSync('src', { recursive: true })
   .filter((name) => name.endsWith('.ts'))
@@ -28,28 +28,53 @@ const files = readdirSync('src', { recursive: true })
     const imports = [...text.matchAll(/(?:^(?:import|export|\}) .*?from |import\()'([^']+)'/gm)].map(
       ([, target]) => target,
     );
-    const areas = imports
+    const own = imports
       .filter((target) => target.startsWith('.'))
-      .map((target) => posix.join(posix.dirname(path), target).split('/')[0]);
-    return { path, area: path.split('/')[0], text, imports, areas };
+      .map((target) => posix.join(posix.dirname(path), target).replace(/\.js$/, '.ts'));
+    return { path, area: areaOf(path), text, imports, own };
   });
 
 const offenders = (isWrong) => files.filter(isWrong).map(({ path }) => path);
 
-test('every directory has a layer', () => expect(offenders(({ area }) => depthOf(area) < 0)).toEqual([]));
+test('every folder has a layer', () => expect(offenders(({ area }) => depthOf(area) < 0)).toEqual([]));
 
 test('imports point one way', () => {
-  const upward = files.flatMap(({ path, area, areas }) =>
-    areas
-      .filter((other) => other !== area && depthOf(other) >= depthOf(area))
+  const upward = files.flatMap(({ path, area, own }) =>
+    own
+      .filter((other) => areaOf(other) !== area && depthOf(areaOf(other)) >= depthOf(area))
       .map((other) => `${path} imports ${other}`),
   );
   expect(upward).toEqual([]);
 });
 
+test('no files import each other in a circle', () => {
+  const importsOf = new Map(files.map(({ path, own }) => [path, own]));
+  const [done, circles] = [new Set(), []];
+  const visit = (path, trail) => {
+    if (trail.includes(path)) circles.push([...trail.slice(trail.indexOf(path)), path].join(' -> '));
+    else if (!done.has(path)) for (const next of importsOf.get(path) ?? []) visit(next, [...trail, path]);
+    done.add(path);
+  };
+  for (const { path } of files) visit(path, []);
+  expect(circles).toEqual([]);
+});
+
+test('no two files export a type of one name', () => {
+  const places = new Map();
+  for (const { path, text } of files) {
+    for (const [, name] of text.matchAll(/^export (?:type|interface|class) (\w+)/gm))
+      places.set(name, [...(places.get(name) ?? []), path]);
+  }
+  expect(
+    [...places].filter(([, paths]) => paths.length > 1).map(([name, paths]) => `${name}: ${paths.join(', ')}`),
+  ).toEqual([]);
+});
+
 test('the deciding modules do no I/O', () => {
   const isIo = (target) => /^(node:(fs|net|https?|child_process|timers)|undici|pg|kysely)\b/.test(target);
-  expect(offenders(({ area, imports }) => PURE.includes(area) && imports.some(isIo))).toEqual([]);
+  expect(
+    offenders(({ path, imports }) => PURE.some((folder) => path.startsWith(folder)) && imports.some(isIo)),
+  ).toEqual([]);
 });
 
 test('only the store builds SQL', () => {
