@@ -70,7 +70,7 @@ export interface Learned {
   readonly keeps?: 'oldest' | 'newest' | 'any';
   /** The widest window that is answered in full, in milliseconds. */
   readonly maxSpan?: number;
-  /** By how much the total was too high in every window of the latest walk. */
+  /** By how much the total was too high in every window of the latest scan. */
   readonly totalExcess?: number;
   readonly paging?: PagingHabits;
 }

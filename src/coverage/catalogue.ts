@@ -1,8 +1,5 @@
-import type { SourceConfig } from '../config/dataset.js';
 import type { Finding } from '../core/ledger.js';
 import { provenBy } from '../core/ledger.js';
-import { pathText } from '../records/path.js';
-import type { PagingEnd } from '../source/source.js';
 import { isRound, LEAST_CAP } from './judge/answer.js';
 import type { SourceClaims } from './judge/digest.js';
 /** The one answer of a feed or a catalogue, which cannot be split and is read from its first page on. */
@@ -10,7 +7,7 @@ export interface Listing extends SourceClaims {
   readonly rows: number;
   readonly distinct: number;
   readonly pageSizes: readonly number[];
-  readonly end: Pick<PagingEnd, 'kind' | 'reason'>;
+  readonly end: { readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure'; readonly reason: string };
 }
 
 /** The verdict on a catalogue that has rows. Its evidence is the end of its pages, and its total where it has one. */
@@ -33,9 +30,9 @@ export function endsLikeLimit({ pageSizes, rows }: Listing): boolean {
 }
 
 /** The verdict on a listing without rows. It is believed only where another partition of its source had some. */
-export function judgeEmptyListing({ records }: SourceConfig, hasOtherRows: boolean): Omit<Finding, 'span'> {
+export function judgeEmptyListing(records: string | undefined, hasOtherRows: boolean): Omit<Finding, 'span'> {
   if (hasOtherRows) return provenBy(['end_of_pages'], 'no rows, and another partition had some');
-  const cause = records ? `nothing at \`records\` (${pathText(records)})` : 'an empty list';
+  const cause = records ? `nothing at \`records\` (${records})` : 'an empty list';
   return {
     outcome: 'failed',
     evidence: `no records: the first page has ${cause}. Check the config with \`backfill preview\``,

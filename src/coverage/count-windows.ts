@@ -1,11 +1,13 @@
 import type { LedgerEntry } from '../core/ledger.js';
 import { subtract } from '../core/span.js';
-import type { Summary } from '../sync/summary.js';
 import { isFailure, spansOf } from './coverage.js';
 
 export type WindowEntry = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
 
-/** Of one stream in one run: an entry for each answer and outcome, without the setbacks that another answer made good. */
+/**
+ * The windows that one stream had in one run: an entry for each answer and outcome, without the failures that another
+ * answer made good.
+ */
 export function windowsOf<Entry extends WindowEntry>(entries: readonly Entry[]): Entry[] {
   const complete = spansOf(entries, 'complete');
   const standing = entries.filter(
@@ -14,7 +16,9 @@ export function windowsOf<Entry extends WindowEntry>(entries: readonly Entry[]):
   return [...new Map(standing.map((entry) => [`${entry.answer} ${entry.outcome}`, entry])).values()];
 }
 
-export function countOutcomes(windows: readonly WindowEntry[]): Summary['windows'] {
+export function countOutcomes(
+  windows: readonly WindowEntry[],
+): Record<'complete' | 'truncated' | 'failed' | 'blocked', number> {
   const counts = { complete: 0, truncated: 0, failed: 0, blocked: 0 };
   for (const { outcome } of windows) if (outcome === 'complete' || isFailure(outcome)) counts[outcome]++;
   return counts;

@@ -15,13 +15,13 @@ export const isFailure = (outcome: Outcome): outcome is 'failed' | 'blocked' | '
 export const spansOf = (ledger: readonly Pick<LedgerEntry, 'span' | 'outcome'>[], outcome: Outcome): Span[] =>
   union(ledger.flatMap((entry) => (entry.outcome === outcome && entry.span ? [entry.span] : [])));
 
-/** When a source has records, as far as the config says. */
+/** The time for which a source can be asked, by its `since`, `until` and `covers`. */
 export const lifeOf = ({ lifetime, covers }: SourceConfig, now: number): Span => ({
   start: Math.max(lifetime.start, covers === undefined ? -Infinity : now - covers),
   end: Math.min(lifetime.end, now),
 });
 
-/** What no run need ask for again: it was fetched, or given up, at least `lookback` after it had passed. */
+/** The time that no run need ask for again: it was fetched, or accepted, at least `lookback` after it had passed. */
 export const finalSpans = (ledger: readonly LedgerEntry[], lookback: number): Span[] =>
   union(
     ledger.flatMap(({ span, outcome, askedAt }) =>

@@ -8,7 +8,7 @@ import type { DetailFailures } from './detail-failures.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Tally } from './tally.js';
 
-/** What every command that asks a source works with. */
+/** What every operation that asks a source works with. */
 export interface DatasetContext {
   readonly dataset: DatasetConfig;
   readonly store: Store;

@@ -1,5 +1,5 @@
 import type { Pacer } from '../source/http/pacer.js';
-import type { FetchTask, StoredAnswer } from './fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from './fetch-task.js';
 
 /** Has windows fetched and stored elsewhere. Planning and judging stay with the run, so the evidence holds across machines. */
 export interface Dispatcher {

@@ -2,8 +2,8 @@ import type { Verdict } from '../core/ledger.js';
 import { addHabits } from '../source/paginate/habits.js';
 import type { RunContext } from './context.js';
 import { withoutFailedDetails } from './detail-failures.js';
-import type { FetchTask, StoredAnswer } from './fetch-and-store.js';
 import { fetchAndStore } from './fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from './fetch-task.js';
 import type { Stream } from './stream.js';
 /** The planner and the judge of one stream. It sends nothing and stores nothing. */
 export interface Scan {

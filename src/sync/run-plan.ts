@@ -9,21 +9,9 @@ import type { RunRecord } from '../store/store.js';
 import type { DatasetContext } from './context.js';
 import type { RunOptions } from './options.js';
 import { strategyOf } from './strategies/index.js';
+import type { RunMode, StreamPlan } from './strategies/strategy.js';
 import type { Stream } from './stream.js';
 import { lookbackOf, sourcesNamed, streamsOf } from './stream.js';
-/** What one stream is asked for in a run. */
-export interface StreamPlan {
-  readonly stream: Stream;
-  /** The stream's ledger as it was before the run. */
-  readonly ledger: readonly LedgerEntry[];
-  /** The time to ask for, ascending. It is all time for a catalogue that is to be read, and for a feed's first update. */
-  readonly wanted: readonly Span[];
-  /** The user named the time, so a feed is read as deep as it takes, whatever its `max_pages`. */
-  readonly isDeep: boolean;
-  /** With `lookback: auto` on an update: the range in which to look for records that came later still. */
-  readonly followsLateness: Span | null;
-}
-
 export interface RunPlan {
   /** The start is infinite where no run has named one. */
   readonly range: Span;
@@ -32,9 +20,6 @@ export interface RunPlan {
   readonly changed: readonly SourceConfig[];
   readonly streams: readonly StreamPlan[];
 }
-
-/** A run asks for gaps and provisional time, `gaps` for gaps alone, and a repair for just these spans. */
-export type RunMode = 'run' | 'gaps' | readonly Span[];
 
 /** From the first to the last instant that any run set out to cover. Null before the first run. */
 export function rangeEverAsked(runs: readonly RunRecord[]): Span | null {

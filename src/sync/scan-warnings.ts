@@ -8,7 +8,7 @@ import type { RangeScan } from '../coverage/plan/range-scan.js';
 import { tightestLimit } from '../coverage/plan/width.js';
 import { labelOf, type Stream } from './stream.js';
 
-/** What a walk found out about its source, for the summary. */
+/** The warnings about the limits that a scan found in its source. */
 export function warningsOf({ state, planner, stopped }: RangeScan, stream: Stream, zone: string): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, text: string) =>

@@ -6,7 +6,7 @@ import { createGrid, type Grid, NOMINAL_LENGTH } from '../core/grid.js';
 import { autoLookback } from '../coverage/lookback.js';
 import type { Store, StreamName } from '../store/store.js';
 
-/** One source and partition. */
+/** One partition of one source. Each stream has a ledger of its own. */
 export interface Stream {
   readonly name: StreamName;
   readonly source: SourceConfig;

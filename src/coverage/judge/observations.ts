@@ -71,7 +71,7 @@ export class Observations {
   /** Two unsorted answers have had a second look. */
   spotChecked = false;
   totalsAreCapped = false;
-  /** The source was seen to gain rows during this walk. */
+  /** The source was seen to gain rows during this scan. */
   isGrowing = false;
   /** The source gave an empty answer, and then rows for the same window. */
   hadFalseEmpty = false;

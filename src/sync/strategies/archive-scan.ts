@@ -12,7 +12,7 @@ import type { PlannedRequest, Purpose } from '../../coverage/plan/planned-reques
 import { RangeScan } from '../../coverage/plan/range-scan.js';
 import { stopForExcess, TotalExcess } from '../../coverage/total-excess.js';
 import type { RunContext } from '../context.js';
-import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import type { PlannedFetch, Scan } from '../pipeline.js';
 import { taskFor, writeVerdicts } from '../pipeline.js';
 import { warningsOf } from '../scan-warnings.js';

@@ -7,12 +7,11 @@ import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage
 import { furtherBack, windowToAudit } from '../../coverage/lookback.js';
 import type { RunContext } from '../context.js';
 import { runScan } from '../pipeline.js';
-import type { StreamPlan } from '../run-plan.js';
 import type { Stream } from '../stream.js';
 import { labelOf, lookbackOf, streamsOf, unitsInDay, widestWindow } from '../stream.js';
 import type { PriorCoverage } from './archive-scan.js';
 import { ArchiveScan } from './archive-scan.js';
-import type { Strategy } from './strategy.js';
+import type { Strategy, StreamPlan } from './strategy.js';
 import { wantedTime } from './strategy.js';
 
 /** Days that are to be asked for again are asked for together if they lie this near to each other. */

@@ -3,7 +3,7 @@ import { ALL_TIME } from '../../core/span.js';
 import { endsLikeLimit, judgeCatalogue } from '../../coverage/catalogue.js';
 import { catalogueCoverage } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
-import type { StoredAnswer } from '../fetch-and-store.js';
+import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
 import type { Stream } from '../stream.js';
 import { labelOf } from '../stream.js';

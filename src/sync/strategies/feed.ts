@@ -3,13 +3,12 @@ import { ALL_TIME } from '../../core/span.js';
 import { coverageOf, lifeOf, spansOf } from '../../coverage/coverage.js';
 import { FeedReading } from '../../coverage/feed.js';
 import type { RunContext } from '../context.js';
-import type { StoredAnswer } from '../fetch-and-store.js';
+import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
-import type { StreamPlan } from '../run-plan.js';
 import { hasDates } from '../stream.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
-import type { Strategy } from './strategy.js';
+import type { Strategy, StreamPlan } from './strategy.js';
 import { wantedTime } from './strategy.js';
 /** A feed lists its records newest first. It is read from its top down to the time that is covered. */
 export const feed: Strategy = {

@@ -1,8 +1,9 @@
 import type { Finding, Verdict } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { judgeEmptyListing } from '../../coverage/catalogue.js';
+import { pathText } from '../../records/path.js';
 import type { RunContext } from '../context.js';
-import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import type { Scan } from '../pipeline.js';
 import { runScan, writeVerdicts } from '../pipeline.js';
 import type { Stream } from '../stream.js';
@@ -45,7 +46,8 @@ export async function readListings<T>(
     if (isCounted) run.progress(1);
   }
   for (const [{ stream, emptySpan }, answer] of empty) {
-    const finding = judgeEmptyListing(stream.source, run.fitting.has(stream.source.name));
+    const { records, name } = stream.source;
+    const finding = judgeEmptyListing(records && pathText(records), run.fitting.has(name));
     await writeVerdicts(run, stream, [{ answer, findings: [{ span: emptySpan, ...finding }] }]);
   }
 }

@@ -5,7 +5,6 @@ import { intersect, subtract, union } from '../../core/span.js';
 import type { Coverage } from '../../coverage/coverage.js';
 import { coverageOf, finalSpans } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
-import type { RunMode, StreamPlan } from '../run-plan.js';
 import type { Stream } from '../stream.js';
 import type { AdviceKey } from '../summary.js';
 /** All that planning and judging do differently for archives, feeds and catalogues. */
@@ -23,6 +22,22 @@ export interface Strategy {
   /** The config keys that decide how much is fetched of an answer that cannot be narrowed. */
   keysForCut(source: SourceConfig): AdviceKey[];
 }
+
+/** What one stream is asked for in a run. */
+export interface StreamPlan {
+  readonly stream: Stream;
+  /** The stream's ledger as it was before the run. */
+  readonly ledger: readonly LedgerEntry[];
+  /** The time to ask for, ascending. It is all time for a catalogue that is to be read, and for a feed's first update. */
+  readonly wanted: readonly Span[];
+  /** The user named the time, so a feed is read as deep as it takes, whatever its `max_pages`. */
+  readonly isDeep: boolean;
+  /** With `lookback: auto` on an update: the range in which to look for records that came later still. */
+  readonly followsLateness: Span | null;
+}
+
+/** A run asks for gaps and provisional time, `gaps` for gaps alone, and a repair for just these spans. */
+export type RunMode = 'run' | 'gaps' | readonly Span[];
 
 /** What decides the time that a stream is asked for. */
 export interface StreamFacts {

@@ -5,7 +5,7 @@ import { abortable } from '../../source/http/abortable.js';
 import type { Database } from '../../store/db/database.js';
 import type { DatasetContext } from '../context.js';
 import type { Dispatcher } from '../dispatcher.js';
-import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { join, type Membership } from './membership.js';
 import { readReport, writeJob } from './messages.js';
 

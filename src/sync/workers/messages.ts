@@ -1,4 +1,4 @@
-import type { FetchTask, StoredAnswer } from '../fetch-and-store.js';
+import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 
 export type JobOutcome =
   { readonly result: StoredAnswer } | { readonly error: { readonly message: string; readonly isUsage: boolean } };

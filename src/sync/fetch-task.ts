@@ -1,0 +1,50 @@
+import type { Warning } from '../core/events.js';
+import type { FailureFacts } from '../core/failure.js';
+import type { PagingHabits } from '../core/ledger.js';
+import type { Span } from '../core/span.js';
+import type { Listing } from '../coverage/catalogue.js';
+import type { FeedReading } from '../coverage/feed.js';
+import type { AnswerDigest } from '../coverage/judge/digest.js';
+import type { StreamName } from '../history/streams.js';
+import type { WindowRequest } from '../source/source.js';
+import type { Stored } from '../store/store.js';
+import type { DetailFailures } from './detail-failures.js';
+/** All that it takes to fetch and store one answer. For an archive it is plain data with no secret, which a worker can take. */
+export interface FetchTask {
+  readonly stream: StreamName;
+  readonly run: number;
+  /** When the run began. Time after it is never covered. */
+  readonly now: number;
+  /** In grid units. Null for a feed or a catalogue. */
+  readonly window: Span | null;
+  readonly request: Pick<WindowRequest, 'divideAt' | 'retryTimeouts' | 'isIndivisible' | 'maxPages' | 'habits'>;
+  /** Set when the request only tests other answers, and says what for. The rows of such a request are not stored. */
+  readonly checkReason?: string | undefined;
+  /** No answer of this source has fitted the config yet, so one that does not fit is the config's fault. */
+  readonly mustFit: boolean;
+  /** The time that earlier runs had completed. A new key in there came late. */
+  readonly coveredBefore: readonly Span[];
+  /** Where the answer notes the stored rows that it lacks, if not in all of its window. */
+  readonly missesWithin?: readonly Span[] | undefined;
+  /** For a feed, whose pages themselves show how far to read and what time the answer is for. */
+  readonly feed?: FeedReading;
+}
+
+/** An answer whose rows are stored, and which has yet to be judged. It is plain data. */
+export interface StoredAnswer extends Omit<Stored, 'answer'> {
+  /** Its id in the ledger. */
+  readonly id: number;
+  readonly digest: AnswerDigest & Listing;
+  /** Why the answer is incomplete, or was not stored. */
+  readonly failure: FailureFacts | null;
+  /** Its rows do not fit the config, and were not stored. */
+  readonly isMisfit: boolean;
+  /** The total that the source gave, also where that is only an estimate. */
+  readonly statedTotal: number | null;
+  /** Those of the rows that were stored. */
+  readonly fingerprints: readonly number[];
+  readonly details: DetailFailures | null;
+  readonly warnings: readonly Warning[];
+  /** The task's habits, with what this answer added. */
+  readonly habits: PagingHabits;
+}
