@@ -49,15 +49,18 @@ export function secretsOf({ sources }: ParsedConfig, used: ReadonlyMap<string, s
   // A partition's value is never redacted on a guess, because it is written into records through `redact`.
   const isSafeToHide = (value: string) => isDistinctive(value) && !partitionValues.some((each) => each.includes(value));
 
+  const variableOf = new Map(shownAsVariables(variables));
+  // As `afterName`, for messages, where a value that came from a variable is shown by the variable's name.
+  const inMessage = ([name, value]: Named): Shown => [`${name}=${value}`, `${name}=${variableOf.get(value) ?? SECRET}`];
   const configured = [
     ...shownAsVariables(variables),
     ...logins.map(asSecret),
-    ...keys.map((key) => (isSafeToHide(key[1]) ? asSecret(key[1]) : afterName(key))),
+    ...keys.map((key) => (isSafeToHide(key[1]) ? asSecret(key[1]) : inMessage(key))),
   ];
   const redactValues = createRedactor([
     ...configured,
     ...parameters.map((each) =>
-      looksRandom(each[1], 8) && isSafeToHide(each[1]) ? asSecret(each[1]) : afterName(each),
+      looksRandom(each[1], 8) && isSafeToHide(each[1]) ? asSecret(each[1]) : inMessage(each),
     ),
   ]);
 
