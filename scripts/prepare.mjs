@@ -1,3 +1,4 @@
+// @ts-check
 // npm's `prepare` step: builds the package. It is plain JavaScript, because it may run before anything is installed.
 //
 // To install from a git URL, npm clones the repository and runs `npm install` in the clone. Under --global that inner
@@ -11,15 +12,17 @@ import { mkdirSync, readFileSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const { npm_config_global, npm_config_location, npm_config_allow_scripts, ...localEnv } = process.env;
+/** @param {string} command */
 const run = (command) => execSync(command, { env: localEnv, stdio: 'inherit' });
 
 const isGlobal = npm_config_global === 'true' || npm_config_location === 'global';
-const isInnerInstall = '_PACOTE_NO_PREPARE_' in process.env && realpathSync(process.env.INIT_CWD) === process.cwd();
+const isInnerInstall =
+  '_PACOTE_NO_PREPARE_' in process.env && realpathSync(process.env.INIT_CWD ?? '.') === process.cwd();
 
 if (isGlobal && isInnerInstall) {
   const { name } = JSON.parse(readFileSync('package.json', 'utf8'));
   const lib = process.platform === 'win32' ? '' : 'lib';
-  const installed = join(process.env.npm_config_global_prefix, lib, 'node_modules', name);
+  const installed = join(process.env.npm_config_global_prefix ?? '', lib, 'node_modules', name);
   if (realpathSync(installed) === process.cwd()) {
     unlinkSync(installed);
     mkdirSync(installed);

@@ -2,40 +2,95 @@ import * as z from 'zod';
 import { didYouMean } from '../config/problem.js';
 import { UsageError } from '../core/errors.js';
 import type { GapOptions } from '../sync/options.js';
-import type { GapsOptions, OpenOptions, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
+import type {
+  DropOptions,
+  DumpOptions,
+  ExportOptions,
+  GapsOptions,
+  InitOptions,
+  OpenOptions,
+  PreviewOptions,
+  ProbeOptions,
+  RecordsOptions,
+  RekeyOptions,
+  RunOptions,
+  StatusOptions,
+  VerifyOptions,
+  WatchOptions,
+} from './types.js';
 
 /** The compiler holds each list of options against its type. */
-type Shape<Options> = Record<keyof Options, z.ZodType>;
+type OptionChecks<Options> = Record<keyof Options, z.ZodType>;
 
 const text = z.string('a string');
 const time = z.string("a string, such as '2024-03-01'");
 const flag = z.boolean('true or false');
 const signal = z.instanceof(AbortSignal, { error: 'an AbortSignal' });
-const call = { signal, onProgress: z.custom((value) => typeof value === 'function', 'a function') };
+const callback = z.custom((value) => typeof value === 'function', 'a function');
+const call = { signal, onProgress: callback };
+const target = z.strictObject(
+  { config: text.optional(), database: text.optional() },
+  'an object with `config` or `database`',
+);
+const versions = { from: time, to: time, history: flag, asOf: time, changesSince: time };
+const CYCLES = 'a whole number from 1';
 const selection = { from: time, to: time, source: text };
 const fetching = { ...call, ...selection, allowWithdrawals: flag, distributed: flag };
 const env = z.custom((value) => typeof value === 'object' && value !== null, 'an object of variables');
 
 const OPTIONS = {
-  openDataset: { ...call, database: text, env } satisfies Shape<OpenOptions>,
-  run: { ...fetching, refetch: flag, keepCoverage: flag } satisfies Shape<RunOptions>,
-  gaps: { ...fetching, list: flag, accept: text } satisfies Shape<GapsOptions>,
-  verify: { ...call, ...selection, repair: flag } satisfies Shape<VerifyOptions & GapOptions>,
-  'verify with a file': { ...call, repair: flag } satisfies Shape<VerifyOptions>,
-  records: {
-    signal,
-    from: time,
-    to: time,
-    history: flag,
-    asOf: time,
-    changesSince: time,
-  } satisfies Shape<RecordsOptions>,
+  openDataset: { ...call, database: text, env, target } satisfies OptionChecks<OpenOptions>,
+  run: { ...fetching, refetch: flag, keepCoverage: flag, dryRun: flag } satisfies OptionChecks<
+    RunOptions & { dryRun: true }
+  >,
+  gaps: { ...fetching, list: flag, accept: text } satisfies OptionChecks<GapsOptions>,
+  verify: { ...call, ...selection, repair: flag } satisfies OptionChecks<VerifyOptions & GapOptions>,
+  'verify with a file': { ...call, repair: flag } satisfies OptionChecks<VerifyOptions>,
+  records: { signal, ...versions } satisfies OptionChecks<RecordsOptions>,
+  export: {
+    ...call,
+    ...versions,
+    out: text,
+    format: z.enum(['csv', 'json', 'jsonl', 'parquet'], 'csv, json, jsonl or parquet'),
+    json: flag,
+    write: callback,
+  } satisfies OptionChecks<ExportOptions>,
+  status: { ...call, html: text, write: callback } satisfies OptionChecks<StatusOptions>,
+  preview: { ...call, ...selection, exactNumbers: flag } satisfies OptionChecks<PreviewOptions>,
+  probe: { ...call, ...selection } satisfies OptionChecks<ProbeOptions>,
+  watch: {
+    ...call,
+    every: text,
+    cycles: z.int(CYCLES).min(1, CYCLES),
+    notify: text,
+    write: callback,
+    onRecord: callback,
+    onUpdate: callback,
+    onFailure: callback,
+  } satisfies OptionChecks<WatchOptions>,
+  rekey: { ...call, dryRun: flag } satisfies OptionChecks<RekeyOptions>,
+  dump: { ...call, write: callback } satisfies OptionChecks<DumpOptions>,
+  drop: { ...call, yes: flag } satisfies OptionChecks<DropOptions>,
+  init: {
+    ...call,
+    url: text,
+    curl: text,
+    preset: text,
+    config: text,
+    force: flag,
+    env,
+    target,
+  } satisfies OptionChecks<InitOptions>,
+  lag: call,
+  sql: call,
+  restore: call,
+  worker: call,
 };
 
-export type Method = keyof typeof OPTIONS;
+export type MethodName = keyof typeof OPTIONS;
 
 /** Refuses what a caller without types can get wrong. An ignored `form` for `from` would fetch another range. */
-export function checkOptions(method: Method, options: unknown): void {
+export function checkOptions(method: MethodName, options: unknown): void {
   if (typeof options !== 'object' || options === null || Array.isArray(options))
     throw new UsageError(`${method}: the options must be an object.`);
   const known = new Map<string, z.ZodType>(Object.entries(OPTIONS[method]));
@@ -45,4 +100,9 @@ export function checkOptions(method: Method, options: unknown): void {
     const issue = type.optional().safeParse(value).error?.issues[0];
     if (issue) throw new UsageError(`${method}: \`${name}\` must be ${issue.message}.`);
   }
+}
+
+export function checkText(method: MethodName, name: string, value: unknown): string {
+  if (typeof value === 'string') return value;
+  throw new UsageError(`${method}: the ${name} must be a string.`);
 }

@@ -1,8 +1,9 @@
+import { backfill, phrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import type { Store } from '../store/store.js';
 
 const refuse = async (): Promise<never> => {
-  throw new UsageError('Nothing is stored yet. Start with `backfill --from DATE`.');
+  throw new UsageError(phrase`Nothing is stored yet. Start with ${backfill('--from', 'DATE')}.`);
 };
 
 /** Stands in for an embedded database that does not exist yet, so that looking at it does not create it. */

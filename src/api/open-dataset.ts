@@ -1,84 +1,174 @@
 import type { Config } from '../config/schema.js';
-import { UsageError } from '../core/errors.js';
+import { ExplainedError, UsageError } from '../core/errors.js';
+import type { ProgressEvent } from '../core/events.js';
+import { restoreDataset } from '../operations/dump/restore.js';
+import { objectOf, plainValue, readRecords } from '../operations/export/read-records.js';
+import { queryDatabase } from '../operations/export/sql.js';
+import { measureLag } from '../operations/lag/lag.js';
+import { preview } from '../operations/preview/preview.js';
 import type { GapOptions } from '../sync/options.js';
-import { checkOptions, type Method } from './check-options.js';
-import { gaps, run, verifyFile, verifySources } from './operations.js';
-import type { CallOptions, DatasetRecord, OpenDataset, OpenOptions, RecordsOptions, VerifyOptions } from './types.js';
-import { openWorkspace, type Workspace } from './workspace.js';
+import { checkOptions, checkText, type MethodName } from './check-options.js';
+import { accessDataset, type DatasetAccess } from './dataset-access.js';
+import { drop, gaps, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
+import { dump, existingDatabase, exportDataset, status } from './outputs.js';
+import { spellWarning, spellWarnings } from './spell.js';
+import type {
+  CallOptions,
+  DatasetRecord,
+  OpenDataset,
+  OpenOptions,
+  RecordsOptions,
+  RunOptions,
+  VerifyOptions,
+} from './types.js';
+import { watch } from './watch.js';
 
 /** The same config and database, with a call's own signal and listener added. */
-function forCall(workspace: Workspace, { signal, onProgress }: CallOptions): Workspace {
-  const own: Pick<Workspace, 'signal' | 'emit'> = {
-    signal: signal ? AbortSignal.any([workspace.signal, signal]) : workspace.signal,
+function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): DatasetAccess {
+  const own: Pick<DatasetAccess, 'signal' | 'emit'> = {
+    signal: signal ? AbortSignal.any([access.signal, signal]) : access.signal,
     emit(event) {
-      workspace.emit(event);
-      onProgress?.(event);
+      access.emit(event);
+      onProgress?.(event.type === 'warning' ? (spellWarning(event, access.target) as ProgressEvent) : event);
     },
   };
   own.signal.throwIfAborted();
   return {
-    ...workspace,
+    ...access,
     ...own,
-    session: async () => ({ ...(await workspace.session()), ...own }),
-    readingSession: async () => ({ ...(await workspace.readingSession()), ...own }),
+    context: async () => ({ ...(await access.context()), ...own }),
+    readingContext: async () => ({ ...(await access.readingContext()), ...own }),
   };
 }
 
-/** Loads a config, given as a file's path or as an object. The database is opened by the first call that needs it. */
-export async function openDataset(config: string | Config, options: OpenOptions = {}): Promise<OpenDataset> {
+export function createDataset(config: string | Config | undefined, options: OpenOptions): OpenDataset {
   checkOptions('openDataset', options);
+  const { database, env = process.env, target } = options;
   const closing = new AbortController();
-  const shared = {
-    database: options.database,
-    env: options.env ?? process.env,
-    emit: () => {},
-    signal: closing.signal,
-  };
-  const workspace = forCall(openWorkspace(config, shared), options);
-  const underWay = new Set<Promise<unknown>>();
+  // Events of opening the database, such as those of an upgrade, go to the dataset's own listener.
+  const emit = (event: ProgressEvent) => root.emit(event);
+  const opened = accessDataset(config, { database, env, target, emit, signal: closing.signal });
+  const root: DatasetAccess = forCall({ ...opened, emit() {} }, options);
+  const { name, timezone, sources, redact, holdsSecret } = root.dataset;
+  const calls = new Set<Promise<unknown>>();
+  let iterators = 0;
 
-  async function call<T>(
-    method: Method,
-    callOptions: CallOptions,
-    work: (scoped: Workspace) => Promise<T>,
-  ): Promise<T> {
-    checkOptions(method, callOptions);
-    const scoped = forCall(workspace, callOptions);
-    const working = work(scoped);
-    underWay.add(working);
+  /** The error as a caller sees it: its commands reach this dataset, and it holds no secret. */
+  function explained(error: unknown, { signal }: DatasetAccess): unknown {
+    if (signal.aborted) return signal.reason;
+    if (error instanceof ExplainedError) error.message = error.messageFor(target);
+    if (error instanceof Error && holdsSecret(error.message)) error.message = redact(error.message);
+    return error;
+  }
+
+  async function call<Options extends CallOptions, Result>(
+    method: MethodName,
+    given: Options,
+    work: (access: DatasetAccess, options: Options) => Promise<Result>,
+  ): Promise<Result> {
+    checkOptions(method, given);
+    const access = forCall(root, given);
+    const working = work(access, given);
+    calls.add(working);
     try {
       return await working;
     } catch (error) {
-      scoped.signal.throwIfAborted();
-      if (error instanceof Error && workspace.dataset.holdsSecret(error.message))
-        error.message = workspace.dataset.redact(error.message);
-      throw error;
+      throw explained(error, access);
     } finally {
-      underWay.delete(working);
+      calls.delete(working);
     }
   }
 
-  const verify = (subject: string | (VerifyOptions & GapOptions) = {}, fileOptions: VerifyOptions = {}) =>
-    typeof subject === 'string'
-      ? call('verify with a file', fileOptions, (scoped) => verifyFile(scoped, subject, fileOptions))
-      : call('verify', subject, (scoped) => verifySources(scoped, subject));
+  async function* iterate<Item>(
+    method: MethodName,
+    given: CallOptions,
+    read: (access: DatasetAccess) => AsyncIterable<Item>,
+  ) {
+    checkOptions(method, given);
+    const access = forCall(root, given);
+    iterators++;
+    try {
+      for await (const item of read(access)) {
+        access.signal.throwIfAborted();
+        yield item;
+      }
+    } catch (error) {
+      throw explained(error, access);
+    } finally {
+      iterators--;
+    }
+  }
+
+  async function* batchesOf(access: DatasetAccess, query: string) {
+    yield* queryDatabase(await access.readingDatabase(), checkText('sql', 'query', query), timezone);
+  }
+
+  async function verify(subject: string | (VerifyOptions & GapOptions) = {}, given: VerifyOptions = {}) {
+    if (typeof subject !== 'string') return spellWarnings(await call('verify', subject, verifySources), target);
+    const result = await call('verify with a file', given, (access) => verifyFile(access, subject, given));
+    return { ...result, refetched: result.refetched && spellWarnings(result.refetched, target) };
+  }
+
+  /** Between its cycles a watch lets go of the database, unless another call is using it. */
+  const closeIfUnshared = async () => (calls.size + iterators > 1 ? undefined : root.close());
 
   return {
-    name: workspace.dataset.name,
-    run: (given = {}) => call('run', given, (scoped) => run(scoped, given)),
-    gaps: (given = {}) => call('gaps', given, (scoped) => gaps(scoped, given)),
+    name,
+    timezone,
+    sources: sources.map(({ name, kind, isReadToEnd }) => ({ name, kind, isReadToEnd })),
+    redact,
+    run: ((given: RunOptions & { dryRun?: boolean } = {}) =>
+      call('run', given, async (access) =>
+        given.dryRun ? plan(access, given) : spellWarnings(await run(access, given), target),
+      )) as OpenDataset['run'],
+    gaps: async (given = {}) => spellWarnings(await call('gaps', given, gaps), target),
     verify: verify as OpenDataset['verify'],
-    async *records<Fields extends object>(given: RecordsOptions = {}) {
-      checkOptions('records', given);
-      const { readRecords } = await import('../operations/export/read-records.js');
-      const { dataset, clock, signal } = forCall(workspace, given);
-      const database = workspace.isNew() ? null : await workspace.database();
-      yield* readRecords(database, dataset, given, clock.now(), signal) as AsyncGenerator<DatasetRecord<Fields>>;
-    },
+    status: (given = {}) => call('status', given, status),
+    probe: (given) => call('probe', given, probe),
+    lag: (given = {}) => call('lag', given, async (access) => measureLag(await access.readingContext())),
+    preview: (given = {}) =>
+      call('preview', given, async (access, { from, to, source, exactNumbers }) => {
+        const result = await preview(access.dataset, { from, to, source }, access);
+        const records = exactNumbers ? result.records : result.records.map(plainValue);
+        return spellWarnings({ ...result, records: records as typeof result.records }, target);
+      }),
+    export: (given) => call('export', given, exportDataset),
+    records: <Fields extends object>(given: RecordsOptions = {}) =>
+      iterate('records', given, async function* (access) {
+        const records = readRecords(
+          await existingDatabase(access),
+          access.dataset,
+          given,
+          access.clock.now(),
+          access.signal,
+        );
+        yield* records as AsyncGenerator<DatasetRecord<Fields>>;
+      }),
+    sql: <Row extends object>(query: string, given = {}) =>
+      call('sql', given, async (access) => {
+        const objects: unknown[] = [];
+        for await (const { columns, rows } of batchesOf(access, query)) {
+          access.signal.throwIfAborted();
+          const names = columns.map((column) => column.name);
+          for (const values of rows) objects.push(objectOf({ names, values }));
+        }
+        return objects as Row[];
+      }),
+    sqlBatches: (query, given = {}) => iterate('sql', given, (access) => batchesOf(access, query)),
+    watch: (given) => call('watch', given, (access) => watch({ ...access, close: closeIfUnshared }, given)),
+    rekey: async (given = {}) => spellWarnings(await call('rekey', given, rekey), target),
+    dump: (file, given = {}) =>
+      call('dump', given, async (access) => dump(access, checkText('dump', 'file', file), given)),
+    restore: (file, given = {}) =>
+      call('restore', given, async (access) =>
+        restoreDataset(access.database, name, checkText('restore', 'file', file), access.signal),
+      ),
+    drop: (given = {}) => call('drop', given, drop),
+    worker: (given = {}) => call('worker', given, worker),
     async close() {
-      closing.abort(new UsageError(`${workspace.dataset.name} is closed. Open it again with openDataset.`));
-      await Promise.allSettled(underWay);
-      await workspace.close();
+      closing.abort(new UsageError(`${name} is closed. Open it again with openDataset.`));
+      await Promise.allSettled(calls);
+      await root.close();
     },
   };
 }

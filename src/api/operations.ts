@@ -1,19 +1,24 @@
 import { didYouMean } from '../config/problem.js';
+import { backfill, phrase, spellPhrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import { parseRange } from '../core/period.js';
 import { acceptGaps, listGaps } from '../operations/gaps/gaps.js';
+import { probeSources } from '../operations/probe/probe.js';
+import { dropDataset } from '../operations/rekey/drop.js';
+import { rekey as rebuild } from '../operations/rekey/rekey.js';
+import { verifyAgainstSources } from '../operations/verify/verify-sources.js';
 import type { Database } from '../store/db/database.js';
 import type { Store } from '../store/store.js';
 import type { DatasetContext } from '../sync/context.js';
 import type { GapOptions, RunOptions } from '../sync/options.js';
 import { planRun, repairGaps, runDataset } from '../sync/run.js';
 import type { Plan, Summary } from '../sync/summary.js';
+import type { DatasetAccess } from './dataset-access.js';
 import { emptyStore } from './empty-store.js';
-import type { Distribution, GapsOptions, VerifyOptions } from './types.js';
-import type { Workspace } from './workspace.js';
+import type { Distribution, DropOptions, GapsOptions, RekeyOptions, VerifyOptions } from './types.js';
 
 /** Refuses a wrong range or source before a database is opened for it. */
-export function checkSelection({ dataset, clock }: Workspace, options: GapOptions): void {
+export function checkSelection({ dataset, clock }: DatasetAccess, options: GapOptions): void {
   parseRange(options, dataset.timezone, clock.now());
   const names = dataset.sources.map(({ name }) => name);
   if (options.source !== undefined && !names.includes(options.source))
@@ -21,72 +26,100 @@ export function checkSelection({ dataset, clock }: Workspace, options: GapOption
 }
 
 /** For what needs several processes at once. */
-export async function serverOf(workspace: Workspace, what: string): Promise<Database> {
-  if (workspace.isServer) return workspace.database();
+export async function serverOf(access: DatasetAccess, what: string): Promise<Database> {
+  if (access.isServer) return access.database();
   throw new UsageError(
     `${what} needs a Postgres server, since the embedded database serves one process. Set BACKFILL_DATABASE_URL or --database to postgres://user@host/name.`,
   );
 }
 
-async function inSession(
-  workspace: Workspace,
+async function inContext(
+  access: DatasetAccess,
   { distributed }: Distribution,
-  work: (session: DatasetContext) => Promise<Summary>,
+  work: (context: DatasetContext) => Promise<Summary>,
 ): Promise<Summary> {
-  if (!distributed) return work(await workspace.session());
-  const database = await serverOf(workspace, '--distributed');
+  if (!distributed) return work(await access.context());
+  const database = await serverOf(access, '--distributed');
   const { withWorkers } = await import('../sync/workers/dispatcher.js');
-  return withWorkers(database, await workspace.session(), work);
+  return withWorkers(database, await access.context(), work);
 }
 
-export async function plan(workspace: Workspace, options: RunOptions): Promise<Plan> {
-  checkSelection(workspace, options);
-  return planRun(await workspace.readingSession(), options);
+export async function plan(access: DatasetAccess, options: RunOptions): Promise<Plan> {
+  checkSelection(access, options);
+  return planRun(await access.readingContext(), options);
 }
 
-export async function run(workspace: Workspace, options: RunOptions & Distribution): Promise<Summary> {
-  checkSelection(workspace, options);
+export async function run(access: DatasetAccess, options: RunOptions & Distribution): Promise<Summary> {
+  checkSelection(access, options);
   // A call that cannot be planned must leave no new database behind.
-  if (workspace.isNew()) await plan(workspace, options);
-  return inSession(workspace, options, (session) => runDataset(session, options));
+  if (access.isNew()) await plan(access, options);
+  return inContext(access, options, (context) => runDataset(context, options));
 }
 
-export async function gaps(workspace: Workspace, { list, accept, ...options }: GapsOptions): Promise<Summary> {
-  checkSelection(workspace, options);
+async function handleGaps(access: DatasetAccess, { list, accept, ...options }: GapsOptions): Promise<Summary> {
+  checkSelection(access, options);
   if (accept !== undefined) {
     if (list) throw new UsageError('--list and --accept do not go together. Keep one.');
     if (accept.trim() === '') throw new UsageError('--accept needs a reason, which reports will show.');
-    return acceptGaps(await workspace.readingSession(), options, accept);
+    return acceptGaps(await access.readingContext(), options, accept);
   }
-  if (list || workspace.isNew()) return listGaps(await workspace.readingSession(), options);
-  return inSession(workspace, options, (session) => repairGaps(session, options));
+  if (list || access.isNew()) return listGaps(await access.readingContext(), options);
+  return inContext(access, options, (context) => repairGaps(context, options));
 }
 
-export async function verifySources(workspace: Workspace, options: VerifyOptions & GapOptions) {
-  checkSelection(workspace, options);
-  const { verifyAgainstSources } = await import('../operations/verify/verify-sources.js');
+export async function gaps(access: DatasetAccess, options: GapsOptions): Promise<Summary> {
+  const summary = await handleGaps(access, options);
+  if ((await (await access.readingContext()).store.runs()).length === 0) {
+    const note = phrase`Nothing has been asked for yet, so nothing is a gap. Start with ${backfill('--from', 'DATE')}.`;
+    access.emit({ type: 'log', level: 'info', message: spellPhrase(note, access.target) });
+  }
+  return summary;
+}
+
+export async function verifySources(access: DatasetAccess, options: VerifyOptions & GapOptions) {
+  checkSelection(access, options);
   // Where nothing is stored, it is refused before it could repair anything.
-  return verifyAgainstSources(await workspace.readingSession(), options);
+  return verifyAgainstSources(await access.readingContext(), options);
 }
 
-export async function verifyFile(workspace: Workspace, file: string, { repair }: VerifyOptions) {
+export async function verifyFile(access: DatasetAccess, file: string, { repair }: VerifyOptions) {
   const { verifyTotals } = await import('../operations/verify/verify-totals.js');
-  if (workspace.isNew()) {
+  if (access.isNew()) {
     // Only a repair that the file calls for creates the database.
-    const result = await verifyTotals(await workspace.readingDatabase(), await workspace.readingSession(), file);
+    const result = await verifyTotals(await access.readingDatabase(), await access.readingContext(), file);
     if (!repair || result.ok) return result;
   }
-  return verifyTotals(await workspace.database(), await workspace.session(), file, { repair });
+  return verifyTotals(await access.database(), await access.context(), file, { repair });
 }
 
-export async function probe(workspace: Workspace, options: GapOptions) {
-  checkSelection(workspace, options);
-  const { probeSources } = await import('../operations/probe/probe.js');
+export async function probe(access: DatasetAccess, options: GapOptions) {
+  if (options.from === undefined) throw new UsageError('probe needs --from: the start of a range with many records.');
+  checkSelection(access, options);
   // The database is opened by the first write, which comes after all that can refuse the call.
   const store: Store = {
     ...emptyStore,
-    prepare: async (...given) => (await workspace.session()).store.prepare(...given),
-    remember: async (...given) => (await workspace.session()).store.remember(...given),
+    prepare: async (...given) => (await access.context()).store.prepare(...given),
+    remember: async (...given) => (await access.context()).store.remember(...given),
   };
-  return probeSources(workspace.isNew() ? { ...workspace, store } : await workspace.session(), options);
+  return probeSources(access.isNew() ? { ...access, store } : await access.context(), options);
+}
+
+export async function rekey(access: DatasetAccess, { dryRun }: RekeyOptions) {
+  if (access.isNew()) throw new UsageError('Nothing is stored yet, so there is nothing to rekey.');
+  return rebuild(await access.database(), access.dataset, access.clock, { dryRun });
+}
+
+export async function drop(access: DatasetAccess, { yes }: DropOptions) {
+  const { name } = access.dataset;
+  if (!yes)
+    throw new UsageError(
+      phrase`This removes ${name} with its history and ledger, for good. To do so, run ${backfill('drop', '--yes')}.`,
+    );
+  return { dataset: name, dropped: !access.isNew() && (await dropDataset(await access.database(), name)) };
+}
+
+export async function worker(access: DatasetAccess): Promise<never> {
+  const database = await serverOf(access, 'A worker');
+  const { workOnQueue } = await import('../sync/workers/worker.js');
+  return workOnQueue(database, access);
 }

@@ -1,10 +1,14 @@
-// The library's promises. Nothing imported here may need the types of Node, pg or Luxon, which users may lack.
+// The library's public types. Nothing imported here may need the types of Node, pg or Luxon, which users may lack.
+
+import type { CommandTarget } from '../core/command-line.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { RangeOptions } from '../core/period.js';
+import type { Status } from '../operations/report/status.js';
+import type { DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
 import type { TotalsVerification } from '../operations/verify/result.js';
 import type { GapOptions, RunOptions as RunSelection } from '../sync/options.js';
-import type { SourceVerification } from '../sync/results.js';
-import type { Summary } from '../sync/summary.js';
+import type { LagResult, ProbeResult, SourceVerification } from '../sync/results.js';
+import type { Plan, Summary } from '../sync/summary.js';
 
 export interface CallOptions {
   /** On abort, the call rejects with the signal's reason. What was committed stays. */
@@ -18,6 +22,8 @@ export interface OpenOptions extends CallOptions {
   readonly database?: string | undefined;
   /** In place of `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** The `--config` and `--database` that the commands in repairs, warnings and errors carry. Default: neither. */
+  readonly target?: CommandTarget | undefined;
 }
 
 export interface Distribution {
@@ -63,10 +69,105 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
   _changed_at?: string;
 };
 
+/** Takes an output chunk by chunk, in place of a file. The next chunk waits for a promise that it gives. */
+export type ChunkWriter = (chunk: string | Uint8Array) => void | Promise<void>;
+
+export interface StatusOptions extends CallOptions {
+  /** Also write the report page to this file. */
+  readonly html?: string | undefined;
+  /** Takes the report page. */
+  readonly write?: ChunkWriter | undefined;
+}
+
+export interface ExportOptions extends RecordsOptions, CallOptions {
+  readonly out?: string | undefined;
+  /** Default: by the extension of `out`, else CSV. */
+  readonly format?: 'csv' | 'json' | 'jsonl' | 'parquet' | undefined;
+  /** Makes JSON Lines the default in place of CSV. */
+  readonly json?: boolean | undefined;
+  readonly write?: ChunkWriter | undefined;
+}
+
+export interface ExportResult {
+  readonly dataset: string;
+  readonly records: number;
+  /** What the exported range lacks, as sentences. Empty if it is complete. */
+  readonly missing: readonly string[];
+}
+
+export interface PreviewOptions extends GapOptions, CallOptions {
+  /** Keeps a number that JavaScript would round as an object, which `text.stringifyJson` writes as a number. */
+  readonly exactNumbers?: boolean | undefined;
+}
+
+export interface ProbeOptions extends GapOptions, CallOptions {}
+
+export interface WatchOptions extends CallOptions {
+  /** The time between cycles, such as `30s`. Default: `5m`. */
+  readonly every?: string | undefined;
+  /** Stop after this many. Default: never. */
+  readonly cycles?: number | undefined;
+  /** A URL to POST the records to. */
+  readonly notify?: string | undefined;
+  /** Takes each new record. If it throws, the watch ends, and the next one gives that batch again. */
+  readonly onRecord?: ((record: DatasetRecord) => unknown) | undefined;
+  /** Takes the new records as JSON Lines. */
+  readonly write?: ChunkWriter | undefined;
+  /** Called after each update that reaches its end, with the milliseconds that it took. */
+  readonly onUpdate?: ((summary: Summary, elapsed: number) => void) | undefined;
+  /** Called for each failure that does not end the watch. */
+  readonly onFailure?: ((message: string) => void) | undefined;
+}
+
+/** How the last cycle ended. */
+export interface WatchResult {
+  readonly complete: boolean;
+  readonly summary: Summary | null;
+  /** Records that `notify` has yet to take. */
+  readonly waiting: number;
+}
+
+export interface RekeyOptions extends CallOptions {
+  /** Show what would merge or part, and change nothing. */
+  readonly dryRun?: boolean | undefined;
+}
+
+export interface DumpOptions extends CallOptions {
+  readonly write?: ChunkWriter | undefined;
+}
+
+export interface DropOptions extends CallOptions {
+  /** Without it, the call is refused. */
+  readonly yes?: boolean | undefined;
+}
+
+/** Takes one of `url`, `curl` and `preset`. */
+export interface InitOptions extends Omit<OpenOptions, 'database'> {
+  readonly url?: string | undefined;
+  /** A file with a curl command, or `-` for stdin. */
+  readonly curl?: string | undefined;
+  readonly preset?: string | undefined;
+  /** The file to write. Default: `backfill.yaml`. */
+  readonly config?: string | undefined;
+  /** Replace the config that is there. */
+  readonly force?: boolean | undefined;
+}
+
 export interface OpenDataset {
   readonly name: string;
+  readonly timezone: string;
+  /** `isReadToEnd` is false for a feed, of which an update reads only the newest pages. */
+  readonly sources: readonly {
+    readonly name: string;
+    readonly kind: Status['sources'][number]['kind'];
+    readonly isReadToEnd: boolean;
+  }[];
+  /** Hides the config's secrets in a text. */
+  redact(text: string): string;
+  /** Gives the windows that a run would ask for, and sends nothing. */
+  run(options: RunOptions & { readonly dryRun: true }): Promise<Plan>;
   /** Fetches what the range lacks; without `from`, updates. Gaps do not make it reject: look at `complete`. */
-  run(options?: RunOptions): Promise<Summary>;
+  run(options?: RunOptions & { readonly dryRun?: false | undefined }): Promise<Summary>;
   /** Fetches the gaps again, or lists or accepts them. */
   gaps(options?: GapsOptions): Promise<Summary>;
   /** Compares the records with a totals file. */
@@ -77,6 +178,32 @@ export interface OpenDataset {
   records<Fields extends object = Record<string, unknown>>(
     options?: RecordsOptions,
   ): AsyncIterableIterator<DatasetRecord<Fields>>;
+  /** Coverage, gaps and what is known of each source. */
+  status(options?: StatusOptions): Promise<Status>;
+  /** Writes the records to the file `out`, or to `write`. */
+  export(options: ExportOptions): Promise<ExportResult>;
+  /** Runs one read-only query. A number that JavaScript would round is a string of its digits. */
+  sql<Row extends object = Record<string, unknown>>(query: string, options?: CallOptions): Promise<Row[]>;
+  /** Streams the result of a query, with each value as JSON text. */
+  sqlBatches(query: string, options?: CallOptions): AsyncIterableIterator<ResultBatch>;
+  /** Updates again and again, and announces each new record once. */
+  watch(options: WatchOptions): Promise<WatchResult>;
+  /** Walks one window's pages, and stores nothing. */
+  preview(options?: PreviewOptions): Promise<PreviewResult>;
+  /** Finds each source's row cap and span limit. It needs `from`. */
+  probe(options: ProbeOptions): Promise<ProbeResult>;
+  /** How late records arrive. */
+  lag(options?: CallOptions): Promise<LagResult>;
+  /** Rebuilds the records after `key`, `fields` or `map` changed. */
+  rekey(options?: RekeyOptions): Promise<RekeyResult>;
+  /** Writes the dataset, its history and its ledger to one file. */
+  dump(file: string, options?: DumpOptions): Promise<DumpSummary>;
+  /** Reads a dump into a database that lacks the dataset. */
+  restore(file: string, options?: CallOptions): Promise<DumpSummary>;
+  /** Removes the dataset for good. `dropped` is false if the database did not have it. */
+  drop(options?: DropOptions): Promise<{ readonly dataset: string; readonly dropped: boolean }>;
+  /** Fetches the windows that distributed runs queue, until it is aborted or the dataset is closed. */
+  worker(options?: CallOptions): Promise<never>;
   /** Stops the calls under way, and lets go of the database. */
   close(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { InferredOptionTypes } from 'yargs';
+import type { Phrase } from '../index.js';
 import type { Context } from './context.js';
 
 export const EXIT = { done: 0, cannotRun: 1, wrongCall: 2, incomplete: 3, interrupted: 130 } as const;
@@ -22,10 +23,10 @@ export interface Command<O extends Options = Options, P extends string = string>
   readonly options?: O;
   readonly examples?: readonly (readonly [command: string, does: string])[];
   /** What to tell someone who interrupts it. By default, to run it again. */
-  readonly resume?: string;
+  readonly resume?: string | Phrase;
   /** Its result lists the warnings, so they are not logged as they come. */
   readonly summarisesWarnings?: boolean;
-  /** Imports what it needs when it is called, so that `--help` loads none of it. */
+
   run(args: InferredOptionTypes<O> & Partial<Record<P, string>>, context: Context): Promise<ExitCode>;
 }
 

@@ -1,58 +1,75 @@
-import type { Writable } from 'node:stream';
-import type { Workspace } from '../api/workspace.js';
-import { CannotRunError } from '../core/errors.js';
-import type { Emit } from '../core/events.js';
-import type { Globals } from './parse.js';
+import {
+  CannotRunError,
+  type CommandTarget,
+  type OpenDataset,
+  openDataset,
+  type Phrase,
+  type ProgressEvent,
+  text,
+} from '../index.js';
 import { createProgress } from './print/progress.js';
-import { createPaint, harmless, harmlessJson, type Paint } from './print/text.js';
-import { withGlobals, withoutPassword } from './repeat-call.js';
 
-/** What a command has of the outside world. */
+const { createPaint, harmless, harmlessJson, publicLocation, spellPhrase } = text;
+
+/** The flags that every command takes. */
+export interface Globals {
+  readonly config?: string | undefined;
+  readonly database?: string | undefined;
+  readonly json?: boolean | undefined;
+  readonly quiet?: boolean | undefined;
+  readonly verbose?: boolean | undefined;
+}
+
+/** A command's dataset, environment and output. */
 export interface Context {
   readonly json: boolean;
-  readonly globals: Globals;
+  /** This call's `--config` and `--database`. */
+  readonly target: CommandTarget;
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Aborts on Ctrl-C and SIGTERM. */
   readonly signal: AbortSignal;
   /** Shows a run's events on stderr. */
-  readonly emit: Emit;
+  emit(event: ProgressEvent): void;
   /** Loads the config. It is closed when the command ends. */
-  workspace(): Promise<Workspace>;
-  /** For streams of data, which go out as they are. Pipe with `{ end: false }`. */
-  readonly stdout: Writable;
+  dataset(): Promise<OpenDataset>;
+
   /** Data as it is. Resolves once it is handed over, and rejects if the reader has left. */
   write(data: string | Uint8Array): Promise<void>;
   /** A result for people, made harmless, with a line end. If the reader has left, the exit code still tells. */
-  print(text: string): Promise<void>;
+  print(line: string): Promise<void>;
   printJson(value: unknown): Promise<void>;
+  /** The result as JSON with `--json`, and otherwise its text. */
+  printResult(result: unknown, describe: () => string): Promise<void>;
   /** Colours for `print`, where stdout takes them. */
-  readonly paint: Paint;
+  readonly paint: text.Paint;
   /** A line on stderr, unless `--quiet`. */
-  note(text: string): void;
+  note(line: string): void;
   /** A line on stderr, whatever the flags. */
-  fail(text: string): void;
-  /** Adds this call's `--config` and `--database` to a command, or to each one that a text has in backticks. */
-  spell(text: string): string;
+  fail(line: string): void;
+  /** The text, with commands that reach this call's dataset. */
+  spell(phrase: Phrase): string;
 }
 
 export function createContext(globals: Globals, signal: AbortSignal, summarisesWarnings: boolean) {
   const { env, stdout, stderr } = process;
   const progress = createProgress(stderr, () => performance.now(), env.TERM !== 'dumb' && stderr.isTTY);
   const paint = createPaint(Boolean(stdout.isTTY) && !env.NO_COLOR && env.TERM !== 'dumb');
-  let workspace: Workspace | undefined;
+  const target = { config: globals.config, database: globals.database };
+  const location = globals.database ?? env.BACKFILL_DATABASE_URL;
+  let dataset: OpenDataset | undefined;
   let readerLeft = false;
   stdout.on('error', (error: NodeJS.ErrnoException) => {
     readerLeft ||= error.code === 'EPIPE';
   });
 
-  const log = (text: string) => {
-    const safe = withoutPassword(text, globals.database ?? env.BACKFILL_DATABASE_URL);
-    progress.interject(harmless(workspace?.dataset.redact(safe) ?? safe));
+  const log = (line: string) => {
+    const safe = location ? line.replaceAll(location, () => publicLocation(location)) : line;
+    progress.interject(harmless(dataset?.redact(safe) ?? safe));
   };
-  const note = (text: string) => {
-    if (!globals.quiet) log(text);
+  const note = (line: string) => {
+    if (!globals.quiet) log(line);
   };
-  const emit: Emit = (event) => {
+  const emit = (event: ProgressEvent) => {
     if (globals.quiet || signal.aborted) return;
     if (event.type === 'progress') progress.update(event);
     else if (event.type === 'warning') {
@@ -68,37 +85,36 @@ export function createContext(globals: Globals, signal: AbortSignal, summarisesW
         else done();
       });
     });
-  const writeResult = (text: string) =>
-    write(`${text}\n`).catch((error: unknown) => {
+  const writeResult = (line: string) =>
+    write(`${line}\n`).catch((error: unknown) => {
       if (!readerLeft) throw error;
     });
 
   const context: Context = {
     json: globals.json ?? false,
-    globals,
+    target,
     env,
     signal,
     emit,
-    async workspace() {
-      const { openWorkspace } = await import('../api/workspace.js');
-      workspace ??= openWorkspace(globals.config, { database: globals.database, env, emit, signal });
-      return workspace;
+    async dataset() {
+      dataset ??= await openDataset(globals.config, { database: globals.database, target, signal, onProgress: emit });
+      return dataset;
     },
-    stdout,
     write,
-    print: (text) => writeResult(paint.apply(harmless(text))),
+    print: (line) => writeResult(paint.apply(harmless(line))),
     printJson: (value) => writeResult(harmlessJson(JSON.stringify(value, null, 2))),
+    printResult: (result, describe) => (context.json ? context.printJson(result) : context.print(describe())),
     paint,
     note,
-    fail: (text) => log(`backfill: ${text}`),
-    spell: (text) => withGlobals(text, globals),
+    fail: (line) => log(`backfill: ${line}`),
+    spell: (phrase) => spellPhrase(phrase, target),
   };
   return {
     ...context,
     readerLeft: () => readerLeft,
     async close() {
       progress.clear();
-      await workspace?.close();
+      await dataset?.close();
       if (stdout.writableLength > 0) await new Promise((done) => stdout.write('', done));
     },
   };

@@ -1,9 +1,10 @@
-import { messageOf, UsageError } from '../core/errors.js';
+import { text, UsageError } from '../index.js';
 import { EXIT, type ExitCode } from './command.js';
 import { commands } from './commands/index.js';
 import { createContext } from './context.js';
 import { type Call, parseCall } from './parse.js';
-import { harmless } from './print/text.js';
+
+const { harmless, messageOf } = text;
 
 /** How long an interrupted command may take to wind up. Every commit is atomic, so ending it sooner loses nothing. */
 const GRACE_MS = 3000;
@@ -19,7 +20,7 @@ async function runCall({ command, args }: Call): Promise<ExitCode> {
 
   const interrupt = () => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    context.fail(`interrupted. ${context.spell(command.resume ?? RUN_AGAIN)}`);
+    context.fail(`interrupted. ${context.spell([command.resume ?? RUN_AGAIN].flat())}`);
     process.exitCode = EXIT.interrupted;
     interruption.abort(new Error('interrupted'));
     setTimeout(() => process.exit(EXIT.interrupted), GRACE_MS);
@@ -29,7 +30,7 @@ async function runCall({ command, args }: Call): Promise<ExitCode> {
   const report = (error: unknown): ExitCode => {
     if (interruption.signal.aborted) return EXIT.interrupted;
     if (context.readerLeft()) return EXIT.done;
-    context.fail(context.spell(messageOf(error)));
+    context.fail(error instanceof UsageError ? error.messageFor(context.target) : messageOf(error));
     if (context.env.BACKFILL_DEBUG && error instanceof Error) context.fail(error.stack ?? '');
     return exitCodeOf(error);
   };

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { closest, distance } from 'fastest-levenshtein';
 import yargs, { type Argv } from 'yargs';
-import { UsageError } from '../core/errors.js';
-import { packageFile } from '../core/package-file.js';
+import { UsageError, version } from '../index.js';
 import type { Command, Option } from './command.js';
+import type { Globals } from './context.js';
 
 const GLOBAL_OPTIONS = {
   config: { type: 'string', describe: 'The config file [default: backfill.yaml]' },
@@ -15,26 +15,18 @@ const GLOBAL_OPTIONS = {
   verbose: { type: 'boolean', describe: 'Log every request and window' },
 } as const;
 
-export interface Globals {
-  readonly config?: string | undefined;
-  readonly database?: string | undefined;
-  readonly json?: boolean | undefined;
-  readonly quiet?: boolean | undefined;
-  readonly verbose?: boolean | undefined;
-}
-
 export interface Call {
   readonly command: Command;
   readonly args: Parameters<Command['run']>[0] & Globals;
 }
 
-export const HELP_WIDTH = 100;
+const HELP_WIDTH = 100;
 
 const EXIT_CODES = 'Exit: 0 complete, 1 could not run, 2 wrong call or config, 3 something is missing, 130 interrupted';
 
 const nameOf = (command: Command): string => command.usage.split(' ')[0] ?? '';
 const isDefault = (command: Command): boolean => nameOf(command) === '$0';
-export const commandNames = (commands: readonly Command[]) => commands.filter((each) => !isDefault(each)).map(nameOf);
+const commandNames = (commands: readonly Command[]) => commands.filter((each) => !isDefault(each)).map(nameOf);
 const optionsOf = (command: Command): Record<string, Option> => ({ ...command.options, ...GLOBAL_OPTIONS });
 
 function declare(parser: Argv, options: Readonly<Record<string, Option>>, group: string): void {
@@ -60,7 +52,7 @@ export async function parseCall(
   columns?: number,
 ): Promise<Call | string> {
   if (words[0] === '--get-yargs-completions') return completions(words.slice(2), commands).join('\n');
-  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+
   let chosen: Command | undefined;
   let call: Call | undefined;
   const parser = yargs()
@@ -106,7 +98,7 @@ export async function parseCall(
     refusal = error?.message;
     text = output;
   });
-  if (refusal !== undefined) throw new UsageError(await explain(refusal, words, commands, chosen));
+  if (refusal !== undefined) throw new UsageError(explain(refusal, words, commands, chosen));
   return call ? checked(call, words) : text;
 }
 
@@ -127,7 +119,7 @@ function checked({ command, args }: Call, words: readonly string[]): Call {
   return { command, args: values as Call['args'] };
 }
 
-async function explain(refusal: string, words: readonly string[], commands: readonly Command[], chosen?: Command) {
+function explain(refusal: string, words: readonly string[], commands: readonly Command[], chosen?: Command) {
   const name = chosen && !isDefault(chosen) ? `${nameOf(chosen)} ` : '';
   const help = `See \`backfill ${name}--help\`.`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(refusal)?.[1];
@@ -139,7 +131,7 @@ async function explain(refusal: string, words: readonly string[], commands: read
     if (refusal.startsWith('Not enough non-option')) return `Something is missing: backfill ${chosen?.usage}. ${help}`;
     return `${refusal.replace(/\s*\n\s*/g, ' ')}. ${help}`;
   }
-  const { closest, distance } = await import('fastest-levenshtein');
+
   const suggest = (known: readonly string[], prefix = '') => {
     const nearest = closest(unknown, known);
     return distance(unknown, nearest) <= 2 ? ` Did you mean \`${prefix}${nearest}\`?` : '';

@@ -1,5 +1,6 @@
 // The words of the warnings that settling gives.
 
+import { backfill, phrase } from '../core/command-line.js';
 import type { Warning } from '../core/events.js';
 import type { CanonicalFields, CollisionTally } from '../history/collisions.js';
 
@@ -35,9 +36,9 @@ export function collisionWarnings(key: readonly string[], tally: CollisionTally)
       [...partitions],
       [...parameters].filter((name) => !key.includes(name)),
     ) +
-    `All the rows are kept. They differ in ${fields.slice(0, MOST_FIELDS_NAMED).join(', ')}${more}. ` +
-    'To tell them apart, add such a field to `key` and run `backfill rekey`.';
-  return [{ code: 'key_collision', message }];
+    `All the rows are kept. They differ in ${fields.slice(0, MOST_FIELDS_NAMED).join(', ')}${more}.`;
+  const remedy = phrase`To tell them apart, add such a field to \`key\` and run ${backfill('rekey')}.`;
+  return [{ code: 'key_collision', message, remedy }];
 }
 
 export const massWithdrawalWarning = (source: string, missing: number): Warning => ({

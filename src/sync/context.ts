@@ -1,5 +1,6 @@
 import type { DatasetConfig } from '../config/dataset.js';
 import type { Clock } from '../core/clock.js';
+import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
 import type { PagingHabits } from '../core/ledger.js';
 import type { Sources } from '../source/open-sources.js';
@@ -17,6 +18,8 @@ export interface DatasetContext {
   readonly emit: Emit;
   /** On abort, the command rejects with the signal's reason. What was committed stays. */
   readonly signal: AbortSignal;
+  /** The flags that recommended commands carry. */
+  readonly target?: CommandTarget | undefined;
   /** Where an archive's windows are fetched, if not in this process. */
   readonly dispatcher?: Dispatcher;
 }

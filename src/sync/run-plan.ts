@@ -1,4 +1,5 @@
 import type { SourceConfig } from '../config/dataset.js';
+import { backfill, phrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import type { LedgerEntry } from '../core/ledger.js';
 import { parseRange } from '../core/period.js';
@@ -70,7 +71,7 @@ export async function planStreams(
     const isVoid = queryChanged && !options.keepCoverage;
     if (isVoid && source.coversTime && (mode !== 'run' || options.from === undefined)) {
       throw new UsageError(
-        `The request of source "${source.name}" has changed, so its ledger no longer says what is covered. Start it afresh with \`backfill --from DATE\`, or keep the ledger with \`backfill --keep-coverage\`.`,
+        phrase`The request of source "${source.name}" has changed, so its ledger no longer says what is covered. Start it afresh with ${backfill('--from', 'DATE')}, or keep the ledger with ${backfill('--keep-coverage')}.`,
       );
     }
     if (queryChanged) changed.push(source);
@@ -96,7 +97,7 @@ export async function planStreams(
 function checkRange(range: Span, sources: readonly SourceConfig[], { from, to }: RunOptions): void {
   if (range.start === -Infinity && sources.some(({ hasWindows }) => hasWindows)) {
     throw new UsageError(
-      'Nothing has been fetched yet. Say where to start with --from, as in `backfill --from 2020-01-01`.',
+      phrase`Nothing has been fetched yet. Say where to start with --from, as in ${backfill('--from', '2020-01-01')}.`,
     );
   }
   if (range.start < range.end) return;

@@ -1,3 +1,4 @@
+import { backfill, spellCommand } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { Span } from '../core/span.js';
@@ -92,7 +93,7 @@ async function execute(context: DatasetContext, options: RunOptions, mode: RunMo
       records: { ...settled.records, unchanged },
       sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),
       warnings: tally.warnings,
-      repair: isHeldBack ? [...repair, 'backfill gaps --allow-withdrawals'] : repair,
+      repair: isHeldBack ? [...repair, spellCommand(backfill('gaps', '--allow-withdrawals'), context.target)] : repair,
     };
   });
 }

@@ -1,3 +1,4 @@
+import { backfill, spellCommand } from '../core/command-line.js';
 import { dayOf } from '../core/grid.js';
 import type { LedgerEntry } from '../core/ledger.js';
 import { hull, type Span, subtract } from '../core/span.js';
@@ -39,7 +40,7 @@ type Reviewed = Pick<
 
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
-  { store, dataset }: DatasetContext,
+  { store, dataset, target }: DatasetContext,
   { streams, range, now, run, questions }: Review,
 ): Promise<Reviewed> {
   const windows: LedgerEntry[] = [];
@@ -71,9 +72,9 @@ export async function reviewLedger(
   const refetch = hull(toRefetch);
   const day = (instant: number) => dayOf(instant, dataset.timezone);
   const repair = [
-    ...(gaps.length > 0 ? ['backfill gaps'] : []),
-    ...(refetch ? [`backfill --from ${day(refetch.start)} --to ${day(refetch.end - 1)} --refetch`] : []),
-  ];
+    ...(gaps.length > 0 ? [backfill('gaps')] : []),
+    ...(refetch ? [backfill('--from', day(refetch.start), '--to', day(refetch.end - 1), '--refetch')] : []),
+  ].map((command) => spellCommand(command, target));
   return {
     range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
     windows: countOutcomes(windows),

@@ -21,11 +21,12 @@ export class Tally {
   }
 
   /** Of the warnings with one code and subject, the first stands for all. */
-  warn({ code, message, subject = message }: Warning): void {
+  warn({ code, message, subject = message, remedy }: Warning): void {
     const key = JSON.stringify([code, subject]);
     if (this.#warnings.has(key)) return;
-    this.#warnings.set(key, { code, message });
-    this.emit({ type: 'warning', code, message });
+    const warning = { code, message, ...(remedy && { remedy }) };
+    this.#warnings.set(key, warning);
+    this.emit({ type: 'warning', ...warning });
   }
 
   /** Answers overlap, so unreadable values are counted in the stored rows when the run is settled. */

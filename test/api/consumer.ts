@@ -16,4 +16,8 @@ export const month: string | null | undefined = (await dataset.verify({ repair: 
 for await (const record of dataset.records<{ day: string }>()) record.day.startsWith(record._source);
 // @ts-expect-error An unknown option must not compile.
 await dataset.gaps({ lsit: true }).catch((error: unknown) => error instanceof UsageError);
+export const planned: number = (await dataset.run({ dryRun: true })).windows.length;
+export const stored: number = (await dataset.status()).records;
+export const counts: { n: number }[] = await dataset.sql<{ n: number }>('select count(*) as n from items');
+export const merged: number = (await dataset.rekey({ dryRun: true })).merged.count;
 await dataset.close();

@@ -18,7 +18,14 @@ async function open(archive, kind, options = {}) {
 }
 
 test('the package exports these values and no others', () => {
-  expect(Object.keys(library).sort()).toEqual(['CannotRunError', 'UsageError', 'openDataset']);
+  expect(Object.keys(library).sort()).toEqual([
+    'CannotRunError',
+    'UsageError',
+    'init',
+    'openDataset',
+    'text',
+    'version',
+  ]);
 });
 
 test('a config may be a file, a wrong one is a UsageError, and opening creates nothing', async () => {

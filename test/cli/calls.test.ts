@@ -21,7 +21,7 @@ test.each([
   ['--dry-run=yes', /--dry-run takes no value/],
   ['--quiet --verbose', /contradict/],
   ['--from.x 1', /Unknown option/],
-  ['export --format xls', /--format: "xls" is not one of csv, jsonl/],
+  ['export --format xls', /--format: "xls" is not one of csv, json, jsonl, parquet/],
   ['-x', /Unexpected/],
   ['sql', /backfill sql <query>/],
   ['drop --yes -- items', /Unexpected "items"/],

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { probeText } from '../../src/cli/print/probe.js';
+import { probeText } from '../../src/api/text/probe.js';
+import { planText, summaryText } from '../../src/api/text/summary.js';
+import { table } from '../../src/api/text/table.js';
+import { createPaint, harmless, harmlessJson } from '../../src/api/text/terminal.js';
 import { createProgress } from '../../src/cli/print/progress.js';
-import { planText, summaryText } from '../../src/cli/print/summary.js';
-import { table } from '../../src/cli/print/table.js';
-import { createPaint, harmless, harmlessJson } from '../../src/cli/print/text.js';
-import { publicLocation, withGlobals } from '../../src/cli/repeat-call.js';
+import { backfill, phrase, publicLocation, spellCommand, spellPhrase } from '../../src/core/command-line.js';
 
 const ESCAPE = '\u001b';
 const STEERING = `${ESCAPE}[2J\u009b1m\r\u202e`;
@@ -40,8 +40,8 @@ test.each([
 test("printed commands carry the call's config and database", () => {
   const globals = { config: "Jo's data.yaml", database: 'postgres://me:secret@db/x' };
   const flags = `--config 'Jo'\\''s data.yaml' --database postgres://me@db/x`;
-  expect(withGlobals('backfill gaps', globals)).toBe(`backfill gaps ${flags}`);
-  expect(withGlobals('Run `backfill rekey`, or `backfill init URL`.', globals)).toBe(
+  expect(spellCommand(backfill('gaps'), globals)).toBe(`backfill gaps ${flags}`);
+  expect(spellPhrase(phrase`Run ${backfill('rekey')}, or \`backfill init URL\`.`, globals)).toBe(
     `Run \`backfill rekey ${flags}\`, or \`backfill init URL\`.`,
   );
 });
@@ -63,11 +63,7 @@ const summary = {
   advice: [],
 };
 const textOf = (more) =>
-  summaryText(
-    { ...summary, ...more },
-    { zone: 'Asia/Kolkata', elapsed: 48_000 },
-    { paint: createPaint(false), spell: (text) => text },
-  );
+  summaryText({ ...summary, ...more }, { zone: 'Asia/Kolkata', elapsed: 48_000 }, { paint: createPaint(false) });
 
 test('a quiet run shows every count, and its evidence', () => {
   expect(textOf({})).toBe(`trades  2006-01-01 → 2026-06-15  complete

@@ -14,7 +14,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { guardOutput } from '../../src/cli/output-guard.js';
+import { guardOutput } from '../../src/api/output-guard.js';
 import { newDraftIn } from '../../src/operations/export/drafts.js';
 import { exportRecords } from '../../src/operations/export/export.js';
 import { formatOf } from '../../src/operations/export/format.js';

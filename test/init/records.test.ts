@@ -67,7 +67,7 @@ test('rows that are lists take the names given beside them', async () => {
 test('JSON Lines without dates is a catalogue', async () => {
   const site = await serve(() => reply('{"sku":"a","n":1}\n{"sku":"b","n":2}\n', 'application/x-ndjson'));
   const { config, source, draft } = await init(`${site.url}/v1/products`);
-  expect([config.dataset, config.key, source.format, draft.next]).toEqual(['products', ['sku'], 'jsonl', 'backfill']);
+  expect([config.dataset, config.key, source.format, draft.next.words]).toEqual(['products', ['sku'], 'jsonl', []]);
 });
 
 test('RSS is a feed', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { statusText } from '../../src/cli/print/status.js';
-import { summaryText } from '../../src/cli/print/summary.js';
-import { createPaint } from '../../src/cli/print/text.js';
+import { statusText } from '../../src/api/text/status.js';
+import { summaryText } from '../../src/api/text/summary.js';
+import { createPaint } from '../../src/api/text/terminal.js';
 import { TotalExcess } from '../../src/coverage/total-excess.js';
 import { gatherReport, gatherStatus } from '../../src/operations/report/gather.js';
 import { reportPage } from '../../src/operations/report/page.js';
@@ -11,7 +11,7 @@ import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 import { archiveHarness, codesOf, harness, idsOf, rowsOn, rowsOver } from './harness.js';
 
-const style = { paint: createPaint(false), spell: (text) => text };
+const style = { paint: createPaint(false) };
 const SPRING = { from: '2020-03-01', to: '2020-05-31' };
 
 onBothDatabases((kind) => {
@@ -32,7 +32,7 @@ onBothDatabases((kind) => {
       summaryText(summary, { zone: 'UTC', elapsed: 1 }, style),
       summaryText(await items.list(), { zone: 'UTC', elapsed: null }, style),
       statusText(found, style),
-      reportPage(await gatherReport(items.session(), database().db, found), style.spell),
+      reportPage(await gatherReport(items.session(), database().db, found)),
     ];
     for (const text of texts)
       expect(text).toMatch(/window\.unit.*split_by.*--from 2020-04-10 --to 2020-04-10 --accept/s);

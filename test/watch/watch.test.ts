@@ -21,7 +21,7 @@ function watcherOf(database) {
         ...session,
         clock: { now: () => slept, sleep },
         database: async () => database,
-        session: async () => session,
+        context: async () => session,
         close: async () => void source.closed++,
         update: () => storeRecords(session, source.records).then(() => ({ complete: true })),
         write: async (lines) =>

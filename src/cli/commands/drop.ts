@@ -1,4 +1,3 @@
-import { UsageError } from '../../core/errors.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const drop = defineCommand({
@@ -7,16 +6,11 @@ export const drop = defineCommand({
   options: { yes: { type: 'boolean', describe: 'Do it. It cannot be undone' } },
   examples: [['backfill drop --yes', 'Other datasets in the database stay']],
   async run({ yes }, context) {
-    const workspace = await context.workspace();
-    const { name } = workspace.dataset;
-    if (!yes)
-      throw new UsageError(
-        `This removes ${name} with its history and ledger, for good. To do so, run \`backfill drop --yes\`.`,
-      );
-    const { dropDataset } = await import('../../operations/rekey/drop.js');
-    const dropped = !workspace.isNew() && (await dropDataset(await workspace.database(), name));
-    if (context.json) await context.printJson({ dataset: name, dropped });
-    else await context.print(dropped ? `Dropped ${name}.` : `The database has no dataset ${name}.`);
+    const dataset = await context.dataset();
+    const result = await dataset.drop({ yes });
+    await context.printResult(result, () =>
+      result.dropped ? `Dropped ${dataset.name}.` : `The database has no dataset ${dataset.name}.`,
+    );
     return EXIT.done;
   },
 });

@@ -1,5 +1,7 @@
-import { UsageError } from '../../core/errors.js';
+import { text, UsageError } from '../../index.js';
 import { defineCommand, EXIT, RANGE_OPTIONS } from '../command.js';
+import { harmlessData } from '../print/data.js';
+import { isStdout } from '../stdout.js';
 
 export const exportCommand = defineCommand({
   usage: 'export',
@@ -22,34 +24,25 @@ export const exportCommand = defineCommand({
     ['backfill export --changes-since 2026-01-15T09:30:00.000Z', 'For an incremental load'],
   ],
   resume: 'The export did not finish. Run the same backfill command again.',
-  async run({ from, to, history, 'as-of': asOf, 'changes-since': changesSince, ...args }, context) {
-    if (context.json && (args.format === 'csv' || args.format === 'parquet')) {
-      throw new UsageError(`--json and --format ${args.format} contradict each other. Keep one.`);
-    }
-    const workspace = await context.workspace();
-    const { exportRecords } = await import('../../operations/export/export.js');
-    const { formatOf } = await import('../../operations/export/format.js');
-    const { guardOutput, isStdout } = await import('../output-guard.js');
-    const out = args.out === undefined || args.out === '-' || isStdout(args.out) ? undefined : args.out;
-    if (out !== undefined) await guardOutput({ path: out, place: `--out ${out}`, location: workspace.location });
-    const format = formatOf(args, context.json ? 'jsonl' : 'csv');
-    if (format === 'parquet' && out === undefined && process.stdout.isTTY) {
+  async run({ out, format, from, to, history, 'as-of': asOf, 'changes-since': changesSince }, context) {
+    const write = out === undefined || out === '-' || isStdout(out) ? harmlessData(context) : undefined;
+    if (write && format === 'parquet' && process.stdout.isTTY)
       throw new UsageError('Parquet is not for a terminal. Add --out FILE.');
-    }
-    const { harmlessData } = await import('../print/data.js');
-    const { dataset, clock, emit, signal } = workspace;
-    const { exportGaps } = await import('../../operations/report/export-gaps.js');
-    // Read first, so that a gap which a run fills during the export is still named.
-    const gaps = await exportGaps(await workspace.readingSession(), { from, to });
-    const count = await exportRecords(
-      workspace.isNew() ? null : await workspace.database(),
-      dataset,
-      { format, out, from, to, history, asOf, changesSince },
-      { now: clock.now(), stdout: harmlessData(context), emit, signal },
-    );
-    const { counted } = await import('../../operations/report/wording.js');
-    if (out !== undefined) context.note(`Wrote ${counted(count, 'record')} to ${out}.`);
-    for (const gap of gaps) context.fail(context.spell(gap));
+    const dataset = await context.dataset();
+    const { json } = context;
+    const { records, missing } = await dataset.export({
+      out,
+      format,
+      json,
+      write,
+      from,
+      to,
+      history,
+      asOf,
+      changesSince,
+    });
+    if (!write) context.note(`Wrote ${text.counted(records, 'record')} to ${out}.`);
+    for (const sentence of missing) context.fail(sentence);
     return EXIT.done;
   },
 });

@@ -1,4 +1,5 @@
 import { DISTRIBUTED_OPTION, defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { printSummary } from '../print/summary.js';
 
 export const gaps = defineCommand({
   usage: 'gaps',
@@ -17,16 +18,9 @@ export const gaps = defineCommand({
   ],
   summarisesWarnings: true,
   async run({ from, to, source, list, accept, distributed, 'allow-withdrawals': allowWithdrawals }, context) {
-    const workspace = await context.workspace();
-    const operations = await import('../../api/operations.js');
-    const { printSummary } = await import('../print/summary.js');
-    const summary = await operations.gaps(workspace, { from, to, source, list, accept, distributed, allowWithdrawals });
-    if ((await (await workspace.readingSession()).store.runs()).length === 0) {
-      context.note(
-        context.spell('Nothing has been asked for yet, so nothing is a gap. Start with `backfill --from DATE`.'),
-      );
-    }
+    const dataset = await context.dataset();
+    const summary = await dataset.gaps({ from, to, source, list, accept, distributed, allowWithdrawals });
     const elapsed = list || accept !== undefined ? null : performance.now();
-    return printSummary(summary, { zone: workspace.dataset.timezone, elapsed }, context);
+    return printSummary(summary, { zone: dataset.timezone, elapsed }, context);
   },
 });

@@ -4,7 +4,7 @@ import { drop } from './drop.js';
 import { dump } from './dump.js';
 import { exportCommand } from './export.js';
 import { gaps } from './gaps.js';
-import { init } from './init.js';
+import { initCommand } from './init.js';
 import { lag } from './lag.js';
 import { preview } from './preview.js';
 import { probe } from './probe.js';
@@ -20,7 +20,7 @@ import { worker } from './worker.js';
 /** In the order that `--help` lists them. */
 export const commands: readonly Command[] = [
   run,
-  init,
+  initCommand,
   gaps,
   status,
   verify,

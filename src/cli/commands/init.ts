@@ -1,37 +1,20 @@
-import { UsageError } from '../../core/errors.js';
-import type { Draft } from '../../operations/init/draft.js';
+import { type InitResult, init, text } from '../../index.js';
 import { defineCommand, EXIT } from '../command.js';
-import type { Context } from '../context.js';
 
-async function draftOfRequest(url: string | undefined, curl: string | undefined, context: Context): Promise<Draft> {
-  const { pastedUrl } = await import('../../operations/init/pasted.js');
-  const { readCurl } = await import('../../operations/init/curl.js');
-  const { readCommand } = await import('../../operations/init/files.js');
-  if (curl === '-' && process.stdin.isTTY) context.note('Paste the command, then press Enter and Ctrl-D.');
-  const pasted = curl ? readCurl(await readCommand(curl === '-' ? process.stdin : curl)) : pastedUrl(url ?? '');
-  const { draftFrom } = await import('../../operations/init/draft.js');
-  const { systemClock } = await import('../../core/clock.js');
-  const { env, emit, signal } = context;
-  context.note(`Asking ${pasted.url.host} a few questions, at a polite pace.`);
-  return draftFrom(pasted, { env, emit, signal, clock: systemClock(env.BACKFILL_NOW) });
-}
-
-async function draftText(file: string, draft: Draft, next: string): Promise<string> {
-  const { table } = await import('../print/table.js');
-  const { counted } = await import('../../operations/report/wording.js');
+function initText({ file, dataset, found, unsure, variables, requests, problem, next }: InitResult): string {
   const rows = [
-    ...Object.entries(draft.found),
-    ...draft.unsure.map(({ about, text }) => ['unsure', `${about}: ${text}`]),
-    ...draft.variables.map(({ name, holds }) => ['set', `${name}: ${holds}`]),
+    ...Object.entries(found),
+    ...unsure.map((doubt) => ['unsure', `${doubt.about}: ${doubt.text}`]),
+    ...variables.map(({ name, holds }) => ['set', `${name}: ${holds}`]),
   ];
   return [
-    `Wrote ${file} for ${draft.dataset}${draft.requests > 0 ? `, after ${counted(draft.requests, 'request')}` : ''}`,
-    ...table(rows).map((line) => `  ${line}`),
-    `${draft.problem ? 'The config failed its check. Mend it, and run' : 'Next, run'} \`${next}\`.`,
+    `Wrote ${file} for ${dataset}${requests > 0 ? `, after ${text.counted(requests, 'request')}` : ''}`,
+    ...text.table(rows).map((line) => `  ${line}`),
+    `${problem ? 'The config failed its check. Mend it, and run' : 'Next, run'} \`${next}\`.`,
   ].join('\n');
 }
 
-export const init = defineCommand({
+export const initCommand = defineCommand({
   usage: 'init [url]',
   summary: 'Write a config from a URL, a curl command or a preset',
   positionals: { url: 'A request that gives some records, in quotes' },
@@ -46,22 +29,11 @@ export const init = defineCommand({
     ['backfill init --preset federal-register', 'Start from a preset'],
   ],
   resume: 'Nothing was written. Run the same backfill command to start again.',
-  async run({ url, curl, preset, force = false }, context) {
-    const { presetDraft, presetNames } = await import('../../operations/init/presets.js');
-    if ([url, curl, preset].filter((given) => given !== undefined).length !== 1) {
-      throw new UsageError(
-        `Give one of a URL, --curl FILE and --preset NAME. The presets are ${presetNames().join(', ')}.`,
-      );
-    }
-    const { chooseFile, writeConfig } = await import('../../operations/init/files.js');
-    const file = chooseFile(context.globals.config, force);
-    const draft = preset ? presetDraft(preset) : await draftOfRequest(url, curl, context);
-    writeConfig(file, draft.text, force);
-    const { text, ...result } = draft;
-    const next = context.spell(draft.next);
-    await (context.json
-      ? context.printJson({ file, ...result, next })
-      : context.print(await draftText(file, draft, next)));
-    return draft.problem ? EXIT.incomplete : EXIT.done;
+  async run({ url, curl, preset, force }, context) {
+    if (curl === '-' && process.stdin.isTTY) context.note('Paste the command, then press Enter and Ctrl-D.');
+    const { target, signal, emit: onProgress } = context;
+    const result = await init({ url, curl, preset, force, config: target.config, target, signal, onProgress });
+    await context.printResult(result, () => initText(result));
+    return result.problem ? EXIT.incomplete : EXIT.done;
   },
 });

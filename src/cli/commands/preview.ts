@@ -1,3 +1,4 @@
+import { text } from '../../index.js';
 import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 
 export const preview = defineCommand({
@@ -7,16 +8,13 @@ export const preview = defineCommand({
   examples: [['backfill preview --from 2024-03 --to 2024-03', 'Try the paging and the selectors']],
   resume: 'A preview stores nothing. Run the same backfill command to start again.',
   async run({ from, to, source }, context) {
-    const workspace = await context.workspace();
-    const { preview: walk } = await import('../../operations/preview/preview.js');
-    const { stringifyJson } = await import('../../records/write-json.js');
-    const { previewText } = await import('../print/preview.js');
-    const { harmlessJson } = await import('../print/text.js');
-    const result = await walk(workspace.dataset, { from, to, source }, workspace);
-    const text = context.json
-      ? harmlessJson(stringifyJson(result))
-      : previewText(result, workspace.dataset.timezone, context);
-    await context.print(text);
+    const dataset = await context.dataset();
+    const result = await dataset.preview({ from, to, source, exactNumbers: true });
+    await context.print(
+      context.json
+        ? text.harmlessJson(text.stringifyJson(result))
+        : text.previewText(result, dataset.timezone, context),
+    );
     return result.problem === null ? EXIT.done : EXIT.incomplete;
   },
 });

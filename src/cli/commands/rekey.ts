@@ -1,4 +1,4 @@
-import { UsageError } from '../../core/errors.js';
+import { text } from '../../index.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const rekey = defineCommand({
@@ -6,14 +6,11 @@ export const rekey = defineCommand({
   summary: 'Rebuild the records after key, fields or map changed',
   options: { 'dry-run': { type: 'boolean', describe: 'Show what would merge or part, and change nothing' } },
   examples: [['backfill rekey --dry-run', 'Look before rebuilding']],
-  resume: 'A rekey is done whole or not at all. Run `backfill rekey` to start again.',
+  resume: text.phrase`A rekey is done whole or not at all. Run ${text.backfill('rekey')} to start again.`,
   async run({ 'dry-run': dryRun }, context) {
-    const workspace = await context.workspace();
-    if (workspace.isNew()) throw new UsageError('Nothing is stored yet, so there is nothing to rekey.');
-    const { rekey: rebuild } = await import('../../operations/rekey/rekey.js');
-    const { rekeyText } = await import('../print/rekey.js');
-    const result = await rebuild(await workspace.database(), workspace.dataset, workspace.clock, { dryRun });
-    await (context.json ? context.printJson(result) : context.print(rekeyText(result, context)));
+    const dataset = await context.dataset();
+    const result = await dataset.rekey({ dryRun });
+    await context.printResult(result, () => text.rekeyText(result, context));
     return EXIT.done;
   },
 });

@@ -1,4 +1,4 @@
-import { UsageError } from '../../core/errors.js';
+import { text, UsageError } from '../../index.js';
 import { defineCommand, EXIT } from '../command.js';
 
 export const restore = defineCommand({
@@ -8,14 +8,15 @@ export const restore = defineCommand({
   examples: [['backfill restore trades.dump --database postgres://host/name', 'Move to a server']],
   resume: 'A restore is all or nothing. Run the same backfill command again.',
   async run({ file }, context) {
-    if (!file || file === '-') throw new UsageError('Name the file to read, as in `backfill restore items.dump`.');
-    const { dataset, database, signal } = await context.workspace();
-    const { restoreDataset } = await import('../../operations/dump/restore.js');
-    const { counted } = await import('../../operations/report/wording.js');
-    const summary = await restoreDataset(database, dataset.name, file, signal);
-    const versions = counted(summary.rows.versions ?? 0, 'record version');
-    if (context.json) await context.printJson(summary);
-    else await context.print(`Restored ${dataset.name} as of ${summary.created_at}: ${versions} and the ledger.`);
+    if (!file || file === '-')
+      throw new UsageError(text.phrase`Name the file to read, as in ${text.backfill('restore', 'items.dump')}.`);
+    const dataset = await context.dataset();
+    const summary = await dataset.restore(file);
+    const versions = text.counted(summary.rows.versions ?? 0, 'record version');
+    await context.printResult(
+      summary,
+      () => `Restored ${dataset.name} as of ${summary.created_at}: ${versions} and the ledger.`,
+    );
     return EXIT.done;
   },
 });

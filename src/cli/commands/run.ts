@@ -1,4 +1,6 @@
+import { text } from '../../index.js';
 import { DISTRIBUTED_OPTION, defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { printSummary } from '../print/summary.js';
 
 export const run = defineCommand({
   usage: '$0',
@@ -20,18 +22,15 @@ export const run = defineCommand({
   ],
   summarisesWarnings: true,
   async run(args, context) {
-    const workspace = await context.workspace();
-    const operations = await import('../../api/operations.js');
-    const { planText, printSummary } = await import('../print/summary.js');
+    const dataset = await context.dataset();
     const { from, to, source, refetch, 'allow-withdrawals': allowWithdrawals, 'keep-coverage': keepCoverage } = args;
-    const options = { from, to, source, refetch, allowWithdrawals, keepCoverage };
-    const zone = workspace.dataset.timezone;
+    const options = { from, to, source, refetch, allowWithdrawals, keepCoverage, distributed: args.distributed };
     if (args['dry-run']) {
-      const plan = await operations.plan(workspace, options);
-      await (context.json ? context.printJson(plan) : context.print(planText(plan, workspace.dataset)));
+      const plan = await dataset.run({ ...options, dryRun: true });
+      await context.printResult(plan, () => text.planText(plan, dataset));
       return EXIT.done;
     }
-    const summary = await operations.run(workspace, { ...options, distributed: args.distributed });
-    return printSummary(summary, { zone, elapsed: performance.now() }, context);
+    const summary = await dataset.run(options);
+    return printSummary(summary, { zone: dataset.timezone, elapsed: performance.now() }, context);
   },
 });

@@ -1,4 +1,5 @@
 import { defineCommand, EXIT } from '../command.js';
+import { printResultJson, printResultTable } from '../print/query-result.js';
 
 export const sql = defineCommand({
   usage: 'sql <query>',
@@ -10,11 +11,8 @@ export const sql = defineCommand({
   ],
   resume: 'A query changes nothing. Run the same backfill command again.',
   async run({ query = '' }, context) {
-    const workspace = await context.workspace();
-    const { queryDatabase } = await import('../../operations/export/sql.js');
-    const { printResultJson, printResultTable } = await import('../print/query-result.js');
-    const batches = queryDatabase(await workspace.readingDatabase(), query, workspace.dataset.timezone);
-    await (context.json ? printResultJson : printResultTable)(batches, context);
+    const dataset = await context.dataset();
+    await (context.json ? printResultJson : printResultTable)(dataset.sqlBatches(query), context);
     return EXIT.done;
   },
 });

@@ -1,5 +1,7 @@
-import { UsageError } from '../../core/errors.js';
-import { defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { text, UsageError } from '../../index.js';
+import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { plainSummary } from '../print/summary.js';
+import { printVerification } from '../print/verification.js';
 
 export const verify = defineCommand({
   usage: 'verify [file]',
@@ -16,21 +18,29 @@ export const verify = defineCommand({
   ],
   summarisesWarnings: true,
   async run({ file, repair, from, to, source }, context) {
-    if (file !== undefined && (from ?? to ?? source) !== undefined) {
+    if (file !== undefined && (from ?? to ?? source) !== undefined)
       throw new UsageError('--from, --to and --source do not go with a totals file. Put the limits in its columns.');
-    }
-    const workspace = await context.workspace();
-    const { printSourceVerification, printTotalsVerification } = await import('../print/verification.js');
-    const { verifyFile, verifySources } = await import('../../api/operations.js');
-    const view = { dataset: workspace.dataset, repaired: repair ?? false };
+    const dataset = await context.dataset();
+    const { name, timezone: zone } = dataset;
     if (file === undefined) {
-      const result = await verifySources(workspace, { from, to, source, repair });
-      const flags = Object.entries({ from, to, source }).flatMap(([name, value]) =>
-        value ? [`--${name}`, value] : [],
+      const result = await dataset.verify({ from, to, source, repair });
+      const words = Object.entries({ from, to, source }).flatMap(([flag, value]) =>
+        value ? [`--${flag}`, value] : [],
       );
-      return printSourceVerification(result, { ...view, words: flags }, context);
+      await printVerification(
+        result,
+        { name, repair, words, lines: text.sourceCheckLines(result, context.paint) },
+        context,
+      );
+      return result.ok ? EXIT.done : EXIT.incomplete;
     }
-    const result = await verifyFile(workspace, file, { repair });
-    return printTotalsVerification(result, { ...view, words: [file] }, context);
+    const result = await dataset.verify(file, { repair });
+    if (result.refetched) context.note(plainSummary(result.refetched, { zone, elapsed: performance.now() }, context));
+    await printVerification(
+      result,
+      { name, repair, words: [file], lines: text.totalsCheckLines(result, zone) },
+      context,
+    );
+    return result.ok && result.refetched?.complete !== false ? EXIT.done : EXIT.incomplete;
   },
 });

@@ -1,21 +1,7 @@
-import { DAY, parseDuration } from '../../core/duration.js';
-import { UsageError } from '../../core/errors.js';
+import { text, UsageError } from '../../index.js';
 import { defineCommand, EXIT } from '../command.js';
-
-/** A timer cannot wait for 25 days. */
-const LONGEST_DAYS = 21;
-
-function intervalOf(text: string): number {
-  const every = parseDuration(text);
-  if (every && every <= LONGEST_DAYS * DAY) return every;
-  throw new UsageError(`--every ${text}: write a duration above 0 and up to ${LONGEST_DAYS}d, such as 30s, 5m or 1h.`);
-}
-
-function cyclesOf(text: string | undefined): number {
-  if (text === undefined) return Infinity;
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new UsageError(`--cycles ${text}: write a whole number from 1, or leave it out to watch for ever.`);
-}
+import { harmlessData } from '../print/data.js';
+import { plainSummary } from '../print/summary.js';
 
 export const watch = defineCommand({
   usage: 'watch',
@@ -29,32 +15,28 @@ export const watch = defineCommand({
     ['backfill watch --every 5m >> new.jsonl', 'One JSON line for each new record'],
     ['backfill watch --cycles 1 --notify "$HOOK_URL"', 'From cron, to a webhook'],
   ],
-  resume: 'The next `backfill watch` goes on from here.',
+  resume: text.phrase`The next ${text.backfill('watch')} goes on from here.`,
   summarisesWarnings: true,
-  async run({ every = '5m', cycles, notify }, context) {
-    const options = { every: intervalOf(every), cycles: cyclesOf(cycles), notify };
-    const workspace = await context.workspace();
-    const { plan } = await import('../../api/operations.js');
-    // An update that cannot be planned must leave no new database behind.
-    if (workspace.isNew()) await plan(workspace, {});
-    const { runDataset } = await import('../../sync/run.js');
-    const { watchDataset } = await import('../../operations/watch/watch.js');
-    const { harmlessData } = await import('../print/data.js');
-    const { summaryText } = await import('../print/summary.js');
-    const { createPaint } = await import('../print/text.js');
-    const style = { ...context, paint: createPaint(false) };
-    const last = await watchDataset(options, {
-      ...workspace,
-      update: (session) => runDataset(session, {}),
+  async run({ every, cycles, notify }, context) {
+    if (cycles !== undefined && !/^[1-9]\d*$/.test(cycles))
+      throw new UsageError(`--cycles ${cycles}: write a whole number from 1, or leave it out to watch for ever.`);
+    const dataset = await context.dataset();
+    const { complete, waiting } = await dataset.watch({
+      every,
+      cycles: cycles === undefined ? undefined : Math.min(Number(cycles), Number.MAX_SAFE_INTEGER),
+      notify,
       write: harmlessData(context),
       onUpdate(summary, elapsed) {
-        const text = summaryText(summary, { zone: workspace.dataset.timezone, elapsed }, style);
-        (summary.complete ? context.note : context.fail)(text);
+        (summary.complete ? context.note : context.fail)(
+          plainSummary(summary, { zone: dataset.timezone, elapsed }, context),
+        );
       },
-      onFailure: (message) => context.fail(context.spell(message)),
+      onFailure: context.fail,
     });
-    if (last.error) throw last.error;
-    if (last.waiting > 0) context.fail(context.spell('run `backfill watch --cycles 1` with --notify to send them.'));
-    return last.summary?.complete && last.waiting === 0 ? EXIT.done : EXIT.incomplete;
+    if (waiting > 0)
+      context.fail(
+        context.spell(text.phrase`run ${text.backfill('watch', '--cycles', '1')} with --notify to send them.`),
+      );
+    return complete ? EXIT.done : EXIT.incomplete;
   },
 });

@@ -9,9 +9,7 @@ export const worker = defineCommand({
   ],
   resume: 'Other workers take over its windows.',
   async run(_, context) {
-    const workspace = await context.workspace();
-    const { serverOf } = await import('../../api/operations.js');
-    const { workOnQueue } = await import('../../sync/workers/worker.js');
-    return workOnQueue(await serverOf(workspace, 'A worker'), workspace);
+    const dataset = await context.dataset();
+    return dataset.worker();
   },
 });

@@ -3,11 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
-import { CannotRunError } from '../../core/errors.js';
-import { packageFile } from '../../core/package-file.js';
-
-const MAIN = fileURLToPath(packageFile('dist/cli/main.js'));
+import { CannotRunError } from '../../index.js';
 
 /** With these the demo would write to the user's database, or leave loopback. */
 const USERS_SETTING = /^(BACKFILL_|SCRAPE_|NODE_USE_ENV_PROXY$)|_PROXY$/i;
@@ -32,7 +28,7 @@ export function createSandbox(today: string, env: NodeJS.ProcessEnv, signal?: Ab
     write: (name, content) =>
       writeFileSync(join(directory, name), typeof content === 'string' ? content : JSON.stringify(content)),
     async backfill(args, expected = 0) {
-      const child = spawn(process.execPath, [...process.execArgv, MAIN, ...args], {
+      const child = spawn(process.execPath, [...process.execArgv, process.argv[1] as string, ...args], {
         cwd: directory,
         env: { ...inherited, BACKFILL_NOW: `${sandbox.today}T18:00:00Z` },
         stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CannotRunError } from '../../core/errors.js';
-import { describeBounds } from '../../operations/report/gap-text.js';
-import { counted, formatCount } from '../../operations/report/wording.js';
-import type { TotalsVerification } from '../../operations/verify/result.js';
-import type { Summary } from '../../sync/summary.js';
+import { CannotRunError, type Summary, type TotalsVerification, text } from '../../index.js';
 import { type Archive, BAD_DAY, FIRST_DAY, LAST_DAY } from './archive.js';
 import { archiveConfig, configWithBulletin } from './config.js';
 import { addDays, type Filing } from './filings.js';
 import type { Sandbox } from './sandbox.js';
+
+const { counted, describeBounds, formatCount } = text;
 
 export interface Stage {
   readonly archive: Archive;

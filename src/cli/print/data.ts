@@ -1,5 +1,7 @@
+import { text } from '../../index.js';
 import type { Context } from '../context.js';
-import { harmlessJson } from './text.js';
+
+const { harmlessJson } = text;
 
 /** Records go into a pipe as they are, and onto a terminal with its control characters spelled out. */
 export const harmlessData =

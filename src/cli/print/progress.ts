@@ -1,5 +1,7 @@
-import type { ProgressEvent } from '../../core/events.js';
-import { counted, formatCount, formatElapsed } from '../../operations/report/wording.js';
+import type { ProgressEvent } from '../../index.js';
+import { text } from '../../index.js';
+
+const { counted, formatCount, formatElapsed } = text;
 
 type Progress = Extract<ProgressEvent, { type: 'progress' }>;
 

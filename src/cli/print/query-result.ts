@@ -1,9 +1,8 @@
-import { objectText, plainText } from '../../operations/export/json-members.js';
-import type { ResultBatch } from '../../operations/export/sql.js';
-import { counted } from '../../operations/report/wording.js';
+import type { ResultBatch } from '../../index.js';
+import { text } from '../../index.js';
 import type { Context } from '../context.js';
-import { table } from './table.js';
-import { harmlessJson } from './text.js';
+
+const { counted, harmlessJson, objectText, plainText, table } = text;
 
 export async function printResultJson(batches: AsyncIterable<ResultBatch>, context: Context): Promise<void> {
   let before = '[';

@@ -1,126 +1,18 @@
-import type { DatasetConfig } from '../../config/dataset.js';
-import { describeAdvice } from '../../operations/report/advice-text.js';
-import { describeBounds, describeRange, describeReason } from '../../operations/report/gap-text.js';
-import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../operations/report/wording.js';
-import type { Gap, Plan, Summary } from '../../sync/summary.js';
+import type { Summary } from '../../index.js';
+import { text } from '../../index.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { Context } from '../context.js';
-import { table } from './table.js';
-import { oneLine } from './text.js';
-
-export type Style = Pick<Context, 'paint' | 'spell'>;
-
-export interface SummaryView {
-  readonly zone: string;
-  /** Null where nothing was to be fetched: then every gap is listed, and no counts. */
-  readonly elapsed: number | null;
-}
-
-const MOST_GAPS = 12;
-const MOST_WARNINGS_OF_A_KIND = 20;
-
-export const labelled = (label: string, text: string, colour = (word: string) => word): string =>
-  `  ${colour(label.padEnd(11))} ${text}`;
-
-export function gapLines(
-  { gaps, unconfirmed, accepted }: Pick<Summary, 'gaps' | 'unconfirmed' | 'accepted'>,
-  zone: string,
-  { paint, spell }: Style,
-  most = MOST_GAPS,
-): string[] {
-  const section = (label: string, all: readonly Gap[], colour: (text: string) => string) => {
-    const rows = all.slice(0, most).map((gap) => [describeBounds(gap, zone), streamLabel(gap), describeReason(gap)]);
-    const rest = label === 'unconfirmed' ? '--json lists all' : spell('see `backfill gaps --list`');
-    const more = all.length > most ? [`and ${formatCount(all.length - most)} more: ${rest}`] : [];
-    return [...table(rows), ...more].map((line) => labelled(label, line, colour));
-  };
-  return [
-    ...section('gap', gaps, paint.bad),
-    ...section('unconfirmed', unconfirmed, paint.warn),
-    ...section('accepted', accepted, paint.faint),
-  ];
-}
-
-export function warningLines(warnings: Summary['warnings'], { paint, spell }: Style): string[] {
-  const line = (code: string, text: string) => labelled('warning', oneLine(`${code}: ${spell(text)}`), paint.warn);
-  return [...new Set(warnings.map(({ code }) => code))].flatMap((code) => {
-    const messages = warnings.filter((warning) => warning.code === code).map(({ message }) => message);
-    const more = messages.length - MOST_WARNINGS_OF_A_KIND;
-    const rest = more > 0 ? [`and ${formatCount(more)} more: --json lists all`] : [];
-    return [...messages.slice(0, MOST_WARNINGS_OF_A_KIND), ...rest].map((text) => line(code, text));
-  });
-}
-
-export const repairLine = (command: string, { spell }: Style): string =>
-  `Run \`${oneLine(spell(command))}\` to repair this.`;
-
-export function repairLines(
-  { repair, advice }: Pick<Summary, 'repair' | 'advice'>,
-  zone: string,
-  style: Style,
-): string[] {
-  const spelled = (text: string) => oneLine(style.spell(text));
-  const changes = advice.flatMap((each) => {
-    const { cause, choices } = describeAdvice(each, zone);
-    return [oneLine(cause), ...choices.map((choice) => `  - ${spelled(choice)}`)];
-  });
-  if (repair.length > 1) return [...changes, 'To repair this, run:', ...repair.map((each) => `  ${spelled(each)}`)];
-  if (changes.length === 0) return repair.map((each) => repairLine(each, style));
-  return [...changes, ...repair.map((each) => `After a change, run \`${spelled(each)}\`.`)];
-}
-
-function countLines({ windows, records, evidence, requests, sources, complete }: Summary, elapsed: number): string[] {
-  const changed = records.new + records.amended + records.withdrawn > 0;
-  const grounds = Object.entries(evidence)
-    .filter(([, count]) => count > 0)
-    .sort(([, a], [, b]) => b - a)
-    .map(([kind, count], index) => `${index === 0 ? counted(count, 'window') : formatCount(count)} by ${kind}`)
-    .join(', ');
-  const nothingAsked = complete && requests === 0 ? 'the ledger already covers the range' : '';
-  const proof = grounds || nothingAsked;
-  return [
-    labelled('windows', tally(windows, ['complete', 'failed', 'blocked', 'truncated'])),
-    labelled('requests', `${formatCount(requests)} in ${formatElapsed(elapsed)}`),
-    labelled('records', tally(records, ['new', 'unchanged', 'amended', 'withdrawn'])),
-    ...(proof ? [labelled('evidence', oneLine(complete && !changed ? `nothing new: ${proof}` : proof))] : []),
-    ...sources.flatMap(({ name, total }) =>
-      total === null ? [] : [labelled('total', `${oneLine(name)} reports ${formatCount(total)}`)],
-    ),
-  ];
-}
-
-export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, style: Style): string {
-  const { paint } = style;
-  const done = summary.accepted.length > 0 ? 'complete but for accepted gaps' : 'complete';
-  const verdict = summary.complete ? paint.good(done) : paint.bad('incomplete');
-  return [
-    [paint.strong(summary.dataset), describeRange(summary.range, zone), verdict].filter(Boolean).join('  '),
-    ...(elapsed === null ? [] : countLines(summary, elapsed)),
-    ...(elapsed === null && summary.gaps.length === 0 ? [labelled('gaps', 'none')] : []),
-    ...gapLines(summary, zone, style, elapsed === null ? Infinity : MOST_GAPS),
-    ...warningLines(summary.warnings, style),
-    ...repairLines(summary, zone, style),
-  ].join('\n');
-}
 
 /** Prints how a run ended, and gives its exit code. */
-export async function printSummary(summary: Summary, view: SummaryView, context: Context): Promise<ExitCode> {
-  if (context.json) {
-    await context.printJson({ ...summary, repair: summary.repair.map(context.spell) });
-    const steps = repairLines(summary, view.zone, context).map((line) => line.trim());
-    if (!summary.complete) context.note(['incomplete.', ...steps].join(' '));
-  } else await context.print(summaryText(summary, view, context));
+export async function printSummary(summary: Summary, view: text.SummaryView, context: Context): Promise<ExitCode> {
+  await context.printResult(summary, () => text.summaryText(summary, view, context));
+  if (context.json && !summary.complete) {
+    const steps = text.repairLines(summary, view.zone, context).map((line) => line.trim());
+    context.note(['incomplete.', ...steps].join(' '));
+  }
   return summary.complete ? EXIT.done : EXIT.incomplete;
 }
 
-export function planText({ dataset, windows }: Plan, { sources, timezone }: DatasetConfig): string {
-  const isFeed = (name: string) => sources.some((source) => source.name === name && !source.isReadToEnd);
-  const describe = (window: Plan['windows'][number]) =>
-    window.start === null && isFeed(window.source) ? 'the newest pages' : describeBounds(window, timezone);
-  if (windows.length === 0) return `${dataset}  nothing to ask for: the ledger covers the range`;
-  return [
-    `${dataset}  ${counted(windows.length, 'window')} to ask for`,
-    ...table(windows.map((window) => [describe(window), streamLabel(window)])).map((line) => `  ${line}`),
-    'Nothing was sent. A run also asks for evidence, and narrows a window that is cut short.',
-  ].join('\n');
-}
+/** A summary without colours, for stderr. */
+export const plainSummary = (summary: Summary, view: text.SummaryView, { target }: Context): string =>
+  text.summaryText(summary, view, { paint: text.createPaint(false), target });

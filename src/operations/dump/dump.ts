@@ -4,18 +4,9 @@ import { latestSchema } from '../../store/db/migrate.js';
 import { UnfitRows } from '../../store/transfer/dumped-tables.js';
 import { unloadDataset } from '../../store/transfer/unload.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from '../export/output-file.js';
+import type { DumpSummary } from '../results.js';
 import { openDumpFile, writeDump } from './file.js';
 import { decodeDump, encodeDump, type RowCounts } from './format.js';
-
-/** What was dumped or restored. */
-export interface DumpSummary {
-  readonly dataset: string;
-  readonly file: string;
-  readonly created_at: string;
-  readonly bytes: number;
-  /** The number of rows in each table. */
-  readonly rows: Readonly<Record<string, number>>;
-}
 
 export interface DumpContext {
   readonly now: number;

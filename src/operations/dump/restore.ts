@@ -1,10 +1,11 @@
+import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { latestSchema } from '../../store/db/migrate.js';
 import { migrationsAround } from '../../store/db/migration-files.js';
 import { UnfitRows } from '../../store/transfer/dumped-tables.js';
 import { loadDataset } from '../../store/transfer/load.js';
-import type { DumpSummary } from './dump.js';
+import type { DumpSummary } from '../results.js';
 import { type DumpFile, openDumpFile } from './file.js';
 import { type DumpHeader, decodeDump, decodeHeader, FORMAT, type RowCounts, SIGNATURE } from './format.js';
 
@@ -47,7 +48,7 @@ export async function restoreDataset(
     const upgrade = await migrationsAround(schema);
     if (!(await loadDataset(database, dataset, batches, upgrade).finally(() => batches.return(undefined)))) {
       throw new UsageError(
-        `The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with \`backfill drop --yes\`.`,
+        phrase`The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with ${backfill('drop', '--yes')}.`,
       );
     }
     return { dataset, file, created_at, bytes: dump.bytes, rows: Object.fromEntries(counts) };

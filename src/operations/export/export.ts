@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { backfill, phrase } from '../../core/command-line.js';
 import type { Emit } from '../../core/events.js';
 import type { Database } from '../../store/db/database.js';
 import { writeCsv } from './csv.js';
@@ -19,7 +20,7 @@ const WRITERS: Record<ExportFormat, Writer> = {
   parquet: writeParquet,
 };
 
-export interface ExportOptions extends SelectOptions {
+export interface ExportRequest extends SelectOptions {
   readonly format?: ExportFormat | undefined;
   /** A file to write in place of `stdout`. */
   readonly out?: string | undefined;
@@ -43,7 +44,7 @@ async function keepGoodFile(out: string, dataset: DatasetConfig, empty: Buffer):
 export async function exportRecords(
   database: Database | null,
   dataset: DatasetConfig,
-  options: ExportOptions,
+  options: ExportRequest,
   { now, stdout, emit, signal }: ExportContext,
 ): Promise<number> {
   const selection = selectionOf(dataset, options, now);
@@ -57,8 +58,8 @@ export async function exportRecords(
         emit({ type: 'warning', code: 'undated_records', message });
       }
       if (table.awaitsRekey) {
-        const message = 'the config has other `fields` than the records, which come as stored. Run `backfill rekey`.';
-        emit({ type: 'warning', code: 'rekey_pending', message });
+        const message = 'the config has other `fields` than the records, which come as stored. ';
+        emit({ type: 'warning', code: 'rekey_pending', message, remedy: phrase`Run ${backfill('rekey')}.` });
       }
       if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
       else {

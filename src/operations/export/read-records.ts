@@ -17,14 +17,14 @@ export interface ExportedRecord {
   [field: string]: JsonValue;
 }
 
-function plainValue(value: Value): JsonValue {
+export function plainValue(value: Value): JsonValue {
   if (typeof value === 'number' || value instanceof ExactNumber) return numberOrDigits(value.toString());
   if (Array.isArray(value)) return value.map(plainValue);
   if (!isFields(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, plainValue(member)]));
 }
 
-const objectOf = (record: Members) => plainValue(parseJson(objectText(record), Infinity)) as ExportedRecord;
+export const objectOf = (record: Members) => plainValue(parseJson(objectText(record), Infinity)) as ExportedRecord;
 
 /** The records as they were when the first was asked for. The database is free for other work between any two. */
 export async function* readRecords(

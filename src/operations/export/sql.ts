@@ -2,6 +2,7 @@ import pg from 'pg';
 import { UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { runUserQuery } from '../../store/queries/user-query.js';
+import type { ResultBatch } from '../results.js';
 import { onOneLine } from './json-members.js';
 
 const { builtins } = pg.types;
@@ -71,13 +72,6 @@ const TYPES: [type: number, list: number, toJson: ToJson][] = [
 const TO_JSON = new Map(
   TYPES.flatMap(([type, list, toJson]) => [[type, toJson] as const, [list, listOf(toJson)] as const]),
 );
-
-export interface ResultBatch {
-  /** No two have one name. */
-  readonly columns: readonly { readonly name: string; readonly isNumber: boolean }[];
-  /** Each value as JSON text. */
-  readonly rows: readonly (readonly string[])[];
-}
 
 /** Numbers repeated column names, because a JSON object would keep only the last of them. */
 function distinctNames(names: readonly string[]): string[] {

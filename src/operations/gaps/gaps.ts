@@ -1,3 +1,4 @@
+import { backfill, phrase } from '../../core/command-line.js';
 import { parseRange } from '../../core/period.js';
 import { intersection } from '../../core/span.js';
 import type { DatasetContext } from '../../sync/context.js';
@@ -40,7 +41,8 @@ export async function listGaps(context: DatasetContext, options: GapOptions): Pr
     sources: sources.map(({ name }) => ({ name, total: null })),
     warnings: [...changed].map((name) => ({
       code: 'query_changed',
-      message: `${name}: its request has changed, so nothing counts as covered. Run \`backfill --from DATE\`, or \`backfill --keep-coverage\``,
+      message: `${name}: its request has changed, so nothing counts as covered. `,
+      remedy: phrase`Run ${backfill('--from', 'DATE')}, or ${backfill('--keep-coverage')}`,
     })),
   };
 }

@@ -1,4 +1,5 @@
 import { loadConfigText } from '../../config/load.js';
+import { backfill, type CommandLine } from '../../core/command-line.js';
 import { CannotRunError, UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import { dayOf } from '../../core/grid.js';
@@ -25,7 +26,7 @@ export interface Draft {
   readonly requests: number;
   /** Why the config failed its check. */
   readonly problem: string | null;
-  readonly next: string;
+  readonly next: CommandLine;
 }
 
 function describe({ kind, first, records, window, paging: { pagination }, total, time, key }: Findings) {
@@ -42,10 +43,10 @@ function describe({ kind, first, records, window, paging: { pagination }, total,
   };
 }
 
-function nextCommand(command: string, { span, window }: Findings, now: number): string {
-  if (!span || !window) return command;
-  const last = span.end > now ? '' : ` --to ${dayOf(span.end - 1, window.zone)}`;
-  return `${command} --from ${dayOf(span.start, window.zone)}${last}`;
+function rangeFlags({ span, window }: Findings, now: number): string[] {
+  if (!span || !window) return [];
+  const last = span.end > now ? [] : ['--to', dayOf(span.end - 1, window.zone)];
+  return ['--from', dayOf(span.start, window.zone), ...last];
 }
 
 function refusal({ kind, message, details }: Failure, host: string): Error {
@@ -94,7 +95,7 @@ export async function draftFrom(pasted: Pasted, given: Surroundings): Promise<Dr
       variables,
       requests: asker.requests() + check.requests,
       problem: check.problem && redact(check.problem),
-      next: nextCommand(check.problem ? 'backfill preview' : 'backfill', findings, now),
+      next: backfill(...(check.problem ? ['preview'] : []), ...rangeFlags(findings, now)),
     };
   } catch (error) {
     const thrown = error instanceof Failure ? refusal(error, pasted.url.host) : error;

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
+import { backfill } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import { packageFile } from '../../core/package-file.js';
 import type { Draft } from './draft.js';
@@ -31,6 +32,6 @@ export function presetDraft(given: string): Draft {
     variables,
     requests: 0,
     problem: null,
-    next: /^# Try: (.*)$/m.exec(text)?.[1] ?? 'backfill preview',
+    next: backfill(...(/^# Try: backfill (.*)$/m.exec(text)?.[1] ?? 'preview').split(' ')),
   };
 }

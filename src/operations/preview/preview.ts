@@ -15,8 +15,9 @@ import { recordOf } from '../../records/row-maker.js';
 import { type Fields, setField } from '../../records/value.js';
 import { openSources } from '../../source/open-sources.js';
 import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
+import type { PreviewResult } from '../results.js';
 
-export interface PreviewOptions extends RangeOptions {
+export interface PreviewSelection extends RangeOptions {
   /** By default the first. */
   readonly source?: string | undefined;
 }
@@ -26,24 +27,6 @@ export interface PreviewContext {
   readonly env: Environment;
   readonly emit: Emit;
   readonly signal?: AbortSignal | undefined;
-}
-
-/** Print it with `stringifyJson`, since its records may hold exact numbers. */
-export interface Preview {
-  readonly source: string;
-  readonly partition: string | null;
-  /** The window. Null for a feed or a catalogue. */
-  readonly start: string | null;
-  readonly end: string | null;
-  readonly pages: Answer['pages'];
-  /** Why paging stopped. */
-  readonly stop: string;
-  readonly total: number | null;
-  /** The first few, as they would be stored. */
-  readonly records: readonly Fields[];
-  /** What would keep a run from succeeding. */
-  readonly problem: string | null;
-  readonly warnings: readonly Warning[];
 }
 
 const SHOWN_RECORDS = 5;
@@ -101,9 +84,9 @@ function problemOf(source: SourceConfig, { failure, misfit, cut }: Answer, rows:
 /** Reads one window of a source's first partition, and stores nothing. */
 export async function preview(
   dataset: DatasetConfig,
-  options: PreviewOptions,
+  options: PreviewSelection,
   context: PreviewContext,
-): Promise<Preview> {
+): Promise<PreviewResult> {
   const source = sourceNamed(dataset, options.source);
   const now = context.clock.now();
   const range = parseRange(options, dataset.timezone, now);

@@ -1,3 +1,4 @@
+import { backfill, phrase } from '../../core/command-line.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import type { Failure } from '../../core/failure.js';
@@ -26,9 +27,13 @@ export async function probeSources(context: DatasetContext, options: GapOptions)
     ({ hasWindows, filePerUnit }) => hasWindows && !filePerUnit,
   );
   if (archives.length === 0)
-    throw new UsageError('Only a source with {from} and {to} in its request can be probed. Try `backfill preview`.');
+    throw new UsageError(
+      phrase`Only a source with {from} and {to} in its request can be probed. Try ${backfill('preview')}.`,
+    );
   if (options.from === undefined)
-    throw new UsageError('Name a range that has many records, as in `backfill probe --from 2020 --to 2023`.');
+    throw new UsageError(
+      phrase`Name a range that has many records, as in ${backfill('probe', '--from', '2020', '--to', '2023')}.`,
+    );
   const range = parseRange(options, dataset.timezone, now);
   await store.prepare();
   const opened = openSources(context);

@@ -1,7 +1,7 @@
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Clock } from '../../core/clock.js';
+import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
-import type { Warning } from '../../core/events.js';
 import { differingFields } from '../../history/collisions.js';
 import { lockedCatalog } from '../../store/catalog/catalog.js';
 import { adoptIdentity, registerSources } from '../../store/catalog/register.js';
@@ -12,27 +12,7 @@ import { countRecords, countThinnedAnswers, findRegrouped, regroup } from '../..
 import { findEmptyKeyFields, rederive } from '../../store/versions/rederive.js';
 import { createRowMakers } from '../../store/versions/row-makers.js';
 import { describeKey } from '../../store/wording.js';
-
-export interface Regrouped {
-  /** How many keys. */
-  readonly count: number;
-  /** A few of them, in words. */
-  readonly examples: readonly string[];
-}
-
-export interface RekeyResult {
-  readonly dataset: string;
-  readonly dry_run: boolean;
-  /** Current records. */
-  readonly records: { readonly before: number; readonly after: number };
-  /** Keys that have more than one current row. */
-  readonly shared_keys: { readonly before: number; readonly after: number };
-  /** New keys that gather rows of several old ones, or rows that are now equal. */
-  readonly merged: Regrouped;
-  /** Old keys whose rows now have several. */
-  readonly parted: Regrouped;
-  readonly warnings: readonly Warning[];
-}
+import type { Regrouped, RekeyResult } from '../results.js';
 
 /** Carries a dry run's result out of the transaction, which it rolls back. */
 class DryRun extends Error {
@@ -76,9 +56,8 @@ async function rebuild(locked: Write, dataset: DatasetConfig, dryRun: boolean): 
   await adoptIdentity(write, dataset, true);
   const after = await planFreely(tx, () => countRecords(write));
   const thinned = await countThinnedAnswers(write);
-  const message =
-    `${thinned} stored answers had rows that were equal under the old config, of which one was kept. ` +
-    'If the new config tells such rows apart, run `backfill --refetch` to get the others.';
+  const message = `${thinned} stored answers had rows that were equal under the old config, of which one was kept.`;
+  const remedy = phrase`If the new config tells such rows apart, run ${backfill('--refetch')} to get the others.`;
   return {
     dataset: dataset.name,
     dry_run: dryRun,
@@ -86,7 +65,7 @@ async function rebuild(locked: Write, dataset: DatasetConfig, dryRun: boolean): 
     shared_keys: { before: before.sharedKeys, after: after.sharedKeys },
     merged,
     parted,
-    warnings: thinned > 0 ? [{ code: 'refetch_advised', message }] : [],
+    warnings: thinned > 0 ? [{ code: 'refetch_advised', message, remedy }] : [],
   };
 }
 

@@ -1,3 +1,4 @@
+import { backfill, type CommandTarget, phrase, spellPhrase } from '../../core/command-line.js';
 import { dayOf } from '../../core/grid.js';
 import type { Advice, AdviceKey } from '../../sync/summary.js';
 import { spanOf } from './gap-text.js';
@@ -18,16 +19,19 @@ const CAUSES: Record<Advice['code'], string> = {
   total_offset: 'its total is always too high by the same amount, so no window can reach it',
 };
 
-const shellWord = (word: string) => (/^[\w.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
-function acceptCommand(advice: Advice, zone: string): string {
-  const span = spanOf(advice);
-  const days = span ? ` --from ${dayOf(span.start, zone)} --to ${dayOf(span.end - 1, zone)}` : '';
-  return `backfill gaps --source ${shellWord(advice.source)}${days} --accept REASON`;
+/** The flags that select the days of a gap. None for a catalogue's. */
+export function dayFlags(gap: Pick<Advice, 'start' | 'end'>, zone: string): string[] {
+  const span = spanOf(gap);
+  return span ? ['--from', dayOf(span.start, zone), '--to', dayOf(span.end - 1, zone)] : [];
 }
 
-export function describeAdvice(advice: Advice, zone: string): { cause: string; choices: string[] } {
-  const accept = advice.code === 'cut_short' ? [`or do without the rest: \`${acceptCommand(advice, zone)}\``] : [];
+export function describeAdvice(
+  advice: Advice,
+  zone: string,
+  target?: CommandTarget,
+): { cause: string; choices: string[] } {
+  const command = backfill('gaps', '--source', advice.source, ...dayFlags(advice, zone), '--accept', 'REASON');
+  const accept = advice.code === 'cut_short' ? [spellPhrase(phrase`or do without the rest: ${command}`, target)] : [];
   return {
     cause: `${advice.source}: ${CAUSES[advice.code]}. You can:`,
     choices: [...advice.keys.map((key) => CHANGES[key]), ...accept],

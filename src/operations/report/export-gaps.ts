@@ -1,3 +1,4 @@
+import { backfill, spellCommand } from '../../core/command-line.js';
 import { describeSpan, parseRange, type RangeOptions } from '../../core/period.js';
 import { intersection, type Span, subtract, union } from '../../core/span.js';
 import { lifeOf } from '../../coverage/coverage.js';
@@ -32,15 +33,17 @@ async function neverAsked({ dataset, store, clock }: DatasetContext, options: Ra
 }
 
 /** What an export of the range lacks, as sentences. None if the range is complete. */
-export async function exportGaps(session: DatasetContext, options: RangeOptions): Promise<string[]> {
-  const { timezone } = session.dataset;
-  const { gaps, accepted } = await listGaps(session, options);
-  const sentences = (await neverAsked(session, options)).map(
+export async function exportGaps(context: DatasetContext, options: RangeOptions): Promise<string[]> {
+  const { timezone } = context.dataset;
+  const { gaps, accepted } = await listGaps(context, options);
+  const sentences = (await neverAsked(context, options)).map(
     (span) =>
-      `the export has a gap: ${describeSpan(span, timezone)} was never fetched. Run \`backfill\` with that --from and --to.`,
+      `the export has a gap: ${describeSpan(span, timezone)} was never fetched. Run \`${spellCommand(backfill(), context.target)}\` with that --from and --to.`,
   );
   if (gaps.length > 0) {
-    sentences.push(`the export is incomplete, with ${describeGaps(gaps, 'gap', timezone)}. Run \`backfill gaps\`.`);
+    sentences.push(
+      `the export is incomplete, with ${describeGaps(gaps, 'gap', timezone)}. Run \`${spellCommand(backfill('gaps'), context.target)}\`.`,
+    );
   }
   if (accepted.length > 0) sentences.push(`the export has ${describeGaps(accepted, 'accepted gap', timezone)}.`);
   return sentences;

@@ -27,15 +27,15 @@ async function ledgerOf({ store }: DatasetContext, source: SourceConfig): Promis
 }
 
 async function sourceStatus(
-  session: DatasetContext,
+  context: DatasetContext,
   source: SourceConfig,
   listed: Summary,
   records: number,
 ): Promise<SourceStatus> {
-  const { learned } = await session.store.sourceState(source);
-  const complete = (await ledgerOf(session, source)).filter(({ outcome }) => outcome === 'complete');
+  const { learned } = await context.store.sourceState(source);
+  const complete = (await ledgerOf(context, source)).filter(({ outcome }) => outcome === 'complete');
   const own = (gaps: Summary['gaps']) => gaps.filter((gap) => gap.source === source.name);
-  const now = session.clock.now();
+  const now = context.clock.now();
   const covered = complete.flatMap(({ span }) => (span ? { start: span.start, end: Math.min(span.end, now) } : []));
   const stretches = stretchesOf(
     covered.filter(({ start }) => Number.isFinite(start)),
@@ -71,15 +71,15 @@ function runStatus(
 }
 
 /** `db` is null where there is no database yet. */
-export async function gatherStatus(session: DatasetContext, db: Db | null): Promise<Status> {
-  const { dataset, clock } = session;
-  const listed = await listGaps(session, {});
+export async function gatherStatus(context: DatasetContext, db: Db | null): Promise<Status> {
+  const { dataset, clock } = context;
+  const listed = await listGaps(context, {});
   const counts = db ? await recordsBySource(db, dataset.name) : new Map<string, number>();
   const runs = db ? await recentRuns(db, dataset.name, RECENT_RUNS) : [];
   const entries = db ? await entriesOfRecentRuns(db, dataset.name, RECENT_RUNS) : [];
   const sources: SourceStatus[] = [];
   for (const source of dataset.sources)
-    sources.push(await sourceStatus(session, source, listed, counts.get(source.name) ?? 0));
+    sources.push(await sourceStatus(context, source, listed, counts.get(source.name) ?? 0));
   return {
     dataset: dataset.name,
     timezone: dataset.timezone,
@@ -123,10 +123,10 @@ function answerSizes(ledger: readonly LedgerEntry[]): AnswerSize[] {
   return [...sizes.values()];
 }
 
-export async function gatherReport(session: DatasetContext, db: Db | null, status: Status): Promise<Report> {
+export async function gatherReport(context: DatasetContext, db: Db | null, status: Status): Promise<Report> {
   const answers = new Map<string, AnswerSize[]>();
-  for (const source of session.dataset.sources) {
-    if (source.hasWindows) answers.set(source.name, answerSizes(await ledgerOf(session, source)));
+  for (const source of context.dataset.sources) {
+    if (source.hasWindows) answers.set(source.name, answerSizes(await ledgerOf(context, source)));
   }
-  return { status, answers, volume: await volumeOf(status, db), lag: await measureLag(session) };
+  return { status, answers, volume: await volumeOf(status, db), lag: await measureLag(context) };
 }

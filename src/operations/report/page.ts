@@ -1,16 +1,14 @@
-import { dayOf } from '../../core/grid.js';
+import { backfill, type CommandTarget, spellCommand } from '../../core/command-line.js';
 import type { Gap } from '../../sync/summary.js';
-import { describeAdvice } from './advice-text.js';
+import { dayFlags, describeAdvice } from './advice-text.js';
 import { calendar, legend } from './calendar.js';
 import { latenessChart, sizeChart, volumeChart } from './charts.js';
 import { completeShare } from './coverage.js';
-import { describeBounds, describeInstant, describeOutcome, describeRange, spanOf } from './gap-text.js';
+import { describeBounds, describeInstant, describeOutcome, describeRange } from './gap-text.js';
 import { html, type Markup } from './markup.js';
 import { describeLimits, describeVerdict, type Report, type SourceStatus, type Status, stretchesIn } from './status.js';
 import { style } from './style.js';
 import { briefTally, counted, formatCount, streamLabel } from './wording.js';
-
-type Spell = (command: string) => string;
 
 const MOST_GAPS = 200;
 
@@ -44,12 +42,8 @@ function sourceCoverage(source: SourceStatus, zone: string): Markup {
     ${coverage.length > 0 ? calendar(stretchesIn(source), zone) : undated}</figure>`;
 }
 
-function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, spell: Spell): Markup {
-  const command = (gap: Gap) => {
-    const span = spanOf(gap);
-    const days = span ? ` --from ${dayOf(span.start, zone)} --to ${dayOf(span.end - 1, zone)}` : '';
-    return html`<code>${spell(`backfill gaps${days}`)}</code>`;
-  };
+function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, target?: CommandTarget): Markup {
+  const gapsCommand = (...flags: string[]) => html`<code>${spellCommand(backfill('gaps', ...flags), target)}</code>`;
   const row = (gap: Gap, state: string, remedy: Markup | string) => [
     describeBounds(gap, zone),
     streamLabel(gap),
@@ -58,22 +52,22 @@ function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: St
     remedy,
   ];
   const choices = advice
-    .map((each) => describeAdvice(each, zone))
+    .map((each) => describeAdvice(each, zone, target))
     .map(
       ({ cause, choices }) =>
-        html`<p>${cause}</p><ul>${choices.map((choice) => html`<li>${withCode(spell(choice))}</li>`)}</ul>`,
+        html`<p>${cause}</p><ul>${choices.map((choice) => html`<li>${withCode(choice)}</li>`)}</ul>`,
     );
   const rows = [
-    ...gaps.map((gap) => row(gap, gap.outcome, command(gap))),
+    ...gaps.map((gap) => row(gap, gap.outcome, gapsCommand(...dayFlags(gap, zone)))),
     ...accepted.map((gap) => row(gap, 'accepted', '')),
   ];
   const none =
     runs.length > 0 ? 'None. Complete windows cover all the time that was asked for.' : 'Nothing was asked for yet.';
   return html`<section id="gaps"><h2>Gaps</h2>
     ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows.slice(0, MOST_GAPS)) : html`<p>${none}</p>`}
-    ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: <code>${spell('backfill gaps --list')}</code></p>`}
+    ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: ${gapsCommand('--list')}</p>`}
     ${choices}
-    ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${spell(each)}</code></p>`)}</section>`;
+    ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${each}</code></p>`)}</section>`;
 }
 
 function sizeSection({ status, answers }: Report): Markup {
@@ -106,7 +100,7 @@ function runSection({ runs, timezone: zone }: Status): Markup {
 }
 
 /** One page that needs nothing else, and whose policy lets it load and run nothing. */
-export function reportPage(report: Report, spell: Spell): string {
+export function reportPage(report: Report, target?: CommandTarget): string {
   const { status, volume } = report;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -115,7 +109,7 @@ export function reportPage(report: Report, spell: Spell): string {
 <title>${status.dataset}: coverage report</title>${style}</head><body>
 ${heading(status)}
 <section id="coverage"><h2>Coverage</h2>${legend()}${status.sources.map((source) => sourceCoverage(source, status.timezone))}</section>
-${gapSection(status, spell)}
+${gapSection(status, target)}
 ${volume.buckets.length > 0 && html`<figure id="volume"><h2>Records over time</h2>${volumeChart(volume, status.timezone)}</figure>`}
 <div class="pair">${sizeSection(report)}${latenessSection(report)}</div>
 ${status.runs.length > 0 && runSection(status)}

@@ -1,5 +1,6 @@
 import type { DatasetConfig } from '../../config/dataset.js';
 import { didYouMean } from '../../config/problem.js';
+import { backfill, type Phrase, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import { parsePeriod } from '../../core/period.js';
 import type { Span } from '../../core/span.js';
@@ -52,8 +53,8 @@ export function checksOf(table: TotalsTable, { file, dataset, fields, now }: Che
 
   function checkOf({ line, cells }: Line): TotalsCheck {
     const place = `${file}, line ${line}`;
-    const refuse = (message: string): never => {
-      throw new UsageError(`${place}: ${message}`);
+    const refuse = (message: string | Phrase): never => {
+      throw new UsageError([`${place}: `, message].flat());
     };
     const cell = (role: Role) => cells[roles.get(role) ?? -1] ?? '';
     const only = (readings: string[], text: string, kind: string): string => {
@@ -101,7 +102,9 @@ export function checksOf(table: TotalsTable, { file, dataset, fields, now }: Che
       if (name === undefined)
         return refuse(`\`sum\` names \`${written}\`, which is no field.${didYouMean(written, names)}`);
       if (typeOf(name) === 'number') return name;
-      return refuse(`\`${name}\` is no number field. Give it that type under \`fields\`, and run \`backfill rekey\`.`);
+      return refuse(
+        phrase`\`${name}\` is no number field. Give it that type under \`fields\`, and run ${backfill('rekey')}.`,
+      );
     }
 
     const sum = cell('sum') ? sumField(cell('sum')) : null;

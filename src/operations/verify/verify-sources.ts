@@ -1,4 +1,5 @@
 import type { SourceConfig } from '../../config/dataset.js';
+import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import { createGrid, dayOf, tile, toTime, toUnits } from '../../core/grid.js';
@@ -40,7 +41,7 @@ export async function verifyAgainstSources(
   const sources = named.filter(canCount);
   if (sources.length === 0) {
     throw new UsageError(
-      'No source has a `count` or an exact `total` to compare with. Add one to the config, or name a totals file: `backfill verify totals.csv`.',
+      phrase`No source has a \`count\` or an exact \`total\` to compare with. Add one to the config, or name a totals file: ${backfill('verify', 'totals.csv')}.`,
     );
   }
   const ever = rangeEverAsked(await store.runs());
@@ -48,7 +49,7 @@ export async function verifyAgainstSources(
   const periods = range ? sources.flatMap(streamsOf).flatMap((stream) => periodsOf(stream, range, now)) : [];
   if (periods.length === 0)
     throw new UsageError(
-      'Nothing has been fetched in this range, so there is nothing to verify. Run `backfill --from DATE` first.',
+      phrase`Nothing has been fetched in this range, so there is nothing to verify. Run ${backfill('--from', 'DATE')} first.`,
     );
 
   const warnings = named

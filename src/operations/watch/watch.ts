@@ -1,5 +1,5 @@
 import { SECOND } from '../../core/duration.js';
-import { messageOf, UsageError } from '../../core/errors.js';
+import { ExplainedError, messageOf, UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { countWaiting, deliverNext, forgetWatching, STDOUT, startWatching } from '../../store/queries/watch.js';
 import type { DatasetContext } from '../../sync/context.js';
@@ -12,7 +12,7 @@ import { createReceiver, type Receiver } from './receiver.js';
 /** Even when cycles overrun, other commands get their turn at the embedded database. */
 const LEAST_PAUSE = 5 * SECOND;
 
-export interface WatchOptions {
+export interface WatchSchedule {
   /** From the start of one cycle to the start of the next, in milliseconds. */
   readonly every: number;
   /** May be infinite. */
@@ -31,10 +31,10 @@ export interface Cycle {
 
 export interface WatchContext extends Omit<DatasetContext, 'store'> {
   database(): Promise<Database>;
-  session(): Promise<DatasetContext>;
-  /** Called after each cycle. The next call of `database` or `session` must open it again. */
+  context(): Promise<DatasetContext>;
+  /** Called after each cycle. The next call of `database` or `context` must open it again. */
   close(): Promise<void>;
-  update(session: DatasetContext): Promise<Summary>;
+  update(context: DatasetContext): Promise<Summary>;
   /** Takes the JSON lines. If it rejects, the watch ends, and the next one writes them again. */
   readonly write: WriteChunk;
   /** Told of each update that reaches its end. */
@@ -70,17 +70,17 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
   const subscription = { dataset, receiver: receiver?.id ?? STDOUT };
   try {
     const database = await context.database();
-    const session = await context.session();
-    await session.store.prepare();
+    const opened = await context.context();
+    await opened.store.prepare();
     const isFirstWatch = await startWatching(database, subscription);
-    const outcome = await context.update(session).then(
+    const outcome = await context.update(opened).then(
       (summary) => ({ summary, error: null }),
       (error: unknown) => ({ summary: null, error }),
     );
     signal.throwIfAborted();
     // Otherwise the backfill that a refused watch asks for would all be announced as new.
     if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, subscription);
-    await announceNew(database, session, context.write, subscription.receiver);
+    await announceNew(database, opened, context.write, subscription.receiver);
     return { ...outcome, waiting: receiver ? await emptyOutbox(database, context, receiver) : 0 };
   } finally {
     await context.close();
@@ -88,7 +88,7 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
 }
 
 /** Gives the last cycle. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
-export async function watchDataset({ every, cycles, notify }: WatchOptions, context: WatchContext): Promise<Cycle> {
+export async function watchDataset({ every, cycles, notify }: WatchSchedule, context: WatchContext): Promise<Cycle> {
   const { clock, signal } = context;
   const receiver = notify === undefined ? null : createReceiver(notify, context);
   let outputFailed = false;
@@ -107,7 +107,10 @@ export async function watchDataset({ every, cycles, notify }: WatchOptions, cont
       if (outputFailed || (count === 1 && cycle.error instanceof UsageError)) throw cycle.error;
       if (cycle.summary) context.onUpdate(cycle.summary, clock.now() - startedAt);
       if (count >= cycles) return cycle;
-      if (cycle.error) context.onFailure(`this cycle failed, and the next will try again: ${messageOf(cycle.error)}`);
+      if (cycle.error)
+        context.onFailure(
+          `this cycle failed, and the next will try again: ${cycle.error instanceof ExplainedError ? cycle.error.messageFor(context.target) : messageOf(cycle.error)}`,
+        );
       await clock.sleep(Math.max(startedAt + every - clock.now(), Math.min(every, LEAST_PAUSE)), signal);
     }
   } finally {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, recordset } from '../db/sql-values.js';
@@ -74,8 +75,7 @@ async function adoptChange(write: Write, dataset: DatasetConfig, changed: readon
   );
   if (!isAllowed) {
     throw new UsageError(
-      `The change to ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. ` +
-        'Run `backfill rekey` to rebuild them (`--dry-run` shows what would merge or part), or undo the change.',
+      phrase`The change to  ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. Run ${backfill('rekey')} to rebuild them (\`--dry-run\` shows what would merge or part), or undo the change.`,
     );
   }
   if (isCorrection && (await planFreely(tx, () => changesHashes(write)))) await regroup(write, dataset);

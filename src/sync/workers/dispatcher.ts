@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { backfill, phrase, spellPhrase } from '../../core/command-line.js';
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { CannotRunError, UsageError } from '../../core/errors.js';
 import { abortable } from '../../source/http/abortable.js';
@@ -6,8 +7,8 @@ import type { Database } from '../../store/db/database.js';
 import type { DatasetContext } from '../context.js';
 import type { Dispatcher } from '../dispatcher.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
-import { join, type Membership } from './membership.js';
 import { readReport, writeJob } from './messages.js';
+import { type Registration, register } from './registration.js';
 
 interface Expected {
   readonly job: FetchTask;
@@ -21,7 +22,7 @@ const POLL = 25;
 const MOST_DEATHS = 5;
 /** Workers that are started together with the run need a moment. */
 const WAIT_WORTH_TELLING = 3 * SECOND;
-const WAIT_AMONG_STRANGERS = 20 * SECOND;
+const WAIT_WITH_MISMATCHED = 20 * SECOND;
 const LONGEST_WAIT = 10 * MINUTE;
 
 /** Queues a run's windows, and brings back what the workers report. */
@@ -32,15 +33,15 @@ class QueueDispatcher implements Dispatcher {
   #alone: { since: number; isTold: boolean } | null = null;
 
   constructor(
-    private readonly member: Membership,
+    private readonly registration: Registration,
     private readonly context: DatasetContext,
   ) {}
 
   get pacer() {
-    return this.member.pacer;
+    return this.registration.pacer;
   }
 
-  workers = () => this.member.company.workers;
+  workers = () => this.registration.peers.workers;
   requests = () => this.#requests;
 
   fetch(job: FetchTask, signal: AbortSignal): Promise<StoredAnswer> {
@@ -52,13 +53,13 @@ class QueueDispatcher implements Dispatcher {
 
   /** Until `stop` aborts. */
   async attend(stop: AbortSignal): Promise<void> {
-    const { member } = this;
+    const { registration } = this;
     while (!stop.aborted) {
-      await member.beat([]);
+      await registration.heartbeat([]);
       for (const expected of this.#unsent.splice(0)) {
         const id = randomUUID();
         this.#sent.set(id, expected);
-        await member.queue.add({ id, owner: member.id, text: writeJob(expected.job) });
+        await registration.queue.add({ id, owner: registration.id, text: writeJob(expected.job) });
       }
       if (this.#sent.size > 0) await this.#collect();
       this.#checkForWorkers();
@@ -67,7 +68,7 @@ class QueueDispatcher implements Dispatcher {
   }
 
   async #collect(): Promise<void> {
-    const states = await this.member.queue.statesOf([...this.#sent.keys()]);
+    const states = await this.registration.queue.statesOf([...this.#sent.keys()]);
     const ended: string[] = [];
     for (const [id, expected] of this.#sent) {
       const state = states.find((each) => each.id === id);
@@ -79,7 +80,7 @@ class QueueDispatcher implements Dispatcher {
       this.#sent.delete(id);
       ended.push(id);
     }
-    await this.member.queue.remove(ended);
+    await this.registration.queue.remove(ended);
   }
 
   #deliver({ resolve, reject }: Expected, text: string): void {
@@ -107,7 +108,7 @@ class QueueDispatcher implements Dispatcher {
   }
 
   #checkForWorkers(): void {
-    const { workers, strangers } = this.member.company;
+    const { workers, mismatched } = this.registration.peers;
     const { clock, emit } = this.context;
     if (workers > 0 || this.#sent.size === 0) {
       this.#alone = null;
@@ -115,8 +116,8 @@ class QueueDispatcher implements Dispatcher {
     }
     this.#alone ??= { since: clock.now(), isTold: false };
     const waited = clock.now() - this.#alone.since;
-    const cure = 'Start `backfill worker` with this config and database';
-    if (strangers > 0 && waited > WAIT_AMONG_STRANGERS)
+    const cure = spellPhrase(phrase`Start ${backfill('worker')} with this config and database`, this.context.target);
+    if (mismatched > 0 && waited > WAIT_WITH_MISMATCHED)
       throw new UsageError(`The workers have another config or version of backfill. ${cure}.`);
     if (waited > LONGEST_WAIT)
       throw new CannotRunError(`No worker came in ${formatDuration(LONGEST_WAIT)}. ${cure}, and run this again.`);
@@ -132,8 +133,8 @@ export async function withWorkers<T>(
   context: DatasetContext,
   work: (context: DatasetContext) => Promise<T>,
 ): Promise<T> {
-  const member = await join(database, context, 'run');
-  const dispatcher = new QueueDispatcher(member, context);
+  const registration = await register(database, context, 'run');
+  const dispatcher = new QueueDispatcher(registration, context);
   const [done, broken] = [new AbortController(), new AbortController()];
   const attending = dispatcher.attend(done.signal).catch((error: unknown) => broken.abort(error));
   try {
@@ -141,6 +142,6 @@ export async function withWorkers<T>(
   } finally {
     done.abort();
     await attending;
-    await member.leave();
+    await registration.leave();
   }
 }

@@ -1,3 +1,4 @@
+import { backfill, phrase } from '../../core/command-line.js';
 import { SECOND } from '../../core/duration.js';
 import { messageOf, UsageError } from '../../core/errors.js';
 import type { Sources } from '../../source/open-sources.js';
@@ -9,11 +10,11 @@ import type { Job } from '../../store/queue/job-queue.js';
 import type { DatasetContext } from '../context.js';
 import { fetchAndStore } from '../fetch-and-store.js';
 import { ROWS_IN_MEMORY } from '../strategies/archive-scan.js';
-import { join, type Membership } from './membership.js';
 import { type JobOutcome, readJob, writeReport } from './messages.js';
+import { type Registration, register } from './registration.js';
 
 /** What is kept for as long as a run lasts, as in a plain run: logins, robots.txt, the browser, and the dataset's ids. */
-interface Shift {
+interface RunState {
   readonly owners: Set<string>;
   readonly context: DatasetContext;
   readonly opened: Sources;
@@ -23,87 +24,87 @@ interface Shift {
 const POLL = { busy: 25, idle: SECOND / 2 };
 
 class Worker {
-  readonly #inHand = new Map<string, Promise<void>>();
+  readonly #running = new Map<string, Promise<void>>();
   readonly #broken = new AbortController();
   readonly #signal: AbortSignal;
-  #shift: Shift | undefined;
+  #state: RunState | undefined;
   #lastRows = 0;
 
   constructor(
     private readonly database: Database,
-    private readonly member: Membership,
+    private readonly registration: Registration,
     private readonly base: Omit<DatasetContext, 'store'>,
-    private readonly mostInHand: number,
+    private readonly mostRunning: number,
   ) {
     this.#signal = AbortSignal.any([base.signal, this.#broken.signal]);
   }
 
   async work(): Promise<never> {
-    const { member } = this;
+    const { registration } = this;
     try {
       for (;;) {
         this.#signal.throwIfAborted();
-        const hasBeaten = await member.beat([...this.#inHand.keys()]);
-        if (hasBeaten && member.company.runs === 0) {
-          await member.queue.removeOrphans();
-          await this.#endShift();
+        const isReported = await registration.heartbeat([...this.#running.keys()]);
+        if (isReported && registration.peers.runs === 0) {
+          await registration.queue.removeOrphans();
+          await this.#closeRunState();
         }
-        const job = this.#hasRoom() ? await member.queue.take() : undefined;
+        const job = this.#hasRoom() ? await registration.queue.take() : undefined;
         if (job) await this.#begin(job);
-        else await this.base.clock.sleep(this.#shift ? POLL.busy : POLL.idle, this.#signal);
+        else await this.base.clock.sleep(this.#state ? POLL.busy : POLL.idle, this.#signal);
       }
     } finally {
-      await this.#endShift();
-      await member.leave();
+      await this.#closeRunState();
+      await registration.leave();
     }
   }
 
   #hasRoom(): boolean {
-    const { size } = this.#inHand;
-    return size < this.mostInHand && (size < 2 || (size + 1) * this.#lastRows <= ROWS_IN_MEMORY);
+    const { size } = this.#running;
+    return size < this.mostRunning && (size < 2 || (size + 1) * this.#lastRows <= ROWS_IN_MEMORY);
   }
 
   async #begin(job: Job): Promise<void> {
-    if (this.#inHand.size === 0 && !this.#shift?.owners.has(job.owner)) await this.#endShift();
-    this.#shift ??= this.#newShift();
-    this.#shift.owners.add(job.owner);
-    const done = this.#carryOut(job, this.#shift).catch((error: unknown) => this.#broken.abort(error));
-    this.#inHand.set(
+    if (this.#running.size === 0 && !this.#state?.owners.has(job.owner)) await this.#closeRunState();
+    this.#state ??= this.#openRunState();
+    this.#state.owners.add(job.owner);
+    const done = this.#runJob(job, this.#state).catch((error: unknown) => this.#broken.abort(error));
+    this.#running.set(
       job.id,
-      done.finally(() => this.#inHand.delete(job.id)),
+      done.finally(() => this.#running.delete(job.id)),
     );
   }
 
-  #newShift(): Shift {
+  #openRunState(): RunState {
     const { dataset, clock } = this.base;
     const context = { ...this.base, signal: this.#signal, store: createStore(this.database, dataset, clock) };
-    const opened = openSources({ ...context, pacer: this.member.pacer });
+    const opened = openSources({ ...context, pacer: this.registration.pacer });
     return { owners: new Set(), context, opened, requestsReported: 0 };
   }
 
   /** Ends the requests under way. Their jobs go back to the run, if it is still there. */
-  async #endShift(): Promise<void> {
-    const shift = this.#shift;
-    this.#shift = undefined;
-    await shift?.opened.close();
-    await Promise.all(this.#inHand.values());
+  async #closeRunState(): Promise<void> {
+    const state = this.#state;
+    this.#state = undefined;
+    await state?.opened.close();
+    await Promise.all(this.#running.values());
   }
 
-  async #carryOut({ id, text }: Job, shift: Shift): Promise<void> {
-    const { queue } = this.member;
+  async #runJob({ id, text }: Job, state: RunState): Promise<void> {
+    const { queue } = this.registration;
     const report = (outcome: JobOutcome) => {
-      const requests = shift.opened.requests() - shift.requestsReported;
-      shift.requestsReported += requests;
+      const requests = state.opened.requests() - state.requestsReported;
+      state.requestsReported += requests;
       return queue.complete(id, writeReport({ requests, ...outcome }, this.base.dataset.redact));
     };
-    await fetchAndStore(shift.context, shift.opened, readJob(text)).then(
+    await fetchAndStore(state.context, state.opened, readJob(text)).then(
       (result) => {
         if (!result.failure) this.#lastRows = result.digest.rows;
         return report({ result });
       },
       (error: unknown) => {
         if (error instanceof ConnectionLost) throw error;
-        if (shift !== this.#shift || this.#signal.aborted) return queue.remove([id]);
+        if (state !== this.#state || this.#signal.aborted) return queue.remove([id]);
         const message = messageOf(error);
         this.base.emit({ type: 'log', level: 'info', message: `gave up a window: ${message}` });
         return report({ error: { message, isUsage: error instanceof UsageError } });
@@ -118,7 +119,7 @@ export async function workOnQueue(database: Database, context: Omit<DatasetConte
   const archives = dataset.sources.filter(({ hasWindows }) => hasWindows);
   if (archives.length === 0) {
     throw new UsageError(
-      `${dataset.name} has no source with {from}, so it has no windows to share. Run \`backfill\` by itself.`,
+      phrase`${dataset.name} has no source with {from}, so it has no windows to share. Run ${backfill()} by itself.`,
     );
   }
   // A header or proxy that cannot be used is this worker's fault, and must not end a run.
@@ -126,9 +127,9 @@ export async function workOnQueue(database: Database, context: Omit<DatasetConte
   for (const source of archives) trial.of(source);
   await trial.close();
 
-  const member = await join(database, context, 'worker');
+  const registration = await register(database, context, 'worker');
   emit({ type: 'log', level: 'info', message: `waiting for windows of ${dataset.name} at ${database.label}` });
   // One more than a source takes, so that a request is under way while an answer is stored.
-  const mostInHand = 1 + Math.max(...archives.map(({ http }) => http.concurrency));
-  return new Worker(database, member, context, mostInHand).work();
+  const mostRunning = 1 + Math.max(...archives.map(({ http }) => http.concurrency));
+  return new Worker(database, registration, context, mostRunning).work();
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { join } from '../../../src/sync/workers/membership.js';
 import { queueNameOf } from '../../../src/sync/workers/queue-name.js';
+import { join } from '../../../src/sync/workers/registration.js';
 import { configOf, datasetOf, sourceAt } from '../../support/config.js';
 import { hasPostgres, newDatabase } from '../../support/databases.js';
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { backfill, phrase } from '../../../core/command-line.js';
 import { CannotRunError, messageOf } from '../../../core/errors.js';
 import { type Backend, createPool, SESSION_SETTINGS } from '../backend.js';
 import { dataIn, holdsPostgresFiles } from './directory.js';
@@ -19,8 +20,7 @@ async function checkFormat(data: string): Promise<void> {
   const found = (await readFile(join(data, 'PG_VERSION'), 'utf8')).trim();
   if (found === POSTGRES_VERSION) return;
   throw new CannotRunError(
-    `${data} is in the format of Postgres ${found}, and this version of backfill reads ${POSTGRES_VERSION}. ` +
-      'Run `backfill dump` with the version that wrote it, then `backfill restore` into a new directory.',
+    phrase`${data} is in the format of Postgres ${found}, and this version of backfill reads ${POSTGRES_VERSION}. Run ${backfill('dump')} with the version that wrote it, then \`backfill restore\` into a new directory.`,
   );
 }
 

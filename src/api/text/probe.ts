@@ -1,7 +1,7 @@
 import { counted, formatCount } from '../../operations/report/wording.js';
 import type { ProbeResult } from '../../sync/results.js';
 import { table } from './table.js';
-import { oneLine } from './text.js';
+import { oneLine } from './terminal.js';
 
 const asDuration = (days: number) => (days >= 1 ? `${Math.floor(days)}d` : `${Math.floor(days * 86_400)}s`);
 

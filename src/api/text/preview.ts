@@ -1,16 +1,16 @@
-import type { Preview } from '../../operations/preview/preview.js';
 import { describeBounds } from '../../operations/report/gap-text.js';
 import { counted, formatCount, streamLabel } from '../../operations/report/wording.js';
+import type { PreviewResult } from '../../operations/results.js';
 import { stringifyJson } from '../../records/write-json.js';
-import { labelled, type Style, warningLines } from './summary.js';
+import { labelled, type TextStyle, warningLines } from './summary.js';
 import { table } from './table.js';
-import { oneLine } from './text.js';
+import { oneLine } from './terminal.js';
 
 const LONGEST_VALUE = 200;
 
 const shortened = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text);
 
-export function previewText(preview: Preview, zone: string, style: Style): string {
+export function previewText(preview: PreviewResult, zone: string, style: TextStyle): string {
   const { paint } = style;
   const { pages, stop, total, records, warnings, problem } = preview;
   const recordLines = records.flatMap((record, index) => [

@@ -1,7 +1,7 @@
 import { counted, describeDays, formatCount } from '../../operations/report/wording.js';
 import type { LagResult } from '../../sync/results.js';
 import { table } from './table.js';
-import { oneLine } from './text.js';
+import { oneLine } from './terminal.js';
 
 const LONGEST_BAR = 40;
 

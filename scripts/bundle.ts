@@ -1,7 +1,7 @@
 // Replaces the compiled command with a bundle, since Node takes longer to find 600 modules than to run them.
 // The library and the database's thread stay as the compiler wrote them.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -11,21 +11,11 @@ const BUNDLED = ['kysely', 'lossless-json', 'yaml', 'zod'];
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-/** A module finds files from where the compiler put it. Every output lies one directory below dist. */
-const keepModuleUrls = {
-  name: 'keep-module-urls',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      const compiled = relative(join(root, 'src'), path).replaceAll('\\', '/').replace(/ts$/, 'js');
-      const url = `new URL('../${compiled}', import.meta.url).href`;
-      return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url), loader: 'ts' };
-    }),
-};
-
-const { metafile } = await build({
+await build({
   absWorkingDir: root,
   entryPoints: { 'cli/main': 'src/cli/main.ts' },
   outdir: 'dist',
+  // `packageFile` needs every output to lie one folder below dist.
   chunkNames: 'bundle/[name]-[hash]',
   bundle: true,
   splitting: true,
@@ -35,16 +25,14 @@ const { metafile } = await build({
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
   // Its build for Node is CommonJS, whose `require` has no place in a module.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
-  plugins: [keepModuleUrls],
-  metafile: true,
 });
 
 const bundle = join(root, 'dist', 'bundle');
-for (const name of readdirSync(bundle)) if (!metafile.outputs[`dist/bundle/${name}`]) rmSync(join(bundle, name));
 
 const licences = BUNDLED.map((name) => {
   const directory = join(root, 'node_modules', name);
   const file = readdirSync(directory).find((each) => /^licen[cs]e/i.test(each));
+  if (!file) throw new Error(`${name} has no licence file.`);
   return `${name}\n\n${readFileSync(join(directory, file), 'utf8')}`;
 });
 writeFileSync(join(bundle, 'LICENSES.txt'), licences.join('\n\n'));

@@ -1,3 +1,4 @@
+import { backfill, phrase, spellPhrase } from '../../core/command-line.js';
 import { overlaps, widthOf } from '../../core/span.js';
 import { byYear, completeShare, STATES, type State, type Year } from '../../operations/report/coverage.js';
 import { describeInstant, describeOutcome, describeRange } from '../../operations/report/gap-text.js';
@@ -9,8 +10,8 @@ import {
   stretchesIn,
 } from '../../operations/report/status.js';
 import { briefTally, counted } from '../../operations/report/wording.js';
-import { gapLines, labelled, repairLines, type Style } from './summary.js';
-import { oneLine, type Paint } from './text.js';
+import { gapLines, labelled, repairLines, type TextStyle } from './summary.js';
+import { oneLine, type Paint } from './terminal.js';
 
 const CELLS_A_MONTH = 5;
 const CELLS = 12 * CELLS_A_MONTH;
@@ -57,8 +58,8 @@ function sourceLines(source: SourceStatus, zone: string, paint: Paint): string[]
   ];
 }
 
-export function statusText(status: Status, style: Style): string {
-  const { paint, spell } = style;
+export function statusText(status: Status, style: TextStyle): string {
+  const { paint, target } = style;
   const { timezone: zone, sources } = status;
   const [lastRun] = status.runs;
   const verdict = (status.complete && lastRun ? paint.good : paint.bad)(describeVerdict(status));
@@ -74,7 +75,7 @@ export function statusText(status: Status, style: Style): string {
     labelled('stored', counted(status.records, 'current record')),
     lastRun
       ? labelled('last run', `${describeInstant(lastRun.started_at, zone)}  windows: ${briefTally(lastRun.windows)}`)
-      : spell('Start with `backfill --from DATE`.'),
+      : spellPhrase(phrase`Start with ${backfill('--from', 'DATE')}.`, target),
     ...gapLines({ ...status, unconfirmed: [] }, zone, style),
     ...repairLines(status, zone, style),
   ].join('\n');

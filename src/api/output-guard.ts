@@ -1,5 +1,5 @@
 // Decides whether `export`, `dump` and `status --html` may write to the path that they were given.
-import { createReadStream, fstatSync, statSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { isMap, parseDocument } from 'yaml';
@@ -20,16 +20,6 @@ export interface Output {
   readonly location: string;
   /** For a dump: its dataset. */
   readonly dumpOf?: string;
-}
-
-/** True for `/dev/stdout` and any other name of it. Such an output is written to the stream, with nothing beside it. */
-export function isStdout(path: string): boolean {
-  try {
-    const [named, own] = [statSync(path, { bigint: true }), fstatSync(1, { bigint: true })];
-    return named.ino !== 0n && named.ino === own.ino && named.dev === own.dev;
-  } catch {
-    return false;
-  }
 }
 
 /** Also a config with mistakes in it. An exported record may have the same keys, but has `_record_id` too. */

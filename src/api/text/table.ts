@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { oneLine } from './text.js';
+import { oneLine } from './terminal.js';
 
 /** Lines of aligned columns, one a row. `right` lists the columns that hold numbers. */
 export function table(rows: readonly (readonly string[])[], right: readonly number[] = []): string[] {

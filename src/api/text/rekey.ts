@@ -1,7 +1,8 @@
-import type { Regrouped, RekeyResult } from '../../operations/rekey/rekey.js';
+import { backfill, phrase, spellPhrase } from '../../core/command-line.js';
 import { counted, formatCount } from '../../operations/report/wording.js';
-import { labelled, type Style, warningLines } from './summary.js';
-import { oneLine } from './text.js';
+import type { Regrouped, RekeyResult } from '../../operations/results.js';
+import { labelled, type TextStyle, warningLines } from './summary.js';
+import { oneLine } from './terminal.js';
 
 const change = ({ before, after }: RekeyResult['records']) => `${formatCount(before)} → ${formatCount(after)}`;
 
@@ -10,7 +11,7 @@ const regrouped = (label: string, { count, examples }: Regrouped) => [
   ...examples.map((example) => labelled('', oneLine(example))),
 ];
 
-export function rekeyText(result: RekeyResult, style: Style): string {
+export function rekeyText(result: RekeyResult, style: TextStyle): string {
   const { dataset, dry_run: dryRun } = result;
   return [
     `${style.paint.strong(dataset)}  ${dryRun ? 'dry run' : 'rebuilt from its stored records'}`,
@@ -19,6 +20,6 @@ export function rekeyText(result: RekeyResult, style: Style): string {
     ...regrouped(dryRun ? 'would merge' : 'merged', result.merged),
     ...regrouped(dryRun ? 'would part' : 'parted', result.parted),
     ...warningLines(result.warnings, style),
-    ...(dryRun ? [style.spell('Nothing was changed. Run `backfill rekey` to do it.')] : []),
+    ...(dryRun ? [spellPhrase(phrase`Nothing was changed. Run ${backfill('rekey')} to do it.`, style.target)] : []),
   ].join('\n');
 }

@@ -1,9 +1,11 @@
-import type { Summary } from '../../sync/summary.js';
+import type { Summary } from '../../index.js';
+import { text } from '../../index.js';
 import type { Context } from '../context.js';
-import { summaryText } from '../print/summary.js';
 import { LAST_DAY, startArchive } from './archive.js';
 import { createSandbox } from './sandbox.js';
 import { STEPS, type Stage } from './steps.js';
+
+const { summaryText } = text;
 
 const indented = (text: string) => text.replace(/^/gm, '   ');
 
@@ -23,7 +25,7 @@ export async function playDemo(context: Context): Promise<void> {
       const started = performance.now();
       const summary: Summary = JSON.parse(await sandbox.backfill([...args, '--json'], expected));
       const view = { zone: 'UTC', elapsed: performance.now() - started };
-      await say(indented(summaryText(summary, view, { paint, spell: (text) => text })));
+      await say(indented(summaryText(summary, view, { paint })));
       return summary;
     },
   };

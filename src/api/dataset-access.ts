@@ -4,14 +4,18 @@ import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
 import { systemClock } from '../core/clock.js';
+import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
+import { upgradeRows } from '../store/catalog/upgrade.js';
 import type { Database, OpenOptions } from '../store/db/database.js';
+import { openDatabase } from '../store/db/database.js';
 import { isUnused } from '../store/db/embedded/directory.js';
+import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';
 import { emptyStore } from './empty-store.js';
 
 /** A loaded config and the place of its database, which is opened when it is first needed. */
-export interface Workspace extends Omit<DatasetContext, 'store'> {
+export interface DatasetAccess extends Omit<DatasetContext, 'store'> {
   /** A Postgres URL, or an absolute directory. */
   readonly location: string;
   readonly isServer: boolean;
@@ -21,22 +25,22 @@ export interface Workspace extends Omit<DatasetContext, 'store'> {
   database(options?: OpenOptions): Promise<Database>;
   /** For SQL that only reads. It creates no database: an empty, temporary one stands in for a new one. */
   readingDatabase(): Promise<Database>;
-  session(): Promise<DatasetContext>;
+  context(): Promise<DatasetContext>;
   /** For work that only reads. It creates no database: a new one is seen as empty. */
-  readingSession(): Promise<DatasetContext>;
+  readingContext(): Promise<DatasetContext>;
   /** Lets go of the database. The next use opens it again. */
   close(): Promise<void>;
 }
 
-export interface WorkspaceOptions {
+export interface AccessOptions {
   readonly database?: string | undefined;
   readonly env: Environment;
+  readonly target?: CommandTarget | undefined;
   readonly emit: Emit;
   readonly signal: AbortSignal;
 }
 
 async function openTemporary(): Promise<Database> {
-  const { openDatabase } = await import('../store/db/database.js');
   const directory = mkdtempSync(join(tmpdir(), 'backfill-empty-'));
   const remove = () => rmSync(directory, { recursive: true, force: true });
   try {
@@ -52,7 +56,7 @@ async function openTemporary(): Promise<Database> {
 const looksLikeServer = (location: string) => /:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(location);
 
 /** `config` is a file, a config as an object, or undefined for the usual file in the current directory. */
-export function openWorkspace(config: string | object | undefined, options: WorkspaceOptions): Workspace {
+export function accessDataset(config: string | object | undefined, options: AccessOptions): DatasetAccess {
   const { env, emit, signal } = options;
   const clock = systemClock(env.BACKFILL_NOW);
   const file = typeof config === 'object' ? null : (config ?? findConfigFile('.'));
@@ -66,8 +70,6 @@ export function openWorkspace(config: string | object | undefined, options: Work
 
   const isNew = () => !opening && !isServer && isUnused(location);
   async function open(openOptions?: OpenOptions): Promise<Database> {
-    const { openDatabase } = await import('../store/db/database.js');
-    const { upgradeRows } = await import('../store/catalog/upgrade.js');
     const opened = await openDatabase(location, openOptions);
     try {
       await upgradeRows(opened, dataset, clock, emit);
@@ -84,10 +86,9 @@ export function openWorkspace(config: string | object | undefined, options: Work
     });
     return opening;
   };
-  const shared = { dataset, clock, env, emit, signal };
-  const session = async (): Promise<DatasetContext> => {
-    const [opened, { createStore }] = await Promise.all([database(), import('../store/open-store.js')]);
-    return { ...shared, store: createStore(opened, dataset, clock) };
+  const shared = { dataset, clock, env, emit, signal, target: options.target };
+  const context = async (): Promise<DatasetContext> => {
+    return { ...shared, store: createStore(await database(), dataset, clock) };
   };
   return {
     ...shared,
@@ -100,8 +101,8 @@ export function openWorkspace(config: string | object | undefined, options: Work
       temporary ??= openTemporary();
       return temporary;
     },
-    session,
-    readingSession: async () => (isNew() ? { ...shared, store: emptyStore } : session()),
+    context,
+    readingContext: async () => (isNew() ? { ...shared, store: emptyStore } : context()),
     async close() {
       const opened = [opening, temporary].map((each) => each?.catch(() => undefined));
       opening = undefined;

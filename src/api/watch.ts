@@ -1,0 +1,43 @@
+import { DAY, parseDuration } from '../core/duration.js';
+import { UsageError } from '../core/errors.js';
+import { plainValue } from '../operations/export/read-records.js';
+import { parseJson } from '../records/parse-json.js';
+import { runDataset } from '../sync/run.js';
+import type { DatasetAccess } from './dataset-access.js';
+import { plan } from './operations.js';
+import { spellWarnings } from './spell.js';
+import type { DatasetRecord, WatchOptions, WatchResult } from './types.js';
+
+/** A timer cannot wait for 25 days. */
+const LONGEST_DAYS = 21;
+
+function intervalOf(text: string): number {
+  const every = parseDuration(text);
+  if (every && every <= LONGEST_DAYS * DAY) return every;
+  throw new UsageError(`--every ${text}: write a duration above 0 and up to ${LONGEST_DAYS}d, such as 30s, 5m or 1h.`);
+}
+
+export async function watch(access: DatasetAccess, options: WatchOptions): Promise<WatchResult> {
+  const { every = '5m', cycles = Infinity, notify, write, onRecord, onUpdate, onFailure } = options;
+  const schedule = { every: intervalOf(every), cycles, notify };
+  // A record is announced only once, so without a receiver it would be lost.
+  if (!onRecord && !write && notify === undefined)
+    throw new UsageError('watch: give `onRecord`, `write` or `notify` to receive the records.');
+  // An update that cannot be planned must leave no new database behind.
+  if (access.isNew()) await plan(access, {});
+  const { watchDataset } = await import('../operations/watch/watch.js');
+  const { summary, error, waiting } = await watchDataset(schedule, {
+    ...access,
+    update: async (context) => spellWarnings(await runDataset(context, {}), access.target),
+    async write(lines) {
+      await write?.(lines);
+      if (!onRecord) return;
+      for (const line of String(lines).trimEnd().split('\n'))
+        await onRecord(plainValue(parseJson(line, Infinity)) as DatasetRecord);
+    },
+    onUpdate: (update, elapsed) => onUpdate?.(update, elapsed),
+    onFailure: (message) => onFailure?.(access.dataset.redact(message)),
+  });
+  if (error) throw error;
+  return { complete: summary?.complete === true && waiting === 0, summary, waiting };
+}
