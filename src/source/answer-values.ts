@@ -10,9 +10,9 @@ import type { Document, Quote } from './decode/document.js';
 import type { HttpAnswer } from './http/client.js';
 
 const HEADER = /^header:\s*(.+)$/i;
-/** A count has no fraction, so every mark between groups of three is grouping. */
+/** A count with marks between groups of digits. A count has no fraction, so no mark is a decimal point. */
 const GROUPED_COUNT = /^[1-9]\d{0,2}(?:[., '’]\d{2,3})*[., '’]\d{3}$/;
-/** Enough to hold any secret that starts in the part that is shown. */
+/** How much of a text is redacted: enough to hold any secret that starts in the part that is shown. */
 const REDACTED_LENGTH = 1 << 16;
 
 export const quoteFor =
@@ -38,7 +38,7 @@ export function countIn(value: Value | undefined): number | null {
   return digits !== null && /^\d{1,15}$/.test(digits) ? Number(digits) : null;
 }
 
-/** A word for true or false, else whether there is anything. Undefined where the path leads nowhere. */
+/** Reads a word for true or false. Any other value is true unless it is blank. Undefined if there is no value. */
 export function flagIn(value: Value | undefined): boolean | undefined {
   if (value === undefined) return undefined;
   return value !== null && !isBlank(value) && (readBoolean(textOf(value).trim()) ?? true);

@@ -18,7 +18,7 @@ async function readCount({ dataset, source }: Endpoint, answer: HttpAnswer): Pro
   const text = body?.text ?? '';
   const isWhole = pathText(path) === ITSELF;
   const context = { url: answer.url, quote, columns: [pathText(path)] };
-  const document = body && !isHeader && !isWhole ? await decode(body, context) : undefined;
+  const document = body && !isHeader && !isWhole ? decode(body, context) : undefined;
   const count = countIn(isWhole ? readPath(path, () => text.replaceAll('"', '')) : finderOf(answer, document)(path));
   if (count !== null) return count;
   throw noAnswer(`the \`count\` endpoint gives no number${isWhole ? '' : ` at ${pathText(path)}`}: ${quote(text)}`);

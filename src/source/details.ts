@@ -13,6 +13,7 @@ import { errorIn, finderOf, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { noAnswer } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
+import { isWebPage } from './decode/formats.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
 import { looksLikeSelector } from './records-of.js';
@@ -58,22 +59,22 @@ async function readDetail({ dataset, source, emit }: Endpoint, detail: Detail, a
   const [body] = await bodiesOf(answer, { encoding, maxBytes: source.http.max_body, quote });
   if (!body) throw noAnswer('the detail page has no body');
   const paths = pathsOf(detail);
-  const document = await decode(body, { url: answer.url, quote, columns: paths });
+  const document = decode(body, { url: answer.url, quote, columns: paths });
   const find = finderOf(answer, document);
-  const isHtml = document.format === 'html';
+  const isHtml = isWebPage(document);
   // The listing's `error` path means nothing in a page of another format.
-  const error = isHtml === (source.format === 'html') ? errorIn(source, find, document) : null;
+  const error = isHtml === isWebPage(source) ? errorIn(source, find, document) : null;
   if (error !== null) throw noAnswer(`the source reports an error: ${quote(error)}`);
 
   const { fields, absent } = createMapper(dataset, detail.map)({ at: find, fields: () => ({}), raw: () => null });
-  // An error page has a heading too, so a match proves nothing unless every field has one.
+  // Some fields may match on an error page too, such as its heading. So the page is checked if any field is absent.
   const trouble = isHtml && absent.length > 0 ? troubleOn(document, quote) : null;
   if (trouble) throw trouble;
   const warn = (code: string, about: string, text: string) =>
     emit({ type: 'warning', code, subject: `${source.name} ${about}`, message: `${source.name}: ${text}` });
   if (absent.length === Object.keys(fields).length) {
     const lack = `a detail page has nothing at ${paths.join(', ')}`;
-    const expectsHtml = source.format === 'html' || paths.some(looksLikeSelector);
+    const expectsHtml = isWebPage(source) || paths.some(looksLikeSelector);
     if (!isHtml || !expectsHtml) throw noAnswer(`${lack}: ${quote(document.text)}`);
     warn('missing_detail', 'fields', lack);
   }

@@ -1,12 +1,13 @@
 import { ITSELF } from '../records/path.js';
 import { canonicalText } from '../records/text.js';
 import type { Document } from './decode/document.js';
+import { isWebPage } from './decode/formats.js';
 
-/** Sought text with these is itself markup or code. */
+/** A `last_page_text` with one of these characters is itself markup or code. */
 const CODE = /[<=]/;
 const SCRIPTS = /<(script|style)\b.*?(?:<\/\1|$)/gis;
 
-/** The words as a whole: `last` is not in `last-chance` or `elastic`. */
+/** Matches whole words only: `last` is not in `last-chance` or `elastic`. */
 const wholeWords = (words: string) =>
   new RegExp(`(?<![\\p{L}\\d_-])${words.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\d_-])`, 'u');
 
@@ -17,7 +18,7 @@ const wholeWords = (words: string) =>
 export function findLastPageText(text: string | undefined, document: Document): 'text' | 'markup' | null {
   const sought = canonicalText(text ?? '');
   if (!sought) return null;
-  if (document.format !== 'html') return canonicalText(document.text).includes(sought) ? 'text' : null;
+  if (!isWebPage(document)) return canonicalText(document.text).includes(sought) ? 'text' : null;
   if (canonicalText(String(document.at(ITSELF))).includes(sought)) return 'text';
   if (CODE.test(sought)) return canonicalText(document.text).includes(sought) ? 'text' : null;
   const markup = canonicalText(document.text.replace(SCRIPTS, ''));

@@ -10,8 +10,10 @@ import { textOf } from '../records/write-json.js';
 import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { type Document, noAnswer } from './decode/document.js';
+import { isWebPage } from './decode/formats.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
+import { HttpFailure } from './http/http-failure.js';
 import { findLastPageText } from './last-page-text.js';
 import type { PageFacts } from './paginate/pattern.js';
 import { patternOf } from './paginate/patterns.js';
@@ -71,7 +73,7 @@ function nextIn({ pagination }: SourceConfig, find: Find): Value | undefined {
 function hasNextIn({ pagination }: SourceConfig, find: Find, document: Document | undefined): boolean | undefined {
   const value = pagination?.has_next ? find(pagination.has_next) : undefined;
   // A Next button that is only an icon has no text, and does not say no.
-  return value === '' && document?.format === 'html' ? undefined : flagIn(value);
+  return value === '' && isWebPage(document) ? undefined : flagIn(value);
 }
 
 /** Null where the text alone says "no records", as for a source whose empty answer does not parse. */
@@ -89,7 +91,7 @@ async function documentsOf({ dataset, source }: Endpoint, answer: HttpAnswer): P
     columns: columnsOf(dataset, source),
     timeColumns: timeColumnsOf(source),
   };
-  return Promise.all(bodies.map((body) => decode(body, context)));
+  return bodies.map((body) => decode(body, context));
 }
 
 /** Answers are decoded one at a time. There is one thread, and so the first can be stored while the others wait. */
@@ -144,7 +146,11 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
   const error = errorIn(source, find, first);
   if (!isSuccess) {
     if (isRefusal && error === null) return { ...empty, refusal: status };
-    throw new Failure('failed', `HTTP ${status}${error === null ? '' : `: ${quote(error)}`}`, { status });
+    throw new HttpFailure(
+      'failed',
+      { event: `HTTP ${status}`, detail: error === null ? undefined : quote(error) },
+      { status },
+    );
   }
   if (error !== null) throw noAnswer(`the source reports an error: ${quote(error)}`);
 
@@ -170,7 +176,7 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
     hasNext: hasNextIn(source, find, first),
     hasLastPageText: marks.includes('text'),
     hasLastPageMarkup: marks.includes('markup'),
-    isHtml: first?.format === 'html',
+    isHtml: isWebPage(first),
     garbled: source.encoding !== undefined && documents.some(({ text }) => text.includes('\ufffd')),
   };
 }

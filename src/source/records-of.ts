@@ -3,9 +3,10 @@ import type { Entry } from '../records/entry.js';
 import { pathText, readPath } from '../records/path.js';
 import { type Document, noAnswer, type Quote } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
+import { isWebPage } from './decode/formats.js';
 import { readJson, recordsIn } from './decode/json.js';
 
-/** Syntax that no dotted path has, or the name of an element that lists are made of. */
+/** Tells a CSS selector from a dotted path: by its syntax, or by the name of an element that lists are made of. */
 const SELECTOR = /^[.#[]|[\s>#:]|^(?:a|article|div|dl|figure|li|main|ol|p|section|span|table|tbody|td|tr|ul)(?![\w-])/;
 
 export const looksLikeSelector = (path: string): boolean => SELECTOR.test(path);
@@ -27,10 +28,10 @@ export function recordsOf(source: SourceConfig, document: Document, quote: Quote
     const json = readPath(path, (text) => document.at(text));
     return typeof json === 'string' ? recordsIn(readJson(json, 'the text at `records`', quote)) : undefined;
   }
-  if (document.format !== 'html') return document.records(path);
+  if (!isWebPage(document)) return document.records(path);
 
   // Without `format`, a page may be the error page of a source that otherwise speaks JSON.
-  const mayBeHtml = source.format === 'html' || source.render_mode === 'browser';
+  const mayBeHtml = isWebPage(source) || source.render_mode === 'browser';
   const entries = mayBeHtml || source.map ? document.records(path) : undefined;
   if (entries?.length) return entries;
   const trouble = troubleOn(document, quote);

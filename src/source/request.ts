@@ -62,7 +62,7 @@ export function pageRequest(
   const lookup = lookupFor(source, window, position);
   const { inBody, inUrl } = placeParams(source, window.params);
   const laterTemplate = before && source.pagination?.next_url_template;
-  // A cursor with a URL of its own stands for the whole query.
+  // A cursor in a URL without dates stands for the whole query, so the `split_by` parameters are left out.
   const url = laterTemplate
     ? fillUrl(
         laterTemplate,

@@ -112,7 +112,7 @@ export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surro
     // The decoder takes any unrecognised text for CSV, so this checks that it looks like a table.
     if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
       throw noAnswer(`the answer is no JSON, XML, HTML or table: ${quote(body.text) || 'it is empty'}`);
-    return { answer, unpack, document: await decode(body, { url: answer.url, quote, columns: [] }) };
+    return { answer, unpack, document: decode(body, { url: answer.url, quote, columns: [] }) };
   }
 
   const caught = (accepts: (failure: Failure) => boolean) => (error: unknown) => {

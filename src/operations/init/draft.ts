@@ -52,9 +52,7 @@ function rangeFlags({ span, window }: Findings, now: number): string[] {
 function refusal({ kind, message, details }: Failure, host: string): Error {
   const said = message.replace(/\.$/, '');
   if (kind === 'blocked') {
-    const hint = /robots\.txt/.test(said)
-      ? ''
-      : " If it works in a browser, give init that request's `--curl` command.";
+    const hint = details.byRobots ? '' : " If it works in a browser, give init that request's `--curl` command.";
     return new UsageError(`${host} blocked the request: ${said}.${hint} Nothing was written.`);
   }
   const text = `${host} gave no records: ${said}. Check the URL, or try again. Nothing was written.`;

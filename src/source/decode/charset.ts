@@ -1,10 +1,9 @@
 import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import { Failure } from '../../core/failure.js';
-import type { Format } from './document.js';
+import type { BodyFormat } from './document.js';
 
 export const BOM_BYTES = 3;
-const HTML_HEAD_BYTES = 16_384;
 
 /** Bytes that are no text in the charset that applies. They may be an error page, so asking again may help. */
 export class WrongEncoding extends Failure {
@@ -21,20 +20,14 @@ interface Charsets {
   readonly labelled: string | undefined;
 }
 
-/** How far into a body its own declaration can stand. Further on, <meta charset> is somebody's data. */
-function declarationBytes(bytes: Buffer, format: Format): number {
-  if (format === 'html') return HTML_HEAD_BYTES;
-  return format === 'xml' ? Math.max(BOM_BYTES, bytes.indexOf('>') + 1) : BOM_BYTES;
-}
-
 /** Strict unless the config states the charset, since replaced bytes would make different names equal. */
-export function decodeText(bytes: Buffer, format: Format, { stated, labelled }: Charsets): string {
+export function decodeText(bytes: Buffer, format: BodyFormat, { stated, labelled }: Charsets): string {
   const charset = getEncoding(bytes, {
     userEncoding: stated,
-    // JSON is UTF-8 whatever its label (RFC 8259, 8.1 and 11).
-    transportLayerEncodingLabel: format === 'json' || format === 'jsonl' ? undefined : labelled,
+
+    transportLayerEncodingLabel: format.isAlwaysUtf8 ? undefined : labelled,
     defaultEncoding: 'utf-8',
-    maxBytes: declarationBytes(bytes, format),
+    maxBytes: Math.max(BOM_BYTES, format.declarationBytes?.(bytes) ?? 0),
   });
   try {
     return new TextDecoder(charset, { fatal: stated === undefined }).decode(bytes);

@@ -6,15 +6,15 @@ const HEAD_ROWS = [30, 1000];
 const HEAD_LENGTH = 1 << 20;
 const LEADING_COMMENTS = /^(?:(?:#.*)?[\r\n]){0,20000}/;
 
-export interface Header {
+export interface CsvHeader {
   readonly separator: string;
   readonly row: number;
-  /** Its cells up to the last that has a name, and all of them. */
+  /** The number of its cells up to the last that has a name, and of all its cells. */
   readonly width: number;
   readonly length: number;
 }
 
-interface Candidate extends Header {
+interface HeaderCandidate extends CsvHeader {
   /** How many of the config's columns it names, and how many rows below are as wide. */
   readonly known: number;
   readonly alike: number;
@@ -41,10 +41,10 @@ export const withoutOpenQuotesInComments = (text: string): string =>
     comments.replace(/^#.*/gm, (line) => (line.split('"').length % 2 === 0 ? line.replaceAll('"', '') : line)),
   );
 
-function candidatesIn(head: string, separator: string, to: number, wanted: ReadonlySet<string>): Candidate[] {
+function candidatesIn(head: string, separator: string, to: number, wanted: ReadonlySet<string>): HeaderCandidate[] {
   const rows = parse(head, { ...optionsFor(separator), to, skip_records_with_error: true });
   const rowsBelow = new Map<number, number>();
-  const candidates: Candidate[] = [];
+  const candidates: HeaderCandidate[] = [];
   for (const [row, cells] of [...rows.entries()].reverse()) {
     const { length } = cells;
     const width = widthOf(cells);
@@ -67,15 +67,15 @@ function candidatesIn(head: string, separator: string, to: number, wanted: Reado
 }
 
 /** The row and separator that name most of the config's columns; failing that, those that give the evenest table. */
-export function findHeader(text: string, columns: readonly string[]): Header | undefined {
+export function findHeader(text: string, columns: readonly string[]): CsvHeader | undefined {
   const wanted = new Set(columns.map((name) => name.toLowerCase()));
   // With no rows below it, one known word does not tell a header from a message.
   const enough = wanted.size > 1 ? 2 : 1;
   const comments = LEADING_COMMENTS.exec(text)?.[0] ?? '';
   const commentRows = comments.split(/\r\n?|\n/).length - 1;
   const head = text.slice(0, comments.length + HEAD_LENGTH);
-  const size = ({ width, alike }: Candidate) => width * (alike + 1);
-  let best: Candidate | undefined;
+  const size = ({ width, alike }: HeaderCandidate) => width * (alike + 1);
+  let best: HeaderCandidate | undefined;
   for (const rows of HEAD_ROWS) {
     [best] = SEPARATORS.flatMap((separator) => candidatesIn(head, separator, commentRows + rows, wanted))
       .filter(({ known, width, alike }) => known >= enough || (alike > 0 && (known > 0 || width > 1)))

@@ -1,4 +1,4 @@
-import type { Header } from './csv-header.js';
+import type { CsvHeader } from './csv-header.js';
 import { noAnswer } from './document.js';
 
 /*
@@ -35,7 +35,10 @@ function closingQuote(text: string, open: number): number {
 }
 
 /** Gives a test of whether the quote at `open` is text. It throws where neither reading can be trusted. */
-function createStrayTest(text: string, { separator, width, length }: Header): (open: number, close: number) => boolean {
+function createStrayTest(
+  text: string,
+  { separator, width, length }: CsvHeader,
+): (open: number, close: number) => boolean {
   // Tabs are rare inside a value, so they are evidence by themselves. Commas are not.
   const isTab = separator === '\t';
   const isFull = (cells: readonly string[]) => cells.length >= width && cells.length <= length;
@@ -86,7 +89,7 @@ function createStrayTest(text: string, { separator, width, length }: Header): (o
 }
 
 /** The text with each cell that starts with a stray quote quoted properly, so that it is read as it is written. */
-export function escapeStrayQuotes(text: string, header: Header): string {
+export function escapeStrayQuotes(text: string, header: CsvHeader): string {
   const { separator } = header;
   const isStray = createStrayTest(text, header);
   const pieces: string[] = [];

@@ -11,9 +11,9 @@ import {
   withoutOpenQuotesInComments,
 } from './csv-header.js';
 import { escapeStrayQuotes } from './csv-quotes.js';
-import { type DecodeContext, type Document, noAnswer } from './document.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer } from './document.js';
 
-/** Every spelling of a date has as many. */
+/** Matches a text with at least four digits, which a date has in any spelling. */
 const FOUR_DIGITS = /^(?:\D*\d){4}/;
 
 /** A column that the config spells in another case takes the config's spelling, so that it is one field in every file. */
@@ -97,3 +97,5 @@ export function decodeCsv(text: string, { columns, timeColumns = [], quote }: De
   const entries = records.map((fields) => new DataEntry(fields));
   return { format: 'csv', text, at: (path) => cellAt(records, path), records: () => entries };
 }
+
+export const csv: BodyFormat = { label: /csv$|tsv$|separated-values/, decode: decodeCsv };

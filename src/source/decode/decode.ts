@@ -3,10 +3,8 @@ import { decodeBuffer } from 'encoding-sniffer';
 import type { SourceConfig } from '../../config/dataset.js';
 import type { HttpAnswer } from '../http/client.js';
 import { BOM_BYTES, decodeText } from './charset.js';
-import { type DecodeContext, type Document, type Format, noAnswer, type Quote } from './document.js';
-import { formatOf, isHtmlPage } from './format.js';
-import { decodeJson } from './json.js';
-import { decodeJsonLines } from './jsonl.js';
+import { type DecodeContext, type Document, type FormatName, noAnswer, type Quote } from './document.js';
+import { FORMATS, formatOf, isHtmlPage } from './formats.js';
 import { isGzip, isZip, type Member, unpackGzip, unpackZip } from './unpack.js';
 
 export interface BodyOptions extends Partial<Pick<SourceConfig, 'format' | 'encoding' | 'unpack' | 'entry'>> {
@@ -16,19 +14,9 @@ export interface BodyOptions extends Partial<Pick<SourceConfig, 'format' | 'enco
 
 /** The text of an answer, or of one member of it. */
 export interface Body {
-  readonly format: Format;
+  readonly format: FormatName;
   readonly text: string;
 }
-
-type Decoder = (text: string, context: DecodeContext) => Document;
-
-const DECODERS: Record<Format, () => Promise<Decoder>> = {
-  json: async () => decodeJson,
-  jsonl: async () => decodeJsonLines,
-  csv: async () => (await import('./csv.js')).decodeCsv,
-  xml: async () => (await import('./xml.js')).decodeXml,
-  html: async () => (await import('./html.js')).decodeHtml,
-};
 
 const HEAD_BYTES = 4096;
 
@@ -63,17 +51,19 @@ export async function bodiesOf(answer: HttpAnswer, options: BodyOptions): Promis
   return (await membersOf(answer, options)).map(({ name, bytes }) => {
     const format = options.format ?? formatOf(type?.essence ?? '', name, headOf(bytes));
     const labelled = type?.params.get('charset') ?? undefined;
-    return { format, text: decodeText(bytes, format, { stated: options.encoding, labelled }) };
+    return { format, text: decodeText(bytes, FORMATS[format], { stated: options.encoding, labelled }) };
   });
 }
 
-export async function decode({ format, text }: Body, context: DecodeContext): Promise<Document> {
+/** Parses a body. Throws a retryable `Failure` if it is empty, an error page, or not in its format. */
+export function decode({ format, text }: Body, context: DecodeContext): Document {
+  const { mayBeEmpty, isWebPage } = FORMATS[format];
   const start = text.trimStart().slice(0, HEAD_BYTES);
-  // No lines are how JSON Lines spells no records.
-  if (start === '' && format !== 'jsonl') throw noAnswer('the answer has no body');
-  if (format !== 'html' && isHtmlPage(start)) {
+
+  if (start === '' && !mayBeEmpty) throw noAnswer('the answer has no body');
+  if (!isWebPage && isHtmlPage(start)) {
     const [, , heading = ''] = /<(title|h1)[^>]*>([^<]+)</i.exec(start) ?? [];
     throw noAnswer(`the answer is an HTML page, not ${format.toUpperCase()}: ${context.quote(heading) || 'no title'}`);
   }
-  return (await DECODERS[format]())(text, context);
+  return FORMATS[format].decode(text, context);
 }

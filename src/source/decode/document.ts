@@ -3,11 +3,11 @@ import { Failure } from '../../core/failure.js';
 import type { Entry } from '../../records/entry.js';
 import type { Value } from '../../records/value.js';
 
-export type Format = NonNullable<SourceConfig['format']>;
+export type FormatName = NonNullable<SourceConfig['format']>;
 
 /** One decoded body, or one member of a ZIP file. */
 export interface Document {
-  readonly format: Format;
+  readonly format: FormatName;
   /** What a path leads to, from the top. */
   at(path: string): Value | undefined;
   /** In XML, the element with its attributes, where `at` gives only its text. */
@@ -33,4 +33,22 @@ export interface DecodeContext {
   readonly columns: readonly string[];
   /** The columns that may hold a record's time. A short CSV row without a time is no record. */
   readonly timeColumns?: readonly string[];
+}
+
+/** One format of bodies, and what sets it apart from the others. */
+export interface BodyFormat {
+  /** Matches its media types and file extensions, in lower case. */
+  readonly label: RegExp;
+  /** Throws `noAnswer` for a text that is not in this format. */
+  decode(text: string, context: DecodeContext): Document;
+  /** Servers often give this label to other formats, so the start of the text overrules it. */
+  readonly isOftenMislabelled?: true;
+  /** An empty body means that there are no records. */
+  readonly mayBeEmpty?: true;
+  /** The charset in the content type does not apply. */
+  readonly isAlwaysUtf8?: true;
+  /** How many bytes at the start may declare the charset. By default only a byte order mark does. */
+  declarationBytes?(bytes: Buffer): number;
+  /** It is made for people: it has links and buttons, and may be an error page. */
+  readonly isWebPage?: true;
 }

@@ -1,7 +1,7 @@
 import type { Failure } from '../../core/failure.js';
 import { type Document, noAnswer, type Quote } from './document.js';
 
-// Phrases, not words: "No jobs found in Maintenance" is an honest empty page.
+// These are whole phrases, since single words also occur on empty pages, as in "No jobs found in Maintenance".
 const SIGNS = [
   /^(?:error|maintenance|oops|50\d)\W*(?:$|\d)|^error:|something went wrong/i,
   /(?:server|database|application|internal|unexpected|fatal) error|error (?:has )?occurred/i,

@@ -3,7 +3,7 @@ import { adapter } from 'parse5-htmlparser2-tree-adapter';
 import { HtmlEntry, loadCheerio, select } from '../../records/html-entry.js';
 import { DEEPEST_NESTING, tooDeep } from '../../records/nesting.js';
 import { createRowFiller, isRow } from '../../records/table-grid.js';
-import { type DecodeContext, type Document, noAnswer } from './document.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer } from './document.js';
 import { leftOpenIn } from './html-swallowed.js';
 
 /** A comment that is put after the page. The parser sees it unless a quote, comment or script is still open. */
@@ -72,3 +72,12 @@ export function decodeHtml(text: string, { url, redact = (path) => path }: Decod
     },
   };
 }
+
+export const html: BodyFormat = {
+  label: /html?(?:\+xml)?$/,
+  decode: decodeHtml,
+  isOftenMislabelled: true,
+  // Further on, a <meta charset> may be part of a record.
+  declarationBytes: () => 16_384,
+  isWebPage: true,
+};

@@ -2,7 +2,7 @@ import { DataEntry } from '../../records/data-entry.js';
 import { type ParsedJson, parseJsonWithTexts, spellNonFinite } from '../../records/parse-json.js';
 import { ITSELF, itemsAt, valueAt } from '../../records/path.js';
 import { fieldOf, isFields, type Value } from '../../records/value.js';
-import { type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
 
 function parse(text: string, place: string, quote: Quote): ParsedJson {
   try {
@@ -32,7 +32,7 @@ function recordsWithTexts({ value, itemTexts }: ParsedJson, size: number, path =
   for (const name of path === ITSELF ? [] : path.split('.')) list = isFields(list) ? fieldOf(list, name) : undefined;
   if (!Array.isArray(list) || list !== valueAt(value, path)) return undefined;
   if (list.length !== itemTexts.length || !list.every(isFields)) return undefined;
-  // A piece of a text keeps all of it in memory.
+  // A slice keeps its whole string in memory, so slices are used only if they are at least half of it.
   if (itemTexts.reduce((sum, text) => sum + (text?.length ?? 0), 0) < size / 2) return undefined;
   return list.map((item, index) => new DataEntry(item, itemTexts[index]));
 }
@@ -46,3 +46,11 @@ export function decodeJson(text: string, { quote }: DecodeContext): Document {
     records: (path) => recordsWithTexts(parsed, text.length, path) ?? recordsIn(parsed.value, path),
   };
 }
+
+export const json: BodyFormat = {
+  label: /json$/,
+  decode: decodeJson,
+  isOftenMislabelled: true,
+  // RFC 8259, 8.1 and 11.
+  isAlwaysUtf8: true,
+};

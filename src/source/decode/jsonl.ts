@@ -1,6 +1,6 @@
 import { startsWithIndex, takesLast, valueAt } from '../../records/path.js';
 import { isFields } from '../../records/value.js';
-import type { DecodeContext, Document } from './document.js';
+import type { BodyFormat, DecodeContext, Document } from './document.js';
 import { readJson, recordsIn } from './json.js';
 
 /**
@@ -31,3 +31,10 @@ export function decodeJsonLines(text: string, { quote }: DecodeContext): Documen
     },
   };
 }
+
+export const jsonl: BodyFormat = {
+  label: /ndjson|jsonl|json-?lines|x-ldjson/,
+  decode: decodeJsonLines,
+  mayBeEmpty: true,
+  isAlwaysUtf8: true,
+};

@@ -1,5 +1,7 @@
 import { promisify } from 'node:util';
 import { crc32, gunzip } from 'node:zlib';
+import picomatch from 'picomatch';
+import yauzl from 'yauzl';
 import { messageOf } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import { noAnswer, type Quote } from './document.js';
@@ -28,7 +30,6 @@ export async function unpackGzip(bytes: Buffer, limit: number): Promise<Buffer> 
 
 /** The members that match `glob`. One without a slash matches in any folder. */
 export async function unpackZip(bytes: Buffer, glob: string, limit: number, quote: Quote): Promise<Member[]> {
-  const [{ default: yauzl }, { default: picomatch }] = await Promise.all([import('yauzl'), import('picomatch')]);
   const isWanted = picomatch(glob, { basename: !glob.includes('/'), nocase: true, dot: true });
   const members: Member[] = [];
   const names: string[] = [];

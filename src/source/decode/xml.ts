@@ -4,7 +4,7 @@ import { itemsAt, XML_TEXT } from '../../records/path.js';
 import { type Fields, fieldOf, isFields, setField, type Value } from '../../records/value.js';
 import { XmlEntry } from '../../records/xml-entry.js';
 import { holdsOnlyMarkup, isChildName, XML_MARKUP, XML_PREFIXES } from '../../records/xml-view.js';
-import { type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
 import { expandEntities } from './xml-entities.js';
 
 /** Faults that cost no data: an entity that is not declared stays as it is written, and so does a control character. */
@@ -55,7 +55,7 @@ function parseXml(text: string, quote: Quote): Fields {
     pieces.push(piece);
   };
   const prefixes = new Set<string>();
-  // A prefix for the default namespace tells nothing apart.
+  // A prefix of the default namespace is dropped, since the name means the same without it.
   const isTelling = (prefix: string, namespaces: Namespaces) =>
     !namespaces.has(prefix) || namespaces.get(prefix) !== namespaces.get('');
   const nameOf = (name: string, namespaces: Namespaces) => {
@@ -64,7 +64,7 @@ function parseXml(text: string, quote: Quote): Fields {
     prefixes.add(name.slice(0, colon));
     return name;
   };
-  // One that is cut short is closed by a later record's, and the document is well formed.
+  // An element that is cut short is closed by the end tag of a later record, and the document is still well formed.
   const requireClosed = (what: string, content: string) => {
     if (!endsOpenElements(content, open)) return;
     throw noAnswer(`the XML has ${what} that is not closed and hides what follows: ${quote(content)}`);
@@ -146,3 +146,10 @@ export function decodeXml(text: string, { quote }: DecodeContext): Document {
         .map(entryOf),
   };
 }
+
+export const xml: BodyFormat = {
+  label: /xml$|rss$|atom$/,
+  decode: decodeXml,
+  isOftenMislabelled: true,
+  declarationBytes: (bytes) => bytes.indexOf('>') + 1,
+};

@@ -2,7 +2,7 @@ import type { HttpAnswer } from './client.js';
 import type { HeaderMap } from './wire.js';
 
 /** A request as the client's layers pass it on. It comes from the caller, from a rendered page, or from the client itself. */
-export interface Call {
+export interface HttpCall {
   readonly purpose: 'records' | 'page_part' | 'warm_up' | 'login' | 'robots';
   readonly url: URL;
   readonly method: string;
@@ -18,7 +18,7 @@ export interface Call {
 }
 
 /** One try of a call. The lower layers record here what the retry layer needs to know after a failure. */
-export interface Attempt {
+export interface CallAttempt {
   readonly proxy: URL | undefined;
   /** The last request got as far as the server. */
   sent?: boolean;
@@ -32,12 +32,12 @@ export interface Attempt {
   login?: number;
 }
 
-export type Send = (call: Call, attempt: Attempt) => Promise<HttpAnswer>;
+export type Send = (call: HttpCall, attempt: CallAttempt) => Promise<HttpAnswer>;
 
 /** Sends a call until it has an answer that `read` takes. */
-export type Fetch = <T>(call: Call, read: (answer: HttpAnswer) => T | Promise<T>) => Promise<T>;
+export type Fetch = <T>(call: HttpCall, read: (answer: HttpAnswer) => T | Promise<T>) => Promise<T>;
 
 export const CLIENT_ERRORS = Array.from({ length: 100 }, (_, i) => 400 + i);
 
 /** The method and URL for logs, without a user name or password. */
-export const labelOf = ({ method, url }: Call): string => `${method} ${url.origin}${url.pathname}${url.search}`;
+export const labelOf = ({ method, url }: HttpCall): string => `${method} ${url.origin}${url.pathname}${url.search}`;

@@ -1,6 +1,6 @@
 import type { CheerioAPI } from 'cheerio';
+import { parseMarkup, startOf, visibleText } from './body-text.js';
 import type { HttpAnswer } from './client.js';
-import { parseMarkup, startOf, visibleText } from './excerpt.js';
 
 /** A challenge page has little to read. One with more is the site's own, whatever it mentions or embeds. */
 const MOST_TEXT = 1500;

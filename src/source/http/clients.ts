@@ -5,14 +5,16 @@ import type { Clock } from '../../core/clock.js';
 import type { Emit } from '../../core/events.js';
 import { scopeOf } from './abortable.js';
 import { createLinkGuard, type Resolver, systemResolver } from './addresses.js';
-import type { Chromium } from './browser/chromium.js';
+import { type Chromium, launchChromium } from './browser/chromium.js';
 import type { HttpClient } from './client.js';
-import type { Context, Log } from './context.js';
-import { Host } from './host.js';
+import type { ClientContext, Log } from './context.js';
+import { HostQueue } from './host.js';
+import { createImpitWire } from './impit-wire.js';
 import { createLearningRedactor } from './learned-secrets.js';
 import { createLocalPacer, type Pacer } from './pacer.js';
 import type { RobotsCache } from './robots.js';
 import { createSourceClient } from './source-client.js';
+import { createUndiciWire } from './undici-wire.js';
 import type { Wire } from './wire.js';
 
 export interface HttpClientsOptions {
@@ -47,7 +49,7 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
   const guardLink = createLinkGuard(options.resolve ?? systemResolver);
   const localPacer = createLocalPacer(clock);
   const robotsCache: RobotsCache = new Map();
-  const hosts = new Map<string, Host>();
+  const hosts = new Map<string, HostQueue>();
   const wires = new Map<string | undefined, Promise<Wire>>();
   const clients = new Map<SourceConfig, HttpClient>();
   let browser: Promise<Chromium> | undefined;
@@ -55,11 +57,11 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
 
   const chromium = () => {
     life.signal.throwIfAborted();
-    browser ??= import('./browser/chromium.js').then(({ launchChromium }) => launchChromium(env));
+    browser ??= launchChromium(env);
     return browser;
   };
 
-  const contextOf = (source: SourceConfig): Context => ({
+  const contextOf = (source: SourceConfig): ClientContext => ({
     source,
     clock,
     env,
@@ -72,7 +74,7 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
     secrets: dataset,
     pacer: (source.http.pace === 'shared' && options.pacer) || localPacer,
     wire: () => getOrCreate(wires, source.http.impersonate, () => openWire(source)),
-    hostOf: ({ host }) => getOrCreate(hosts, host, () => new Host(host, clock, log)),
+    hostOf: ({ host }) => getOrCreate(hosts, host, () => new HostQueue(host, clock, log)),
     countRequest: () => void requests++,
   });
 
@@ -88,8 +90,8 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
 }
 
 async function openWire({ http: { impersonate } }: SourceConfig): Promise<Wire> {
-  if (impersonate) return (await import('./impit-wire.js')).createImpitWire(impersonate);
-  return (await import('./undici-wire.js')).createUndiciWire();
+  if (impersonate) return createImpitWire(impersonate);
+  return createUndiciWire();
 }
 
 function getOrCreate<K, V>(map: Map<K, V>, key: K, make: () => V): V {

@@ -3,14 +3,14 @@ import type { Secrets } from '../../config/dataset-secrets.js';
 import type { Environment } from '../../config/environment.js';
 import type { Clock } from '../../core/clock.js';
 import type { LinkGuard } from './addresses.js';
-import type { Host } from './host.js';
+import type { HostQueue } from './host.js';
 import type { Pacer } from './pacer.js';
 import type { Wire } from './wire.js';
 
 export type Log = (level: 'info' | 'debug', message: string) => void;
 
 /** What the layers of one source's client work with. All but `source`, `pacer` and `wire` is shared among sources. */
-export interface Context {
+export interface ClientContext {
   readonly source: SourceConfig;
   readonly pacer: Pacer;
   wire(): Promise<Wire>;
@@ -20,7 +20,7 @@ export interface Context {
   readonly log: Log;
   readonly guardLink: LinkGuard;
   random(): number;
-  hostOf(url: URL): Host;
+  hostOf(url: URL): HostQueue;
   countRequest(): void;
   /** Takes out the config's secrets and those learned since. */
   redact(text: string): string;

@@ -1,27 +1,25 @@
-import type { Cookie, CookieJar } from 'tough-cookie';
-import type { Context } from './context.js';
+import { type Cookie, CookieJar } from 'tough-cookie';
+import type { ClientContext } from './context.js';
 
 /** A shorter value is a setting such as `en` or `true`, and taking it out of messages would garble them. */
 const SHORTEST_SECRET = 8;
 
 export interface Cookies {
-  store(url: URL, setCookies: readonly string[]): Promise<void>;
+  store(url: URL, setCookies: readonly string[]): void;
   list(url: URL): readonly Cookie[];
   /** The Cookie header: the jar's cookies, and those of `written` that the server has not replaced. */
   header(url: URL, written: string | undefined): string;
 }
 
 /** The source's origins and its warm-up page share a jar. Any other origin has its own, as a jar alone ignores ports. */
-export function createCookies({ source, learnSecret }: Context, isOwnOrigin: (url: URL) => boolean): Cookies {
+export function createCookies({ source, learnSecret }: ClientContext, isOwnOrigin: (url: URL) => boolean): Cookies {
   const jars = new Map<string, CookieJar>();
   const warmUp = URL.parse(source.http.warm_up ?? '')?.origin;
   const jarName = (url: URL) => (isOwnOrigin(url) || url.origin === warmUp ? 'home' : url.origin);
   const list = (url: URL) => jars.get(jarName(url))?.getCookiesSync(url.href) ?? [];
   return {
     list,
-    async store(url, setCookies) {
-      if (setCookies.length === 0) return;
-      const { CookieJar } = await import('tough-cookie');
+    store(url, setCookies) {
       for (const text of setCookies) {
         // A login host may set a cookie for its whole domain, the source included.
         for (const name of new Set([jarName(url), ...(/;\s*domain=/i.test(text) ? ['home'] : [])])) {

@@ -3,12 +3,13 @@ import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import { abortable, scopeOf } from './abortable.js';
 import { readBody } from './body.js';
-import { type Attempt, type Call, labelOf } from './call.js';
+import { type CallAttempt, type HttpCall, labelOf } from './call.js';
 import type { HttpAnswer } from './client.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
 import type { Cookies } from './cookies.js';
 import type { Credentials } from './credentials.js';
 import { environmentProxy } from './environment-proxy.js';
+import { HttpFailure } from './http-failure.js';
 import { networkFault } from './network-fault.js';
 import { isSecondaryLimit, policyDelay, secondaryLimitWait, waitForQuota } from './rate-limit.js';
 import { backoffAfter } from './retry.js';
@@ -20,11 +21,11 @@ const ROBOTS_BYTES = 1024 * 1024;
 const ERROR_BYTES = 256 * 1024;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-export type Exchange = (call: Call, attempt: Attempt, publicOnly: boolean) => Promise<HttpAnswer>;
+export type Exchange = (call: HttpCall, attempt: CallAttempt, publicOnly: boolean) => Promise<HttpAnswer>;
 
 /** Sends one request when the host's pace allows it, and reads its answer within `http.timeout`. */
 export function createExchange(
-  context: Context,
+  context: ClientContext,
   credentials: Credentials,
   cookies: Cookies,
   session: Session,
@@ -32,7 +33,7 @@ export function createExchange(
   const { source, clock, pacer, log } = context;
   const { http } = source;
 
-  function headersOf(call: Call, withAuth: boolean): HeaderMap {
+  function headersOf(call: HttpCall, withAuth: boolean): HeaderMap {
     const configured = credentials.headersFor(call.url, withAuth);
     const token = withAuth && credentials.isOwnOrigin(call.url) ? session.headers() : {};
     const { cookie: written, ...headers } =
@@ -44,8 +45,8 @@ export function createExchange(
   /** Sets the host's pace from an answer's headers. It runs before the body is read, so that no other request slips out. */
   async function adjustPace(
     { status, headers }: Incoming,
-    call: Call,
-    attempt: Attempt,
+    call: HttpCall,
+    attempt: CallAttempt,
     slowDowns: number,
   ): Promise<void> {
     const host = context.hostOf(call.url);
@@ -73,8 +74,8 @@ export function createExchange(
   /** Only the body tells a secondary limit from other refusals. */
   async function holdForSecondaryLimit(
     answer: HttpAnswer,
-    call: Call,
-    attempt: Attempt,
+    call: HttpCall,
+    attempt: CallAttempt,
     slowDowns: number,
   ): Promise<void> {
     if (!isSecondaryLimit(answer) || waitAskedFor(answer.headers, clock.now()) !== undefined) return;
@@ -84,7 +85,7 @@ export function createExchange(
     await host.hold(pacer, secondaryLimitWait(host.throttles));
   }
 
-  function bodyOf(incoming: Incoming, call: Call): Promise<Buffer> {
+  function bodyOf(incoming: Incoming, call: HttpCall): Promise<Buffer> {
     const { status } = incoming;
     if (status === 204) return Promise.resolve(Buffer.alloc(0));
     // An error or a redirect counts by its status, even when its body cannot be read.
@@ -151,7 +152,7 @@ export function createExchange(
         .catch(fault);
       await adjustPace(incoming, call, attempt, slowDowns);
       const bytes = await abortable(bodyOf(incoming, call), limit.signal).catch(fault);
-      await cookies.store(url, incoming.setCookies);
+      cookies.store(url, incoming.setCookies);
       const { status, headers } = incoming;
       log('debug', `${label}${via}: ${status}, ${bytes.length} bytes in ${formatDuration(clock.now() - startedAt)}`);
       const answer = { url: url.href, status, headers, body: bytes };
@@ -166,9 +167,17 @@ export function createExchange(
 }
 
 /** The kind `timeout` makes the planner narrow the window, which helps only if the server saw the request. */
-function timedOut(timeout: number, peer: string, { sent }: Attempt): Failure {
+function timedOut(timeout: number, peer: string, { sent }: CallAttempt): Failure {
   const limit = `http.timeout is ${formatDuration(timeout)}`;
   return sent
-    ? new Failure('timeout', `timed out: no whole answer came, and ${limit}`, { retryable: true })
-    : new Failure('failed', `timed out: no connection to ${peer} was made, and ${limit}`, { retryable: true });
+    ? new HttpFailure(
+        'timeout',
+        { event: 'timed out', detail: `no whole answer came, and ${limit}` },
+        { retryable: true },
+      )
+    : new HttpFailure(
+        'failed',
+        { event: 'timed out', detail: `no connection to ${peer} was made, and ${limit}` },
+        { retryable: true },
+      );
 }

@@ -10,10 +10,10 @@ import type { NotYet, Pacer, Turn } from './pacer.js';
 const LONGEST_WAIT = 15 * MINUTE;
 const SHORTEST_LOGGED_WAIT = 5 * SECOND;
 const FIRST_SLOW_DELAY = 100;
-/** What is left of a slow-down after each good answer. */
+/** After each good answer, the extra delay from throttling shrinks by this factor. */
 const RECOVERY = 0.9;
 
-export interface TurnRequest {
+export interface HostTurnRequest {
   readonly http: HttpOptions;
   readonly pacer: Pacer;
   /** For the log. */
@@ -24,7 +24,7 @@ export interface TurnRequest {
 }
 
 /** The queue in front of one host, and what this process has learned of the pace it wants. */
-export class Host {
+export class HostQueue {
   /** From robots.txt. */
   crawlDelay = 0;
   /** From `RateLimit-Policy`. */
@@ -48,7 +48,7 @@ export class Host {
     private readonly log: Log,
   ) {}
 
-  takeTurn(request: TurnRequest): Promise<Turn> {
+  takeTurn(request: HostTurnRequest): Promise<Turn> {
     return this.#queue(async () => {
       for (;;) {
         request.signal.throwIfAborted();
@@ -93,7 +93,7 @@ export class Host {
     return Math.max(http.delay, this.crawlDelay, this.policyDelay, this.#slowDelay);
   }
 
-  async #ask({ http, pacer, unpaced }: TurnRequest): Promise<Turn | NotYet> {
+  async #ask({ http, pacer, unpaced }: HostTurnRequest): Promise<Turn | NotYet> {
     if (this.clock.now() < this.#heldUntil) return { askAgainAt: this.#heldUntil, because: 'held' };
     const delay = unpaced ? 0 : this.#delayFor(http);
     const due = this.lastSentAt + delay;
@@ -101,7 +101,7 @@ export class Host {
     return pacer.take(this.name, { delay, concurrency: http.concurrency });
   }
 
-  async #wait({ askAgainAt, because }: NotYet, { http, label, signal }: TurnRequest): Promise<void> {
+  async #wait({ askAgainAt, because }: NotYet, { http, label, signal }: HostTurnRequest): Promise<void> {
     const wait = Math.max(0, askAgainAt - this.clock.now());
     if (because !== 'concurrency') {
       if (wait > Math.max(LONGEST_WAIT, because === 'delay' ? http.delay : 0)) throw this.#comeBack(askAgainAt);

@@ -1,8 +1,9 @@
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
-import { Failure } from '../../core/failure.js';
-import { type Call, labelOf } from './call.js';
+import type { Failure } from '../../core/failure.js';
+import { type HttpCall, labelOf } from './call.js';
 import type { HttpAnswer } from './client.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
+import { HttpFailure } from './http-failure.js';
 import { backoffAfter } from './retry.js';
 import { retryAfter } from './retry-after.js';
 
@@ -11,17 +12,17 @@ const LONGEST_BACKOFF = 15 * SECOND;
 const LONGEST_RETRY_AFTER = 15 * MINUTE;
 
 /** A 202 says that the answer is still being made. A rendered page's own requests are left to its scripts. */
-export const isNotReady = ({ status }: HttpAnswer, { purpose, answers }: Call): boolean =>
+export const isNotReady = ({ status }: HttpAnswer, { purpose, answers }: HttpCall): boolean =>
   status === 202 && purpose === 'records' && !answers?.includes(status);
 
 export const notReady = (detail: string): Failure =>
-  new Failure('failed', `HTTP 202: the answer is not ready${detail}`, { status: 202 });
+  new HttpFailure('failed', { event: 'HTTP 202', detail: `the answer is not ready${detail}` }, { status: 202 });
 
 /** For one call. The function that it gives waits after each 202, and throws once `http.timeout` has passed since the first. */
-export function createPollWait({ source: { http }, clock, random, log }: Context) {
+export function createPollWait({ source: { http }, clock, random, log }: ClientContext) {
   let firstAt: number | undefined;
   let polls = 0;
-  return async ({ headers }: HttpAnswer, next: Call): Promise<void> => {
+  return async ({ headers }: HttpAnswer, next: HttpCall): Promise<void> => {
     firstAt ??= clock.now();
     const left = firstAt + http.timeout - clock.now();
     if (left <= 0) throw notReady(` after ${formatDuration(clock.now() - firstAt)}. Raise http.timeout to wait longer`);

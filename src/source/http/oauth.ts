@@ -4,8 +4,9 @@ import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import type { Fetch } from './call.js';
 import type { HttpAnswer } from './client.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
 import { basic } from './credentials.js';
+import { HttpFailure, wordFailure } from './http-failure.js';
 
 type OAuth = Extract<HttpOptions['auth'], { type: 'oauth2' }>;
 
@@ -20,7 +21,7 @@ const USEFUL_LIFE = 0.9;
 const formEncode = (text: string) => new URLSearchParams({ v: text }).toString().slice('v='.length);
 
 /** The client credentials grant of RFC 6749. */
-export async function requestToken(auth: OAuth, context: Context, fetch: Fetch): Promise<Token> {
+export async function requestToken(auth: OAuth, context: ClientContext, fetch: Fetch): Promise<Token> {
   const { source, clock, signal, learnSecret } = context;
   const url = URL.parse(auth.token_url);
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -50,7 +51,9 @@ export async function requestToken(auth: OAuth, context: Context, fetch: Fetch):
     return await (encoded === unencoded ? token : token.catch(ifRefused(() => ask({ authorization: unencoded }, {}))));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const cause = error.message.replace(/\. (Likely refused|Refused for|The credentials were).*/, '');
+    // The advice for a blocked request is about the source, and would mislead here.
+    const isAdvised = error instanceof HttpFailure && error.kind === 'blocked';
+    const cause = isAdvised ? wordFailure({ ...error.wording, advice: undefined }) : error.message;
     const message = `the OAuth login at ${url.host} failed: ${cause}. Check http.auth`;
     throw new Failure(wasRefused(error) ? 'blocked' : 'failed', message, { halts: true });
   }

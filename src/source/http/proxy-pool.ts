@@ -1,7 +1,7 @@
 import { formatDuration, MINUTE } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
 import { parseProxy } from './environment-proxy.js';
 
 const REST = 5 * MINUTE;
@@ -31,7 +31,7 @@ export function exhausted(last: Failure | undefined): Failure {
   return new Failure(last?.kind === 'blocked' ? 'blocked' : 'failed', message, { halts: true });
 }
 
-export function createProxyPool({ source, clock, log }: Context): ProxyPool | undefined {
+export function createProxyPool({ source, clock, log }: ClientContext): ProxyPool | undefined {
   const written = source.http.proxies ?? [];
   if (written.length === 0) return undefined;
   const place = `Source "${source.name}", http.proxies`;

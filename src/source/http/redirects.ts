@@ -1,7 +1,7 @@
 import { Failure } from '../../core/failure.js';
 import { abortable } from './abortable.js';
-import type { Call, Send } from './call.js';
-import type { Context } from './context.js';
+import type { HttpCall, Send } from './call.js';
+import type { ClientContext } from './context.js';
 import type { Credentials } from './credentials.js';
 import type { Exchange } from './exchange.js';
 import { createPollWait, isNotReady, notReady } from './not-ready.js';
@@ -12,7 +12,12 @@ export const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 10;
 
 /** Follows redirects and 202s, checks each hop against robots.txt and the rules for links, and throws for an error status. */
-export function followRedirects(context: Context, credentials: Credentials, robots: Robots, exchange: Exchange): Send {
+export function followRedirects(
+  context: ClientContext,
+  credentials: Credentials,
+  robots: Robots,
+  exchange: Exchange,
+): Send {
   const { source, guardLink, redact } = context;
   const answeredWell = new Set<string>();
   return async (first, attempt) => {
@@ -54,14 +59,14 @@ export function followRedirects(context: Context, credentials: Credentials, robo
 }
 
 /** The request that follows a 202: a GET of its `Location`, or else the same request. */
-function pollOf(call: Call, location: string | undefined): Call {
+function pollOf(call: HttpCall, location: string | undefined): HttpCall {
   const elsewhere = location ? redirected(call, 202, location) : call;
   if (elsewhere.url.href !== call.url.href) return { ...elsewhere, sendOnce: false };
   if (call.sendOnce) throw notReady(', and asking again might skip a page');
   return call;
 }
 
-function redirected(call: Call, status: number, location: string): Call {
+function redirected(call: HttpCall, status: number, location: string): HttpCall {
   // Header bytes arrive as Latin-1, and servers put raw UTF-8 in them.
   const target = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
   const url = URL.parse(target, call.url.href);

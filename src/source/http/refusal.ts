@@ -1,8 +1,9 @@
 import type { SourceConfig } from '../../config/dataset.js';
-import { Failure } from '../../core/failure.js';
+import type { Failure } from '../../core/failure.js';
+import { excerptOf } from './body-text.js';
 import { challengeIn } from './challenge.js';
 import type { HttpAnswer } from './client.js';
-import { excerptOf } from './excerpt.js';
+import { HttpFailure } from './http-failure.js';
 import { isSecondaryLimit } from './rate-limit.js';
 
 const BLOCKS = [401, 403, 405, 407, 451];
@@ -30,15 +31,18 @@ export function refusalIn(answer: HttpAnswer, context: RefusalContext): Failure 
   const challenge = throttled ? undefined : challengeIn(answer, typeof records === 'string' ? records : undefined);
   if (expected && !challenge) return undefined;
   const says = challenge ?? excerptOf(answer, redact);
-  const message = says ? `HTTP ${status}: ${says}` : `HTTP ${status}`;
-  const advised = (advice: string) => `${message.replace(/\.$/, '')}. ${advice}`;
+  const wording = { event: `HTTP ${status}`, detail: says };
+  const advised = (advice: string) => ({ ...wording, advice });
   if (throttled)
-    return new Failure('failed', advised('The source limits the pace: raise http.delay'), { status, retryable: true });
+    return new HttpFailure('failed', advised('The source limits the pace: raise http.delay'), {
+      status,
+      retryable: true,
+    });
   if (BLOCKS.includes(status) || (challenge && (expected || status === 429 || status === 503))) {
-    return new Failure('blocked', advised(adviceOn(answer, says, challenge, context)), { status });
+    return new HttpFailure('blocked', advised(adviceOn(answer, says, challenge, context)), { status });
   }
   const retryable = TRANSIENT.includes(status) || (status >= 500 && !PERMANENT.includes(status));
-  return new Failure('failed', message, { status, retryable });
+  return new HttpFailure('failed', wording, { status, retryable });
 }
 
 /** The layer that most likely refused, and what to try next. */

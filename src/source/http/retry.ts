@@ -1,15 +1,16 @@
 import type { HttpOptions } from '../../config/schema.js';
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { Failure } from '../../core/failure.js';
-import { type Attempt, type Call, type Fetch, labelOf, type Send } from './call.js';
-import type { Context } from './context.js';
+import { type CallAttempt, type Fetch, type HttpCall, labelOf, type Send } from './call.js';
+import type { ClientContext } from './context.js';
+import { HttpFailure } from './http-failure.js';
 import { exhausted, type PooledProxy, type ProxyPool } from './proxy-pool.js';
 
 const LONGEST_BACKOFF = 5 * MINUTE;
 const SHORTEST_LOGGED_WAIT = 2 * SECOND;
-/** "Slow down" uses up no retry until a host has said it this often without a good answer in between… */
+/** A throttled request uses up no retry until its host has throttled this often without a good answer in between. */
 const FREE_THROTTLES_OF_A_HOST = 5;
-/** …or this often to one request. */
+/** The same limit for one request. */
 const FREE_THROTTLES_OF_A_REQUEST = 10;
 
 /** The wait after the nth failed try: `backoff`, doubled each time, plus up to a quarter. */
@@ -19,7 +20,7 @@ export function backoffAfter(tries: number, { backoff }: HttpOptions, random: ()
 }
 
 /** Tries again where that can help: at once through another proxy, else after a wait. */
-export function withRetries(context: Context, pool: ProxyPool | undefined, send: Send): Fetch {
+export function withRetries(context: ClientContext, pool: ProxyPool | undefined, send: Send): Fetch {
   const { source, clock, log, random } = context;
   const { http } = source;
 
@@ -29,7 +30,7 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
     let retries = 0;
     let freeThrottles = 0;
     for (let tries = 1; ; tries++) {
-      const attempt: Attempt = { proxy: member?.url };
+      const attempt: CallAttempt = { proxy: member?.url };
       let failure: Failure;
       try {
         const answer = await send(call, attempt);
@@ -75,21 +76,18 @@ export function withRetries(context: Context, pool: ProxyPool | undefined, send:
   };
 }
 
-const isRetryable = ({ kind, details }: Failure, { retryTimeouts = true }: Call) =>
+const isRetryable = ({ kind, details }: Failure, { retryTimeouts = true }: HttpCall) =>
   details.retryable && (kind !== 'timeout' || retryTimeouts);
 
 /** A refusal by robots.txt or of a link comes before any request, and leaves `sent` unset. */
-function mayBeTheProxy({ kind, details: { status } }: Failure, { sent }: Attempt): boolean {
+function mayBeTheProxy({ kind, details: { status } }: Failure, { sent }: CallAttempt): boolean {
   return sent === false || (kind === 'blocked' && status !== undefined && status !== 401);
 }
 
 function afterTries(failure: Failure, tries: number): Failure {
   if (tries === 1) return failure;
   const { kind, message, details } = failure;
-  const [head] = /^(HTTP \d{3}|timed out)/.exec(message) ?? [];
-  // The rest of the message may quote the source, so the count never goes inside it.
-  const counted = head
-    ? `${head} after ${tries} tries${message.slice(head.length)}`
-    : `after ${tries} tries: ${message}`;
-  return new Failure(kind, counted, details);
+  if (!(failure instanceof HttpFailure)) return new Failure(kind, `after ${tries} tries: ${message}`, details);
+  const { wording } = failure;
+  return new HttpFailure(kind, { ...wording, event: `${wording.event} after ${tries} tries` }, details);
 }

@@ -1,17 +1,17 @@
 import { createRequire } from 'node:module';
 import { DAY, MINUTE, SECOND } from '../../core/duration.js';
 import { Failure } from '../../core/failure.js';
-import { type Call, CLIENT_ERRORS, type Fetch } from './call.js';
-import type { Context } from './context.js';
+import { CLIENT_ERRORS, type Fetch, type HttpCall } from './call.js';
+import type { ClientContext } from './context.js';
 import { ROBOTS_NAME } from './wire.js';
 
-interface Rules {
+interface RobotsRules {
   isAllowed(url: string, agent: string): boolean | undefined;
   getCrawlDelay(agent: string): number | undefined;
 }
 
 // The package's own types describe an ES module, which it is not.
-const parseRobots: (url: string, text: string) => Rules = createRequire(import.meta.url)('robots-parser');
+const parseRobots: (url: string, text: string) => RobotsRules = createRequire(import.meta.url)('robots-parser');
 
 const FAILURE_KEPT_FOR = 5 * MINUTE;
 /** These mean that there are no rules. A 407 is the proxy's, and a 429 is waited out. */
@@ -26,15 +26,15 @@ const MISSING = [
   ...CLIENT_ERRORS.filter((status) => status !== 407 && status !== 429),
 ];
 
-type RobotsFile = { readonly rules: Rules; readonly agents: readonly string[] } | { readonly failure: Failure };
+type RobotsFile = { readonly rules: RobotsRules; readonly agents: readonly string[] } | { readonly failure: Failure };
 export type RobotsCache = Map<string, { readonly file: Promise<RobotsFile>; expires: number }>;
 
 export interface Robots {
   /** Throws where the call may not be made. `isOwn`: the config spells its URL. */
-  check(call: Call, isOwn: boolean): Promise<void>;
+  check(call: HttpCall, isOwn: boolean): Promise<void>;
 }
 
-export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch): Robots {
+export function createRobots(context: ClientContext, cache: RobotsCache, fetch: Fetch): Robots {
   const { source, clock, signal } = context;
   const { http } = source;
   const userAgent = Object.entries(http.headers).find(([name]) => /^user-agent$/i.test(name))?.[1];
@@ -42,14 +42,14 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
   // Part of the cache key, as a site may serve another robots.txt to another proxy or User-Agent.
   const route = JSON.stringify([http.proxies, http.impersonate, userAgent]);
 
-  async function load({ url: { origin }, foundAt }: Call): Promise<RobotsFile> {
+  async function load({ url: { origin }, foundAt }: HttpCall): Promise<RobotsFile> {
     const url = new URL('/robots.txt', origin);
     const fileOf = (text: string) => ({
       rules: parseRobots(url.href, normaliseRules(text)),
       agents: [...text.toLowerCase().matchAll(/^[ \t]*user-agent[ \t]*:[ \t]*([\w-]+)/gm)].map(([, name = '']) => name),
     });
     try {
-      const call: Call = { purpose: 'robots', url, method: 'GET', foundAt, answers: MISSING, signal };
+      const call: HttpCall = { purpose: 'robots', url, method: 'GET', foundAt, answers: MISSING, signal };
       return await fetch(call, ({ status, body }) => fileOf(status < 300 ? new TextDecoder().decode(body) : ''));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -57,7 +57,7 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
     }
   }
 
-  function fileFor(call: Call): Promise<RobotsFile> {
+  function fileFor(call: HttpCall): Promise<RobotsFile> {
     const key = call.url.origin + route;
     const cached = cache.get(key);
     if (cached && clock.now() < cached.expires) return cached.file;
@@ -80,14 +80,14 @@ export function createRobots(context: Context, cache: RobotsCache, fetch: Fetch)
       if ('failure' in file) {
         const { kind, message } = file.failure;
         const unread = `cannot read ${url.origin}/robots.txt, so nothing is asked of that site: ${message}`;
-        throw new Failure(kind === 'blocked' ? kind : 'failed', unread, { halts: isOwn });
+        throw new Failure(kind === 'blocked' ? kind : 'failed', unread, { halts: isOwn, byRobots: true });
       }
       const agent = file.agents.includes(ownName) ? ownName : ROBOTS_NAME;
       const crawlDelay = (file.rules.getCrawlDelay(agent) ?? 0) * SECOND;
       context.hostOf(url).crawlDelay = Math.min(Math.max(0, Math.round(crawlDelay)), DAY);
       if (file.rules.isAllowed(url.origin + normalisePath(url.pathname + url.search, /[*$]/g), agent) !== false) return;
       const refusal = `robots.txt of ${url.host} disallows ${url.pathname}. With the site's consent, set http.robots: ignore`;
-      throw new Failure('blocked', refusal, { halts: isOwn });
+      throw new Failure('blocked', refusal, { halts: isOwn, byRobots: true });
     },
   };
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { Failure } from '../../core/failure.js';
 import { abortable } from './abortable.js';
 import { CLIENT_ERRORS, type Fetch, type Send } from './call.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
 import { requestToken, type Token } from './oauth.js';
 import type { HeaderMap } from './wire.js';
 
@@ -18,7 +18,7 @@ export interface Session {
   around(send: Send, isOwnOrigin: (url: URL) => boolean): Send;
 }
 
-export function createSession(context: Context, fetch: Fetch): Session {
+export function createSession(context: ClientContext, fetch: Fetch): Session {
   const { source, clock, signal, log } = context;
   const { auth, warm_up, concurrency, throttled } = source.http;
   const oauth = auth?.type === 'oauth2' && (auth.client_id || auth.client_secret) ? auth : undefined;

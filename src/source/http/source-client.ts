@@ -1,10 +1,10 @@
 import { Failure } from '../../core/failure.js';
 import { checkScheme } from './addresses.js';
 import type { Chromium } from './browser/chromium.js';
-import type { Renderer } from './browser/renderer.js';
-import type { Call, Fetch } from './call.js';
+import { createRenderer, type Renderer } from './browser/renderer.js';
+import type { Fetch, HttpCall } from './call.js';
 import type { HttpClient, HttpRequest } from './client.js';
-import type { Context } from './context.js';
+import type { ClientContext } from './context.js';
 import { createCookies } from './cookies.js';
 import { createCredentials } from './credentials.js';
 import { createExchange } from './exchange.js';
@@ -16,7 +16,7 @@ import { createSession } from './session.js';
 
 /** Stacks the layers: retries and proxies, then the login, then redirects and robots.txt, then the paced exchange. */
 export function createSourceClient(
-  context: Context,
+  context: ClientContext,
   robotsCache: RobotsCache,
   chromium: () => Promise<Chromium>,
 ): HttpClient {
@@ -31,9 +31,7 @@ export function createSourceClient(
 
   let renderer: Promise<Renderer> | undefined;
   const browser = () => {
-    renderer ??= Promise.all([import('./browser/renderer.js'), chromium()]).then(([{ createRenderer }, browser]) =>
-      createRenderer({ context, browser, fetch, cookies }),
-    );
+    renderer ??= chromium().then((browser) => createRenderer({ context, browser, fetch, cookies }));
     return renderer;
   };
 
@@ -63,7 +61,7 @@ export function createSourceClient(
   };
 }
 
-function callOf(request: HttpRequest, signal: AbortSignal): Call {
+function callOf(request: HttpRequest, signal: AbortSignal): HttpCall {
   const { url, method, body, foundAt, answers, retryTimeouts, sendOnce } = request;
   const parsed = URL.parse(url, foundAt);
   if (!parsed) throw new Failure('failed', 'a link is not followed: it is not a URL');

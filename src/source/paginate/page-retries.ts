@@ -3,7 +3,7 @@ import type { Endpoint } from '../endpoint.js';
 import { backoffAfter } from '../http/retry.js';
 import type { WindowRequest } from '../source.js';
 
-/** As for a single request, "slow down" uses up no retry at first. */
+/** This many 429s use up no retry, as for a single request. */
 const FREE_THROTTLES = 10;
 
 /** Counts the failures of requests that cannot be sent twice. Each page has `http.retries`, however often its window starts. */

@@ -3,7 +3,8 @@ import { delimiter, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import type { Environment } from '../../../config/environment.js';
 import { CannotRunError, messageOf, UsageError } from '../../../core/errors.js';
-import { oneLine } from '../excerpt.js';
+import { excerpt } from '../../../records/text.js';
+import { QUOTED_LENGTH } from '../body-text.js';
 
 export type Chromium = Browser;
 
@@ -85,7 +86,7 @@ export async function launchChromium(env: Environment): Promise<Chromium> {
     });
   } catch (error) {
     throw new CannotRunError(
-      `The browser ${executablePath} did not start: ${oneLine(messageOf(error))}. Set BACKFILL_BROWSER to a working Chromium or Chrome.`,
+      `The browser ${executablePath} did not start: ${excerpt(messageOf(error), QUOTED_LENGTH)}. Set BACKFILL_BROWSER to a working Chromium or Chrome.`,
     );
   }
 }

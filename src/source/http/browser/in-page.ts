@@ -1,6 +1,6 @@
 // These run inside the page. They are text because the project is typed for Node, and has no DOM.
 
-export interface Look {
+export interface PageSnapshot {
   /** How many elements the selector matches, or -1 where the browser cannot read it. */
   readonly count: number;
   /** Changes when a record does. Without records, when anything in the page does. */
@@ -17,7 +17,7 @@ const withRecords = (selector: string | undefined, code: string) => `(async () =
   ${code}
 })()`;
 
-/** Takes the marks and the markup in one go, so that the page cannot change between them. */
+/** Reads the marks and the markup in one call, so that the page cannot change between them. */
 export const look = (selector: string | undefined, whole: boolean): string =>
   withRecords(
     selector,

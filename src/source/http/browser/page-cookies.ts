@@ -22,7 +22,7 @@ export function mirrorCookies(browser: BrowserContext, jar: Cookies) {
     },
     async fromPage(url: URL): Promise<void> {
       const set = (await browser.cookies(url.href)).filter(({ name, path, value }) => isNews(url, name, path, value));
-      await jar.store(
+      jar.store(
         url,
         set.map(({ name, value, path }) => `${name}=${value}; Path=${path}`),
       );

@@ -1,7 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { Failure } from '../../../core/failure.js';
-import type { Call } from '../call.js';
+import type { HttpCall } from '../call.js';
 import type { HttpAnswer } from '../client.js';
 import { refusalIn } from '../refusal.js';
 import type { Chromium } from './chromium.js';
@@ -17,8 +17,8 @@ const MOST_FRUITLESS_SCROLLS = 500;
 const ACCEPT = 'text/html,application/xhtml+xml,*/*;q=0.8';
 
 export interface Renderer {
-  render<T>(call: Call, selector: string | undefined, read: (answer: HttpAnswer) => T | Promise<T>): Promise<T>;
-  scroll(call: Call, selector: string | undefined): AsyncIterable<HttpAnswer>;
+  render<T>(call: HttpCall, selector: string | undefined, read: (answer: HttpAnswer) => T | Promise<T>): Promise<T>;
+  scroll(call: HttpCall, selector: string | undefined): AsyncIterable<HttpAnswer>;
 }
 
 export function createRenderer({
@@ -29,12 +29,12 @@ export function createRenderer({
   const { context, fetch } = network;
   const { http } = context.source;
   const tabs = pLimit(http.concurrency);
-  const asPage = (call: Call): Call => ({ ...call, headers: { accept: ACCEPT, ...call.headers } });
+  const asPage = (call: HttpCall): HttpCall => ({ ...call, headers: { accept: ACCEPT, ...call.headers } });
   /** An answer such as a 204, or a 404 that means "no records", has nothing to render. */
   const isPage = ({ status }: HttpAnswer) => status < 300 && status !== 204;
 
   /** A page without records is an empty answer only if nothing went wrong on the way to it. */
-  async function loaded(tab: Tab, call: Call): Promise<HttpAnswer> {
+  async function loaded(tab: Tab, call: HttpCall): Promise<HttpAnswer> {
     await tab.settle(QUIET, QUIET_WHEN_EMPTY);
     const { count, answer } = await tab.snapshot();
     if (count > 0) return answer;

@@ -2,12 +2,14 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { formatDuration } from '../../../core/duration.js';
 import { CannotRunError, messageOf, UsageError } from '../../../core/errors.js';
 import { Failure } from '../../../core/failure.js';
+import { excerpt } from '../../../records/text.js';
 import { abortable, scopeOf } from '../abortable.js';
 import { tooLarge } from '../body.js';
+import { QUOTED_LENGTH } from '../body-text.js';
 import type { HttpAnswer } from '../client.js';
-import { oneLine } from '../excerpt.js';
+import { HttpFailure } from '../http-failure.js';
 import type { Chromium } from './chromium.js';
-import { type Look, look, scrollOnce } from './in-page.js';
+import { look, type PageSnapshot, scrollOnce } from './in-page.js';
 import { type Network, routeTraffic, type Traffic } from './traffic.js';
 
 const POLL = 25;
@@ -19,8 +21,8 @@ const MOST_REQUESTS = 300;
 export interface Tab {
   readonly traffic: Traffic;
   /** Waits until there has been no request and no change of records for `quiet` ms, or `quietWhenEmpty` ms where there is no record yet. */
-  settle(quiet: number, quietWhenEmpty?: number): Promise<Look>;
-  snapshot(): Promise<Look & { readonly answer: HttpAnswer }>;
+  settle(quiet: number, quietWhenEmpty?: number): Promise<PageSnapshot>;
+  snapshot(): Promise<PageSnapshot & { readonly answer: HttpAnswer }>;
   scroll(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -35,7 +37,11 @@ export async function openTab(
   const { timeout, max_body } = source.http;
   const life = scopeOf(runSignal);
   const timedOut = (why: string) =>
-    new Failure('timeout', `timed out: ${why}, and http.timeout is ${formatDuration(timeout)}`, { retryable: true });
+    new HttpFailure(
+      'timeout',
+      { event: 'timed out', detail: `${why}, and http.timeout is ${formatDuration(timeout)}` },
+      { retryable: true },
+    );
 
   /** A script that never yields would hang any call into the page. */
   async function within<T>(work: Promise<T>, limit = timeout): Promise<T> {
@@ -79,12 +85,12 @@ export async function openTab(
       }
     }
 
-    async function settle(quiet: number, quietWhenEmpty = quiet): Promise<Look> {
+    async function settle(quiet: number, quietWhenEmpty = quiet): Promise<PageSnapshot> {
       const startedBefore = traffic.started;
       let [state, stillSince, idleSince, idleBefore] = ['', performance.now(), performance.now(), 0];
       let started = traffic.started;
       for (;;) {
-        const seen = await evaluate<Look>(look(selector, false));
+        const seen = await evaluate<PageSnapshot>(look(selector, false));
         if (traffic.failure) throw asFailure(traffic.failure, browser, network);
         const now = performance.now();
         const busy = traffic.underWay > 0 || traffic.started !== started;
@@ -104,7 +110,7 @@ export async function openTab(
     }
 
     async function snapshot() {
-      const seen = await evaluate<Look>(look(selector, true));
+      const seen = await evaluate<PageSnapshot>(look(selector, true));
       const body = Buffer.from(seen.markup);
       if (body.length > max_body) throw tooLarge(max_body);
       const { 'content-encoding': _, 'content-length': __, ...others } = traffic.document.headers;
@@ -123,5 +129,7 @@ function asFailure(error: unknown, browser: Chromium, { context }: Network): Err
   if (error instanceof Failure || error instanceof UsageError || error instanceof CannotRunError) return error;
   if (!browser.isConnected())
     return new CannotRunError('The browser quit. See whether memory ran out, and run the command again.');
-  return new Failure('failed', `the browser failed: ${oneLine(context.redact(messageOf(error)))}`, { retryable: true });
+  return new Failure('failed', `the browser failed: ${excerpt(context.redact(messageOf(error)), QUOTED_LENGTH)}`, {
+    retryable: true,
+  });
 }

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import type { Page, Request, Route } from 'playwright-core';
 import { getPublicSuffix } from 'tough-cookie';
 import { Failure } from '../../../core/failure.js';
-import { type Call, CLIENT_ERRORS, type Fetch } from '../call.js';
+import { CLIENT_ERRORS, type Fetch, type HttpCall } from '../call.js';
 import type { HttpAnswer } from '../client.js';
-import type { Context } from '../context.js';
+import type { ClientContext } from '../context.js';
 import type { Cookies } from '../cookies.js';
 import { mirrorCookies } from './page-cookies.js';
 
@@ -18,7 +18,7 @@ const POLL_REPEATS = 3;
 const MOST_ASSET_BYTES = 64 * 1024 * 1024;
 
 export interface Network {
-  readonly context: Context;
+  readonly context: ClientContext;
   readonly fetch: Fetch;
   readonly cookies: Cookies;
   /** Scripts and style sheets, fetched once for all pages. */
@@ -58,7 +58,7 @@ export async function routeTraffic(
   const isData = (request: Request) => ['xhr', 'fetch'].includes(request.resourceType());
   const keyOf = (request: Request) => `${request.method()} ${request.url()} ${request.postData()}`;
 
-  function callOf(request: Request): Call {
+  function callOf(request: Request): HttpCall {
     const [url, foundAt] = [new URL(request.url()), new URL(traffic.document.url)];
     const headers = Object.entries(request.headers()).filter(
       ([name, value]) => !NOT_SENT.test(name) && (url.origin === foundAt.origin || !context.secrets.holdsSecret(value)),
