@@ -3,11 +3,9 @@ import type { Secrets } from '../../config/dataset-secrets.js';
 import type { Environment } from '../../config/environment.js';
 import type { Clock } from '../../core/clock.js';
 import type { LinkGuard } from './addresses.js';
-import type { HostQueue } from './host.js';
+import type { HostQueue, Log } from './host.js';
 import type { Pacer } from './pacer.js';
 import type { Wire } from './wire.js';
-
-export type Log = (level: 'info' | 'debug', message: string) => void;
 
 /** What the layers of one source's client work with. All but `source`, `pacer` and `wire` is shared among sources. */
 export interface ClientContext {

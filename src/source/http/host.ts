@@ -4,12 +4,13 @@ import type { Clock } from '../../core/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { Failure } from '../../core/failure.js';
 import { abortable, scopeOf } from './abortable.js';
-import type { Log } from './context.js';
 import type { NotYet, Pacer, Turn } from './pacer.js';
 
 const LONGEST_WAIT = 15 * MINUTE;
 const SHORTEST_LOGGED_WAIT = 5 * SECOND;
 const FIRST_SLOW_DELAY = 100;
+export type Log = (level: 'info' | 'debug', message: string) => void;
+
 /** After each good answer, the extra delay from throttling shrinks by this factor. */
 const RECOVERY = 0.9;
 
