@@ -1,6 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import type { Phrase } from '../index.js';
-import type { Context } from './context.js';
+import type { CommandContext } from './context.js';
 
 export const EXIT = { done: 0, cannotRun: 1, wrongCall: 2, incomplete: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
@@ -27,7 +27,7 @@ export interface Command<O extends Options = Options, P extends string = string>
   /** Its result lists the warnings, so they are not logged as they come. */
   readonly summarisesWarnings?: boolean;
 
-  run(args: InferredOptionTypes<O> & Partial<Record<P, string>>, context: Context): Promise<ExitCode>;
+  run(args: InferredOptionTypes<O> & Partial<Record<P, string>>, context: CommandContext): Promise<ExitCode>;
 }
 
 export const defineCommand = <const O extends Options = Record<never, Option>, P extends string = never>(

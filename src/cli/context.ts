@@ -21,7 +21,7 @@ export interface Globals {
 }
 
 /** A command's dataset, environment and output. */
-export interface Context {
+export interface CommandContext {
   readonly json: boolean;
   /** This call's `--config` and `--database`. */
   readonly target: CommandTarget;
@@ -90,7 +90,7 @@ export function createContext(globals: Globals, signal: AbortSignal, summarisesW
       if (!readerLeft) throw error;
     });
 
-  const context: Context = {
+  const context: CommandContext = {
     json: globals.json ?? false,
     target,
     env,

@@ -2,7 +2,7 @@ import { text, UsageError } from '../index.js';
 import { EXIT, type ExitCode } from './command.js';
 import { commands } from './commands/index.js';
 import { createContext } from './context.js';
-import { type Call, parseCall } from './parse.js';
+import { type ParsedCall, parseCall } from './parse.js';
 
 const { harmless, messageOf } = text;
 
@@ -14,7 +14,7 @@ const RUN_AGAIN = 'What was committed is kept. Run the same backfill command to 
 const exitCodeOf = (error: unknown): ExitCode => (error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun);
 
 /** Runs a command to its end, and turns however it ended into an exit code. */
-async function runCall({ command, args }: Call): Promise<ExitCode> {
+async function runCall({ command, args }: ParsedCall): Promise<ExitCode> {
   const interruption = new AbortController();
   const context = createContext(args, interruption.signal, command.summarisesWarnings ?? false);
 

@@ -15,7 +15,7 @@ const GLOBAL_OPTIONS = {
   verbose: { type: 'boolean', describe: 'Log every request and window' },
 } as const;
 
-export interface Call {
+export interface ParsedCall {
   readonly command: Command;
   readonly args: Parameters<Command['run']>[0] & Globals;
 }
@@ -50,11 +50,11 @@ export async function parseCall(
   words: readonly string[],
   commands: readonly Command[],
   columns?: number,
-): Promise<Call | string> {
+): Promise<ParsedCall | string> {
   if (words[0] === '--get-yargs-completions') return completions(words.slice(2), commands).join('\n');
 
   let chosen: Command | undefined;
-  let call: Call | undefined;
+  let call: ParsedCall | undefined;
   const parser = yargs()
     .scriptName('backfill')
     .locale('en')
@@ -82,7 +82,7 @@ export async function parseCall(
       for (const [example, does] of command.examples ?? []) parser.example(example, does);
     };
     parser.command(command.usage, command.summary, build, (args) => {
-      call = { command, args: args as Call['args'] };
+      call = { command, args: args as ParsedCall['args'] };
     });
   }
   parser.command(
@@ -103,7 +103,7 @@ export async function parseCall(
 }
 
 /** Refuses what yargs lets through and would then be misread. */
-function checked({ command, args }: Call, words: readonly string[]): Call {
+function checked({ command, args }: ParsedCall, words: readonly string[]): ParsedCall {
   const values: Record<string, unknown> = { ...args };
   const [stray] = [values['--'] ?? []].flat();
   if (stray !== undefined) throw new UsageError(`Unexpected "${stray}" after --. Leave the -- out.`);
@@ -116,7 +116,7 @@ function checked({ command, args }: Call, words: readonly string[]): Call {
     values[name] = given[0];
   }
   if (args.quiet && args.verbose) throw new UsageError('--quiet and --verbose contradict each other. Keep one.');
-  return { command, args: values as Call['args'] };
+  return { command, args: values as ParsedCall['args'] };
 }
 
 function explain(refusal: string, words: readonly string[], commands: readonly Command[], chosen?: Command) {

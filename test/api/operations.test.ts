@@ -24,7 +24,7 @@ test('a dataset is fetched, read, dumped, dropped and restored through its metho
   });
   const { dir } = project();
   expect((await dataset.run({ ...YEAR, dryRun: true })).windows.length).toBeGreaterThan(0);
-  expect((await dataset.preview(YEAR)).problem).toBe(null);
+  expect((await dataset.preview({ from: '2020-03-01', to: '2020-03-02' })).problem).toBe(null);
   const count = (await dataset.run(YEAR)).records.new;
   expect(count).toBeGreaterThan(0);
 

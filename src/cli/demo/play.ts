@@ -1,6 +1,6 @@
 import type { Summary } from '../../index.js';
 import { text } from '../../index.js';
-import type { Context } from '../context.js';
+import type { CommandContext } from '../context.js';
 import { LAST_DAY, startArchive } from './archive.js';
 import { createSandbox } from './sandbox.js';
 import { STEPS, type Stage } from './steps.js';
@@ -10,7 +10,7 @@ const { summaryText } = text;
 const indented = (text: string) => text.replace(/^/gm, '   ');
 
 /** Plays the demo's steps, and leaves nothing behind. */
-export async function playDemo(context: Context): Promise<void> {
+export async function playDemo(context: CommandContext): Promise<void> {
   const { paint } = context;
   const say = async (text: string) => (context.json ? undefined : context.print(text));
   const sandbox = createSandbox(LAST_DAY, context.env, context.signal);

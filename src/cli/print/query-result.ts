@@ -1,10 +1,10 @@
 import type { ResultBatch } from '../../index.js';
 import { text } from '../../index.js';
-import type { Context } from '../context.js';
+import type { CommandContext } from '../context.js';
 
 const { counted, harmlessJson, objectText, plainText, table } = text;
 
-export async function printResultJson(batches: AsyncIterable<ResultBatch>, context: Context): Promise<void> {
+export async function printResultJson(batches: AsyncIterable<ResultBatch>, context: CommandContext): Promise<void> {
   let before = '[';
   for await (const { columns, rows } of batches) {
     if (rows.length === 0) continue;
@@ -17,7 +17,7 @@ export async function printResultJson(batches: AsyncIterable<ResultBatch>, conte
 }
 
 /** Each batch is aligned by itself, so that a long result is never all in memory. */
-export async function printResultTable(batches: AsyncIterable<ResultBatch>, context: Context): Promise<void> {
+export async function printResultTable(batches: AsyncIterable<ResultBatch>, context: CommandContext): Promise<void> {
   let count = 0;
   for await (const { columns, rows } of batches) {
     const cells = rows.map((row) => row.map((json) => (json === 'null' ? '' : plainText(json))));

@@ -1,10 +1,14 @@
 import type { Summary } from '../../index.js';
 import { text } from '../../index.js';
 import { EXIT, type ExitCode } from '../command.js';
-import type { Context } from '../context.js';
+import type { CommandContext } from '../context.js';
 
 /** Prints how a run ended, and gives its exit code. */
-export async function printSummary(summary: Summary, view: text.SummaryView, context: Context): Promise<ExitCode> {
+export async function printSummary(
+  summary: Summary,
+  view: text.SummaryView,
+  context: CommandContext,
+): Promise<ExitCode> {
   await context.printResult(summary, () => text.summaryText(summary, view, context));
   if (context.json && !summary.complete) {
     const steps = text.repairLines(summary, view.zone, context).map((line) => line.trim());
@@ -14,5 +18,5 @@ export async function printSummary(summary: Summary, view: text.SummaryView, con
 }
 
 /** A summary without colours, for stderr. */
-export const plainSummary = (summary: Summary, view: text.SummaryView, { target }: Context): string =>
+export const plainSummary = (summary: Summary, view: text.SummaryView, { target }: CommandContext): string =>
   text.summaryText(summary, view, { paint: text.createPaint(false), target });

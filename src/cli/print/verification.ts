@@ -1,6 +1,6 @@
 import type { SourceVerification, TotalsVerification } from '../../index.js';
 import { text } from '../../index.js';
-import type { Context } from '../context.js';
+import type { CommandContext } from '../context.js';
 
 interface VerificationView {
   /** The dataset's name. */
@@ -15,7 +15,7 @@ interface VerificationView {
 export async function printVerification(
   result: SourceVerification | TotalsVerification,
   { name, repair, words, lines }: VerificationView,
-  context: Context,
+  context: CommandContext,
 ): Promise<void> {
   const { paint } = context;
   const matching = result.checks.filter(({ ok }) => ok).length;

@@ -2,7 +2,7 @@ import { max, nice, ticks } from 'd3-array';
 import { dayOf } from '../../core/grid.js';
 import type { LagResult } from '../../sync/results.js';
 import { html, type Markup } from './markup.js';
-import type { AnswerSize, Report } from './status.js';
+import type { PlottedAnswer, ReportData } from './status.js';
 import { counted, describeDays, formatCount } from './wording.js';
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [52, 14, 14, 38];
@@ -53,7 +53,7 @@ function barChart(
   });
 }
 
-export function volumeChart({ unit, buckets }: Report['volume'], zone: string): Markup {
+export function volumeChart({ unit, buckets }: ReportData['volume'], zone: string): Markup {
   const byYearOnly = unit === 'month' && buckets.length > 36;
   const bars = buckets.map(({ start, records }) => {
     const name = dayOf(start, zone).slice(0, { day: 10, month: 7, year: 4 }[unit]);
@@ -71,7 +71,7 @@ export function latenessChart({ histogram }: LagResult['sources'][number]): Mark
   return barChart({ title: 'Lateness', width: 448, caption: 'days late' }, bars);
 }
 
-export function sizeChart(answers: readonly AnswerSize[], cap: number | null): Markup {
+export function sizeChart(answers: readonly PlottedAnswer[], cap: number | null): Markup {
   const [, widest] = nice(0, max(answers, ({ days }) => days) || 1, 6);
   const labels = ticks(0, widest, 6).map((days) => [days / widest, formatCount(days)] as const);
   const highest = Math.max((cap ?? 0) * 1.1, max(answers, ({ rows }) => rows) ?? 0);

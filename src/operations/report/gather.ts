@@ -12,7 +12,14 @@ import type { Summary } from '../../sync/summary.js';
 import { listGaps } from '../gaps/gaps.js';
 import { measureLag } from '../lag/lag.js';
 import { stretchesOf } from './coverage.js';
-import { type AnswerSize, type Report, type RunStatus, type SourceStatus, type Status, stretchesIn } from './status.js';
+import {
+  type PlottedAnswer,
+  type ReportData,
+  type RunStatus,
+  type SourceStatus,
+  type Status,
+  stretchesIn,
+} from './status.js';
 
 const RECENT_RUNS = 10;
 const MOST_BARS = 400;
@@ -96,10 +103,10 @@ export async function gatherStatus(context: DatasetContext, db: Db | null): Prom
   };
 }
 
-async function volumeOf(status: Status, db: Db | null): Promise<Report['volume']> {
+async function volumeOf(status: Status, db: Db | null): Promise<ReportData['volume']> {
   const span = hull(status.sources.flatMap(stretchesIn));
   if (!span || !db) return { unit: 'day', buckets: [] };
-  const unitsOf = (unit: Report['volume']['unit']) => toUnits(createGrid(unit, status.timezone), span);
+  const unitsOf = (unit: ReportData['volume']['unit']) => toUnits(createGrid(unit, status.timezone), span);
   const unit = (['day', 'month'] as const).find((each) => widthOf(unitsOf(each)) <= MOST_BARS) ?? 'year';
   const grid = createGrid(unit, status.timezone);
   const { start, end } = unitsOf(unit);
@@ -113,8 +120,8 @@ async function volumeOf(status: Status, db: Db | null): Promise<Report['volume']
   return { unit, buckets };
 }
 
-function answerSizes(ledger: readonly LedgerEntry[]): AnswerSize[] {
-  const sizes = new Map<number, AnswerSize>();
+function answerSizes(ledger: readonly LedgerEntry[]): PlottedAnswer[] {
+  const sizes = new Map<number, PlottedAnswer>();
   for (const { answer, asked, span, rows, outcome } of ledger) {
     if (!asked || !span || !Number.isFinite(widthOf(asked))) continue;
     if (outcome !== 'complete' && outcome !== 'truncated' && (outcome !== 'split' || rows === 0)) continue;
@@ -123,8 +130,8 @@ function answerSizes(ledger: readonly LedgerEntry[]): AnswerSize[] {
   return [...sizes.values()];
 }
 
-export async function gatherReport(context: DatasetContext, db: Db | null, status: Status): Promise<Report> {
-  const answers = new Map<string, AnswerSize[]>();
+export async function gatherReport(context: DatasetContext, db: Db | null, status: Status): Promise<ReportData> {
+  const answers = new Map<string, PlottedAnswer[]>();
   for (const source of context.dataset.sources) {
     if (source.hasWindows) answers.set(source.name, answerSizes(await ledgerOf(context, source)));
   }

@@ -6,7 +6,14 @@ import { latenessChart, sizeChart, volumeChart } from './charts.js';
 import { completeShare } from './coverage.js';
 import { describeBounds, describeInstant, describeOutcome, describeRange } from './gap-text.js';
 import { html, type Markup } from './markup.js';
-import { describeLimits, describeVerdict, type Report, type SourceStatus, type Status, stretchesIn } from './status.js';
+import {
+  describeLimits,
+  describeVerdict,
+  type ReportData,
+  type SourceStatus,
+  type Status,
+  stretchesIn,
+} from './status.js';
 import { style } from './style.js';
 import { briefTally, counted, formatCount, streamLabel } from './wording.js';
 
@@ -70,7 +77,7 @@ function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: St
     ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${each}</code></p>`)}</section>`;
 }
 
-function sizeSection({ status, answers }: Report): Markup {
+function sizeSection({ status, answers }: ReportData): Markup {
   const figures = status.sources.flatMap(({ name, row_cap }) => {
     const sizes = answers.get(name) ?? [];
     return sizes.length > 0 ? html`<figure><h3>${name}</h3>${sizeChart(sizes, row_cap)}</figure>` : [];
@@ -80,7 +87,7 @@ function sizeSection({ status, answers }: Report): Markup {
     ${figures.length > 0 ? [key, figures] : html`<p>No source was asked by date.</p>`}</section>`;
 }
 
-function latenessSection({ lag }: Report): Markup {
+function latenessSection({ lag }: ReportData): Markup {
   const figures = lag.sources.flatMap((source) => {
     if (source.p50_days === null || source.p99_days === null) return [];
     return html`<figure><h3>${source.name} <small>half within ${counted(source.p50_days, 'day')}, 99% within ${formatCount(source.p99_days)}</small></h3>${latenessChart(source)}</figure>`;
@@ -100,7 +107,7 @@ function runSection({ runs, timezone: zone }: Status): Markup {
 }
 
 /** One page that needs nothing else, and whose policy lets it load and run nothing. */
-export function reportPage(report: Report, target?: CommandTarget): string {
+export function reportPage(report: ReportData, target?: CommandTarget): string {
   const { status, volume } = report;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -37,7 +37,7 @@ export interface Status
   readonly runs: readonly RunStatus[];
 }
 
-export interface AnswerSize {
+export interface PlottedAnswer {
   readonly days: number;
   readonly rows: number;
   /** Its whole window was called complete. */
@@ -45,14 +45,14 @@ export interface AnswerSize {
 }
 
 /** What the report page draws. */
-export interface Report {
+export interface ReportData {
   readonly status: Status;
   readonly volume: {
     readonly unit: 'day' | 'month' | 'year';
     readonly buckets: readonly { readonly start: number; readonly end: number; readonly records: number }[];
   };
   /** By source. */
-  readonly answers: ReadonlyMap<string, readonly AnswerSize[]>;
+  readonly answers: ReadonlyMap<string, readonly PlottedAnswer[]>;
   readonly lag: LagResult;
 }
 
