@@ -1,37 +1,70 @@
-// A seeded archive in memory: some shape of data behind some limits.
-export function seeded(seed) {
-  let state = (seed * 0x9e3779b1 + 0x7f4a7c15) >>> 0;
-  return () => {
-    state = (state + 0x9e3779b9) >>> 0;
-    let x = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    x = Math.imul(x ^ (x >>> 15), 0x735a2d97);
-    return ((x ^ (x >>> 15)) >>> 0) / 2 ** 32;
-  };
+// A seeded archive for the planner and the judge alone: some shape of data behind some limits.
+import type { Span } from '../../src/core/span.js';
+import { type Dice, seeded } from './dice.js';
+
+export { dice, seeded } from './dice.js';
+
+export interface ArchiveRow {
+  readonly unit: number;
+  readonly key: number;
+  readonly identity: number;
+  readonly bytes: number;
+}
+
+export type Days = readonly (readonly ArchiveRow[])[];
+
+export type ArchiveAnswer =
+  | { readonly rows: readonly ArchiveRow[]; readonly total?: number | null; readonly repeats?: number }
+  | { readonly fails: 'passing' | 'refused' | 'blocked' };
+
+/** How an archive behaves, and how it is scanned. Widths are in days, and `after` counts requests. */
+export interface Limits {
+  readonly keep?: 'oldest' | 'newest' | 'any' | 'sample';
+  readonly cap?: number;
+  readonly bytes?: number;
+  readonly wander?: number;
+  readonly drop?: { readonly after: number; readonly to: number };
+  /** Counted from a window's end where it is negative. */
+  readonly clamp?: number;
+  readonly widest?: number;
+  readonly beyond?: 'empty' | 'refused' | 'passing';
+  readonly totals?: 'true' | 'answered' | 'capped' | null;
+  readonly page?: number;
+  readonly depth?: number;
+  readonly unstable?: boolean;
+  readonly honestFor?: number;
+  readonly hole?: { readonly day: number; readonly days: number };
+  readonly excludes?: 'start' | 'end';
+  readonly ignoresDates?: number;
+  readonly badDay?: number;
+  readonly blocked?: Span;
+  readonly blankAfter?: number;
+  readonly outage?: { readonly after: number; readonly lasts: number };
+
+  readonly shape?: keyof typeof shapes;
+  readonly rate?: number;
+  /** How many units make a day. */
+  readonly perDay?: number;
+  /** Only this many days are scanned, and `stored` says whether earlier rows are in the store. */
+  readonly lastDays?: number;
+  readonly stored?: boolean;
+  readonly concurrency?: number;
 }
 
 export const DAYS = 2192;
 export const MAX_DAYS = 180;
 
 export const shapes = {
-  uniform: (rate) => rate,
-  weekday: (rate, day) => (day % 7 < 5 ? 1.4 * rate : 0),
-  growing: (rate, day) => 0.08 * rate * 1.0018 ** day,
-  bursty: (rate, day) => (day % 91 < 6 ? 6 : 0.6) * rate,
+  uniform: (rate: number) => rate,
+  weekday: (rate: number, day: number) => (day % 7 < 5 ? 1.4 * rate : 0),
+  growing: (rate: number, day: number) => 0.08 * rate * 1.0018 ** day,
+  bursty: (rate: number, day: number) => (day % 91 < 6 ? 6 : 0.6) * rate,
   sparse: () => 0.03,
-  'late-starting': (rate, day) => (day < 1500 ? 0 : rate),
+  'late-starting': (rate: number, day: number) => (day < 1500 ? 0 : rate),
 };
 
-export function dice(next) {
-  return {
-    next,
-    /** Evenly on a log scale. */
-    between: (low, high) => Math.round(low * (high / low) ** next()),
-    oneOf: (items) => items[Math.floor(next() * items.length)],
-  };
-}
-
 /** The rows of each day. `perDay` units make a day. */
-export function makeRows(shape, { next, between }, perDay, rate = between(1, 8)) {
+export function makeRows(shape: keyof typeof shapes, { next, between }: Dice, perDay: number, rate = between(1, 8)): Days {
   let id = 0;
   return Array.from({ length: DAYS }, (_, day) => {
     const count = Math.floor(shapes[shape](rate, day) * (0.5 + next()) + next());
@@ -40,33 +73,32 @@ export function makeRows(shape, { next, between }, perDay, rate = between(1, 8))
   });
 }
 
-function shuffle(rows, next) {
+function shuffle(rows: ArchiveRow[], next: () => number) {
   for (let i = rows.length - 1; i > 0; i--) {
     const j = Math.floor(next() * (i + 1));
-    [rows[i], rows[j]] = [rows[j], rows[i]];
+    [rows[i], rows[j]] = [rows[j] as ArchiveRow, rows[i] as ArchiveRow];
   }
 }
 
-/** `ask(span)` gives `{ rows, total, repeats }`, or `{ fails }`. */
-export function createArchive(days, allLimits, next, perDay = 1) {
+export function createArchive(days: Days, allLimits: Limits, next: () => number, perDay = 1) {
   let requests = 0;
-  const between = (start, end) =>
+  const between = (start: number, end: number) =>
     days
       .slice(Math.max(0, Math.floor(start / perDay)), Math.max(0, Math.ceil(end / perDay)))
       .flat()
       .filter(({ unit }) => start <= unit && unit < end);
 
-  return (span) => {
-    const limits = ++requests <= allLimits.honestFor ? { keep: allLimits.keep } : allLimits;
-    const { clamp = 0, keep = 'oldest', drop, wander = 0, hole, badDay } = limits;
+  return (span: Span): ArchiveAnswer => {
+    const limits: Limits = ++requests <= (allLimits.honestFor ?? 0) ? { keep: allLimits.keep } : allLimits;
+    const { clamp = 0, keep = 'oldest', drop, wander = 0, hole, badDay, outage, blocked, beyond = 'refused' } = limits;
     const width = (span.end - span.start) / perDay;
-    if (requests > limits.blankAfter) return { rows: [], total: limits.totals ? 0 : null };
-    if (requests > limits.outage?.after && requests <= limits.outage.after + limits.outage.lasts)
+    if (requests > (limits.blankAfter ?? Infinity)) return { rows: [], total: limits.totals ? 0 : null };
+    if (outage && requests > outage.after && requests <= outage.after + outage.lasts)
       return { fails: 'passing' };
-    if (span.start < (badDay + 1) * perDay && badDay * perDay < span.end) return { fails: 'passing' };
-    if (span.start < limits.blocked?.end && limits.blocked.start < span.end) return { fails: 'blocked' };
-    if (width > limits.widest)
-      return limits.beyond === 'empty' ? { rows: [], total: limits.totals ? 0 : null } : { fails: limits.beyond };
+    if (badDay !== undefined && span.start < (badDay + 1) * perDay && badDay * perDay < span.end) return { fails: 'passing' };
+    if (blocked && span.start < blocked.end && blocked.start < span.end) return { fails: 'blocked' };
+    if (width > (limits.widest ?? Infinity))
+      return beyond === 'empty' ? { rows: [], total: limits.totals ? 0 : null } : { fails: beyond };
 
     const asked = {
       start: span.start + (limits.excludes === 'start' ? 1 : 0),
@@ -85,7 +117,7 @@ export function createArchive(days, allLimits, next, perDay = 1) {
     if (keep === 'any' || keep === 'sample') shuffle(rows, next);
 
     const cap =
-      (requests > drop?.after ? drop.to : (limits.cap ?? Infinity)) *
+      (drop && requests > drop.after ? drop.to : (limits.cap ?? Infinity)) *
       (1 - wander * seeded(span.start * 7919 + span.end)());
     let bytes = 0;
     rows = rows.slice(0, cap).filter((row) => {
@@ -94,12 +126,12 @@ export function createArchive(days, allLimits, next, perDay = 1) {
     });
     if (keep === 'sample') rows.sort((a, b) => a.unit - b.unit);
     const total = limits.totals === 'capped' ? rows.length : limits.totals ? matching : null;
-    return limits.page ? { total, ...readPages(rows, limits, next) } : { rows, total };
+    return limits.page ? { total, ...readPages(rows, limits.page, limits, next) } : { rows, total };
   };
 }
 
 /** Pages end at a depth limit as if they were the last. An unstable sort is made afresh for each page. */
-function readPages(all, { page, depth = Infinity, unstable }, next) {
+function readPages(all: ArchiveRow[], page: number, { depth = Infinity, unstable }: Limits, next: () => number) {
   const rows = [];
   for (let n = 0; n < depth && n * page < all.length; n++) {
     if (unstable) shuffle(all, next);
@@ -109,7 +141,7 @@ function readPages(all, { page, depth = Infinity, unstable }, next) {
 }
 
 /** The windows that someone who knew the data and the limits would need. */
-export function fewestRequests(days, limits) {
+export function fewestRequests(days: Days, limits: Limits): number {
   const pages = limits.page ? limits.page * (limits.unstable ? 1 : (limits.depth ?? Infinity)) : Infinity;
   const cap = Math.min(pages, (limits.drop?.to ?? limits.cap ?? Infinity) * (1 - (limits.wander ?? 0) / 2));
   const widest = Math.min(MAX_DAYS, Math.abs(limits.clamp ?? Infinity), limits.widest ?? Infinity);

@@ -1,7 +1,10 @@
-import { DAYS } from './archive.js';
+import { DAYS, type Limits } from './archive.js';
+import type { Dice } from './dice.js';
 
-const anyOrder = ({ oneOf }) => oneOf(['oldest', 'newest', 'any']);
-const clamp = ({ between, oneOf }) => between(7, 170) * oneOf([1, -1]);
+type MakeLimits = (dice: Dice) => Limits;
+
+const anyOrder = ({ oneOf }: Dice) => oneOf(['oldest', 'newest', 'any']);
+const clamp = ({ between, oneOf }: Dice) => between(7, 170) * oneOf([1, -1]);
 
 /** One limit each, or two. The mean request cost is taken over these. */
 export const limited = {
@@ -19,10 +22,9 @@ export const limited = {
   'wide is empty': (d) => ({ widest: d.between(7, 170), beyond: 'empty' }),
   'wide fails': (d) => ({ widest: d.between(7, 170), beyond: d.oneOf(['refused', 'passing']) }),
   'cap and clamp': (d) => ({ cap: d.between(40, 500), clamp: clamp(d), keep: anyOrder(d) }),
-};
+} satisfies Record<string, MakeLimits>;
 
-/** `gaps` marks those where days may rightly be left open. */
-export const others = {
+const others: Record<string, MakeLimits> = {
   honest: () => ({}),
   'sample, then sorted': (d) => ({ cap: d.between(40, 1000), keep: 'sample' }),
   'capped total': (d) => ({ cap: d.between(40, 1000), keep: anyOrder(d), totals: 'capped' }),
@@ -42,31 +44,31 @@ export const others = {
     shape: 'uniform',
     rate: d.between(4, 8),
   }),
-  'goes blank': (d) => ({ blankAfter: d.between(1, 14), gaps: true }),
-  'excludes a bound': (d) => ({ excludes: d.oneOf(['start', 'end']), keep: anyOrder(d), gaps: true }),
-  'ignores the dates': (d) => ({ ignoresDates: d.between(10, 500), gaps: true }),
+  'goes blank': (d) => ({ blankAfter: d.between(1, 14) }),
+  'excludes a bound': (d) => ({ excludes: d.oneOf(['start', 'end']), keep: anyOrder(d) }),
+  'ignores the dates': (d) => ({ ignoresDates: d.between(10, 500) }),
   'blocks some days'(d) {
     const days = d.between(1, 30);
     const start = DAYS - days - d.oneOf([0, d.between(1, 360)]);
-    return { blocked: { start, end: start + days }, lastDays: 366, concurrency: 5, gaps: true };
+    return { blocked: { start, end: start + days }, lastDays: 366, concurrency: 5 };
   },
   /** A cap, a span limit, totals, faults, concurrency, second-wide windows and a short range, each by chance. */
   mixed(d) {
-    const perhaps = (chance, make) => (d.next() < chance ? make() : {});
-    const some = (...names) => limited[d.oneOf(names)](d);
+    const perhaps = (chance: number, make: () => Limits) => (d.next() < chance ? make() : {});
+    const some = (...names: (keyof typeof limited)[]) => limited[d.oneOf(names)](d);
     return {
       ...perhaps(0.7, () => some('cap, any kept', 'cap in bytes', 'cap that drops')),
       ...perhaps(0.5, () => some('clamped span', 'wide is empty', 'wide fails')),
       ...perhaps(0.3, () => ({ totals: d.oneOf(['true', 'answered']) })),
-      ...perhaps(0.15, () => ({ badDay: d.between(1, 2190), gaps: true })),
-      ...perhaps(0.15, () => ({ outage: { after: d.between(1, 40), lasts: d.between(1, 8) }, gaps: true })),
-      ...perhaps(0.1, () => ({ blankAfter: d.between(5, 60), gaps: true })),
+      ...perhaps(0.15, () => ({ badDay: d.between(1, 2190) })),
+      ...perhaps(0.15, () => ({ outage: { after: d.between(1, 40), lasts: d.between(1, 8) } })),
+      ...perhaps(0.1, () => ({ blankAfter: d.between(5, 60) })),
       ...perhaps(0.2, () => ({ perDay: 86_400 })),
-      ...perhaps(0.3, () => ({ lastDays: d.between(2, 400), stored: d.next() < 0.7, gaps: true })),
+      ...perhaps(0.3, () => ({ lastDays: d.between(2, 400), stored: d.next() < 0.7 })),
       keep: anyOrder(d),
       concurrency: d.oneOf([1, 4, 8]),
     };
   },
 };
 
-export const behaviours = { ...limited, ...others };
+export const behaviours: Record<string, MakeLimits> = { ...limited, ...others };

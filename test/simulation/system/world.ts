@@ -1,0 +1,95 @@
+import { DAY, SECOND } from '../../../src/core/duration.js';
+import type { Dice } from '../dice.js';
+import type { Setup } from './setup.js';
+
+/** One version of a record, and when the source had it. */
+export interface Item {
+  readonly id: number;
+  /** Unique among all versions of all records. It is served as a field, so a stored row names its version. */
+  readonly version: number;
+  /** The value of the time field. */
+  readonly at: number;
+  /** Unique, and in the order of time. */
+  readonly rank: number;
+  /** The partitions that list it. */
+  readonly partitions: readonly (string | null)[];
+  /** How many times an answer has it. */
+  readonly copies: number;
+  readonly since: number;
+  /** When it was deleted, or another version took its place. */
+  until: number;
+  /** It came, or went, further back than the lookback, where no update has to look. */
+  readonly cameUnseen: boolean;
+  wentUnseen: boolean;
+}
+
+type Change = Partial<Pick<Item, 'at' | 'partitions' | 'cameUnseen'>>;
+
+export const startOfDay = (instant: number): number => Math.floor(instant / DAY) * DAY;
+
+/** The true time, and every record that the source has ever had. */
+export class World {
+  /** By version. */
+  readonly items: Item[] = [];
+  #lastId = 0;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly dice: Dice,
+    public now: number,
+  ) {}
+
+  isExpired(item: Item, instant = this.now): boolean {
+    return item.at < instant - this.setup.retention;
+  }
+
+  has(item: Item, instant = this.now): boolean {
+    return item.since <= instant && instant < item.until && !this.isExpired(item, instant);
+  }
+
+  served(instant = this.now): Item[] {
+    return this.items.filter((item) => this.has(item, instant));
+  }
+
+  /** Lets time pass, in which records are published at the source's rate. */
+  pass(duration: number, rate = this.setup.rate): void {
+    const end = this.now + duration;
+    while (this.now < end) {
+      const step = Math.min(end, startOfDay(this.now) + DAY) - this.now;
+      const isQuiet = this.setup.restsOnWeekends && new Date(this.now).getUTCDay() % 6 === 0;
+      const count = isQuiet ? 0 : Math.floor((rate * (0.5 + this.dice.next()) * step) / DAY + this.dice.next());
+      for (let n = 0; n < count; n++) {
+        const instant = this.now + Math.floor((this.dice.next() * step) / SECOND) * SECOND;
+        this.publish(instant, instant);
+      }
+      this.now += step;
+    }
+  }
+
+  /** A new record. It is late if its time lies before now. */
+  publish(at = this.now, since = this.now): Item {
+    const { partitions, shareOfCopies } = this.setup;
+    const copies = this.dice.chance(shareOfCopies) ? 2 : 1;
+    const record = { id: ++this.#lastId, partitions: [this.dice.oneOf(partitions)], copies, cameUnseen: false };
+    return this.#add(record, at, since);
+  }
+
+  amend(item: Item, change: Change = {}): Item {
+    this.delete(item, change.cameUnseen);
+    return this.#add({ ...item, cameUnseen: false, ...change }, change.at ?? item.at, this.now);
+  }
+
+  delete(item: Item, isUnseen = false): void {
+    item.until = this.now;
+    item.wentUnseen = isUnseen;
+  }
+
+  #add(record: Pick<Item, 'id' | 'partitions' | 'copies' | 'cameUnseen'>, instant: number, since: number): Item {
+    const version = this.items.length;
+    const seconds = Math.floor(instant / SECOND);
+    const at = this.setup.time === 'date' ? startOfDay(instant) : seconds * SECOND;
+    const item = { ...record, version, at, rank: seconds * 1e5 + version, since, until: Infinity, wentUnseen: false };
+    this.items.push(item);
+    return item;
+  }
+}
