@@ -1,67 +1,126 @@
-// npm run simulate [-- --runs N] [--behaviour NAME] [--seed N]. With --seed, it replays that run and prints every request.
+// npm run simulate [-- --runs N] [--lives N] [--behaviour TEXT] [--first SEED] [--jobs N]
+// With `--behaviour NAME --seed N` it replays one run or life, and prints every request.
+import { fork } from 'node:child_process';
+import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { behaviours, limited } from '../test/simulation/behaviours.js';
-import { play } from '../test/simulation/play.js';
+import { max, mean, range, sum } from 'd3-array';
+import type { Result, Simulation } from '../test/simulation/simulations.js';
+import { failuresOf, MOST_MEAN_COST, replayCommand, simulations } from '../test/simulation/simulations.js';
+import { VIOLATIONS } from '../test/simulation/system/oracle.js';
+
+/** The share of `--runs` that scans get. The others are first loads through the whole system. */
+const SHARE_OF_SCANS = 1 / 3;
+/** With fewer runs of each behaviour, the mean cost is too uncertain to be held to its limit. */
+const LEAST_RUNS_FOR_COST = 20;
 
 const { values } = parseArgs({
   options: {
-    runs: { type: 'string', default: '10000' },
-    behaviour: { type: 'string' },
-    seed: { type: 'string' },
+    runs: { type: 'string', default: '30000' },
+    lives: { type: 'string', default: '2000' },
+    behaviour: { type: 'string', default: '' },
     first: { type: 'string', default: '1' },
+    seed: { type: 'string' },
+    jobs: { type: 'string', default: String(availableParallelism()) },
+    // Which of the jobs a child process is.
+    job: { type: 'string' },
   },
 });
-const names = Object.keys(behaviours).filter((name) => !values.behaviour || name.includes(values.behaviour));
-const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
-const spell = ({ start, end }) => `${start}+${end - start}`;
 
-function replay(name, seed) {
-  const { lost, ...result } = play(name, seed, (id, request, answer, verdicts) => {
-    const said = verdicts.map(
-      (verdict) =>
-        `#${verdict.answer} ${verdict.findings[0].outcome} ${verdict.findings.map(({ span }) => spell(span))}`,
-    );
-    console.log(
-      `#${id} ${request.purpose} ${spell(request.span)}: ${answer.rows?.length ?? 'fails'}   ${said.join('; ')}`,
-    );
-  });
-  console.log(JSON.stringify({ ...result, lost: lost.length, firstLost: lost[0]?.unit }));
+function refuse(message: string): never {
+  console.error(message);
+  process.exit(2);
 }
 
-function tabulate() {
-  const each = Math.ceil(Number(values.runs) / names.length);
-  const costs = new Map();
-  console.log(`${each} runs of each behaviour. Cost is requests over the fewest possible.\n`);
-  console.log(`${'behaviour'.padEnd(22)}  mean  worst  needless gaps  endless  silent losses`);
-  for (const name of names) {
-    const runs = Array.from({ length: each }, (_, index) => Number(values.first) + index).map((seed) => ({
-      seed,
-      ...play(name, seed),
-    }));
-    const [gaps, endless, losses] = [(run) => run.needlessGap, (run) => run.endless, (run) => run.lost.length > 0].map(
-      (test) => runs.filter(test),
-    );
-    const worst = runs.reduce((a, b) => (b.cost > a.cost ? b : a));
-    costs.set(name, mean(runs.map(({ cost }) => cost)));
-    const columns = [
-      [costs.get(name).toFixed(2), 6],
-      [worst.cost.toFixed(1), 7],
-      [gaps.length, 15],
-      [endless.length, 9],
-      [losses.length, 15],
-    ];
-    console.log(name.padEnd(22) + columns.map(([value, width]) => String(value).padStart(width)).join(''));
-    for (const { seed } of [...endless, ...losses].slice(0, 4))
-      console.log(`  npm run simulate -- --behaviour "${name}" --seed ${seed}`);
-    // A cap that wanders is outside what the evidence can rule out, so its losses are reported and do not fail the run.
-    if (endless.length > 0 || (losses.length > 0 && name !== 'cap that wanders')) process.exitCode = 1;
+function wholeNumber(name: Exclude<keyof typeof values, 'behaviour'>, least = 0): number {
+  const number = Number(values[name]);
+  return Number.isInteger(number) && number >= least ? number : refuse(`--${name} takes a whole number from ${least}.`);
+}
+
+const named = simulations.filter(({ name }) => name === values.behaviour);
+const chosen = named.length > 0 ? named : simulations.filter(({ name }) => name.includes(values.behaviour));
+if (chosen.length === 0) refuse(`No behaviour has "${values.behaviour}" in its name.`);
+const [runs, lives, first] = [wholeNumber('runs'), wholeNumber('lives'), wholeNumber('first')];
+const jobs = wholeNumber('jobs', 1);
+
+/** A behaviour gets as many seeds as it would if none were left out. */
+function seedsOf({ level }: Simulation): number[] {
+  const total = { scan: runs * SHARE_OF_SCANS, 'first load': runs * (1 - SHARE_OF_SCANS), life: lives }[level];
+  return range(first, first + Math.ceil(total / simulations.filter((each) => each.level === level).length));
+}
+
+/** The results of each chosen behaviour, for one job's seeds. */
+async function playShare(job: number): Promise<Result[][]> {
+  const all: Result[][] = [];
+  for (const simulation of chosen) {
+    const results: Result[] = [];
+    for (const seed of seedsOf(simulation)) if (seed % jobs === job) results.push(await simulation.play(seed));
+    all.push(results);
   }
-  const counted = names.filter((name) => name in limited);
-  if (counted.length > 0)
-    console.log(
-      `\nMean over ${counted.length} limited sources: ${mean(counted.map((name) => costs.get(name))).toFixed(3)}`,
-    );
+  return all;
 }
 
-if (values.seed) replay(names[0], Number(values.seed));
-else tabulate();
+const inChildProcess = (job: number) =>
+  new Promise<Result[][]>((resolve, reject) => {
+    fork(fileURLToPath(import.meta.url), [...process.argv.slice(2), '--job', String(job)])
+      .on('message', (results) => resolve(results as Result[][]))
+      .on('close', (code) => reject(new Error(`Job ${job} ended with exit ${code}`)));
+  });
+
+const COLUMNS = ['runs', 'requests', 'mean cost', 'worst', ...VIOLATIONS];
+const NAME_WIDTH = max(chosen, ({ name }) => name.length) ?? 0;
+
+function printRow(name: string, cells: readonly (string | number | undefined)[]): void {
+  const padded = COLUMNS.map((title, column) => String(cells[column] ?? '').padStart(title.length + 2));
+  console.log(name.padEnd(NAME_WIDTH) + padded.join(''));
+}
+
+async function tabulate(): Promise<boolean> {
+  const shares = await Promise.all([...range(1, jobs).map(inChildProcess), playShare(0)]);
+  const played = chosen
+    .map((simulation, index) => ({ simulation, results: shares.flatMap((share) => share[index] ?? []) }))
+    .filter(({ results }) => results.length > 0);
+  const meanCost = (results: readonly Result[]) => mean(results, ({ cost }) => cost);
+
+  printRow('', COLUMNS);
+  for (const { simulation, results } of played) {
+    printRow(simulation.name, [
+      results.length,
+      mean(results, ({ requests }) => requests)?.toFixed(0),
+      meanCost(results)?.toFixed(2),
+      max(results, ({ cost }) => cost)?.toFixed(1),
+      ...VIOLATIONS.map((kind) => results.filter(({ violation }) => violation?.kind === kind).length || '.'),
+    ]);
+  }
+
+  let failed = 0;
+  for (const { simulation, results } of played) {
+    const failures = failuresOf(simulation, results).sort((a, b) => a.requests - b.requests);
+    failed += failures.length;
+    for (const kind of VIOLATIONS) {
+      const shortest = failures.find(({ violation }) => violation?.kind === kind);
+      if (shortest) console.log(`\n${replayCommand(simulation, shortest)}\n  ${kind}: ${shortest.violation?.message}`);
+    }
+  }
+  const count = (isLife: boolean) =>
+    sum(played, ({ simulation, results }) => ((simulation.level === 'life') === isLife ? results.length : 0));
+  console.log(`\n${count(false)} runs and ${count(true)} lives, of which ${failed} failed.`);
+
+  const limited = played.filter(
+    ({ simulation, results }) => simulation.isLimited && results.length >= LEAST_RUNS_FOR_COST,
+  );
+  if (limited.length < simulations.filter(({ isLimited }) => isLimited).length) return failed === 0;
+  const cost = mean(limited, ({ results }) => meanCost(results)) as number;
+  console.log(`Limited sources take ${cost.toFixed(3)} times the fewest requests, and may take ${MOST_MEAN_COST}.`);
+  return failed === 0 && cost <= MOST_MEAN_COST;
+}
+
+async function replay(seed: number): Promise<boolean> {
+  if (chosen.length > 1) refuse(`--seed needs one --behaviour:\n${chosen.map(({ name }) => name).join('\n')}`);
+  const { violation, requests } = await (chosen[0] as Simulation).play(seed, console.log);
+  console.log(`\n${requests} requests. ${violation ? `${violation.kind}: ${violation.message}` : 'Nothing is wrong.'}`);
+  return violation === null;
+}
+
+if (values.job !== undefined) process.send?.(await playShare(wholeNumber('job')));
+else process.exitCode = (await (values.seed === undefined ? tabulate() : replay(wholeNumber('seed')))) ? 0 : 1;

@@ -3,6 +3,7 @@ import type { Clock } from '../core/clock.js';
 import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
 import type { PagingHabits } from '../core/ledger.js';
+import type { HttpClients } from '../source/http/clients.js';
 import type { Sources } from '../source/open-sources.js';
 import type { Store } from '../store/store.js';
 import type { DetailFailures } from './detail-failures.js';
@@ -22,6 +23,8 @@ export interface DatasetContext {
   readonly target?: CommandTarget | undefined;
   /** Where an archive's windows are fetched, if not in this process. */
   readonly dispatcher?: Dispatcher;
+  /** Stands in for the network, as in the simulation. */
+  readonly clients?: HttpClients;
 }
 
 /** A run under way. */

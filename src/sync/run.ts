@@ -113,7 +113,7 @@ async function withRun<T>(
   const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warnOfAnswer(event) : context.emit(event));
   const stop = new AbortController();
   const signal = AbortSignal.any([context.signal, stop.signal]);
-  const sources = openSources({ ...context, emit, signal, pacer: context.dispatcher?.pacer });
+  const sources = openSources({ ...context, emit, signal, pacer: context.dispatcher?.pacer }, context.clients);
   let streamsDone = 0;
   const progress = (share: number) => {
     const done = Math.min(1, (streamsDone + share) / plan.streams.length);

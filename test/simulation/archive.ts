@@ -64,7 +64,12 @@ export const shapes = {
 };
 
 /** The rows of each day. `perDay` units make a day. */
-export function makeRows(shape: keyof typeof shapes, { next, between }: Dice, perDay: number, rate = between(1, 8)): Days {
+export function makeRows(
+  shape: keyof typeof shapes,
+  { next, between }: Dice,
+  perDay: number,
+  rate = between(1, 8),
+): Days {
   let id = 0;
   return Array.from({ length: DAYS }, (_, day) => {
     const count = Math.floor(shapes[shape](rate, day) * (0.5 + next()) + next());
@@ -93,9 +98,9 @@ export function createArchive(days: Days, allLimits: Limits, next: () => number,
     const { clamp = 0, keep = 'oldest', drop, wander = 0, hole, badDay, outage, blocked, beyond = 'refused' } = limits;
     const width = (span.end - span.start) / perDay;
     if (requests > (limits.blankAfter ?? Infinity)) return { rows: [], total: limits.totals ? 0 : null };
-    if (outage && requests > outage.after && requests <= outage.after + outage.lasts)
+    if (outage && requests > outage.after && requests <= outage.after + outage.lasts) return { fails: 'passing' };
+    if (badDay !== undefined && span.start < (badDay + 1) * perDay && badDay * perDay < span.end)
       return { fails: 'passing' };
-    if (badDay !== undefined && span.start < (badDay + 1) * perDay && badDay * perDay < span.end) return { fails: 'passing' };
     if (blocked && span.start < blocked.end && blocked.start < span.end) return { fails: 'blocked' };
     if (width > (limits.widest ?? Infinity))
       return beyond === 'empty' ? { rows: [], total: limits.totals ? 0 : null } : { fails: beyond };

@@ -42,9 +42,8 @@ export class Life {
   /** How far the machine's clock is ahead of the true time. */
   clockError = 0;
   requests = 0;
-  runs = 0;
-  /** How the latest run ended. */
-  latest: Summary | undefined;
+  /** How each run ended. */
+  readonly summaries: Summary[] = [];
 
   readonly #clock: Clock = {
     now: () => this.world.now + this.clockError,
@@ -95,17 +94,16 @@ export class Life {
       isDisturbed: fault !== undefined || this.clockError !== 0,
       hidden: new Set(),
     };
-    this.runs++;
     trace?.(`\n${command} ${JSON.stringify(options)} at ${new Date(this.#clock.now()).toISOString()}`);
     const { signal } = new AbortController();
     const clients = simulatedClients((url) => this.#respond(url, facts, fault), this.#clock, signal);
     const context = { dataset, store: storage.store, clock: this.#clock, env: {}, emit() {}, signal, clients };
     const summary = await (command === 'run' ? runDataset : repairGaps)(context, options);
+    this.summaries.push(summary);
     const { complete, records, gaps, unconfirmed, warnings } = summary;
     trace?.(`  ${JSON.stringify({ complete, records, gaps, unconfirmed, warnings })}`);
     const versions = (await storage.current()).map(({ raw }) => JSON.parse(raw).version as number);
     this.oracle.check(facts, summary, versions);
-    this.latest = summary;
     return summary;
   }
 

@@ -1,6 +1,6 @@
 // Holds a dataset against the truth. It reads what a user reads: a run's summary, and the view.
 import { DAY } from '../../../src/core/duration.js';
-import { ALL_TIME, contains, type Span, subtract } from '../../../src/core/span.js';
+import { ALL_TIME, contains, overlaps, type Span, subtract } from '../../../src/core/span.js';
 import type { Gap, Summary } from '../../../src/sync/summary.js';
 import { KINDS, type Setup } from './setup.js';
 import { type Item, startOfDay, type World } from './world.js';
@@ -35,9 +35,6 @@ export const HOLD = 7 * DAY;
 const spanOf = ({ start, end }: Gap): Span =>
   start && end ? { start: Date.parse(start), end: Date.parse(end) } : ALL_TIME;
 
-const isIn = (gaps: readonly Gap[], { at }: Item, partition: string | null) =>
-  gaps.some((gap) => gap.partition === partition && contains(spanOf(gap), at));
-
 function refuse(kind: Violation['kind'], items: readonly Item[], what: string): void {
   if (items.length === 0) return;
   const named = items.slice(0, 3).map(({ id, at }) => `id ${id} of ${new Date(at).toISOString()}`);
@@ -70,7 +67,7 @@ export class Oracle {
 
     refuse('withdrawn', this.#wronglyWithdrawn(run, stored), 'records were withdrawn that are to be kept');
     refuse('lost', this.#lost(run, open, stored), 'records are missing from time called complete');
-    refuse('twice', doubles(rows, open), 'records are stored twice in time called complete');
+    refuse('twice', this.#doubles(rows, open), 'records are stored twice in time called complete');
     if (run.command === 'run' && summary.complete && !run.isDisturbed) {
       this.#calmUpdates.push(run.startedAt);
       refuse('kept', this.#wronglyKept(run, rows), 'deleted records are still shown');
@@ -92,13 +89,26 @@ export class Oracle {
     return item.since <= asOf && item.until > this.world.now;
   }
 
+  /** A date stands for its whole day, so a gap in any part of the day may hold the record. */
+  #isIn(gaps: readonly Gap[], { at }: Item, partition: string | null): boolean {
+    const time = { start: at, end: at + (this.setup.time === 'date' ? DAY : 1) };
+    return gaps.some((gap) => gap.partition === partition && overlaps(spanOf(gap), time));
+  }
+
+  #doubles(rows: readonly Item[], open: readonly Gap[]): Item[] {
+    const ids = new Set<number>();
+    return rows
+      .filter((item) => !item.partitions.some((partition) => this.#isIn(open, item, partition)))
+      .filter(({ id }) => ids.has(id) || !ids.add(id));
+  }
+
   #lost(run: RunFacts, open: readonly Gap[], stored: ReadonlySet<Item>): Item[] {
     const { setup, world } = this;
     const owed = KINDS[setup.kind].coversTime ? { start: this.start ?? Infinity, end: run.until } : ALL_TIME;
     // An update answers for all the time that it leaves no gap in, and `gaps` for the gaps that it closes.
     const isCalledComplete = (item: Item) =>
       item.partitions.some(
-        (partition) => !isIn(open, item, partition) && (run.command === 'run' || isIn(this.#gaps, item, partition)),
+        (partition) => !this.#isIn(open, item, partition) && (run.command === 'run' || this.#isIn(this.#gaps, item, partition)),
       );
     // What expires unseen is known to be lacking only where the config says how long the source keeps it.
     const canBeKnown = (item: Item) => !world.isExpired(item) || setup.config.covers !== undefined;
@@ -150,11 +160,4 @@ export class Oracle {
     const firstMissed = this.#calmUpdates.find((began) => began >= item.until) as number;
     return run.startedAt <= firstMissed + HOLD;
   }
-}
-
-function doubles(rows: readonly Item[], open: readonly Gap[]): Item[] {
-  const ids = new Set<number>();
-  return rows
-    .filter((item) => !item.partitions.some((partition) => isIn(open, item, partition)))
-    .filter(({ id }) => ids.has(id) || !ids.add(id));
 }

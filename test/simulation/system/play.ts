@@ -1,4 +1,5 @@
 import { DAY } from '../../../src/core/duration.js';
+import type { Summary } from '../../../src/sync/summary.js';
 import { type Dice, dice, seeded } from '../dice.js';
 import { Life, type Surroundings } from './life.js';
 import { openMemoryStorage } from './memory-store.js';
@@ -20,20 +21,18 @@ export interface Played {
 
 /** The faults are over. `gaps`, and plain updates for as long as rows are held, must reach the truth. */
 async function recover(life: Life): Promise<void> {
-  const repaired = async () => {
-    const { latest } = life;
-    return latest?.complete ? latest : life.gaps();
-  };
+  const isIncomplete = () => !life.summaries.at(-1)?.complete;
   // A first load has nothing to withdraw.
-  if (life.runs > 1) {
-    if (!life.latest?.complete) {
+  if (life.summaries.length > 1) {
+    if (isIncomplete()) {
       await life.gaps();
       await life.update();
     }
     life.world.pass(HOLD + DAY);
     await life.update();
   }
-  life.oracle.checkEnd(await repaired());
+  if (isIncomplete()) await life.gaps();
+  life.oracle.checkEnd(life.summaries.at(-1) as Summary);
 }
 
 export async function play(behaviour: Behaviour, seed: number, given: Partial<Surroundings> = {}): Promise<Played> {

@@ -106,5 +106,10 @@ export function bodyOf(setup: Setup, { items, total, cut, next }: Page): string 
     group: groupOf(item),
   }));
   const follows = setup.paging === 'cursor' || setup.paging === 'next_link';
-  return JSON.stringify({ data, ...(setup.total && { total }), ...(setup.saysCut && { cut }), ...(follows && { next }) });
+  return JSON.stringify({
+    data,
+    ...(setup.total && { total }),
+    ...(setup.saysCut && { cut }),
+    ...(follows && { next }),
+  });
 }
