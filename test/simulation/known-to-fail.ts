@@ -1,2 +1,20 @@
 /** The behaviours that `npm test` leaves out, since the product fails them. `npm run simulate` plays them all. */
-export const KNOWN_TO_FAIL: readonly string[] = ['archive: a day empties windows', 'feed: page is empty', 'catalogue: row deleted between pages', 'catalogue: depth limit', 'archive life: lagging replica', 'archive life: clock jump', 'archive life: mixed', 'archive life: cap', 'archive life: a day empties windows', 'archive life: blank stretch', 'archive life: gaps meets an empty answer', 'archive life: moves at the edge', 'archive life: retention', 'archive life: pause beyond covers', 'feed life: clock jump', 'feed life: mixed', 'feed life: found by a second search'];
+export const KNOWN_TO_FAIL: readonly string[] = [
+  'archive: a day empties windows',
+  'feed: page is empty',
+  'catalogue: row deleted between pages',
+  'catalogue: depth limit',
+  'archive life: lagging replica',
+  'archive life: clock jump',
+  'archive life: mixed',
+  'archive life: cap',
+  'archive life: a day empties windows',
+  'archive life: blank stretch',
+  'archive life: gaps meets an empty answer',
+  'archive life: moves at the edge',
+  'archive life: retention',
+  'archive life: pause beyond covers',
+  'feed life: clock jump',
+  'feed life: mixed',
+  'feed life: found by a second search',
+];

@@ -108,7 +108,8 @@ export class Oracle {
     // An update answers for all the time that it leaves no gap in, and `gaps` for the gaps that it closes.
     const isCalledComplete = (item: Item) =>
       item.partitions.some(
-        (partition) => !this.#isIn(open, item, partition) && (run.command === 'run' || this.#isIn(this.#gaps, item, partition)),
+        (partition) =>
+          !this.#isIn(open, item, partition) && (run.command === 'run' || this.#isIn(this.#gaps, item, partition)),
       );
     // What expires unseen is known to be lacking only where the config says how long the source keeps it.
     const canBeKnown = (item: Item) => !world.isExpired(item) || setup.config.covers !== undefined;
