@@ -7,7 +7,7 @@ import { systemClock } from '../core/clock.js';
 import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
 import { upgradeRows } from '../store/catalog/upgrade.js';
-import type { Database, OpenOptions } from '../store/db/database.js';
+import type { Database, DatabaseOptions } from '../store/db/database.js';
 import { openDatabase } from '../store/db/database.js';
 import { isUnused } from '../store/db/embedded/directory.js';
 import { createStore } from '../store/open-store.js';

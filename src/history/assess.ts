@@ -3,15 +3,16 @@ import { placeOf } from './evidence.js';
 import type { SettlingRules, SourceRules } from './rules.js';
 import type { Miss, Version } from './version.js';
 
+/** The time of one stored row, to be fetched again from one stream. */
 export interface RowRefetch {
   readonly source: number;
   readonly stream: number;
   readonly span: Span | null;
-  /** It asks for a second miss, and not whether a row is still served. */
+  /** True if it seeks a second miss. False if it checks whether the row is still served. */
   readonly confirms: boolean;
 }
 
-/** What the evidence says of one key's rows. It may be acted on only when nothing is left to ask. */
+/** What the evidence says of one key's rows. It may be acted on only when `refetches` is empty. */
 export interface KeyAssessment {
   readonly refetches: RowRefetch[];
   /** Current rows that would be withdrawn if their misses were confirmed. */
@@ -20,17 +21,17 @@ export interface KeyAssessment {
   readonly arriving: Version[];
   /** Current rows whose place an arriving one may take. */
   readonly replaceable: Version[];
-  /** Those of them that end even if none does. */
+  /** The replaceable rows that end even if no arriving row replaces them. */
   readonly ending: Set<Version>;
   /** Waiting rows that will not be shown. */
   readonly hidden: Version[];
-  /** Rows that do not count as served any more, beside those that end. */
+  /** Rows to mark as gone from their source, in addition to those in `ending`. */
   readonly gone: Set<Version>;
-  /** Rows that end although their source serves them. */
+  /** Rows that end because a source of higher rank has their key, although their own still serves them. */
   readonly outranked: Set<Version>;
   /** Rows that have left some of their streams, with those that remain. */
   readonly narrowed: Map<Version, number[]>;
-  /** Misses that have no more use. */
+  /** Misses to delete, because they can decide nothing any more. */
   readonly obsoleteMisses: [Version, Miss][];
 }
 
@@ -49,13 +50,13 @@ function isMissed(row: Version, rules: SettlingRules): boolean {
   return missed > 0 && missed === row.streams.filter(rules.isListed).length;
 }
 
-/** Takes a row out of view, or keeps it out. */
+/** Ends a current row, and hides a waiting one. */
 function suppress(row: Version, rules: SettlingRules, assessment: KeyAssessment): void {
   if (row.state === 'current') {
     assessment.replaceable.push(row);
     assessment.ending.add(row);
   } else if (row.state === 'waiting') assessment.hidden.push(row);
-  // Nobody sees it, so one miss is enough: if it is served after all, it arrives again.
+  // One miss is enough for a row that is not shown. If it is served after all, it arrives again.
   if (isMissed(row, rules)) assessment.gone.add(row);
 }
 
@@ -85,7 +86,10 @@ function survivors(rows: readonly Version[], rules: SettlingRules, assessment: K
   return live.filter(survives);
 }
 
-/** An arrival may amend a row from another window, or only share its key. Only that row's own window can tell. */
+/**
+ * An arriving row may amend this row from another window, or only share its key. Fetching this row's own window again
+ * tells which.
+ */
 function refetchToSeeIfServed(row: Version, since: number, source: SourceRules, rules: SettlingRules): RowRefetch[] {
   const missed = missedStreams(row, rules);
   const streams = row.streams.filter((stream) => rules.isListed(stream) && !missed.includes(stream));
@@ -95,7 +99,7 @@ function refetchToSeeIfServed(row: Version, since: number, source: SourceRules, 
   return streams.some(stays) ? [] : streams.map((stream) => ({ source: row.source, stream, span, confirms: false }));
 }
 
-/** Gives the streams that are left to the row once its confirmed misses are taken away, and asks for the others. */
+/** Gives the streams in which the row has no confirmed miss, and requests a refetch for each unconfirmed one. */
 function confirmMisses(row: Version, source: SourceRules, rules: SettlingRules, assessment: KeyAssessment): number[] {
   const span = placeOf(row, source);
   const missed = missedStreams(row, rules);
@@ -109,6 +113,7 @@ function confirmMisses(row: Version, source: SourceRules, rules: SettlingRules, 
   });
 }
 
+/** Decides which of the rows that may be shown arrive, can be replaced, or end. */
 function assessCandidates(
   rows: readonly Version[],
   source: SourceRules,
@@ -138,7 +143,7 @@ function assessCandidates(
       assessment.replaceable.push(row);
       if (streams.length === 0) assessment.ending.add(row);
     } else if (streams.length === 0 || fresh.length > 0) {
-      // It came and went between two settlings.
+      // The row arrived and went missing again before it was ever settled.
       assessment.hidden.push(row);
       assessment.gone.add(row);
     } else assessment.arriving.push(row);
@@ -148,7 +153,7 @@ function assessCandidates(
   for (const row of current.slice(fresh.length)) assessment.missing.push(row);
 }
 
-/** `versions` are all that one key has ever had. */
+/** Works out what the evidence says of one key. `versions` are all that it has ever had. */
 export function assessKey(versions: readonly Version[], rules: SettlingRules): KeyAssessment {
   const assessment: KeyAssessment = {
     refetches: [],

@@ -7,9 +7,9 @@ export interface VersionEdit {
   state?: VersionState;
   gone?: boolean;
   streams?: readonly number[];
-  /** For a row that is shown. */
+  /** Set when the row becomes current. */
   change?: Change;
-  /** The version whose record it goes on with. */
+  /** The earlier version of the same record. */
   follows?: Version | undefined;
 }
 
@@ -26,7 +26,7 @@ function withdrawnRecords(versions: readonly Version[]): Version[] {
   return [...new Map(shown.map((row) => [row.recordId, row])).values()].filter((row) => row.state === 'withdrawn');
 }
 
-/** Turns the weighing of a key that has no question open into amendments, returns, new records and withdrawals. */
+/** Turns the assessment of a key into amendments, returns, new records and withdrawals. */
 export function decideKey(versions: readonly Version[], assessment: KeyAssessment, fieldsOf: FieldsOf): KeyDecision {
   const edits = new Map<Version, VersionEdit>();
   const edit = (row: Version, change: VersionEdit) => edits.set(row, { ...edits.get(row), ...change });

@@ -55,7 +55,10 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
     return findings.filter((each) => overlaps(spanOf(each), place));
   }
 
-  /** A row beyond the window is missed only where the answer brought another of its key there. */
+  /**
+   * The findings of the answer behind a miss. A row outside its window has a miss only because the answer brought
+   * another row of its key, so the findings count for it too.
+   */
   const findingsOfMiss = ({ answer }: Miss, place: Span | null): LedgerFinding[] =>
     (byAnswer.get(answer) ?? [])
       .map((each) => (place && each.asked && !overlaps(each.asked, place) ? { ...each, span: place } : each))
@@ -67,6 +70,7 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
       .filter(isComplete)
       .sort((a, b) => a.storedAt - b.storedAt);
 
+  /** Whether the source reaches that time, and a complete answer has followed every cut one there. */
   function canAsk(stream: number, place: Span | null, { reach }: SourceReach): boolean {
     if (place && !encloses(reach, place)) return false;
     const findings = findingsOver(stream, place);
@@ -94,7 +98,10 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
       return row.misses.length > 0 && cover(lacking(row, stream, place), place);
     },
 
-    /** So did another, asked after the first was stored, and the row was not next door either. */
+    /**
+     * A second complete window lacked the row, and was asked for after the first was stored. The neighbouring units
+     * were tried too, in case the source files the row there.
+     */
     isConfirmed(row: Version, stream: number, reachable: SourceReach): boolean {
       const place = placeOf(row, reachable);
       const findings = lacking(row, stream, place);
@@ -111,7 +118,7 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
       );
     },
 
-    /** For a row that is not missed: the stream served it at that stamp or later. */
+    /** Whether the stream served the row at that stamp or later. The row must not be missed. */
     isSeenSince(row: Version, stream: number, reachable: SourceReach, stamp: number): boolean {
       if (row.seenAt >= stamp) return true;
       const place = placeOf(row, reachable);
@@ -127,7 +134,7 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
         .reduce((latest, lacked) => Math.max(latest, lacked.storedAt + 1), row.runStartedAt);
     },
 
-    /** The miss counts, or will if its answer proves complete. */
+    /** Whether the answer behind the miss is complete, or may still prove to be. */
     mayCount: (row: Version, miss: Miss, reachable: SourceReach): boolean =>
       findingsOfMiss(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
 

@@ -3,7 +3,10 @@ import type { Version } from './version.js';
 /** A row's canonical fields. Two rows agree in a field where these texts are equal. */
 export type FieldsOf = (row: Version) => ReadonlyMap<string, string>;
 
-/** Under a key that tells hardly any rows apart, comparing each with each would never end. */
+/**
+ * Past this many comparisons, rows are paired by order alone. A key that tells few rows apart would otherwise take
+ * hours.
+ */
 const MOST_COMPARISONS = 250_000;
 
 const byTimeAndHash = (a: Version, b: Version) =>

@@ -11,7 +11,7 @@ export interface SourceRules extends SourceReach {
    * `arrivals`: a row is missed by the answer that brings another of its key, and nothing is asked.
    */
   readonly missedBy: 'windows' | 'arrivals';
-  /** What becomes of a missed row whose place no other takes. `hold` keeps it with its misses. */
+  /** What becomes of a missed row that no other replaces. `hold` keeps it with its misses. */
   readonly leftover: 'withdraw' | 'ignore' | 'hold';
 }
 

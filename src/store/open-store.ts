@@ -9,7 +9,7 @@ import { createAnswerWriter } from './answer-writer.js';
 import { type Catalog, findSource, findStream, readCatalog } from './catalog/catalog.js';
 import { lockOrCreateDataset, register } from './catalog/register.js';
 import type { Database, Db } from './db/database.js';
-import { lockDataset, readStamp, readTransaction, retrying, type Write, writeOnce } from './db/transaction.js';
+import { type DatasetWrite, lockDataset, readStamp, readTransaction, retrying, writeOnce } from './db/transaction.js';
 import { readLateness } from './ledger/lateness.js';
 import { readFindings, recordVerdicts } from './ledger/ledger.js';
 import { countForRun, readRun, readRuns, startRun } from './ledger/runs.js';
@@ -41,7 +41,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return catalog;
   }
 
-  async function writeNow<T>(work: (write: Write) => Promise<T>): Promise<T> {
+  async function writeNow<T>(work: (write: DatasetWrite) => Promise<T>): Promise<T> {
     const catalog = prepared ?? (await prepare());
     const lock = async (tx: Db) => {
       const held = await lockDataset(tx, dataset.name, clock.now());
@@ -53,7 +53,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return writeOnce(database, clock, lock, (tx, held) => work({ ...held, tx, catalog }));
   }
 
-  const write = <T>(work: (write: Write) => Promise<T>) => inTurn(() => writeNow(work));
+  const write = <T>(work: (write: DatasetWrite) => Promise<T>) => inTurn(() => writeNow(work));
 
   const read = <T>(nothing: T, query: (tx: Db, catalog: Catalog) => Promise<T> | undefined): Promise<T> =>
     retrying(database, clock, () =>

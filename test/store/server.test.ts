@@ -1,8 +1,8 @@
 import { connect, createServer } from 'node:net';
-import { CompiledQuery, sql } from 'kysely';
+import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { CopyData } from '../../src/store/db/backend.js';
 import { openDatabase } from '../../src/store/db/database.js';
+import { copyInto } from '../../src/store/db/dialect.js';
 import { hasPostgres, newLocation, onBothDatabases, openForTest, queryServer } from '../support/databases.js';
 import { bench, days, item, sorted } from '../support/store.js';
 
@@ -58,8 +58,8 @@ onBothDatabases((kind) => {
       yield Buffer.from('PGCOPY\n');
       fail();
     }
-    const copy = CompiledQuery.raw('backfill_store.migrations', [new CopyData(failingRows())]);
-    await expect(db.transaction().execute((tx) => tx.executeQuery(copy))).rejects.toBe(fault);
+    const copy = (tx) => copyInto(tx, 'backfill_store.migrations', failingRows());
+    await expect(db.transaction().execute(copy)).rejects.toBe(fault);
     await expect(sql`select ${{ toPostgres: fail }}::text`.execute(db)).rejects.toBe(fault);
     await expect(sql`select ${1}::int, $2::int`.execute(db)).rejects.toMatchObject({ code: '08P01' });
     expect((await sql`select 1 as one`.execute(db)).rows).toEqual([{ one: 1 }]);

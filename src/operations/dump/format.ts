@@ -1,7 +1,7 @@
 // The lines of a dump: a header, each table's heading and rows, and the count of those rows.
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { type Batch, UnfitRows } from '../../store/transfer/dumped-tables.js';
+import { type TableBatch, UnfitRows } from '../../store/transfer/dumped-tables.js';
 
 /** The version of the dump format. Raise it when older releases could not read the lines or the seal. */
 export const FORMAT = 1;
@@ -19,7 +19,7 @@ export type DumpHeader = z.infer<typeof header>;
 export type RowCounts = Map<string, number>;
 
 /** Encodes batches of rows as lines, and counts the rows in `counts`. */
-export async function* encodeDump(about: DumpHeader, batches: AsyncIterable<Batch>, counts: RowCounts) {
+export async function* encodeDump(about: DumpHeader, batches: AsyncIterable<TableBatch>, counts: RowCounts) {
   yield `${JSON.stringify({ backfill_dump: FORMAT, ...about })}\n`;
   for await (const { table, columns, rows } of batches) {
     if (!counts.has(table)) yield `${JSON.stringify({ table, columns })}\n`;
@@ -43,13 +43,16 @@ const isRow = (value: unknown, width: number) =>
   Array.isArray(value) && value.length === width && value.every((cell) => cell === null || typeof cell === 'string');
 
 /** Decodes lines into batches of rows, and counts the rows in `counts`. Throws if any row is missing. */
-export async function* decodeDump(chunks: AsyncIterable<readonly string[]>, counts: RowCounts): AsyncGenerator<Batch> {
+export async function* decodeDump(
+  chunks: AsyncIterable<readonly string[]>,
+  counts: RowCounts,
+): AsyncGenerator<TableBatch> {
   let table: z.infer<typeof heading> | undefined;
   let expected: Record<string, number> | undefined;
   let rows: string[] = [];
   let [size, number] = [0, 0];
 
-  function* flush(): Generator<Batch> {
+  function* flush(): Generator<TableBatch> {
     if (!table) return;
     counts.set(table.table, (counts.get(table.table) ?? 0) + rows.length);
     yield { ...table, rows };

@@ -1,11 +1,11 @@
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { StoredField } from '../../store/queries/stored-dataset.js';
-import { isPartitioned, type Version, type Versions } from '../../store/queries/versions.js';
+import { isPartitioned, type ShownVersion, type Versions } from '../../store/queries/versions.js';
 import { createSplitter, type Members, perLayout } from './json-members.js';
 import type { Table, TableColumn } from './table.js';
 
 interface Annotation extends TableColumn {
-  readonly json: (version: Version) => string;
+  readonly json: (version: ShownVersion) => string;
 }
 
 const quoted = (text: string | null): string => JSON.stringify(text);
@@ -35,7 +35,7 @@ const BY_KIND: Record<Versions['kind'], Annotation[]> = {
 };
 
 export interface RecordShape extends Pick<Table, 'leading' | 'trailing'> {
-  recordOf(version: Version): Members;
+  recordOf(version: ShownVersion): Members;
 }
 
 /**

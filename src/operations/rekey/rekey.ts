@@ -7,7 +7,7 @@ import { lockedCatalog } from '../../store/catalog/catalog.js';
 import { adoptIdentity, registerSources } from '../../store/catalog/register.js';
 import { upgrade } from '../../store/catalog/upgrade.js';
 import type { Database, Db } from '../../store/db/database.js';
-import { lockDataset, planFreely, type Write, writeOnce } from '../../store/db/transaction.js';
+import { type DatasetWrite, lockDataset, planFreely, writeOnce } from '../../store/db/transaction.js';
 import { countRecords, countThinnedAnswers, findRegrouped, regroup } from '../../store/versions/rebuild.js';
 import { findEmptyKeyFields, rederive } from '../../store/versions/rederive.js';
 import { createRowMakers } from '../../store/versions/row-makers.js';
@@ -21,7 +21,7 @@ class DryRun extends Error {
   }
 }
 
-async function describe(write: Write, dataset: DatasetConfig, how: 'merge' | 'part'): Promise<Regrouped> {
+async function describe(write: DatasetWrite, dataset: DatasetConfig, how: 'merge' | 'part'): Promise<Regrouped> {
   const { count, examples } = await findRegrouped(write, how);
   const makerOf = createRowMakers(dataset, write.catalog);
   const inWords = (group: (typeof examples)[number]) => {
@@ -34,7 +34,7 @@ async function describe(write: Write, dataset: DatasetConfig, how: 'merge' | 'pa
   return { count, examples: examples.map((group) => dataset.redact(inWords(group))) };
 }
 
-async function rebuild(locked: Write, dataset: DatasetConfig, dryRun: boolean): Promise<RekeyResult> {
+async function rebuild(locked: DatasetWrite, dataset: DatasetConfig, dryRun: boolean): Promise<RekeyResult> {
   const { tx } = locked;
   await registerSources(locked, dataset);
   const write = { ...locked, catalog: await lockedCatalog(tx, dataset.name) };

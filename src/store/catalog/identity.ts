@@ -9,13 +9,13 @@ export const DERIVATION = 2;
 
 /** The settings from which stored hashes and typed values follow. */
 export interface Identity extends Pick<DatasetConfig, 'key' | 'null_values' | 'deleted'> {
-  /** Of the encoding under the hashes. */
+  /** The version of the encoding that the hashes are made from. */
   readonly hashVersion: 1;
   /** The `DERIVATION` that made the rows. The first wrote none. */
   readonly derivation?: number;
   /** In the order of `typed`. */
   readonly fields: readonly Field[];
-  /** With those that the config no longer lists, whose rows stay. */
+  /** Includes the sources that the config no longer lists, since their rows stay. */
   readonly sources: Readonly<Record<string, SourceIdentity>>;
 }
 

@@ -4,7 +4,7 @@ import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, recordset } from '../db/sql-values.js';
-import { type Lock, lockDataset, planFreely, takeIds, type Write } from '../db/transaction.js';
+import { type DatasetWrite, type Lock, lockDataset, planFreely, takeIds } from '../db/transaction.js';
 import { adoptQuery, readSourceState } from '../ledger/sources.js';
 import { recordFit } from '../versions/fit.js';
 import { findRegrouped, regroup } from '../versions/rebuild.js';
@@ -44,7 +44,7 @@ export async function createPartition(tx: Db, id: number, fill?: () => Promise<v
 }
 
 /** Records the config's identity as that of the stored rows. */
-export async function adoptIdentity(write: Write, dataset: DatasetConfig, rowsChanged: boolean): Promise<void> {
+export async function adoptIdentity(write: DatasetWrite, dataset: DatasetConfig, rowsChanged: boolean): Promise<void> {
   const { tx, catalog } = write;
   const identity = identityOf(dataset, catalog.identity);
   await tx
@@ -63,7 +63,7 @@ export async function adoptIdentity(write: Write, dataset: DatasetConfig, rowsCh
  * Whether a change alters identities depends on the rows, so they are asked. After a run has stopped for a misfit, the
  * change that it asked for needs no `rekey`, as long as no records merge or part.
  */
-async function adoptChange(write: Write, dataset: DatasetConfig, changed: readonly string[]): Promise<void> {
+async function adoptChange(write: DatasetWrite, dataset: DatasetConfig, changed: readonly string[]): Promise<void> {
   const { tx, catalog } = write;
   const isCorrection = !changed.includes('key') && catalog.sources.some(({ fit }) => fit === 'stopped');
   const regroups = async (how: 'merge' | 'part') => (await findRegrouped(write, how)).count > 0;
@@ -83,7 +83,7 @@ async function adoptChange(write: Write, dataset: DatasetConfig, changed: readon
 }
 
 /** Gives true if the sources that were there before now rank in another order. */
-export async function registerSources({ tx, catalog }: Write, dataset: DatasetConfig): Promise<boolean> {
+export async function registerSources({ tx, catalog }: DatasetWrite, dataset: DatasetConfig): Promise<boolean> {
   const listed = dataset.sources.map(({ name }) => name);
   const ranked = [...listed, ...catalog.sources.map(({ name }) => name).filter((name) => !listed.includes(name))];
   for (const [rank, name] of ranked.entries()) {

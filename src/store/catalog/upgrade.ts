@@ -5,7 +5,7 @@ import type { Clock } from '../../core/clock.js';
 import type { Emit } from '../../core/events.js';
 import { redactJson } from '../../records/credentials.js';
 import type { Database, Db } from '../db/database.js';
-import { lockDataset, planFreely, retrying, type Write, writeTransaction } from '../db/transaction.js';
+import { type DatasetWrite, lockDataset, planFreely, retrying, writeTransaction } from '../db/transaction.js';
 import { regroup } from '../versions/rebuild.js';
 import { changesHashes, rederive, retype } from '../versions/rederive.js';
 import { lockedCatalog, readCatalog } from './catalog.js';
@@ -15,7 +15,7 @@ import { createViews, dropViews } from './views.js';
 const isOutdated = ({ derivation = 1 }: Identity) => derivation < DERIVATION;
 
 /** Notifications that wait for their receiver hold records too, and the ledger quotes URLs. */
-async function redactTexts({ tx, catalog }: Write, { redactCredentials }: DatasetConfig): Promise<void> {
+async function redactTexts({ tx, catalog }: DatasetWrite, { redactCredentials }: DatasetConfig): Promise<void> {
   const places = [
     ['outbox', 'body', (body: string) => redactJson(body, redactCredentials)],
     ['ledger', 'evidence', redactCredentials],
@@ -34,7 +34,7 @@ async function redactTexts({ tx, catalog }: Write, { redactCredentials }: Datase
  * Works under the settings that the rows were stored with, so that a change to the config still goes through `rekey`.
  * Rows change in place, which makes no amendment. Gives the write with its catalog up to date.
  */
-export async function upgrade(write: Write, config: DatasetConfig): Promise<Write> {
+export async function upgrade(write: DatasetWrite, config: DatasetConfig): Promise<DatasetWrite> {
   const { tx, catalog } = write;
   if (!isOutdated(catalog.identity)) return write;
   const dataset = asStored(config, catalog.identity);

@@ -52,7 +52,7 @@ export function columnName(name: string, fields: readonly Pick<Field, 'name'>[])
 const columnValue = ({ name, type }: Field, index: number): RawBuilder<unknown> =>
   type ? sql.raw(`v.typed[${index + 1}]::${SQL_TYPES[type]}`) : sql`(${sql.raw(RECORD)}) ->> ${sql.lit(name)}`;
 
-/** Never takes along what a user has built on the views. */
+/** Fails if a user has built on the views, so that nothing of theirs is dropped. */
 export async function dropViews(tx: Db, name: string): Promise<void> {
   try {
     await sql`drop view if exists ${sql.id('backfill', name)}, ${sql.id('backfill', `${name}_history`)}`.execute(tx);

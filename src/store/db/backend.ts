@@ -1,4 +1,3 @@
-import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { CannotRunError, messageOf } from '../../core/errors.js';
 
@@ -16,11 +15,6 @@ export interface Backend {
 
 /** Trying again on a new connection may help. */
 export class ConnectionLost extends CannotRunError {}
-
-/** As the only parameter of a query, makes it a binary COPY into the target that its text names. */
-export class CopyData {
-  constructor(readonly chunks: Iterable<Buffer>) {}
-}
 
 const { DATE, TIMESTAMP, JSON: JSON_TYPE, JSONB } = pg.types.builtins;
 /** The driver would read these in the machine's zone, or through doubles. */
@@ -52,53 +46,9 @@ export function createPool(config: pg.PoolConfig): pg.Pool {
 }
 
 /** A server sends its last error before it closes the socket. It may translate the severity, but not the code. */
-const hasEnded = (client: pg.ClientBase, error: unknown): boolean =>
+export const hasEnded = (client: pg.ClientBase, error: unknown): boolean =>
   disconnected.has(client) ||
   (error instanceof pg.DatabaseError && (error.severity === 'FATAL' || /^(57P|25P0[34])/.test(error.code ?? '')));
-
-/** Lets one Kysely dialect serve both databases, COPY included. On a server, every statement is in a transaction. */
-export function kyselyPool(backend: Backend): PostgresPool {
-  return {
-    async connect() {
-      const client = await backend.pool.connect().catch((error: unknown) => {
-        throw backend.unreachable(error);
-      });
-      let broken: Error | undefined;
-      const send = async (text: string, parameters: readonly unknown[] = []) => {
-        if (broken) throw broken;
-        try {
-          if (!(parameters[0] instanceof CopyData)) return await client.query(text, [...parameters]);
-          await backend.copy(client, text, parameters[0].chunks);
-          return { command: 'COPY', rowCount: 0, rows: [] };
-        } catch (error) {
-          if (!hasEnded(client, error)) throw error;
-          broken = backend.unreachable(error);
-          throw broken;
-        }
-      };
-      // Kysely takes a connection for one transaction or one statement, and releases it after that.
-      let isInTransaction = false;
-      const sendWithSettings = async (text: string, parameters: readonly unknown[]) => {
-        if (isInTransaction) return send(text, parameters);
-        isInTransaction = /^(begin|start transaction)\b/.test(text);
-        if (isInTransaction) return send(`${text}; ${LOCAL_SETTINGS}`);
-        try {
-          await send(`begin; ${LOCAL_SETTINGS}`);
-          const result = await send(text, parameters);
-          await send('commit');
-          return result;
-        } catch (error) {
-          await send('rollback');
-          throw error;
-        }
-      };
-      const query = backend.kind === 'server' ? sendWithSettings : send;
-      // Its other form takes a cursor, which this dialect is not given.
-      return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release(broken) };
-    },
-    end: () => backend.close(),
-  };
-}
 
 /** A failed connection to a name with several addresses has no message of its own. */
 export const reasonOf = (error: unknown): string =>

@@ -1,24 +1,18 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { sql } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import { CannotRunError } from '../../core/errors.js';
-import { packageFile } from '../../core/package-file.js';
-import type { Db } from './database.js';
 
-const DIRECTORY = packageFile('migrations/');
+import { knownMigrations, readMigration } from './migration-files.js';
+import type { Tables } from './tables.js';
+
 const OLDEST_POSTGRES = 14;
 /** "backfill" in ASCII. */
 const MIGRATION_LOCK = sql`x'6261636b66696c6c'::bigint`;
-
-async function knownMigrations() {
-  const names = (await readdir(DIRECTORY)).filter((name) => /^\d+-.*\.sql$/.test(name)).sort();
-  return names.map((name) => ({ name, version: Number.parseInt(name, 10) }));
-}
 
 /** The schema of every database that this version has opened. */
 export const latestSchema = async (): Promise<number> => (await knownMigrations()).at(-1)?.version ?? 0;
 
 /** The number of the last migration that was applied. */
-async function schemaVersion(db: Db): Promise<number> {
+async function schemaVersion(db: Kysely<Tables>): Promise<number> {
   // Unlike `to_regclass`, a query of the catalogue sees what was committed while this transaction waited.
   const { rows } = await sql`
     select from pg_catalog.pg_tables where schemaname = 'backfill_store' and tablename = 'migrations'`.execute(db);
@@ -30,7 +24,7 @@ async function schemaVersion(db: Db): Promise<number> {
   return last?.version ?? 0;
 }
 
-async function checkServer(db: Db, label: string): Promise<void> {
+async function checkServer(db: Kysely<Tables>, label: string): Promise<void> {
   const { rows } = await sql<{ major: number; encoding: string }>`
     select current_setting('server_version_num')::int / 10000 as major,
       current_setting('server_encoding') as encoding`.execute(db);
@@ -45,9 +39,9 @@ async function checkServer(db: Db, label: string): Promise<void> {
 }
 
 /** Applies the numbered SQL files that the database lacks, all or none. Writes nothing where it has them all. */
-export async function migrate(db: Db, label: string): Promise<void> {
+export async function migrate(db: Kysely<Tables>, label: string): Promise<void> {
   const known = await knownMigrations();
-  const lacking = async (on: Db) => {
+  const lacking = async (on: Kysely<Tables>) => {
     const applied = await schemaVersion(on);
     if (applied > (known.at(-1)?.version ?? 0)) {
       throw new CannotRunError(
@@ -67,7 +61,7 @@ export async function migrate(db: Db, label: string): Promise<void> {
       tx,
     );
     for (const migration of await lacking(tx)) {
-      await sql.raw(await readFile(new URL(migration.name, DIRECTORY), 'utf8')).execute(tx);
+      await sql.raw(await readMigration(migration)).execute(tx);
       await tx.insertInto('backfill_store.migrations').values(migration).execute();
     }
   });

@@ -8,7 +8,7 @@ import type { Database, Db } from './database.js';
 import { instant, millis } from './sql-values.js';
 
 /** A transaction that holds the dataset's lock. */
-export interface Write {
+export interface DatasetWrite {
   readonly tx: Db;
   readonly catalog: Catalog;
   /** Later than that of every write before it, whatever the machines' clocks say. */
@@ -27,7 +27,7 @@ const BY_INDEX = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort']
 const isPassing = (error: unknown) =>
   error instanceof ConnectionLost || (error instanceof pg.DatabaseError && /^40/.test(error.code ?? ''));
 
-/** Runs it again, for about half a minute, while the connection fails. */
+/** Retries the operation for about half a minute while the connection fails. */
 export async function retrying<T>(database: Database, clock: Clock, operation: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
@@ -45,7 +45,7 @@ export function explained({ label }: Database, error: unknown): unknown {
   return new CannotRunError(message, { cause: error });
 }
 
-/** Sees one moment of the database. */
+/** A read-only transaction on one snapshot. */
 export function readTransaction<T>(database: Database, read: (tx: Db) => Promise<T>): Promise<T> {
   const transaction = database.db.transaction().setIsolationLevel('repeatable read').setAccessMode('read only');
   return transaction.execute(async (tx) => {

@@ -3,9 +3,9 @@ import type { LatenessBucket } from '../../history/lateness.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { recordset } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 
-export async function addLateness({ tx, catalog }: Write, source: number, buckets: readonly LatenessBucket[]) {
+export async function addLateness({ tx, catalog }: DatasetWrite, source: number, buckets: readonly LatenessBucket[]) {
   if (buckets.length === 0) return;
   await sql`
     insert into backfill_store.lateness as l (dataset, source, basis, days, records)

@@ -7,10 +7,10 @@ import type { StoredStream } from '../../history/streams.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, millis, recordset, spanOf } from '../db/sql-values.js';
-import { takeIds, type Write } from '../db/transaction.js';
+import { type DatasetWrite, takeIds } from '../db/transaction.js';
 
 async function appendFindings(
-  { tx, catalog, stamp }: Write,
+  { tx, catalog, stamp }: DatasetWrite,
   verdicts: Iterable<Verdict>,
   redact: DatasetConfig['redact'],
 ) {
@@ -35,7 +35,7 @@ async function appendFindings(
 }
 
 export async function appendAnswer(
-  write: Write,
+  write: DatasetWrite,
   stream: StoredStream,
   answer: FinishedAnswer,
 
@@ -67,15 +67,18 @@ export async function appendAnswer(
 }
 
 export async function recordVerdicts(
-  write: Write,
+  write: DatasetWrite,
   verdicts: readonly Verdict[],
   redact: DatasetConfig['redact'],
 ): Promise<void> {
   const last = new Map(verdicts.map((verdict) => [verdict.answer, verdict]));
   await appendFindings(write, last.values(), redact);
-  await sql`
-    update backfill_store.answers set judged_at = ${instant(write.stamp)}
-    where dataset = ${write.catalog.id} and id = any(${[...last.keys()]})`.execute(write.tx);
+  await write.tx
+    .updateTable('backfill_store.answers')
+    .set({ judged_at: instant(write.stamp) })
+    .where('dataset', '=', write.catalog.id)
+    .where((eb) => eb('id', '=', eb.fn.any(eb.val([...last.keys()]))))
+    .execute();
 }
 
 interface FindingRow extends Omit<LedgerEntry & LedgerFinding, 'span' | 'asked'> {
@@ -116,7 +119,11 @@ export async function readFindings(
 }
 
 /** The answers that other runs stored over this one's window while it was under way. */
-export async function readConcurrentAnswers({ tx, catalog }: Write, stream: StoredStream, answer: FinishedAnswer) {
+export async function readConcurrentAnswers(
+  { tx, catalog }: DatasetWrite,
+  stream: StoredStream,
+  answer: FinishedAnswer,
+) {
   const { span, run, stampBefore } = answer;
   const rows = await tx
     .selectFrom('backfill_store.answers')

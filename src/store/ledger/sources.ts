@@ -3,7 +3,7 @@ import type { SourceConfig } from '../../config/dataset.js';
 import type { Learned } from '../../core/ledger.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 
 export async function readSourceState(db: Db, catalog: Catalog, source: SourceConfig) {
   const stored = await db
@@ -22,7 +22,11 @@ export async function readSourceState(db: Db, catalog: Catalog, source: SourceCo
   return { sameQuery: false, hasCoverage: rows.length > 0, learned };
 }
 
-export async function adoptQuery({ tx, catalog }: Write, source: SourceConfig, keepCoverage: boolean): Promise<void> {
+export async function adoptQuery(
+  { tx, catalog }: DatasetWrite,
+  source: SourceConfig,
+  keepCoverage: boolean,
+): Promise<void> {
   const adopted = await tx
     .updateTable('backfill_store.sources')
     .set({ fingerprint: source.fingerprint, ...(keepCoverage ? {} : { epoch: sql`epoch + 1`, learned: '{}' }) })
@@ -33,10 +37,14 @@ export async function adoptQuery({ tx, catalog }: Write, source: SourceConfig, k
     .executeTakeFirst();
   if (!adopted || keepCoverage) return;
   const streams = catalog.streams.filter((stream) => stream.source === adopted.id).map(({ id }) => id);
-  await sql`delete from backfill_store.misses where dataset = ${catalog.id} and stream = any(${streams})`.execute(tx);
+  await tx
+    .deleteFrom('backfill_store.misses')
+    .where('dataset', '=', catalog.id)
+    .where((eb) => eb('stream', '=', eb.fn.any(eb.val(streams))))
+    .execute();
 }
 
-export async function remember({ tx, catalog }: Write, source: SourceConfig, learned: Learned): Promise<void> {
+export async function remember({ tx, catalog }: DatasetWrite, source: SourceConfig, learned: Learned): Promise<void> {
   await tx
     .updateTable('backfill_store.sources')
     .set({ learned: JSON.stringify(learned) })

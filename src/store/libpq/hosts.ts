@@ -6,7 +6,7 @@ import { UsageError } from '../../core/errors.js';
 import { type Keywords, passwordIn, userFile } from './parameters.js';
 import { tlsTries } from './tls.js';
 
-export interface Host {
+export interface ServerHost {
   /** Where it is, with no password. */
   readonly label: string;
   /** With and without TLS, in the order to try them. */
@@ -40,13 +40,13 @@ function sharedConfig(keywords: Keywords) {
 }
 
 /** The driver's config for each host that the keywords name, in order. */
-export function hostsOf(keywords: Keywords, env: NodeJS.ProcessEnv): Host[] {
+export function hostsOf(keywords: Keywords, env: NodeJS.ProcessEnv): ServerHost[] {
   const shared = sharedConfig(keywords);
   const [addresses = [], ports = []] = [keywords.hostaddr?.split(','), keywords.port?.split(',')];
   const names = keywords.host?.split(',') ?? (addresses.length > 0 ? addresses : ['']);
   const passfile = keywords.passfile ?? userFile(env, '.pgpass', 'pgpass.conf');
 
-  function hostAt(name: string, port: number, address = name): Host {
+  function hostAt(name: string, port: number, address = name): ServerHost {
     const password = () => {
       const wanted = [name === SOCKET_DIRECTORY ? 'localhost' : name, String(port), shared.database, shared.user];
       const found = keywords.password ?? passwordIn(passfile, wanted);

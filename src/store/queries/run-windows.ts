@@ -2,10 +2,10 @@ import { sql } from 'kysely';
 import type { LedgerEntry, Outcome } from '../../core/ledger.js';
 import type { Db } from '../db/database.js';
 
-type Entry = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
+type RunWindow = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
 
 /** The ledger entries of each of the latest runs, the latest first, with one list for each stream. Voided ones are among them. */
-export async function entriesOfRecentRuns(db: Db, name: string, limit: number): Promise<Entry[][][]> {
+export async function entriesOfRecentRuns(db: Db, name: string, limit: number): Promise<RunWindow[][][]> {
   const { rows } = await sql<{ run: number; entries: string | null }>`
     select r.id as run, w.entries
     from (
@@ -21,7 +21,7 @@ export async function entriesOfRecentRuns(db: Db, name: string, limit: number): 
       group by source, partition
     ) w on true
     order by r.id desc`.execute(db);
-  const runs = new Map<number, Entry[][]>();
+  const runs = new Map<number, RunWindow[][]>();
   for (const { run, entries } of rows) {
     const listed: [number, Outcome, string | null, string | null][] = JSON.parse(entries ?? '[]');
     const stream = listed.map(([answer, outcome, start, end]) => ({

@@ -3,7 +3,7 @@ import { type RawBuilder, sql } from 'kysely';
 import { CannotRunError } from '../../core/errors.js';
 import { createPool, LOCAL_SETTINGS, reasonOf } from '../db/backend.js';
 import type { Database } from '../db/database.js';
-import type { Run } from './stored-dataset.js';
+import type { QueryRunner } from './stored-dataset.js';
 
 const FIRST_FETCH = 50;
 const MOST_ROWS = 1000;
@@ -34,7 +34,7 @@ const sizeOf = (rows: readonly object[]): number =>
 export async function takeSnapshot<Row extends object, Found>(
   database: Database,
   signal: AbortSignal | undefined,
-  prepare: (run: Run) => Promise<readonly [Found, RawBuilder<Row> | null]>,
+  prepare: (run: QueryRunner) => Promise<readonly [Found, RawBuilder<Row> | null]>,
 ): Promise<readonly [Found, Snapshot<Row>]> {
   const isServer = database.kind === 'server';
   // The pool hides its password from being copied.
@@ -48,7 +48,7 @@ export async function takeSnapshot<Row extends object, Found>(
 
   async function declare() {
     const client = await pool.connect().catch(fail);
-    const run: Run = async (query) => {
+    const run: QueryRunner = async (query) => {
       const { sql: text, parameters } = query.compile(database.db);
       return (await client.query(text, [...parameters]).catch(fail)).rows;
     };

@@ -10,16 +10,20 @@ export interface RunTally {
   readonly withdrawn: number;
 }
 
-const datasetId = (name: string) => sql`(select id from backfill_store.datasets where name = ${name})`;
+const datasetId = (name: string) => sql<number>`(select id from backfill_store.datasets where name = ${name})`;
 
 /** Current records by the name of their source. */
 export async function recordsBySource(db: Db, name: string): Promise<Map<string, number>> {
-  const { rows } = await sql<{ name: string; records: string }>`
-    select s.name, count(*) as records
-    from backfill_store.versions v
-    join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
-    where v.dataset = ${datasetId(name)} and v.state = 'current'
-    group by s.name`.execute(db);
+  const rows = await db
+    .selectFrom('backfill_store.versions as v')
+    .innerJoin('backfill_store.sources as s', (join) =>
+      join.onRef('s.dataset', '=', 'v.dataset').onRef('s.id', '=', 'v.source'),
+    )
+    .select(({ fn }) => ['s.name', fn.countAll().as('records')])
+    .where('v.dataset', '=', datasetId(name))
+    .where('v.state', '=', 'current')
+    .groupBy('s.name')
+    .execute();
   return new Map(rows.map((row) => [row.name, Number(row.records)]));
 }
 
@@ -40,7 +44,7 @@ export async function recentRuns(db: Db, name: string, limit: number): Promise<R
   const runs = await db
     .selectFrom('backfill_store.runs')
     .selectAll()
-    .where(sql<boolean>`dataset = ${datasetId(name)}`)
+    .where('dataset', '=', datasetId(name))
     .orderBy('id', 'desc')
     .limit(limit)
     .execute();

@@ -5,10 +5,10 @@ import type { Db } from '../db/database.js';
 import { instant } from '../db/sql-values.js';
 
 /** Sends a query on one connection, or in one transaction. */
-export type Run = <Row>(query: RawBuilder<Row>) => Promise<Row[]>;
+export type QueryRunner = <Row>(query: RawBuilder<Row>) => Promise<Row[]>;
 
 export const runOn =
-  (db: Db): Run =>
+  (db: Db): QueryRunner =>
   async (query) =>
     (await query.execute(db)).rows;
 
@@ -21,7 +21,7 @@ export interface StoredDataset {
   readonly hasRecords: boolean;
 }
 
-export async function storedDataset(run: Run, dataset: DatasetConfig): Promise<StoredDataset | null> {
+export async function storedDataset(run: QueryRunner, dataset: DatasetConfig): Promise<StoredDataset | null> {
   const [found] = await run(sql<{ id: number; identity: string }>`
     select id, identity from backfill_store.datasets where name = ${dataset.name}`);
   if (!found) return null;

@@ -1,13 +1,24 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Span } from '../../core/span.js';
-import { broughtBy, type Run, recordTime, recordWithin, type StoredDataset, typedValue } from './stored-dataset.js';
+import {
+  broughtBy,
+  type QueryRunner,
+  recordTime,
+  recordWithin,
+  type StoredDataset,
+  typedValue,
+} from './stored-dataset.js';
 import { VERSIONS } from './versions.js';
 
 const RECORD = sql`(coalesce(v.mapped, v.raw)::jsonb || coalesce(v.detail, '{}')::jsonb)`;
 
 /** The names of the fields that current records have: of all, or of the first `sample`. */
-export async function storedFieldNames(run: Run, stored: StoredDataset, sample: number | null): Promise<string[]> {
+export async function storedFieldNames(
+  run: QueryRunner,
+  stored: StoredDataset,
+  sample: number | null,
+): Promise<string[]> {
   const rows = await run(sql<{ name: string }>`
     select distinct jsonb_object_keys(${RECORD}) as name
     from (select * from ${VERSIONS} where dataset = ${stored.id} and state = 'current' limit ${sample}) v`);

@@ -18,7 +18,7 @@ export interface Selection {
 }
 
 /** All in text, so that the driver rounds and shifts nothing. */
-export interface Version {
+export interface ShownVersion {
   readonly id: string;
   readonly recordId: string;
   readonly source: string;
@@ -46,7 +46,7 @@ export function selectVersions(dataset: DatasetConfig, rows: RawBuilder<unknown>
   const partitions = sql`(
     select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
     from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
-  return sql<Version>`
+  return sql<ShownVersion>`
     select v.id, v.record_id as "recordId", s.name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
       array_to_json(v.typed)::text as typed, v.unreadable, coalesce(v.mapped, v.raw) as content, v.detail,
@@ -99,7 +99,7 @@ export const snapshotVersions = (
   selection: Selection,
   signal?: AbortSignal,
 ) =>
-  takeSnapshot<Version, Selected | null>(database, signal, async (run) => {
+  takeSnapshot<ShownVersion, Selected | null>(database, signal, async (run) => {
     const stored = await storedDataset(run, dataset);
     if (!stored) return [null, null];
     const { rows, where, order } = selected(dataset, stored, selection);

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Database } from '../db/database.js';
-import { type Run, runOn, type StoredField, storedDataset } from './stored-dataset.js';
-import { selectVersions, VERSIONS, type Version } from './versions.js';
+import { type QueryRunner, runOn, type StoredField, storedDataset } from './stored-dataset.js';
+import { type ShownVersion, selectVersions, VERSIONS } from './versions.js';
 
 const BATCH_RECORDS = 500;
 
@@ -27,7 +27,7 @@ const idOf = ({ name }: DatasetConfig) => sql`(select id from backfill_store.dat
 const ownedBy = ({ dataset, receiver }: Subscription) => sql`dataset = ${idOf(dataset)} and receiver = ${receiver}`;
 
 /** These transactions wait for a reader or a receiver. They hold no lock that a run needs. */
-const patiently = <T>(database: Database, work: (run: Run) => Promise<T>): Promise<T> =>
+const withoutIdleTimeout = <T>(database: Database, work: (run: QueryRunner) => Promise<T>): Promise<T> =>
   database.db
     .transaction()
     .setIsolationLevel('read committed')
@@ -71,10 +71,10 @@ export async function forgetWatching(database: Database, subscription: Subscript
 export function announceNext(
   database: Database,
   subscription: Subscription,
-  announce: (versions: readonly Version[], fields: readonly StoredField[]) => Promise<readonly Notification[]>,
+  announce: (versions: readonly ShownVersion[], fields: readonly StoredField[]) => Promise<readonly Notification[]>,
 ): Promise<number> {
   const { dataset, receiver } = subscription;
-  return patiently(database, async (run) => {
+  return withoutIdleTimeout(database, async (run) => {
     const [position] = await run(sql<{ stamp: string; version: string }>`
       select stamp::text, version from backfill_store.watch_positions where ${ownedBy(subscription)} for no key update`);
     const stored = await storedDataset(run, dataset);
@@ -109,7 +109,7 @@ export function deliverNext(
   subscription: Subscription,
   deliver: (body: string, idempotencyKey: string) => Promise<boolean>,
 ): Promise<boolean> {
-  return patiently(database, async (run) => {
+  return withoutIdleTimeout(database, async (run) => {
     const [oldest] = await run(sql<{ dataset: number; id: string; key: string; body: string }>`
       select dataset, id, idempotency_key as key, body from backfill_store.outbox
       where ${ownedBy(subscription)} order by id limit 1 for update`);

@@ -39,11 +39,11 @@ export async function openJobQueue(database: Database, clock: Clock, name: strin
   const { db } = database;
   let connection: Db = db;
   const executeSql = (text: string, values: unknown[] = []) => connection.executeQuery(CompiledQuery.raw(text, values));
-  const insisting = <T>(operation: () => Promise<T>) => retrying(database, clock, operation);
+  const withRetries = <T>(operation: () => Promise<T>) => retrying(database, clock, operation);
   // Processes that set pg-boss up at the same moment deadlock, or trip over each other's tables. The step runs on the
   // connection that holds the lock, because those who wait for it may have taken all the others of a pooler.
-  const alone = <T>(step: () => Promise<T>) =>
-    insisting(() =>
+  const underSetupLock = <T>(step: () => Promise<T>) =>
+    withRetries(() =>
       db
         .transaction()
         .setIsolationLevel('read committed')
@@ -56,21 +56,21 @@ export async function openJobQueue(database: Database, clock: Clock, name: strin
         }),
     );
   // These are two steps, because pg-boss commits once it has made its schema, and that frees the lock.
-  const boss = await alone(() =>
+  const boss = await underSetupLock(() =>
     new PgBoss({ db: { executeSql }, schema: SCHEMA, supervise: false, schedule: false }).start(),
   );
-  await alone(() => boss.createQueue(name));
+  await underSetupLock(() => boss.createQueue(name));
 
   return {
-    add: ({ id, owner, text }) => insisting(async () => void (await boss.send(name, { owner, text }, { id }))),
+    add: ({ id, owner, text }) => withRetries(async () => void (await boss.send(name, { owner, text }, { id }))),
     async take() {
       // These connections give JSON as text.
       const [job] = await boss.fetch<string>(name);
       return job && { id: job.id, ...JSON.parse(job.data) };
     },
-    complete: (id, text) => insisting(async () => void (await boss.complete(name, id, { text }))),
+    complete: (id, text) => withRetries(async () => void (await boss.complete(name, id, { text }))),
     statesOf: (ids) =>
-      insisting(async () => {
+      withRetries(async () => {
         const { rows } = await sql<JobState>`
           select j.id, j.output ->> 'text' as result,
             j.state = 'active' and j.started_on < ${SIGNS_OF_LIFE_SINCE}
@@ -79,10 +79,10 @@ export async function openJobQueue(database: Database, clock: Clock, name: strin
         return rows;
       }),
     async remove(ids) {
-      if (ids.length > 0) await insisting(() => boss.deleteJob(name, [...ids]));
+      if (ids.length > 0) await withRetries(() => boss.deleteJob(name, [...ids]));
     },
     removeOrphans: () =>
-      insisting(async () => {
+      withRetries(async () => {
         await sql`
           delete from ${JOBS} j where j.name = ${name}
             and not exists (select from ${LIVE_PROCESSES} p where p.id::text = j.data ->> 'owner')`.execute(db);

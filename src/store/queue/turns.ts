@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
 import { LIVE_PROCESSES } from './processes.js';
 
-export interface TurnRequest {
+export interface SharedTurn {
   readonly id: string;
   readonly process: string;
   readonly host: string;
@@ -22,7 +22,7 @@ const after = (wait: number) => sql`clock_timestamp() + ${wait}::float8 * interv
 const fromNow = (column: string) => sql`(1000 * extract(epoch from ${sql.ref(column)} - clock_timestamp()))::float8`;
 
 /** Takes the turn unless `refuse` gives a reason. Asking again with the same id, after a lost connection, takes no second one. */
-export function takeTurn<T>(db: Db, turn: TurnRequest, refuse: (state: HostState) => T | null): Promise<T | null> {
+export function takeTurn<T>(db: Db, turn: SharedTurn, refuse: (state: HostState) => T | null): Promise<T | null> {
   const { id, process, host, delay, concurrency } = turn;
   const transaction = db.transaction().setIsolationLevel('read committed');
   return transaction.execute(async (tx) => {

@@ -1,4 +1,4 @@
-// What a dump carries of each table. test/dump/carried.test.ts holds this list to the migrations.
+// What a dump carries of each table. test/dump/dumped-tables.test.ts holds this list to the migrations.
 const [INT, BIG, TEXT, TIME, UUID] = ['integer', 'bigint', 'text', 'timestamptz', 'uuid'] as const;
 
 /** By table, then by column. */
@@ -78,7 +78,7 @@ export type TableName = keyof typeof DUMPED_COLUMNS;
 export const TABLE_NAMES = Object.keys(DUMPED_COLUMNS) as TableName[];
 
 /** Some rows of one table. A table without rows has one empty batch. */
-export interface Batch {
+export interface TableBatch {
   readonly table: string;
   readonly columns: readonly string[];
   /** Each a JSON array, on one line, of nulls and of values as Postgres spells them in text. */

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
-import { type Batch, type ColumnTypes, UnfitRows } from './dumped-tables.js';
+import { type ColumnTypes, type TableBatch, UnfitRows } from './dumped-tables.js';
 
 /** PGlite takes no checkpoint until it closes, so a long load would keep all of its write-ahead log. */
 const SIZE_BETWEEN_CHECKPOINTS = 128 * 2 ** 20;
@@ -17,7 +17,7 @@ export interface Destination {
 /** The batch as a column list and a query, with `first` before its own columns. Its rows are one parameter. */
 function insertion(
   known: ColumnTypes,
-  { table, columns, rows }: Batch,
+  { table, columns, rows }: TableBatch,
   first: readonly [column: string, value: string | number],
 ) {
   if (!Object.hasOwn(known, table)) throw new UnfitRows(`it has an unknown table, ${JSON.stringify(table)}`);
@@ -36,7 +36,7 @@ function insertion(
 export async function insertDataset(
   { tx, schema, types }: Destination,
   name: string,
-  batch: Batch | undefined,
+  batch: TableBatch | undefined,
 ): Promise<number | undefined> {
   if (batch?.table !== 'datasets' || batch.rows.length !== 1) throw new UnfitRows('it does not start with one dataset');
   const { rows } = await sql<{ id: number }>`
@@ -48,7 +48,7 @@ export async function insertDataset(
 export async function insertRows(
   { tx, schema, types, checkpoints }: Destination,
   id: number,
-  batches: AsyncIterable<Batch>,
+  batches: AsyncIterable<TableBatch>,
 ): Promise<void> {
   let size = 0;
   let inserting: Promise<unknown> = Promise.resolve();

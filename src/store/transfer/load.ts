@@ -6,7 +6,7 @@ import { createPartition } from '../catalog/register.js';
 import { createViews } from '../catalog/views.js';
 import type { Database, Db } from '../db/database.js';
 import { planFreely, writeTransaction } from '../db/transaction.js';
-import { type Batch, DUMPED_COLUMNS, UnfitRows } from './dumped-tables.js';
+import { DUMPED_COLUMNS, type TableBatch, UnfitRows } from './dumped-tables.js';
 import { insertDataset, insertRows } from './insert.js';
 import { type Upgrade, upgraded } from './upgrade.js';
 
@@ -30,7 +30,7 @@ async function load(
   database: Database,
   tx: Db,
   name: string,
-  dumped: AsyncGenerator<Batch>,
+  dumped: AsyncGenerator<TableBatch>,
   upgrade: Upgrade,
 ): Promise<boolean> {
   // Asked first, since an upgrade reads the whole dump before it gives a row.
@@ -55,7 +55,7 @@ async function load(
 export function loadDataset(
   database: Database,
   name: string,
-  batches: AsyncGenerator<Batch>,
+  batches: AsyncGenerator<TableBatch>,
   upgrade: Upgrade,
 ): Promise<boolean> {
   return writeTransaction(database, (tx) => planFreely(tx, () => load(database, tx, name, batches, upgrade))).catch(

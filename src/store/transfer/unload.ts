@@ -4,7 +4,7 @@ import { CannotRunError } from '../../core/errors.js';
 import { readCatalog, versionsOf } from '../catalog/catalog.js';
 import type { Database, Db } from '../db/database.js';
 import { cannotRead } from '../queries/snapshot.js';
-import { type Batch, DUMPED_COLUMNS, TABLE_NAMES, type TableName } from './dumped-tables.js';
+import { DUMPED_COLUMNS, TABLE_NAMES, type TableBatch, type TableName } from './dumped-tables.js';
 
 const FIRST_FETCH = 50;
 const MOST_ROWS = 2000;
@@ -19,7 +19,7 @@ function rowsOf(table: TableName, id: number, schema: string) {
   return sql`${sql.id(schema, table)} where ${owner} = ${id} ${order}`;
 }
 
-export async function* readTables(tx: Db, id: number, schema = 'backfill_store'): AsyncGenerator<Batch> {
+export async function* readTables(tx: Db, id: number, schema = 'backfill_store'): AsyncGenerator<TableBatch> {
   for (const table of TABLE_NAMES) {
     const columns = Object.keys(DUMPED_COLUMNS[table]);
     const values = sql.join(columns.map((column) => sql`${sql.id(column)}::text`));
@@ -42,7 +42,7 @@ export async function* readTables(tx: Db, id: number, schema = 'backfill_store')
 export async function unloadDataset<T>(
   database: Database,
   name: string,
-  take: (batches: AsyncIterable<Batch>) => Promise<T>,
+  take: (batches: AsyncIterable<TableBatch>) => Promise<T>,
 ): Promise<T | null> {
   const unload = async () => {
     const catalog = await readCatalog(database.db, name);

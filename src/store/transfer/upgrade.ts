@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
-import type { Batch, ColumnTypes } from './dumped-tables.js';
+import type { ColumnTypes, TableBatch } from './dumped-tables.js';
 import { type Destination, insertDataset, insertRows } from './insert.js';
 import { readTables } from './unload.js';
 
@@ -29,9 +29,9 @@ async function columnTypesIn(tx: Db, schema: string): Promise<ColumnTypes> {
 export async function* upgraded(
   { tx, checkpoints }: Pick<Destination, 'tx' | 'checkpoints'>,
   name: string,
-  batches: AsyncGenerator<Batch>,
+  batches: AsyncGenerator<TableBatch>,
   { applied, lacking }: Upgrade,
-): AsyncGenerator<Batch> {
+): AsyncGenerator<TableBatch> {
   const views = `backfill_restore_${randomBytes(6).toString('hex')}`;
   const schema = `${views}_store`;
   const apply = async (migrations: readonly string[]) => {

@@ -1,7 +1,15 @@
 // Postgres's binary COPY format, for rows of `versions`. Every stored row passes through here.
 import type { Row } from '../../core/row.js';
-import type { Write } from '../db/transaction.js';
-import type { Additions } from './insert-versions.js';
+import type { StoredStream } from '../../history/streams.js';
+import type { DatasetWrite } from '../db/transaction.js';
+
+/** Rows that one answer adds. Those in `waiting` are left to settling; the others are new records at once. */
+export interface Additions {
+  readonly stream: StoredStream;
+  readonly answer: number;
+  readonly rows: readonly Row[];
+  readonly waiting: ReadonlySet<Row>;
+}
 
 export const COPY_COLUMNS = `dataset, source, answer, streams, seen_at, id, key_hash, row_hash, at, deleted,
   state, change, valid_from, first_seen, record_id, typed, raw, mapped, detail, unreadable`;
@@ -18,7 +26,7 @@ const CHUNK_BYTES = 256 * 1024;
 const FIXED_BYTES = 320;
 
 /** Writes fields one after another. The caller makes sure of the room. */
-class Fields {
+class FieldWriter {
   readonly bytes: Buffer;
   readonly #view: DataView;
   length = 0;
@@ -102,8 +110,8 @@ class Fields {
   }
 }
 
-function encoded(write: (fields: Fields) => void): Buffer {
-  const fields = new Fields(FIXED_BYTES);
+function encoded(write: (fields: FieldWriter) => void): Buffer {
+  const fields = new FieldWriter(FIXED_BYTES);
   write(fields);
   return fields.written();
 }
@@ -122,7 +130,7 @@ interface Shared {
   readonly asWaiting: Buffer;
 }
 
-const sharedBy = ({ catalog, stamp }: Write, { stream, answer }: Additions): Shared => ({
+const sharedBy = ({ catalog, stamp }: DatasetWrite, { stream, answer }: Additions): Shared => ({
   start: encoded((fields) => {
     fields.append(Uint8Array.of(0, COPY_COLUMNS.split(',').length));
     fields.words(4, catalog.id, 4, stream.source, 4, answer);
@@ -141,7 +149,7 @@ const sharedBy = ({ catalog, stamp }: Write, { stream, answer }: Additions): Sha
   }),
 });
 
-function encodeRow(chunk: Fields, shared: Shared, row: Row, id: number, waits: boolean): void {
+function encodeRow(chunk: FieldWriter, shared: Shared, row: Row, id: number, waits: boolean): void {
   chunk.append(shared.start);
   chunk.bigint(id);
   chunk.hash(row.keyHash);
@@ -157,17 +165,17 @@ function encodeRow(chunk: Fields, shared: Shared, row: Row, id: number, waits: b
   chunk.text(row.unreadable);
 }
 
-export function* encodeVersions(write: Write, additions: Additions): Generator<Buffer> {
+export function* encodeVersions(write: DatasetWrite, additions: Additions): Generator<Buffer> {
   const shared = sharedBy(write, additions);
   const { rows, waiting } = additions;
-  let chunk = new Fields(CHUNK_BYTES);
+  let chunk = new FieldWriter(CHUNK_BYTES);
   chunk.append(HEADER);
   let id = write.lastVersionId;
   for (const row of rows) {
     const room = mostBytes(row);
     if (chunk.length + room > chunk.bytes.length) {
       yield chunk.written();
-      chunk = new Fields(Math.max(room, CHUNK_BYTES));
+      chunk = new FieldWriter(Math.max(room, CHUNK_BYTES));
     }
     encodeRow(chunk, shared, row, ++id, waiting.has(row));
   }

@@ -8,7 +8,7 @@ import { describeAmbiguity, describeUnreadable, isMostlyUnreadable, refutingText
 import { type Catalog, type StoredSource, versionsOf } from '../catalog/catalog.js';
 import { RECORD } from '../catalog/views.js';
 import type { Db } from '../db/database.js';
-import { planFreely, type Write } from '../db/transaction.js';
+import { type DatasetWrite, planFreely } from '../db/transaction.js';
 
 export interface SourceFit {
   readonly source: StoredSource;
@@ -145,8 +145,15 @@ export async function checkFit(
   return fits;
 }
 
-export async function recordFit({ tx, catalog }: Write, source: number, fit: StoredSource['fit']): Promise<void> {
-  await sql`update backfill_store.sources set fit = ${fit} where dataset = ${catalog.id} and id = ${source}`.execute(
-    tx,
-  );
+export async function recordFit(
+  { tx, catalog }: DatasetWrite,
+  source: number,
+  fit: StoredSource['fit'],
+): Promise<void> {
+  await tx
+    .updateTable('backfill_store.sources')
+    .set({ fit })
+    .where('dataset', '=', catalog.id)
+    .where('id', '=', source)
+    .execute();
 }

@@ -1,23 +1,16 @@
-import { CompiledQuery, sql } from 'kysely';
-import type { Row } from '../../core/row.js';
-import type { StoredStream } from '../../history/streams.js';
+import { sql } from 'kysely';
 import { versionsName, versionsOf } from '../catalog/catalog.js';
-import { CopyData } from '../db/backend.js';
+import { copyInto } from '../db/dialect.js';
 import { instant, recordset } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
-import { COPY_COLUMNS, encodeVersions } from './copy-format.js';
-
-/** Rows that one answer adds. Those in `waiting` are left to settling; the others are new records at once. */
-export interface Additions {
-  readonly stream: StoredStream;
-  readonly answer: number;
-  readonly rows: readonly Row[];
-  readonly waiting: ReadonlySet<Row>;
-}
+import type { DatasetWrite } from '../db/transaction.js';
+import { type Additions, COPY_COLUMNS, encodeVersions } from './copy-format.js';
 
 const FEWEST_ROWS_TO_COPY = 200;
 
-async function insert({ tx, catalog, stamp, lastVersionId }: Write, { stream, answer, rows, waiting }: Additions) {
+async function insert(
+  { tx, catalog, stamp, lastVersionId }: DatasetWrite,
+  { stream, answer, rows, waiting }: Additions,
+) {
   const values = rows.map((row, index) => ({ ...row, id: lastVersionId + 1 + index, shown: !waiting.has(row) }));
   const columns =
     'id bigint, "keyHash" uuid, "rowHash" uuid, at float8, shown bool, deleted bool, typed text[], raw text, mapped text, detail text, unreadable text';
@@ -32,14 +25,11 @@ async function insert({ tx, catalog, stamp, lastVersionId }: Write, { stream, an
 }
 
 /** The rows must be distinct, and not served yet. Under the dataset's lock, the unique index is only a guard. */
-export async function insertVersions(write: Write, additions: Additions): Promise<void> {
+export async function insertVersions(write: DatasetWrite, additions: Additions): Promise<void> {
   const { tx, catalog, lastVersionId } = write;
   if (additions.rows.length === 0) return;
   if (additions.rows.length < FEWEST_ROWS_TO_COPY) await insert(write, additions);
-  else {
-    const data = new CopyData(encodeVersions(write, additions));
-    await tx.executeQuery(CompiledQuery.raw(`${versionsName(catalog)} (${COPY_COLUMNS})`, [data]));
-  }
+  else await copyInto(tx, `${versionsName(catalog)} (${COPY_COLUMNS})`, encodeVersions(write, additions));
   await tx
     .updateTable('backfill_store.datasets')
     .set({ last_version_id: String(lastVersionId + additions.rows.length) })

@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import type { StoredStream } from '../../history/streams.js';
 import type { Database } from '../db/database.js';
 import { hashArray, recordset } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 
 interface Hashes {
   readonly keyHash: string;
@@ -11,7 +11,7 @@ interface Hashes {
 }
 
 export async function noteMisses(
-  { tx, catalog }: Write,
+  { tx, catalog }: DatasetWrite,
   stream: StoredStream,
   answer: number,
   rows: readonly Hashes[],
@@ -24,28 +24,44 @@ export async function noteMisses(
     from ${recordset(hashes, 'key_hash uuid, row_hash uuid')} on conflict do nothing`.execute(tx);
 }
 
-export async function hasMisses({ tx, catalog }: Write, stream: StoredStream): Promise<boolean> {
-  const { rows } = await sql`
-    select from backfill_store.misses where dataset = ${catalog.id} and stream = ${stream.id} limit 1`.execute(tx);
-  return rows.length > 0;
+const missesOf = ({ tx, catalog }: DatasetWrite, stream: StoredStream) =>
+  tx
+    .selectFrom('backfill_store.misses')
+    .select('answer')
+    .where('dataset', '=', catalog.id)
+    .where('stream', '=', stream.id);
+
+const ofRows = (rowHashes: readonly string[]) => sql<boolean>`row_hash = any(${hashArray(rowHashes)})`;
+
+export const hasMisses = async (write: DatasetWrite, stream: StoredStream): Promise<boolean> =>
+  (await missesOf(write, stream).limit(1).execute()).length > 0;
+
+export async function clearMisses({ tx, catalog }: DatasetWrite, stream: StoredStream, rowHashes: readonly string[]) {
+  await tx
+    .deleteFrom('backfill_store.misses')
+    .where('dataset', '=', catalog.id)
+    .where('stream', '=', stream.id)
+    .where(ofRows(rowHashes))
+    .execute();
 }
 
-const ofRows = ({ catalog }: Write, stream: StoredStream, rowHashes: readonly string[]) =>
-  sql`dataset = ${catalog.id} and stream = ${stream.id} and row_hash = any(${hashArray(rowHashes)})`;
-
-export async function clearMisses(write: Write, stream: StoredStream, rowHashes: readonly string[]): Promise<void> {
-  await sql`delete from backfill_store.misses where ${ofRows(write, stream, rowHashes)}`.execute(write.tx);
-}
-
-export async function anyMissedBy(write: Write, stream: StoredStream, rowHashes: readonly string[], answers: number[]) {
-  const { rows } = await sql`
-    select from backfill_store.misses where ${ofRows(write, stream, rowHashes)} and answer = any(${answers}) limit 1
-  `.execute(write.tx);
-  return rows.length > 0;
+/** Whether one of the answers has a miss for one of the rows. There must be at least one answer. */
+export async function anyMissedBy(
+  write: DatasetWrite,
+  stream: StoredStream,
+  rowHashes: readonly string[],
+  answers: number[],
+) {
+  const found = await missesOf(write, stream)
+    .where(ofRows(rowHashes))
+    .where('answer', 'in', answers)
+    .limit(1)
+    .execute();
+  return found.length > 0;
 }
 
 /** By the `ctid`s that this transaction read. */
-export async function deleteMisses({ tx }: Write, addresses: readonly string[]): Promise<void> {
+export async function deleteMisses({ tx }: DatasetWrite, addresses: readonly string[]): Promise<void> {
   if (addresses.length === 0) return;
   await sql`delete from backfill_store.misses where ctid = any(${addresses}::tid[])`.execute(tx);
 }

@@ -7,7 +7,7 @@ import type { Miss, Version } from '../../history/version.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, recordset, spanOf } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 
 const KEYS_AT_ONCE = 2000;
 
@@ -70,7 +70,10 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
   return [...group(versions, ({ keyHash }) => keyHash).values()];
 }
 
-export async function applyEdits({ tx, catalog, stamp }: Write, edits: readonly (readonly [Version, VersionEdit])[]) {
+export async function applyEdits(
+  { tx, catalog, stamp }: DatasetWrite,
+  edits: readonly (readonly [Version, VersionEdit])[],
+) {
   if (edits.length === 0) return;
   const changes = edits.map(([row, { follows, ...edit }]) => ({
     ...edit,

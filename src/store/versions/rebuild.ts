@@ -4,7 +4,7 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import { configRules } from '../../history/rules.js';
 import { versionsOf } from '../catalog/catalog.js';
 import { hex, instant } from '../db/sql-values.js';
-import { planFreely, type Write } from '../db/transaction.js';
+import { type DatasetWrite, planFreely } from '../db/transaction.js';
 import { reopenServedRows } from './rederive.js';
 import { settleKeys } from './settling.js';
 
@@ -17,7 +17,7 @@ export interface Regrouping {
 const EXAMPLES = 3;
 
 /** The keys under which current rows come together (`merge`), or those whose current rows go apart (`part`). */
-export async function findRegrouped({ tx, catalog }: Write, how: 'merge' | 'part'): Promise<Regrouping> {
+export async function findRegrouped({ tx, catalog }: DatasetWrite, how: 'merge' | 'part'): Promise<Regrouping> {
   const [group, other] = (how === 'merge' ? ['r.key_hash', 'v.key_hash'] : ['v.key_hash', 'r.key_hash']).map(sql.ref);
   const equalRows = how === 'merge' ? sql`or count(distinct r.row_hash) < count(*)` : sql``;
   const { rows } = await sql<{ count: number; ids: string[] }>`
@@ -35,7 +35,7 @@ export async function findRegrouped({ tx, catalog }: Write, how: 'merge' | 'part
 }
 
 /** Gives every row its new hashes. Of served rows that are now equal, the oldest stays and takes all their streams. */
-async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
+async function rehash({ tx, catalog, stamp }: DatasetWrite): Promise<void> {
   const versions = versionsOf(catalog);
   await sql`
     create temporary table equal_rows on commit drop as
@@ -50,7 +50,7 @@ async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
     from (select keeper, unnest(ids) as id from equal_rows) e where v.id = e.id and e.id <> e.keeper`.execute(tx);
   await sql`update ${versions} v set streams = e.streams from equal_rows e where v.id = e.keeper`.execute(tx);
 
-  // Out and in again, since a row's new hashes may be those that another still has.
+  // The rows are deleted and inserted again, since a row's new hashes may be those that another still has.
   await sql`
     create temporary table rehashed_misses on commit drop as
     select m.dataset, r.key_hash, r.row_hash, m.stream, m.answer
@@ -75,8 +75,8 @@ async function rehash({ tx, catalog, stamp }: Write): Promise<void> {
     drop table equal_rows, rehashed_misses, rehashed`.execute(tx);
 }
 
-/** In batches, the keys that have more to them than one current row. */
-async function* keysToSettle({ tx, catalog }: Write): AsyncGenerator<string[]> {
+/** In batches, the keys that have any version other than one current row. */
+async function* keysToSettle({ tx, catalog }: DatasetWrite): AsyncGenerator<string[]> {
   await sql`
     declare unsettled no scroll cursor for
     select ${hex('key_hash')} as key from ${versionsOf(catalog)} group by key_hash
@@ -90,13 +90,13 @@ async function* keysToSettle({ tx, catalog }: Write): AsyncGenerator<string[]> {
 }
 
 /** Gives every row its new hashes, and decides afresh which rows of a key are shown. */
-export async function regroup(write: Write, dataset: DatasetConfig): Promise<void> {
+export async function regroup(write: DatasetWrite, dataset: DatasetConfig): Promise<void> {
   const { tx, catalog, stamp } = write;
   await planFreely(tx, async () => {
     await rehash(write);
     await reopenServedRows(write);
   });
-  // Withdrawals are left to a run, which can ask.
+  // Withdrawals are held for a later run, which can fetch the evidence.
   const rules = configRules(
     dataset,
     catalog,
@@ -108,7 +108,7 @@ export async function regroup(write: Write, dataset: DatasetConfig): Promise<voi
   }
 }
 
-export async function countRecords({ tx, catalog }: Write): Promise<{ records: number; sharedKeys: number }> {
+export async function countRecords({ tx, catalog }: DatasetWrite): Promise<{ records: number; sharedKeys: number }> {
   const { rows } = await sql<{ records: number; sharedKeys: number }>`
     select coalesce(sum(rows), 0)::float8 as records, (count(*) filter (where rows > 1))::float8 as "sharedKeys"
     from (select count(*) as rows from ${versionsOf(catalog)} where state = 'current' group by key_hash) keys`.execute(
@@ -118,7 +118,7 @@ export async function countRecords({ tx, catalog }: Write): Promise<{ records: n
 }
 
 /** How many answers had rows that were dropped as equal to others. */
-export async function countThinnedAnswers({ tx, catalog }: Write): Promise<number> {
+export async function countThinnedAnswers({ tx, catalog }: DatasetWrite): Promise<number> {
   const { rows } = await sql<{ count: number }>`
     select count(*)::float8 as count from backfill_store.answers
     where dataset = ${catalog.id} and distinct_rows < rows`.execute(tx);

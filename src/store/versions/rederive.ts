@@ -3,7 +3,7 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import { redactJson } from '../../records/credentials.js';
 import { versionsOf } from '../catalog/catalog.js';
 import { hex, recordset } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 import { createRowMakers } from './row-makers.js';
 
 interface StoredContent {
@@ -24,7 +24,7 @@ const BATCH = 2000;
  * With `stopAtChange`, gives false at the first row whose identity comes out otherwise.
  */
 export async function rederive(
-  { tx, catalog }: Write,
+  { tx, catalog }: DatasetWrite,
   dataset: DatasetConfig,
   stopAtChange: boolean,
 ): Promise<boolean> {
@@ -65,7 +65,7 @@ export async function rederive(
 }
 
 /** Whether any row of `rederived` has another identity than the stored one. */
-export async function changesHashes({ tx, catalog }: Write): Promise<boolean> {
+export async function changesHashes({ tx, catalog }: DatasetWrite): Promise<boolean> {
   const { rows } = await sql`
     select from ${versionsOf(catalog)} v join rederived r using (id)
     where (v.key_hash, v.row_hash, v.deleted) <> (r.key_hash, r.row_hash, r.deleted) limit 1`.execute(tx);
@@ -73,7 +73,7 @@ export async function changesHashes({ tx, catalog }: Write): Promise<boolean> {
 }
 
 /** Takes over from `rederived` what is no part of a row's identity. */
-export async function retype({ tx, catalog }: Write): Promise<void> {
+export async function retype({ tx, catalog }: DatasetWrite): Promise<void> {
   await sql`
     update ${versionsOf(catalog)} v set at = r.at, typed = r.typed, mapped = r.mapped, unreadable = r.unreadable,
       raw = coalesce(r.raw, v.raw), detail = coalesce(r.detail, v.detail)
@@ -83,7 +83,7 @@ export async function retype({ tx, catalog }: Write): Promise<void> {
 }
 
 /** Served rows that are out of view wait again. One that has been shown keeps its past, and waits as a new version. */
-export async function reopenServedRows({ tx, catalog, stamp }: Write): Promise<void> {
+export async function reopenServedRows({ tx, catalog, stamp }: DatasetWrite): Promise<void> {
   const versions = versionsOf(catalog);
   await sql`update ${versions} set state = 'waiting' where gone_at is null and state = 'hidden'`.execute(tx);
   await sql`
@@ -104,7 +104,7 @@ export async function reopenServedRows({ tx, catalog, stamp }: Write): Promise<v
 }
 
 /** The key fields that have a value in no row of `rederived`, where it has rows. */
-export async function findEmptyKeyFields({ tx }: Write, { key, fields }: DatasetConfig): Promise<string[]> {
+export async function findEmptyKeyFields({ tx }: DatasetWrite, { key, fields }: DatasetConfig): Promise<string[]> {
   const empty: string[] = [];
   for (const name of key.filter((each) => !fields.some((field) => field.name === each && field.optional))) {
     const place = fields.findIndex((field) => field.name === name) + 1;

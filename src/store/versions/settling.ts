@@ -4,7 +4,7 @@ import { decideKeys, type OpenKeys, type SettlingContext, streamsWithEvidence } 
 import type { Version } from '../../history/version.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 import { readFindings } from '../ledger/ledger.js';
 import { deleteMisses } from './misses.js';
 import { applyEdits, type LoadedMiss, type LoadedVersion, loadKeys } from './open-keys.js';
@@ -23,7 +23,7 @@ export async function loadOpenKeys(
 
 /** Reads the keys with these hashes, and writes what `decideKeys` makes of them. */
 export async function settleKeys(
-  write: Write,
+  write: DatasetWrite,
   dataset: DatasetConfig,
   hashes: readonly string[],
   context: Omit<SettlingContext, 'index' | 'fieldsOf'>,

@@ -7,7 +7,7 @@ import type { KnownRow, RowUpdate } from '../../history/answer-changes.js';
 import type { StoredStream } from '../../history/streams.js';
 import { servedBy, versionsOf } from '../catalog/catalog.js';
 import { hashArray, hex, instant, millis, recordset, spanOf, within } from '../db/sql-values.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 
 interface AddressedRow extends KnownRow {
   /** Its `ctid`, which holds until this transaction changes the row. */
@@ -26,7 +26,7 @@ const COLUMNS = sql`ctid::text as address, source, ${hex('key_hash')} as "keyHas
     where (a.dataset, a.id) = (held.dataset, held.answer)) end as "window"`;
 
 /** The stream's rows in the span. One with an unreadable time may lie anywhere in the window that brought it. */
-function inSpan({ catalog }: Write, stream: StoredStream, span: Span | null): RawBuilder<unknown> {
+function inSpan({ catalog }: DatasetWrite, stream: StoredStream, span: Span | null): RawBuilder<unknown> {
   const served = sql`select ctid, * from ${versionsOf(catalog)} v where ${servedBy(stream)}`;
   if (!span) return sql`(${served}) held`;
   return sql`(${served} and ${within('at', span)} union all ${served} and at is null and (
@@ -35,13 +35,18 @@ function inSpan({ catalog }: Write, stream: StoredStream, span: Span | null): Ra
 }
 
 /** As one text, which costs far less than a result row for each. */
-export async function readRowHashes(write: Write, stream: StoredStream, span: Span | null): Promise<string[]> {
+export async function readRowHashes(write: DatasetWrite, stream: StoredStream, span: Span | null): Promise<string[]> {
   const { rows } = await sql<{ hashes: string | null }>`
     select string_agg(${hex('row_hash')}, ' ') as hashes from ${inSpan(write, stream, span)}`.execute(write.tx);
   return rows[0]?.hashes?.split(' ') ?? [];
 }
 
-export async function readByRowHash(write: Write, stream: StoredStream, span: Span | null, hashes: readonly string[]) {
+export async function readByRowHash(
+  write: DatasetWrite,
+  stream: StoredStream,
+  span: Span | null,
+  hashes: readonly string[],
+) {
   if (hashes.length === 0) return [];
   // Inside `is true`, the subquery is hashed once and not joined row by row.
   const { rows } = await sql<SelectedRow>`
@@ -51,7 +56,7 @@ export async function readByRowHash(write: Write, stream: StoredStream, span: Sp
 }
 
 /** Every version that the keys have had, from any source. */
-export async function readByKey({ tx, catalog }: Write, rows: readonly Row[]): Promise<AddressedRow[]> {
+export async function readByKey({ tx, catalog }: DatasetWrite, rows: readonly Row[]): Promise<AddressedRow[]> {
   if (rows.length === 0) return [];
   const keys = hashArray(rows.map(({ keyHash }) => keyHash));
   const ofKeys = sql`select ${COLUMNS} from ${versionsOf(catalog)} held where key_hash = any(${keys})`;
@@ -60,7 +65,11 @@ export async function readByKey({ tx, catalog }: Write, rows: readonly Row[]): P
   ).rows.map(fromSelected);
 }
 
-export async function updateRows({ tx, catalog }: Write, answer: number, updates: readonly RowUpdate<AddressedRow>[]) {
+export async function updateRows(
+  { tx, catalog }: DatasetWrite,
+  answer: number,
+  updates: readonly RowUpdate<AddressedRow>[],
+) {
   if (updates.length === 0) return;
   const changes = updates.map(({ known, at, streams, withDetail, movesToAnswer }) => {
     const { typed, mapped, detail, unreadable } = withDetail ?? {};

@@ -1,6 +1,6 @@
 import type { AnswerInStream } from '../../history/answer.js';
 import { compareWithWindow, decideAnswer, recordsMisses } from '../../history/answer-changes.js';
-import type { Write } from '../db/transaction.js';
+import type { DatasetWrite } from '../db/transaction.js';
 import { addLateness } from '../ledger/lateness.js';
 import { appendAnswer, readConcurrentAnswers } from '../ledger/ledger.js';
 import { countForRun, readRun } from '../ledger/runs.js';
@@ -11,7 +11,7 @@ import { anyMissedBy, clearMisses, hasMisses, noteMisses } from './misses.js';
 import { readByKey, readByRowHash, readRowHashes, updateRows } from './stored-rows.js';
 
 async function lookUp(
-  write: Write,
+  write: DatasetWrite,
   incoming: AnswerInStream,
   outsideHashes: ReadonlySet<string>,
   keyFilter: KeyFilter,
@@ -36,7 +36,7 @@ async function lookUp(
 
 /** Reads what `decideAnswer` needs, and writes what it decides together with the answer's ledger row. */
 export async function writeAnswer(
-  write: Write,
+  write: DatasetWrite,
   incoming: AnswerInStream,
   outsideHashes: ReadonlySet<string>,
   keyFilter: KeyFilter,

@@ -44,6 +44,7 @@ export async function createPglite(directory: string): Promise<void> {
   await mkdir(draft, { mode: 0o700 });
   ignoreInGit(draft);
   if (existsSync(EMPTY_DATABASE)) {
+    // Loading tar takes about 30 ms, and only a new database needs it.
     const { extract } = await import('tar');
     extract({ file: EMPTY_DATABASE, cwd: draft, sync: true, strict: true, preserveOwner: false, noMtime: true });
   } else await (await PGlite.create(draft)).close();

@@ -1,14 +1,14 @@
 import { Worker } from 'node:worker_threads';
 import pg from 'pg';
 import { packageFile } from '../../../core/package-file.js';
-import type { Reply, Request } from './worker.js';
+import type { Reply, ThreadRequest } from './worker.js';
 
 /** Through `dist`, so that it is found from the TypeScript sources too. */
 const WORKER = packageFile('dist/store/db/embedded/worker.js');
 
 export interface Thread {
   /** Requests are served in order. */
-  send(request: Request): Promise<Uint8Array | undefined>;
+  send(request: ThreadRequest): Promise<Uint8Array | undefined>;
   stop(): Promise<void>;
 }
 

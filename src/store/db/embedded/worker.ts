@@ -3,7 +3,7 @@ import { parentPort } from 'node:worker_threads';
 import type { PGlite } from '@electric-sql/pglite';
 import { createPglite, openPglite } from './pglite.js';
 
-export type Request =
+export type ThreadRequest =
   | { readonly type: 'open'; readonly directory: string; readonly create: boolean }
   /** Messages of the Postgres protocol. */
   | { readonly type: 'wire'; readonly bytes: Uint8Array }
@@ -32,7 +32,7 @@ async function exchange(bytes: Uint8Array): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-async function serve(request: Request): Promise<Uint8Array | undefined> {
+async function serve(request: ThreadRequest): Promise<Uint8Array | undefined> {
   switch (request.type) {
     case 'open':
       if (request.create) await createPglite(request.directory);
@@ -55,7 +55,7 @@ async function serve(request: Request): Promise<Uint8Array | undefined> {
 }
 
 let queue = Promise.resolve();
-parentPort?.on('message', (request: Request) => {
+parentPort?.on('message', (request: ThreadRequest) => {
   queue = queue
     .then(() => serve(request))
     .then(
