@@ -22,7 +22,7 @@ export interface DatasetAccess extends Omit<DatasetContext, 'store'> {
   /** True for an embedded database that has not been created. */
   isNew(): boolean;
   /** Opens the database, and creates an embedded one. */
-  database(options?: OpenOptions): Promise<Database>;
+  database(options?: DatabaseOptions): Promise<Database>;
   /** For SQL that only reads. It creates no database: an empty, temporary one stands in for a new one. */
   readingDatabase(): Promise<Database>;
   context(): Promise<DatasetContext>;
@@ -69,7 +69,7 @@ export function accessDataset(config: string | object | undefined, options: Acce
   let temporary: Promise<Database> | undefined;
 
   const isNew = () => !opening && !isServer && isUnused(location);
-  async function open(openOptions?: OpenOptions): Promise<Database> {
+  async function open(openOptions?: DatabaseOptions): Promise<Database> {
     const opened = await openDatabase(location, openOptions);
     try {
       await upgradeRows(opened, dataset, clock, emit);
@@ -79,7 +79,7 @@ export function accessDataset(config: string | object | undefined, options: Acce
       throw error;
     }
   }
-  const database = (openOptions?: OpenOptions) => {
+  const database = (openOptions?: DatabaseOptions) => {
     opening ??= open(openOptions).catch((error: unknown) => {
       opening = undefined;
       throw error;

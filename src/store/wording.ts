@@ -1,8 +1,11 @@
 // The words of the warnings that settling gives.
 
+import type { DatasetConfig, Field } from '../config/dataset.js';
 import { backfill, phrase } from '../core/command-line.js';
 import type { Warning } from '../core/events.js';
 import type { CanonicalFields, CollisionTally } from '../history/collisions.js';
+import type { UnreadableValues } from '../history/unreadable.js';
+import { describeUnreadable } from '../records/misfits.js';
 
 const MOST_FIELDS_NAMED = 8;
 const LONGEST_VALUE = 60;
@@ -47,3 +50,6 @@ export const massWithdrawalWarning = (source: string, missing: number): Warning 
     `${source} no longer serves ${spell(missing)} stored records, more than a fifth of those asked for again. ` +
     'They are kept. If they really are withdrawn, run the same command with --allow-withdrawals.',
 });
+
+export const describeUnreadableValues = (dataset: DatasetConfig, field: Field, { extent, counts }: UnreadableValues) =>
+  `${extent === 'most_recent' ? 'in the records that came last, ' : ''}${describeUnreadable(dataset, field, counts)}`;

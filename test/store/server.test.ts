@@ -65,6 +65,12 @@ onBothDatabases((kind) => {
     expect((await sql`select 1 as one`.execute(db)).rows).toEqual([{ one: 1 }]);
   });
 
+  test('a transaction in which a statement failed is not taken for committed', async () => {
+    const { db } = await openForTest(await newLocation(kind));
+    const ignoringFailure = (tx) => sql`select 1 / 0`.execute(tx).catch(() => {});
+    await expect(db.transaction().execute(ignoringFailure)).rejects.toThrow('rolled back');
+  });
+
   test('a newer schema is refused', async () => {
     const location = await newLocation(kind);
     const database = await openDatabase(location);

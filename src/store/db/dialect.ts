@@ -35,6 +35,22 @@ class BackendConnection implements DatabaseConnection {
     return this.unlessBroken(() => this.backend.copy(this.client, target, chunks));
   }
 
+  async commit(): Promise<void> {
+    // If a statement has failed, Postgres answers a commit by rolling back, and raises no error.
+    const { command } = await this.send('commit');
+    if (command === 'ROLLBACK') throw new Error('The transaction was rolled back, because a statement in it failed');
+  }
+
+  /** A connection that cannot roll back is closed, and not handed out again. */
+  async rollback(): Promise<void> {
+    try {
+      await this.send('rollback');
+    } catch (error) {
+      this.broken ??= error as Error;
+      throw error;
+    }
+  }
+
   release(): void {
     this.client.release(this.broken);
   }
@@ -65,7 +81,7 @@ class BackendConnection implements DatabaseConnection {
       await this.send('commit');
       return result;
     } catch (error) {
-      await this.send('rollback');
+      await this.rollback();
       throw error;
     }
   }
@@ -81,6 +97,14 @@ class BackendDriver extends PostgresDriver {
       throw this.backend.unreachable(error);
     });
     return new BackendConnection(this.backend, client);
+  }
+
+  override commitTransaction(connection: DatabaseConnection): Promise<void> {
+    return (connection as BackendConnection).commit();
+  }
+
+  override rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    return (connection as BackendConnection).rollback();
   }
 
   override async releaseConnection(connection: DatabaseConnection): Promise<void> {

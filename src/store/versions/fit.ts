@@ -3,12 +3,14 @@ import { type RawBuilder, sql } from 'kysely';
 import type { DatasetConfig, Field, SourceConfig } from '../../config/dataset.js';
 import type { Warning } from '../../core/events.js';
 import type { Row } from '../../core/row.js';
+import { classifyUnreadable } from '../../history/unreadable.js';
 import { PathSearch } from '../../records/mapped-paths.js';
-import { describeAmbiguity, describeUnreadable, isMostlyUnreadable, refutingTexts } from '../../records/misfits.js';
+import { describeAmbiguity, refutingTexts } from '../../records/misfits.js';
 import { type Catalog, type StoredSource, versionsOf } from '../catalog/catalog.js';
 import { RECORD } from '../catalog/views.js';
 import type { Db } from '../db/database.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
+import { describeUnreadableValues } from '../wording.js';
 
 export interface SourceFit {
   readonly source: StoredSource;
@@ -18,8 +20,6 @@ export interface SourceFit {
 }
 
 const MOST_TEXTS = 10_000;
-/** So many unreadable values among the newest records, if they are the most, mean that the source changed its spelling. */
-const FEWEST_AFTER_CHANGE = 20;
 
 /** The rows that one source serves, as `v`. */
 interface Served {
@@ -80,11 +80,10 @@ async function judgeValues(served: Served, dataset: DatasetConfig, run: number) 
     const refuting = refutingTexts(dataset, field, all.texts);
     const readable = refuting.length > 0 ? await readableTexts(served, field, index + 1) : [];
     const ambiguity = describeAmbiguity(dataset, field, refuting, readable);
+    const values = classifyUnreadable(all, latest);
     if (ambiguity) misfits.push(ambiguity);
-    else if (isMostlyUnreadable(all)) misfits.push(describeUnreadable(dataset, field, all));
-    else if (isMostlyUnreadable(latest, FEWEST_AFTER_CHANGE))
-      misfits.push(`in the records that came last, ${describeUnreadable(dataset, field, latest)}`);
-    else if (unreadable.get(field.name)) notes.push(describeUnreadable(dataset, field, all));
+    else if (values.extent !== 'some') misfits.push(describeUnreadableValues(dataset, field, values));
+    else if (unreadable.get(field.name)) notes.push(describeUnreadableValues(dataset, field, values));
   }
   return { misfits, notes };
 }
