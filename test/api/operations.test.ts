@@ -7,6 +7,7 @@ import { configOf, sourceAt } from '../support/config.js';
 import { newLocation } from '../support/databases.js';
 import { smallArchive } from '../support/small-archive.js';
 
+const KIND = process.env.TEST_DATABASE_URL ? 'server' : 'embedded';
 const YEAR = { from: '2020', to: '2020' };
 const target = { config: 'my items.yaml', database: 'postgres://me:secret@db/x' };
 const FLAGS = "--config 'my items.yaml' --database postgres://me@db/x";
@@ -18,9 +19,9 @@ async function open(config, options = {}) {
 }
 
 test('a dataset is fetched, read, dumped, dropped and restored through its methods', async () => {
-  const archive = await smallArchive();
+  const archive = await smallArchive(null);
   const dataset = await open(configOf(sourceAt(archive.url, { total: 'total' })), {
-    database: await newLocation(process.env.TEST_DATABASE_URL ? 'server' : 'embedded'),
+    database: await newLocation(KIND),
   });
   const { dir } = project();
   expect((await dataset.run({ ...YEAR, dryRun: true })).windows.length).toBeGreaterThan(0);
@@ -63,4 +64,17 @@ test('recommended commands carry the target', async () => {
   await expect(dataset.run()).rejects.toThrow(`\`backfill --from 2020-01-01 ${FLAGS}\``);
   const written = await init({ preset: 'usgs-earthquakes', config: join(project().dir, 'new.yaml'), target });
   expect(written.next.endsWith(FLAGS)).toBe(true);
+});
+
+test('repairs and warnings carry the target', async () => {
+  const archive = await smallArchive();
+  archive.records.push({ ...archive.records[0], amount: 99 });
+  const database = await newLocation(KIND);
+  const dataset = await open(configOf(sourceAt(archive.url, { total: 'total' })), { database, target });
+  const { repair, warnings } = await dataset.run(YEAR);
+  expect(repair).toEqual([`backfill gaps ${FLAGS}`]);
+  expect(warnings).toContainEqual({
+    code: 'key_collision',
+    message: expect.stringContaining(`run \`backfill rekey ${FLAGS}\`.`),
+  });
 });
