@@ -46,7 +46,7 @@ async function outcomeOf({ life: { storage, dataset, summaries }, violation }) {
   return {
     violation: violation?.message,
     runs: summaries.map(({ complete, requests, records, gaps }) => ({ complete, requests, records, gaps })),
-    records: (await storage.current()).map(({ raw }) => JSON.parse(raw)).sort((a, b) => a.version - b.version),
+    records: (await storage.current()).map(({ raw }) => JSON.parse(raw).version).sort((a, b) => a - b),
     ledgers,
   };
 }

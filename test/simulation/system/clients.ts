@@ -3,9 +3,10 @@ import type { Clock } from '../../../src/core/clock.js';
 import type { Send } from '../../../src/source/http/call.js';
 import type { HttpClient } from '../../../src/source/http/client.js';
 import type { HttpClients } from '../../../src/source/http/clients.js';
-import type { Context } from '../../../src/source/http/context.js';
 import { refusalIn } from '../../../src/source/http/refusal.js';
 import { withRetries } from '../../../src/source/http/retry.js';
+
+type Context = Parameters<typeof withRetries>[0];
 
 export type Respond = (url: string) => { readonly status: number; readonly text: string };
 
