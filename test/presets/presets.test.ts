@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { loadConfigText } from '../../src/config/load.js';
+import { spellCommand } from '../../src/core/command-line.js';
 import { presetDraft, presetNames } from '../../src/operations/init/presets.js';
 import { html, json, reply, serve, status } from '../support/server.js';
 import * as standIn from './stand-ins.js';
@@ -44,7 +45,7 @@ test.each(presetNames())('%s keeps to its pace, and names the variables that it 
   for (const { http } of loadConfigText(text, name, CONTACT, Date.parse(NOW)).sources)
     expect(http.delay).toBeGreaterThanOrEqual(PACES[name]);
   expect(variables.map((each) => each.name)).toEqual([...text.matchAll(/\$\{(\w+)/g)].map(([, each]) => each));
-  expect(text).toContain(`# Try: ${next}`);
+  expect(text).toContain(`# Try: ${spellCommand(next)}`);
 });
 
 test('nse-insider goes on with the successor endpoint', async () => {
