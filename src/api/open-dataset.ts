@@ -1,16 +1,12 @@
 import type { Config } from '../config/schema.js';
 import { ExplainedError, UsageError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
-import { restoreDataset } from '../operations/dump/restore.js';
-import { objectOf, plainValue, readRecords } from '../operations/export/read-records.js';
-import { queryDatabase } from '../operations/export/sql.js';
 import { measureLag } from '../operations/lag/lag.js';
 import { preview } from '../operations/preview/preview.js';
 import type { GapOptions } from '../sync/options.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
 import { accessDataset, type DatasetAccess } from './dataset-access.js';
 import { drop, gaps, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
-import { dump, existingDatabase, exportDataset, status } from './outputs.js';
 import { spellWarning, spellWarnings } from './spell.js';
 import type {
   CallOptions,
@@ -21,7 +17,9 @@ import type {
   RunOptions,
   VerifyOptions,
 } from './types.js';
-import { watch } from './watch.js';
+
+/** Loaded on first use, since the file writers and Postgres' client would slow the start of every run. */
+const outputs = () => import('./outputs.js');
 
 /** The same config and database, with a call's own signal and listener added. */
 function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): DatasetAccess {
@@ -100,6 +98,7 @@ export function createDataset(config: string | Config | undefined, options: Open
   }
 
   async function* batchesOf(access: DatasetAccess, query: string) {
+    const { queryDatabase } = await outputs();
     yield* queryDatabase(await access.readingDatabase(), checkText('sql', 'query', query), timezone);
   }
 
@@ -123,18 +122,19 @@ export function createDataset(config: string | Config | undefined, options: Open
       )) as OpenDataset['run'],
     gaps: async (given = {}) => spellWarnings(await call('gaps', given, gaps), target),
     verify: verify as OpenDataset['verify'],
-    status: (given = {}) => call('status', given, status),
+    status: (given = {}) => call('status', given, async (access) => (await outputs()).status(access, given)),
     probe: (given) => call('probe', given, probe),
     lag: (given = {}) => call('lag', given, async (access) => measureLag(await access.readingContext())),
     preview: (given = {}) =>
       call('preview', given, async (access, { from, to, source, exactNumbers }) => {
         const result = await preview(access.dataset, { from, to, source }, access);
-        const records = exactNumbers ? result.records : result.records.map(plainValue);
+        const records = exactNumbers ? result.records : result.records.map((await outputs()).plainValue);
         return spellWarnings({ ...result, records: records as typeof result.records }, target);
       }),
-    export: (given) => call('export', given, exportDataset),
+    export: (given) => call('export', given, async (access) => (await outputs()).exportDataset(access, given)),
     records: <Fields extends object>(given: RecordsOptions = {}) =>
       iterate('records', given, async function* (access) {
+        const { existingDatabase, readRecords } = await outputs();
         const records = readRecords(
           await existingDatabase(access),
           access.dataset,
@@ -146,6 +146,7 @@ export function createDataset(config: string | Config | undefined, options: Open
       }),
     sql: <Row extends object>(query: string, given = {}) =>
       call('sql', given, async (access) => {
+        const { objectOf } = await outputs();
         const objects: unknown[] = [];
         for await (const { columns, rows } of batchesOf(access, query)) {
           access.signal.throwIfAborted();
@@ -155,13 +156,16 @@ export function createDataset(config: string | Config | undefined, options: Open
         return objects as Row[];
       }),
     sqlBatches: (query, given = {}) => iterate('sql', given, (access) => batchesOf(access, query)),
-    watch: (given) => call('watch', given, (access) => watch({ ...access, close: closeIfUnshared }, given)),
+    watch: (given) =>
+      call('watch', given, async (access) =>
+        (await import('./watch.js')).watch({ ...access, close: closeIfUnshared }, given),
+      ),
     rekey: async (given = {}) => spellWarnings(await call('rekey', given, rekey), target),
     dump: (file, given = {}) =>
-      call('dump', given, async (access) => dump(access, checkText('dump', 'file', file), given)),
+      call('dump', given, async (access) => (await outputs()).dump(access, checkText('dump', 'file', file), given)),
     restore: (file, given = {}) =>
       call('restore', given, async (access) =>
-        restoreDataset(access.database, name, checkText('restore', 'file', file), access.signal),
+        (await outputs()).restoreDataset(access.database, name, checkText('restore', 'file', file), access.signal),
       ),
     drop: (given = {}) => call('drop', given, drop),
     worker: (given = {}) => call('worker', given, worker),

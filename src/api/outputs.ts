@@ -1,4 +1,4 @@
-// The operations that read a dataset and may write a file.
+// The operations that move records into or out of a dataset's database.
 import { UsageError } from '../core/errors.js';
 import { dumpDataset } from '../operations/dump/dump.js';
 import { exportRecords } from '../operations/export/export.js';
@@ -10,6 +10,10 @@ import { reportPage } from '../operations/report/page.js';
 import type { DatasetAccess } from './dataset-access.js';
 import { guardOutput } from './output-guard.js';
 import type { DumpOptions, ExportOptions, ExportResult, StatusOptions } from './types.js';
+
+export { restoreDataset } from '../operations/dump/restore.js';
+export { objectOf, plainValue, readRecords } from '../operations/export/read-records.js';
+export { queryDatabase } from '../operations/export/sql.js';
 
 /** Null where the embedded database has not been created. */
 export const existingDatabase = async (access: DatasetAccess) => (access.isNew() ? null : access.database());

@@ -1,6 +1,7 @@
 import { DAY, parseDuration } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
 import { plainValue } from '../operations/export/read-records.js';
+import { watchDataset } from '../operations/watch/watch.js';
 import { parseJson } from '../records/parse-json.js';
 import { runDataset } from '../sync/run.js';
 import type { DatasetAccess } from './dataset-access.js';
@@ -25,7 +26,7 @@ export async function watch(access: DatasetAccess, options: WatchOptions): Promi
     throw new UsageError('watch: give `onRecord`, `write` or `notify` to receive the records.');
   // An update that cannot be planned must leave no new database behind.
   if (access.isNew()) await plan(access, {});
-  const { watchDataset } = await import('../operations/watch/watch.js');
+
   const { summary, error, waiting } = await watchDataset(schedule, {
     ...access,
     update: async (context) => spellWarnings(await runDataset(context, {}), access.target),
