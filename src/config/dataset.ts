@@ -20,7 +20,9 @@ export type Pagination = Omit<WrittenPagination, Defaulted> & {
 };
 
 /** A source of the config with its defaults filled in. Durations are milliseconds, and sizes bytes. */
-export interface SourceConfig extends KindTraits, Omit<ParsedSource, 'partitions' | 'pagination' | 'since' | 'until'> {
+export interface SourceConfig
+  extends KindTraits,
+    Omit<ParsedSource, 'kind' | 'partitions' | 'pagination' | 'since' | 'until'> {
   readonly kind: SourceKind;
   /** An archive with `{from}` alone: every window is one unit. */
   readonly filePerUnit: boolean;

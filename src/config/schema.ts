@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { UNITS } from '../core/grid.js';
 import {
+  callback,
   charset,
   duration,
   fieldMap,
@@ -36,15 +37,17 @@ const field = z.union([fieldOptions, fieldType.transform((type) => fieldOptions.
 
 const status = wholeNumber(100, 599);
 const valueLists = z.record(text, oneOrMore(scalar));
-const bound = word('inclusive', 'exclusive').default('inclusive');
 
 const window = z.strictObject({
   format: timeFormat.default('yyyy-MM-dd').describe('Luxon tokens, iso, unix, unix_ms or unix_us'),
   unit: word(...UNITS)
     .default('day')
     .describe('The smallest window'),
-  start: bound.describe('How the source reads {from}'),
-  end: bound.describe('How the source reads {to}'),
+  start: word('inclusive', 'exclusive').default('inclusive').describe('How the source reads {from}'),
+  end: word('inclusive', 'exclusive', 'open')
+    .default('inclusive')
+    .describe('How the source reads {to}, or open if it takes only a start'),
+  step: positiveDuration.optional().describe('Windows start on multiples of it'),
   max: positiveDuration.prefault('180d').describe('The widest window'),
   row_cap: wholeNumber(1).optional().describe('An answer with this many rows is cut'),
   split_by: valueLists.optional().describe('Query parameter values that divide a smallest window that is still cut'),
@@ -61,6 +64,7 @@ const pagination = z.strictObject({
   stop_condition: word('no_results', 'last_page_text', 'max_pages').optional(),
   last_page_text: text.optional(),
   max_pages: wholeNumber(1).optional(),
+  more: text.optional().describe('The CSS selector of a button that loads more rows'),
 });
 
 const auth = z.discriminatedUnion(
@@ -76,6 +80,7 @@ const auth = z.discriminatedUnion(
       token_url: text,
       client_id: scalar,
       client_secret: scalar,
+      refresh_token: scalar.optional(),
       scope: scalar.optional(),
     }),
   ],
@@ -107,15 +112,49 @@ const detail = z
     url: text.optional(),
     url_template: text.optional(),
     map: fieldMap,
+    pagination: pagination.optional(),
     concurrency: wholeNumber(1, 256).default(4),
   })
   .refine(({ url, url_template }) => !url !== !url_template, 'needs either `url` (a field) or `url_template`');
 
 const cutSign = z.union([path, z.strictObject({ path, less_than: path })]);
 
+const csv = z.strictObject({
+  columns: z
+    .array(scalar.pipe(text))
+    .min(1, 'cannot be empty')
+    .optional()
+    .describe('The names of the columns of a file that has no header'),
+  skip_after_header: wholeNumber(0).optional().describe('How many rows under the header are no records'),
+  quote: z
+    .union(
+      [z.string().length(1), z.literal([false, null, '', 'none']).transform(() => false as const)],
+      'expected one character, or false',
+    )
+    .optional()
+    .describe('The character around cells, or false if the source never quotes'),
+});
+
+const redact = z.strictObject({
+  drop: oneOrMore(text).optional().describe('Paths whose values are removed'),
+  hash: oneOrMore(text).optional().describe('Paths whose values are replaced by a keyed hash'),
+  key: scalar.optional().describe('The secret for `hash`'),
+});
+
 const source = z.strictObject({
   name: scalar.pipe(text),
-  url_template: text.describe('With {from}, {to}, {n}, {cursor} and partition names'),
+  // Empty for a source that has `path` or `fetch` instead.
+  url_template: text
+    .optional()
+    .transform((template) => template ?? '')
+    .describe('With {from}, {to}, {n}, {cursor} and partition names'),
+  path: text.optional().describe('Files beside the config, with placeholders or as a glob'),
+  module: text.optional().describe('A file beside the config that exports fetch, request or transform'),
+  options: z.record(text, z.json()).optional().describe("Values for the module's functions"),
+  kind: word('archive', 'catalogue').optional().describe('What a source with `fetch` is'),
+  fetch: callback<(context: never) => unknown>().optional(),
+  request: callback<(request: never, context: never) => unknown>().optional(),
+  transform: callback<(record: never) => unknown>().optional(),
   method: word('GET', 'POST').optional(),
   body: z.json().optional(),
   form: z.record(text, scalar).optional(),
@@ -124,7 +163,12 @@ const source = z.strictObject({
   unpack: word('gzip', 'zip').optional(),
   entry: text.optional().describe('A glob for the members of a ZIP file'),
   records: path.optional().describe('The path of the list of records; a CSS selector for HTML'),
+  shape: word('rows', 'columns', 'keyed')
+    .optional()
+    .describe('Whether `records` is a list, parallel lists, or an object of named records'),
+  csv: csv.optional(),
   map: fieldMap.optional(),
+  redact: redact.optional(),
   keep_unmapped: flag.default(false),
   total: path.optional().describe('A path, or header:NAME, giving how many rows match'),
   total_is: word('exact', 'estimate').default('exact'),

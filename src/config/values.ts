@@ -21,6 +21,15 @@ export const flag = z.union([z.boolean(), z.stringbool()], 'expected true or fal
 export const oneOrMore = <T extends z.ZodType>(item: T) =>
   z.union([item, z.array(item).min(1, 'cannot be empty')]).transform((value) => [value].flat() as z.output<T>[]);
 
+/** A function, which only a config made in code can hold. */
+export const callback = <T>() =>
+  z
+    .unknown()
+    .refine(
+      (value) => typeof value === 'function',
+      'expected a function. In a file, name it with `module`',
+    ) as z.ZodType<T, T>;
+
 /** One of some words, in any case. */
 export const word = <const T extends readonly [string, ...string[]]>(...words: T) =>
   z.preprocess(
