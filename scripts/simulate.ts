@@ -10,7 +10,7 @@ import { failuresOf, MOST_MEAN_COST, replayCommand, simulations } from '../test/
 import { VIOLATIONS } from '../test/simulation/system/oracle.js';
 
 /** The share of `--runs` that scans get. The others are first loads through the whole system. */
-const SHARE_OF_SCANS = 1 / 3;
+const SHARE_OF_SCANS = 1 / 6;
 /** With fewer runs of each behaviour, the mean cost is too uncertain to be held to its limit. */
 const LEAST_RUNS_FOR_COST = 20;
 

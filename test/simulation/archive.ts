@@ -1,8 +1,7 @@
 // A seeded archive for the planner and the judge alone: some shape of data behind some limits.
+import { bisector } from 'd3-array';
 import type { Span } from '../../src/core/span.js';
 import { type Dice, seeded } from './dice.js';
-
-export { dice, seeded } from './dice.js';
 
 export interface ArchiveRow {
   readonly unit: number;
@@ -12,6 +11,9 @@ export interface ArchiveRow {
 }
 
 export type Days = readonly (readonly ArchiveRow[])[];
+
+/** Like `flat`, which is many times slower. */
+export const allRows = (days: Days): ArchiveRow[] => ([] as ArchiveRow[]).concat(...days);
 
 export type ArchiveAnswer =
   | { readonly rows: readonly ArchiveRow[]; readonly total?: number | null; readonly repeats?: number }
@@ -73,7 +75,9 @@ export function makeRows(
   let id = 0;
   return Array.from({ length: DAYS }, (_, day) => {
     const count = Math.floor(shapes[shape](rate, day) * (0.5 + next()) + next());
-    const units = Array.from({ length: count }, () => day * perDay + Math.floor(next() * perDay)).sort((a, b) => a - b);
+    const units: number[] = [];
+    while (units.length < count) units.push(day * perDay + Math.floor(next() * perDay));
+    if (perDay > 1) units.sort((a, b) => a - b);
     return units.map((unit) => ({ unit, key: id, identity: id++, bytes: between(80, 300) }));
   });
 }
@@ -87,11 +91,9 @@ function shuffle(rows: ArchiveRow[], next: () => number) {
 
 export function createArchive(days: Days, allLimits: Limits, next: () => number, perDay = 1) {
   let requests = 0;
-  const between = (start: number, end: number) =>
-    days
-      .slice(Math.max(0, Math.floor(start / perDay)), Math.max(0, Math.ceil(end / perDay)))
-      .flat()
-      .filter(({ unit }) => start <= unit && unit < end);
+  const all = allRows(days);
+  const byUnit = bisector((row: ArchiveRow) => row.unit);
+  const between = (start: number, end: number) => all.slice(byUnit.left(all, start), byUnit.left(all, end));
 
   return (span: Span): ArchiveAnswer => {
     const limits: Limits = ++requests <= (allLimits.honestFor ?? 0) ? { keep: allLimits.keep } : allLimits;
@@ -110,7 +112,7 @@ export function createArchive(days: Days, allLimits: Limits, next: () => number,
       end: span.end - (limits.excludes === 'end' ? 1 : 0),
     };
     let rows = limits.ignoresDates
-      ? days.flat().slice(-limits.ignoresDates)
+      ? all.slice(-limits.ignoresDates)
       : between(
           clamp < 0 ? Math.max(asked.start, asked.end + clamp * perDay) : asked.start,
           clamp > 0 ? Math.min(asked.end, asked.start + clamp * perDay) : asked.end,

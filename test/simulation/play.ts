@@ -6,7 +6,7 @@ import { digestOf } from '../../src/coverage/judge/digest.js';
 import { isStored, type PlannedRequest } from '../../src/coverage/plan/planned-request.js';
 import { RangeScan, type RangeScanOptions, type ScanReply } from '../../src/coverage/plan/range-scan.js';
 import type { ArchiveAnswer, ArchiveRow, Days, Limits } from './archive.js';
-import { createArchive, DAYS, fewestRequests, MAX_DAYS, makeRows, shapes } from './archive.js';
+import { allRows, createArchive, DAYS, fewestRequests, MAX_DAYS, makeRows, shapes } from './archive.js';
 import { behaviours } from './behaviours.js';
 import { dice, seeded } from './dice.js';
 
@@ -65,7 +65,7 @@ export function lostRows(days: Days, ...scans: Scanned[]): ArchiveRow[] {
   const complete = completeIn(scans);
   const isLost = ({ identity, unit }: ArchiveRow) =>
     !scans.some(({ stored }) => stored.has(identity)) && complete.some((span) => contains(span, unit));
-  return days.flat().filter(isLost);
+  return allRows(days).filter(isLost);
 }
 
 const completeIn = (scans: readonly Scanned[]) =>
@@ -100,7 +100,7 @@ export function play(behaviour: string, seed: number, trace?: Trace) {
   const { shape = anyShape, perDay = 1, concurrency = 1, lastDays = DAYS } = limits;
   const days = makeRows(shape, roll, perDay, limits.rate);
   const range = { start: (DAYS - lastDays) * perDay, end: DAYS * perDay };
-  const earlier = limits.stored ? days.flat().filter(({ unit }) => unit < range.start) : [];
+  const earlier = limits.stored ? allRows(days).filter(({ unit }) => unit < range.start) : [];
   const options = {
     targets: [range],
     storedUnits: earlier.slice(-100).map(({ unit }) => unit),
@@ -119,7 +119,7 @@ export function play(behaviour: string, seed: number, trace?: Trace) {
   const metFault = isBlockedOut || first.requests.length > Math.min(outage?.after ?? Infinity, blankAfter ?? Infinity);
   const targets = subtract([range], completeIn(scans));
   if (metFault && targets.length > 0) {
-    const stored = days.flat().filter(({ identity }) => first.stored.has(identity));
+    const stored = allRows(days).filter(({ identity }) => first.stored.has(identity));
     const storedUnits = [...new Set([...options.storedUnits, ...stored.slice(-100).map(({ unit }) => unit)])];
     scans.push(walkThrough(createArchive(days, lasting, roll.next, perDay), { ...options, targets, storedUnits }));
   }

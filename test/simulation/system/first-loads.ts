@@ -6,7 +6,8 @@ import * as faults from './faults.js';
 import type { Fault, Life } from './life.js';
 import type { Behaviour } from './play.js';
 import { PAGINGS, type Setup } from './setup.js';
-import { EMPTY_PAGE, errorReply, GROUPS } from './site.js';
+import { EMPTY_PAGE, errorReply } from './site.js';
+import { GROUPS } from './world.js';
 
 type Vary = (dice: Dice) => Partial<Setup>;
 
@@ -77,6 +78,7 @@ export const firstLoads: Record<string, Behaviour> = {
   ...ofEveryKind('archive'),
   'archive: cap': loadOf('archive', capped),
   'archive: cap and copies': loadOf('archive', (d) => ({ ...capped(d), shareOfCopies: 0.05 })),
+  'archive: cap behind a filter': loadOf('archive', (d) => ({ cap: d.between(20, 40), onlyGroup: 'a', total: null })),
   'archive: declared cap': fullDay((cap) => ({ config: { window: { max: '30d', row_cap: cap } } }), false),
   'archive: says cut': fullDay(() => ({ saysCut: true }), false),
   'archive: split_by': fullDay(

@@ -195,15 +195,26 @@ export const lives: Record<string, Behaviour> = {
   })),
   'archive life: extension comes back empty': {
     kind: 'archive',
-    setup: dense,
+    setup: (d) => ({ ...dense(d), days: 70, lookback: 16 }),
     async live(life) {
-      await life.load(undefined, life.today - life.dice.between(10, 25) * DAY);
-      return life.update(faults.falseEmpty(life, life.dice.oneOf([0, 1])));
+      const end = life.start + life.dice.between(15, 30) * DAY;
+      await life.load(undefined, end);
+      await life.load(faults.falseEmpty(life, 0), end + life.dice.between(8, 20) * DAY);
+      return life.update();
     },
   },
 
   ...ofEveryKind('feed'),
   'feed life: burst': lifeOf('feed', [burst], (d) => ({ namesStart: d.chance(0.5) })),
+  'feed life: a search without results': {
+    kind: 'feed',
+    setup: () => ({ days: 0, rate: 0, total: 'true', namesStart: false }),
+    async live(life) {
+      life.oracle.checkEnd(await life.load());
+      life.world.pass(DAY, life.dice.between(2, 50));
+      return life.update();
+    },
+  },
   'feed life: dates': lifeOf('feed', [quietUpdate, burst], () => ({ time: 'date' })),
   'feed life: shows late': lifeOf('feed', [showsLate], () => ({ config: { pagination: { max_pages: 10 } } })),
   'feed life: found by a second search': lifeOf('feed', [foundBySecondSearch], partitioned),

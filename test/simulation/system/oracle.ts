@@ -3,7 +3,7 @@ import { DAY } from '../../../src/core/duration.js';
 import { ALL_TIME, contains, overlaps, type Span, subtract } from '../../../src/core/span.js';
 import type { Gap, Summary } from '../../../src/sync/summary.js';
 import { KINDS, type Setup } from './setup.js';
-import { type Item, startOfDay, type World } from './world.js';
+import { groupOf, type Item, startOfDay, type World } from './world.js';
 
 export const VIOLATIONS = ['lost', 'twice', 'withdrawn', 'kept', 'needless gap', 'endless', 'crash'] as const;
 
@@ -84,7 +84,7 @@ export class Oracle {
     if (!complete && open.length === 0) throw new Violation('needless gap', JSON.stringify(warnings));
   }
 
-  /** The source had this version in every answer of the run, or it would have but for its retention. */
+  /** The source had this version in every answer of the run, or would have but for its retention. */
   #stands(item: Item, { asOf }: RunFacts): boolean {
     return item.since <= asOf && item.until > this.world.now;
   }
@@ -114,13 +114,14 @@ export class Oracle {
     // What expires unseen is known to be lacking only where the config says how long the source keeps it.
     const canBeKnown = (item: Item) => !world.isExpired(item) || setup.config.covers !== undefined;
     const storedIds = new Set([...stored].map(({ id }) => id));
-    // An answer from the past may have brought an older version back.
-    const isOutdated = (item: Item) => storedIds.has(item.id) && (item.cameUnseen || item.since > run.asOf);
+    // Where a record changed beyond the lookback, its old version may stand in for it.
+    const isOutdated = (item: Item) => item.cameUnseen && storedIds.has(item.id);
     return world.items.filter(
       (item) =>
         !stored.has(item) &&
         this.#stands(item, run) &&
         contains(owed, item.at) &&
+        (setup.onlyGroup === null || groupOf(item) === setup.onlyGroup) &&
         canBeKnown(item) &&
         !isOutdated(item) &&
         !run.hidden.has(item) &&

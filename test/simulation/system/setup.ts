@@ -33,6 +33,8 @@ export interface Setup {
   readonly widest: number;
   readonly beyondWidest: 'start kept' | 'end kept' | 'empty' | 400 | 500;
 
+  /** A filter in `records` takes only the records of this group. */
+  readonly onlyGroup: string | null;
   /** The first load names its start with `--from`. */
   readonly namesStart: boolean;
   /** In days. */
@@ -96,6 +98,7 @@ export function honestSetup(kind: Setup['kind'], d: Dice): Setup {
     depth: Infinity,
     widest: Infinity,
     beyondWidest: 400,
+    onlyGroup: null,
     namesStart: true,
     lookback: d.chance(0.15) ? 'auto' : 16,
     config: {},
@@ -109,8 +112,8 @@ export const lookbackOf = ({ lookback }: Setup): number => (lookback === 'auto' 
 const PAGING_CONFIGS = {
   page: { query: ['page={n}'], pagination: { type: 'page' } },
   offset: { query: ['offset={n}'], pagination: { type: 'offset' } },
-  cursor: { query: ['after={cursor}'], pagination: { type: 'cursor', next: 'next' } },
-  next_link: { query: [], pagination: { type: 'next_link', next: 'next' } },
+  cursor: { query: ['after={cursor}'], pagination: { type: 'cursor', next: 'meta.next' } },
+  next_link: { query: [], pagination: { type: 'next_link', next: 'meta.next' } },
 } as const;
 
 /** The config that a user would write for the source. */
@@ -128,10 +131,10 @@ export function configFor(setup: Setup): Config {
       {
         name: 'source',
         url_template: `http://127.0.0.1/items?${['v=1', ...query].join('&')}`,
-        records: 'data',
+        records: setup.onlyGroup ? `data[group=${setup.onlyGroup}]` : 'data',
         http: { retries: 1, concurrency: 2 },
-        ...(setup.total && { total: 'total' }),
-        ...(setup.saysCut && { cut: 'cut' }),
+        ...(setup.total && { total: 'meta.total' }),
+        ...(setup.saysCut && { cut: 'meta.cut' }),
         ...(partitions.length > 0 && { partitions: { topic: partitions } }),
         ...kind.config,
         ...setup.config,

@@ -1,13 +1,8 @@
 // The simulated source's side of HTTP: it selects, limits and pages the world's records.
 import { DAY } from '../../../src/core/duration.js';
 import { ALL_TIME, contains, type Span, widthOf } from '../../../src/core/span.js';
-import { seeded } from '../dice.js';
 import type { Setup } from './setup.js';
-import type { Item, World } from './world.js';
-
-/** The values of the parameter that `split_by` can name. */
-export const GROUPS = ['a', 'b', 'c', 'd'];
-export const groupOf = ({ id }: Item): string => GROUPS[id % GROUPS.length] as string;
+import { groupOf, type Item, type World } from './world.js';
 
 export interface Query {
   readonly url: URL;
@@ -45,8 +40,8 @@ export function queryOf(address: string, now: number): Query {
   };
 }
 
-function sortKey({ order }: Setup, { rank, id, version }: Item): number {
-  if (order === 'any') return Math.floor(seeded(id)() * 1e9) * 1e5 + version;
+function sortKey({ order }: Setup, { rank, lot }: Item): number {
+  if (order === 'any') return lot;
   return order === 'oldest' ? rank : -rank;
 }
 
@@ -99,17 +94,7 @@ export function serve(setup: Setup, world: World, query: Query): Reply {
 }
 
 export function bodyOf(setup: Setup, { items, total, cut, next }: Page): string {
-  const data = items.map((item) => ({
-    id: item.id,
-    version: item.version,
-    at: new Date(item.at).toISOString().slice(0, setup.time === 'date' ? 10 : undefined),
-    group: groupOf(item),
-  }));
   const follows = setup.paging === 'cursor' || setup.paging === 'next_link';
-  return JSON.stringify({
-    data,
-    ...(setup.total && { total }),
-    ...(setup.saysCut && { cut }),
-    ...(follows && { next }),
-  });
+  const claims = { ...(setup.total && { total }), ...(setup.saysCut && { cut }), ...(follows && { next }) };
+  return `{"data":[${items.map(({ json }) => json).join()}],"meta":${JSON.stringify(claims)}}`;
 }

@@ -1,5 +1,5 @@
 import { DAY, SECOND } from '../../../src/core/duration.js';
-import type { Dice } from '../dice.js';
+import { type Dice, seeded } from '../dice.js';
 import type { Setup } from './setup.js';
 
 /** One version of a record, and when the source had it. */
@@ -11,6 +11,10 @@ export interface Item {
   readonly at: number;
   /** Unique, and in the order of time. */
   readonly rank: number;
+  /** Unique, and in no order. */
+  readonly lot: number;
+  /** The record as the source serves it. */
+  readonly json: string;
   /** The partitions that list it. */
   readonly partitions: readonly (string | null)[];
   /** How many times an answer has it. */
@@ -24,6 +28,10 @@ export interface Item {
 }
 
 type Change = Partial<Pick<Item, 'at' | 'partitions' | 'cameUnseen'>>;
+
+/** The values of a field, and of a query parameter, that divides the records evenly. */
+export const GROUPS = ['a', 'b', 'c', 'd'];
+export const groupOf = ({ id }: Pick<Item, 'id'>): string => GROUPS[id % GROUPS.length] as string;
 
 export const startOfDay = (instant: number): number => Math.floor(instant / DAY) * DAY;
 
@@ -88,7 +96,22 @@ export class World {
     const version = this.items.length;
     const seconds = Math.floor(instant / SECOND);
     const at = this.setup.time === 'date' ? startOfDay(instant) : seconds * SECOND;
-    const item = { ...record, version, at, rank: seconds * 1e5 + version, since, until: Infinity, wentUnseen: false };
+    const { id, partitions, copies, cameUnseen } = record;
+    const time = new Date(at).toISOString().slice(0, this.setup.time === 'date' ? 10 : undefined);
+    const item: Item = {
+      id,
+      version,
+      at,
+      rank: seconds * 1e5 + version,
+      lot: Math.floor(seeded(id)() * 1e9) * 1e5 + version,
+      json: JSON.stringify({ id, version, at: time, group: groupOf(record) }),
+      partitions,
+      copies,
+      since,
+      until: Infinity,
+      cameUnseen,
+      wentUnseen: false,
+    };
     this.items.push(item);
     return item;
   }
