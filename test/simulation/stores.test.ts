@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { createStore } from '../../src/store/open-store.js';
 import { streamsOf } from '../../src/sync/stream.js';
 import { hasPostgres, sharedDatabase } from '../support/databases.js';
+import { versionOf } from './system/life.js';
 import { lives } from './system/lives.js';
 import { openMemoryStorage } from './system/memory-store.js';
 import { play } from './system/play.js';
@@ -46,7 +47,7 @@ async function outcomeOf({ life: { storage, dataset, summaries }, violation }) {
   return {
     violation: violation?.message,
     runs: summaries.map(({ complete, requests, records, gaps }) => ({ complete, requests, records, gaps })),
-    records: (await storage.current()).map(({ raw }) => JSON.parse(raw).version).sort((a, b) => a - b),
+    records: (await storage.current()).map(versionOf).sort((a, b) => a - b),
     ledgers,
   };
 }

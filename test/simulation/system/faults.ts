@@ -29,13 +29,15 @@ function hide({ setup, oracle }: Life, run: RunFacts, items: readonly Item[]): v
   }
 }
 
+const MAINTENANCE = { status: 200, text: '<html><body><h1>Wartungsarbeiten</h1></body></html>' };
+
 const anyFailure = ({ dice }: Life): Reply =>
   dice.oneOf([
     errorReply(500),
     errorReply(503),
     errorReply(403),
     { status: 200, text: '{"data":[{"id":1,' },
-    { status: 200, text: '<html><body>Wartungsarbeiten</body></html>' },
+    MAINTENANCE,
   ]);
 
 export function outage(life: Life): Fault {
@@ -50,6 +52,28 @@ export function failingPage(life: Life): Fault {
 
 export const expiringCursor = ({ dice }: Life): Fault =>
   sometimes(dice.between(1, 3) - 1, dice.oneOf([1, 3, Infinity]), () => errorReply(400), isLaterPage);
+
+/** The paging has to start again, and the source is down by then. */
+export function outageAfterRestart({ dice }: Life): Fault {
+  let laterPages = dice.between(1, 2);
+  return (query, serve) => {
+    if (laterPages === 0) return errorReply(500);
+    return !query.isFirstPage && --laterPages === 0 ? errorReply(400) : serve(query);
+  };
+}
+
+/** From some page on, a site shows a page without records, which does not say in English that it is down. */
+export function maintenancePage(life: Life): Fault {
+  const { setup, world, oracle, dice } = life;
+  const first = dice.between(1, 3);
+  return (query, serve, run) => {
+    if (Number(query.url.searchParams.get('page')) < first) return serve(query);
+    // Where it hides only records that are new, it cannot be told from the end of the pages.
+    const rest = matching(setup, world, query).slice((first - 1) * setup.pageSize);
+    if (!rest.some((item) => oracle.isStored(item))) hide(life, run, rest);
+    return MAINTENANCE;
+  };
+}
 
 export const emptyPage = ({ dice }: Life): Fault =>
   sometimes(dice.between(1, 3) - 1, 1, (query, serve) => ({ ...serve(query), items: [] }), isLaterPage);
@@ -66,11 +90,13 @@ export function falseEmpty(life: Life, skipped = life.dice.between(1, 3) - 1): F
 
 export const blankFrom = (skipped: number): Fault => sometimes(skipped, Infinity, () => EMPTY_PAGE);
 
-/** Every window that touches the day gets this reply. */
-export const badDay =
-  (day: number, reply: Reply): Fault =>
+/** Every window that touches the days gets this reply. */
+export const badDays =
+  (days: Span, reply: Reply): Fault =>
   (query, serve) =>
-    overlaps(query.span, { start: day, end: day + DAY }) ? reply : serve(query);
+    overlaps(query.span, days) ? reply : serve(query);
+
+export const badDay = (day: number, reply: Reply): Fault => badDays({ start: day, end: day + DAY }, reply);
 
 /** Every answer lacks the rows of a stretch. It is a hole that is there again when it is asked for by itself. */
 export function blankStretch(life: Life, stretch: Span): Fault {
@@ -86,8 +112,17 @@ export const replicaOf =
   (query, serve) =>
     serve({ ...query, asOf });
 
-export const staleAnswer = ({ dice }: Life, asOf: number): Fault =>
-  sometimes(dice.between(1, 2) - 1, 1, replicaOf(asOf), isFirstPage);
+/** One answer, with all its pages, comes from a cache. */
+export function staleAnswer({ dice }: Life, asOf: number): Fault {
+  const stale = dice.between(1, 3);
+  const numbers = new Map<string, number>();
+  let answers = 0;
+  return (query, serve) => {
+    const window = JSON.stringify([query.span, query.partition]);
+    if (query.isFirstPage) numbers.set(window, ++answers);
+    return serve(numbers.get(window) === stale ? { ...query, asOf } : query);
+  };
+}
 
 export const insertionBetweenPages = (life: Life): Fault =>
   sometimes(

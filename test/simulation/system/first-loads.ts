@@ -12,6 +12,7 @@ import { GROUPS } from './world.js';
 type Vary = (dice: Dice) => Partial<Setup>;
 
 export const paged: Vary = (d) => ({ paging: d.oneOf(PAGINGS), pageSize: d.between(8, 16) });
+const cursors: Vary = (d) => ({ ...paged(d), paging: d.oneOf(['cursor', 'next_link']) });
 export const capped: Vary = (d) => ({ cap: d.between(15, 45), total: d.oneOf([null, null, 'true', 'answered']) });
 /** No day is empty, so an empty answer is odd. */
 export const dense: Vary = () => ({ rate: 3, restsOnWeekends: false });
@@ -65,11 +66,8 @@ const ofEveryKind = (kind: Setup['kind']): Record<string, Behaviour> => ({
   [`${kind}: false empty answer`]: loadOf(kind, dense, faults.falseEmpty),
   [`${kind}: page fails`]: loadOf(kind, paged, faults.failingPage),
   [`${kind}: page is empty`]: loadOf(kind, (d) => ({ ...paged(d), total: 'true' }), faults.emptyPage),
-  [`${kind}: cursor expires`]: loadOf(
-    kind,
-    (d) => ({ ...paged(d), paging: d.oneOf(['cursor', 'next_link']) }),
-    faults.expiringCursor,
-  ),
+  [`${kind}: cursor expires`]: loadOf(kind, cursors, faults.expiringCursor),
+  [`${kind}: outage after a restart`]: loadOf(kind, cursors, faults.outageAfterRestart),
   [`${kind}: row added between pages`]: loadOf(kind, paged, faults.insertionBetweenPages),
   [`${kind}: row deleted between pages`]: loadOf(kind, paged, faults.deletionBetweenPages),
 });

@@ -11,7 +11,7 @@ import { simulatedClients } from './clients.js';
 import { Oracle, type RunFacts, Violation } from './oracle.js';
 import { configFor, type Setup } from './setup.js';
 import { bodyOf, type Query, queryOf, type Reply, serve } from './site.js';
-import { startOfDay, World } from './world.js';
+import { dayText, startOfDay, World } from './world.js';
 
 /** Stands between a request and the source. It notes in `run` what it has hidden beyond anyone's sight. */
 export type Fault = (query: Query, serve: (query: Query) => Reply, run: RunFacts) => Reply;
@@ -30,7 +30,8 @@ export interface Surroundings {
 const FIRST_DAY = Date.parse('2026-01-05');
 const MOST_REQUESTS = 2000;
 
-export const dayText = (instant: number): string => new Date(instant).toISOString().slice(0, 10);
+/** Which version of a record a stored row is, from its JSON or HTML. */
+export const versionOf = ({ raw }: { readonly raw: string }): number => Number(/version\W+(\d+)/.exec(raw)?.[1]);
 
 /** A source, a dataset that follows it, and the oracle, which looks at the dataset after every run. */
 export class Life {
@@ -102,7 +103,7 @@ export class Life {
     this.summaries.push(summary);
     const { complete, records, gaps, unconfirmed, warnings } = summary;
     trace?.(`  ${JSON.stringify({ complete, records, gaps, unconfirmed, warnings })}`);
-    const versions = (await storage.current()).map(({ raw }) => JSON.parse(raw).version as number);
+    const versions = (await storage.current()).map(versionOf);
     this.oracle.check(facts, summary, versions);
     return summary;
   }

@@ -1,12 +1,12 @@
 // Whole lives: a first load, and then many updates while the source changes and has its troubles.
 import { DAY, HOUR } from '../../../src/core/duration.js';
-import { contains } from '../../../src/core/span.js';
+import { contains, type Span } from '../../../src/core/span.js';
 import * as faults from './faults.js';
 import { capped, dense, paged, partitioned } from './first-loads.js';
 import type { Fault, Life } from './life.js';
 import type { Behaviour } from './play.js';
 import { lookbackOf, type Setup } from './setup.js';
-import { EMPTY_PAGE } from './site.js';
+import { EMPTY_PAGE, errorReply } from './site.js';
 import { startOfDay } from './world.js';
 
 type Episode = (life: Life) => Promise<unknown>;
@@ -15,11 +15,15 @@ type Episode = (life: Life) => Promise<unknown>;
 const LATEST_CHANGE = 6 * DAY;
 
 /** Time passes. Records are published, come late, and are amended, moved and deleted. */
-function moveOn({ world, setup, dice }: Life, duration = dice.between(12, 72) * HOUR): void {
+function moveOn(
+  { world, setup, dice }: Life,
+  duration = dice.between(12, 72) * HOUR,
+  changes = dice.between(1, 4) - 1,
+): void {
   world.pass(duration);
   const recentTime = () => world.now - Math.floor(dice.next() * LATEST_CHANGE);
   const isFeed = setup.kind === 'feed';
-  for (let changes = dice.between(1, 4) - 1; changes > 0; changes--) {
+  for (let n = 0; n < changes; n++) {
     const recent = world.served().filter(({ at }) => setup.kind === 'catalogue' || at > world.now - LATEST_CHANGE);
     if (recent.length === 0) return;
     const item = dice.oneOf(recent);
@@ -49,6 +53,7 @@ const answersFromThePast =
   (faultOf: (life: Life, asOf: number) => Fault): Episode =>
   async (life) => {
     const asOf = life.world.now;
+    moveOn(life, HOUR, 6);
     await quietUpdate(life);
     life.world.pass(HOUR);
     await life.update(faultOf(life, asOf));
@@ -93,12 +98,6 @@ const blankStretch: Episode = async (life) => {
   await quietUpdate(life);
 };
 
-const gapMeetsEmptyAnswer: Episode = async (life) => {
-  moveOn(life, life.dice.between(10, 25) * DAY);
-  await life.update(faults.outage(life));
-  await life.gaps(faults.falseEmpty(life, 0));
-};
-
 const dayIsDeleted: Episode = (life) => {
   const day = life.today - life.dice.between(1, 5) * DAY;
   for (const item of life.world.served()) if (startOfDay(item.at) === day) life.world.delete(item);
@@ -132,8 +131,8 @@ const burst: Episode = (life) => {
 const showsLate: Episode = (life) => {
   const { world, setup, dice } = life;
   const newest = world.served().sort((a, b) => b.rank - a.rank);
-  const above = dice.oneOf(newest.slice(0, setup.pageSize - 2));
-  world.pass(dice.between(2, 24) * HOUR);
+  const above = dice.oneOf(newest.slice(0, setup.pageSize - 1).slice(-3));
+  world.pass(dice.between(12, 72) * HOUR);
   world.publish(above.at - 1);
   return life.update();
 };
@@ -162,6 +161,23 @@ function lifeOf(kind: Setup['kind'], choice: readonly Episode[], setup?: Behavio
   };
 }
 
+/** A busy archive, of which a stretch is fetched later than the time before it. No update asks for that stretch again. */
+const secondLoad = (live: (life: Life, stretch: Span) => Promise<void>): Behaviour => ({
+  kind: 'archive',
+  setup: (d) => ({
+    ...dense(d),
+    rate: d.between(8, 30),
+    days: 45,
+    lookback: 2,
+    paging: null,
+    config: { window: { max: '180d' } },
+  }),
+  live(life) {
+    const start = life.start + life.dice.between(15, 25) * DAY;
+    return live(life, { start, end: start + life.dice.between(6, 17) * DAY });
+  },
+});
+
 const ofEveryKind = (kind: Setup['kind']): Record<string, Behaviour> => ({
   [`${kind} life: ordinary changes`]: lifeOf(kind, [quietUpdate]),
   [`${kind} life: partitions`]: lifeOf(kind, [quietUpdate, episodes.outage], partitioned),
@@ -180,7 +196,6 @@ export const lives: Record<string, Behaviour> = {
   'archive life: cap': lifeOf('archive', [quietUpdate, episodes.outage], capped),
   'archive life: a day empties windows': lifeOf('archive', [badDay], dense),
   'archive life: blank stretch': lifeOf('archive', [blankStretch], dense),
-  'archive life: gaps meets an empty answer': lifeOf('archive', [gapMeetsEmptyAnswer], dense),
   'archive life: a day is deleted': lifeOf('archive', [dayIsDeleted]),
   'archive life: moves at the edge': lifeOf('archive', [movesAtEdge], () => ({ lookback: 16 })),
   'archive life: retention': lifeOf('archive', [quietUpdate], (d) => ({
@@ -193,16 +208,14 @@ export const lives: Record<string, Behaviour> = {
     retention: 21 * DAY,
     config: { covers: '20d' },
   })),
-  'archive life: extension comes back empty': {
-    kind: 'archive',
-    setup: (d) => ({ ...dense(d), days: 70, lookback: 16 }),
-    async live(life) {
-      const end = life.start + life.dice.between(15, 30) * DAY;
-      await life.load(undefined, end);
-      await life.load(faults.falseEmpty(life, 0), end + life.dice.between(8, 20) * DAY);
-      return life.update();
-    },
-  },
+  'archive life: extension comes back empty': secondLoad(async (life, stretch) => {
+    await life.load(undefined, stretch.start);
+    await life.load(faults.falseEmpty(life, 0), stretch.end);
+  }),
+  'archive life: gaps meets an empty answer': secondLoad(async (life, stretch) => {
+    await life.load(faults.badDays(stretch, errorReply(500)), stretch.end);
+    await life.gaps(faults.falseEmpty(life, 0));
+  }),
 
   ...ofEveryKind('feed'),
   'feed life: burst': lifeOf('feed', [burst], (d) => ({ namesStart: d.chance(0.5) })),
@@ -220,4 +233,13 @@ export const lives: Record<string, Behaviour> = {
   'feed life: found by a second search': lifeOf('feed', [foundBySecondSearch], partitioned),
 
   ...ofEveryKind('catalogue'),
+  'catalogue life: maintenance page': lifeOf('catalogue', [updateWith(faults.maintenancePage)], () => ({
+    format: 'html',
+    time: 'date',
+    paging: 'page',
+    total: null,
+    days: 6,
+    rate: 3,
+    restsOnWeekends: false,
+  })),
 };

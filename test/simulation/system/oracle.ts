@@ -76,6 +76,11 @@ export class Oracle {
     this.#gaps = open;
   }
 
+  /** Whether the latest run left this version in the view. */
+  isStored(item: Item): boolean {
+    return this.#stored.has(item);
+  }
+
   /** After the faults have ended, a run leaves open only what the source cannot give. */
   checkEnd({ complete, gaps, unconfirmed, warnings }: Summary): void {
     const open = [...gaps, ...unconfirmed];

@@ -19,6 +19,8 @@ export interface Setup {
   /** How long a record is kept, in milliseconds. */
   readonly retention: number;
 
+  /** An HTML site answers 404 beyond its last page. */
+  readonly format: 'json' | 'html';
   readonly order: 'oldest' | 'newest' | 'any';
   readonly paging: Paging | null;
   readonly pageSize: number;
@@ -89,6 +91,7 @@ export function honestSetup(kind: Setup['kind'], d: Dice): Setup {
     partitions: [null],
     shareOfCopies: 0,
     retention: Infinity,
+    format: 'json',
     order: d.oneOf(['oldest', 'newest', 'any']),
     paging: d.oneOf(PAGINGS),
     pageSize: d.between(8, 16),
@@ -116,6 +119,12 @@ const PAGING_CONFIGS = {
   next_link: { query: [], pagination: { type: 'next_link', next: 'meta.next' } },
 } as const;
 
+const HTML_CONFIG: Setup['config'] = {
+  format: 'html',
+  records: 'li',
+  map: { id: '@id', version: '@version', at: '@at' },
+};
+
 /** The config that a user would write for the source. */
 export function configFor(setup: Setup): Config {
   const kind: Kind = KINDS[setup.kind];
@@ -136,6 +145,7 @@ export function configFor(setup: Setup): Config {
         ...(setup.total && { total: 'meta.total' }),
         ...(setup.saysCut && { cut: 'meta.cut' }),
         ...(partitions.length > 0 && { partitions: { topic: partitions } }),
+        ...(setup.format === 'html' && HTML_CONFIG),
         ...kind.config,
         ...setup.config,
         ...(paging && { pagination: { ...paging.pagination, ...setup.config.pagination } }),

@@ -2,7 +2,7 @@
 import { DAY } from '../../../src/core/duration.js';
 import { ALL_TIME, contains, type Span, widthOf } from '../../../src/core/span.js';
 import type { Setup } from './setup.js';
-import { groupOf, type Item, type World } from './world.js';
+import { dayText, groupOf, type Item, type World } from './world.js';
 
 export interface Query {
   readonly url: URL;
@@ -82,6 +82,7 @@ export function serve(setup: Setup, world: World, query: Query): Reply {
 
   const offset = offsetOf(setup, rows, query);
   if (offset >= setup.depth) return errorReply(400);
+  if (setup.format === 'html' && offset >= rows.length) return errorReply(404);
   const read = rows.slice(0, offset + setup.pageSize);
   const last = read.at(-1);
   const items = read.slice(offset);
@@ -94,6 +95,12 @@ export function serve(setup: Setup, world: World, query: Query): Reply {
 }
 
 export function bodyOf(setup: Setup, { items, total, cut, next }: Page): string {
+  if (setup.format === 'html') {
+    const lines = items.map(
+      ({ id, version, at }) => `<li id="${id}" version="${version}" at="${dayText(at)}">${id}</li>`,
+    );
+    return `<html><body><ul>${lines.join('')}</ul></body></html>`;
+  }
   const follows = setup.paging === 'cursor' || setup.paging === 'next_link';
   const claims = { ...(setup.total && { total }), ...(setup.saysCut && { cut }), ...(follows && { next }) };
   return `{"data":[${items.map(({ json }) => json).join()}],"meta":${JSON.stringify(claims)}}`;

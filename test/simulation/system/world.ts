@@ -33,6 +33,7 @@ type Change = Partial<Pick<Item, 'at' | 'partitions' | 'cameUnseen'>>;
 export const GROUPS = ['a', 'b', 'c', 'd'];
 export const groupOf = ({ id }: Pick<Item, 'id'>): string => GROUPS[id % GROUPS.length] as string;
 
+export const dayText = (instant: number): string => new Date(instant).toISOString().slice(0, 10);
 export const startOfDay = (instant: number): number => Math.floor(instant / DAY) * DAY;
 
 /** The true time, and every record that the source has ever had. */
