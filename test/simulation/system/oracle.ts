@@ -48,6 +48,9 @@ export class Oracle {
   readonly rightfulGaps: Span[] = [];
   #stored = new Set<Item>();
   #gaps: readonly Gap[] = [];
+  readonly #updates: RunFacts[] = [];
+  /** The moment that the latest complete update showed. */
+  #confirmedAt = -Infinity;
   /** When each update began that met no fault and ended complete. */
   readonly #calmUpdates: number[] = [];
 
@@ -74,6 +77,8 @@ export class Oracle {
     }
     this.#stored = stored;
     this.#gaps = open;
+    if (run.command === 'run') this.#updates.push(run);
+    if (run.command === 'run' && summary.complete) this.#confirmedAt = run.asOf;
   }
 
   /** Whether the latest run left this version in the view. */
@@ -100,11 +105,13 @@ export class Oracle {
     return gaps.some((gap) => gap.partition === partition && overlaps(spanOf(gap), time));
   }
 
+  #isOpen(open: readonly Gap[], item: Item): boolean {
+    return item.partitions.some((partition) => this.#isIn(open, item, partition));
+  }
+
   #doubles(rows: readonly Item[], open: readonly Gap[]): Item[] {
     const ids = new Set<number>();
-    return rows
-      .filter((item) => !item.partitions.some((partition) => this.#isIn(open, item, partition)))
-      .filter(({ id }) => ids.has(id) || !ids.add(id));
+    return rows.filter((item) => !this.#isOpen(open, item)).filter(({ id }) => ids.has(id) || !ids.add(id));
   }
 
   #lost(run: RunFacts, open: readonly Gap[], stored: ReadonlySet<Item>): Item[] {
@@ -118,9 +125,14 @@ export class Oracle {
       );
     // What expires unseen is known to be lacking only where the config says how long the source keeps it.
     const canBeKnown = (item: Item) => !world.isExpired(item) || setup.config.covers !== undefined;
-    const storedIds = new Set([...stored].map(({ id }) => id));
-    // Where a record changed beyond the lookback, its old version may stand in for it.
-    const isOutdated = (item: Item) => item.cameUnseen && storedIds.has(item.id);
+    // An old version stays where its record changed beyond the lookback, or until its own time can be asked for.
+    const isOutdated = (item: Item) =>
+      [...stored].some((old) => old.id === item.id && (item.cameUnseen || this.#isOpen(open, old)));
+    // An update that ends with gaps need not have asked again for time that was fetched before the record came.
+    const awaitsUpdate = ({ at, since }: Item) =>
+      open.length > 0 &&
+      since > this.#confirmedAt &&
+      this.#updates.some(({ asOf, until }) => at < until && asOf < since);
     return world.items.filter(
       (item) =>
         !stored.has(item) &&
@@ -129,6 +141,7 @@ export class Oracle {
         (setup.onlyGroup === null || groupOf(item) === setup.onlyGroup) &&
         canBeKnown(item) &&
         !isOutdated(item) &&
+        !awaitsUpdate(item) &&
         !run.hidden.has(item) &&
         !this.undetectable.has(item) &&
         isCalledComplete(item),
