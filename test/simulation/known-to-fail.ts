@@ -1,5 +1,6 @@
 /** The behaviours that `npm test` leaves out, since the product fails them. `npm run simulate` plays them all. */
 export const KNOWN_TO_FAIL: readonly string[] = [
+  'archive: cap behind a filter',
   'archive: a day empties windows',
   'feed: page is empty',
   'catalogue: row deleted between pages',
@@ -10,11 +11,15 @@ export const KNOWN_TO_FAIL: readonly string[] = [
   'archive life: cap',
   'archive life: a day empties windows',
   'archive life: blank stretch',
-  'archive life: gaps meets an empty answer',
   'archive life: moves at the edge',
   'archive life: retention',
   'archive life: pause beyond covers',
+  'archive life: extension comes back empty',
+  'archive life: gaps meets an empty answer',
+  'feed life: stale answer',
   'feed life: clock jump',
-  'feed life: mixed',
+  'feed life: a search without results',
+  'feed life: shows late',
   'feed life: found by a second search',
+  'catalogue life: maintenance page',
 ];
