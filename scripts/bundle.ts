@@ -5,13 +5,12 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-/** Every run needs these, and each is many files with no dependency. All others are loaded from node_modules. */
-const BUNDLED = ['kysely', 'lossless-json', 'yaml', 'zod'];
+/** These stay in node_modules: they are optional, read files of their own, or are needed by few commands. */
+const EXTERNAL = ['@electric-sql/pglite', 'impit', 'jiti', 'pg-boss', 'pg-native', 'playwright-core', 'tar'];
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-await build({
+const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: { 'cli/main': 'src/cli/main.ts' },
   outdir: 'dist',
@@ -22,17 +21,31 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
-  // Its build for Node is CommonJS, whose `require` has no place in a module.
-  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  external: EXTERNAL,
+  // CommonJS packages call `require` for Node's own modules, and an ES module has none.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  alias: {
+    'string-width': './src/api/text/width.ts',
+    // This build is an ES module, so its unused parts are left out.
+    yaml: './node_modules/yaml/browser/index.js',
+  },
+  // Less text is quicker to compile. Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  metafile: true,
 });
 
-const bundle = join(root, 'dist', 'bundle');
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+);
 
-const licences = BUNDLED.map((name) => {
-  const directory = join(root, 'node_modules', name);
-  const file = readdirSync(directory).find((each) => /^licen[cs]e/i.test(each));
+/** A package's licence file, or else its README, which is where the packages without one keep the text. */
+function licenceOf(directory: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(join(root, directory, 'package.json'), 'utf8'));
+  const files = readdirSync(join(root, directory));
+  const file = files.find((each) => /^licen[cs]e/i.test(each)) ?? files.find((each) => /^readme/i.test(each));
   if (!file) throw new Error(`${name} has no licence file.`);
-  return `${name}\n\n${readFileSync(join(directory, file), 'utf8')}`;
-});
-writeFileSync(join(bundle, 'LICENSES.txt'), licences.join('\n\n'));
+  return `${name} ${version} (${license})\n\n${readFileSync(join(root, directory, file), 'utf8')}`;
+}
+
+writeFileSync(join(root, 'dist', 'bundle', 'LICENSES.txt'), [...packages].sort().map(licenceOf).join('\n\n'));
