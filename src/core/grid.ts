@@ -19,6 +19,8 @@ export const NOMINAL_LENGTH: Record<Unit, number> = {
 /** Numbers the smallest windows of a zone, so that planning is integer arithmetic. */
 export interface Grid {
   readonly unit: Unit;
+  /** The usual length of one unit, in milliseconds. */
+  readonly length: number;
   indexOf(instant: number): number;
   startOf(index: number): number;
 }
@@ -30,6 +32,7 @@ export function createGrid(unit: Unit, zone: string): Grid {
     const phase = (IANAZone.create(zone).offset(Date.UTC(2020, 0)) * MINUTE) % length;
     return {
       unit,
+      length,
       indexOf: (instant) => Math.floor((instant + phase) / length),
       startOf: (index) => index * length - phase,
     };
@@ -48,7 +51,29 @@ export function createGrid(unit: Unit, zone: string): Grid {
     while (instant >= startOf(index + 1)) index++;
     return index;
   };
-  return { unit, indexOf, startOf };
+  return { unit, length, indexOf, startOf };
+}
+
+/** The keys of a source's `window` that divide its time. `step` is a whole number of units. */
+interface WindowUnits {
+  readonly unit: Unit;
+  readonly step?: number | undefined;
+}
+
+export const unitLength = ({ unit, step }: WindowUnits): number => step ?? NOMINAL_LENGTH[unit];
+
+/** The grid of a source. With a `step`, that is its smallest window. */
+export function gridOf({ window, timezone }: { readonly window: WindowUnits; readonly timezone: string }): Grid {
+  const grid = createGrid(window.unit, timezone);
+  const length = unitLength(window);
+  const units = length / grid.length;
+  if (units === 1) return grid;
+  return {
+    unit: grid.unit,
+    length,
+    indexOf: (instant) => Math.floor(grid.indexOf(instant) / units),
+    startOf: (index) => grid.startOf(index * units),
+  };
 }
 
 /** The units that a span of time touches. */

@@ -2,7 +2,7 @@ import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.j
 import { didYouMean } from '../config/problem.js';
 import { DAY } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
-import { createGrid, type Grid, NOMINAL_LENGTH } from '../core/grid.js';
+import { type Grid, gridOf, unitLength } from '../core/grid.js';
 import { autoLookback } from '../coverage/lookback.js';
 import type { Store, StreamName } from '../store/store.js';
 
@@ -26,7 +26,7 @@ export function sourcesNamed({ sources }: DatasetConfig, name: string | undefine
 }
 
 export function streamsOf(source: SourceConfig): Stream[] {
-  const grid = createGrid(source.window.unit, source.timezone);
+  const grid = gridOf(source);
   return source.partitions.map((partition) => ({
     name: { source: source.name, partition: partition.label },
     source,
@@ -46,7 +46,7 @@ export const labelOf = ({ name }: Stream): string =>
 
 /** A length of time in the source's smallest windows: at least one. */
 export const unitsIn = (source: SourceConfig, length: number): number =>
-  Math.max(1, Math.floor(length / NOMINAL_LENGTH[source.window.unit]));
+  Math.max(1, Math.floor(length / unitLength(source.window)));
 
 export const unitsInDay = (source: SourceConfig): number => unitsIn(source, DAY);
 

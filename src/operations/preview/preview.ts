@@ -5,7 +5,7 @@ import type { Clock } from '../../core/clock.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import type { Emit, Warning } from '../../core/events.js';
-import { createGrid, NOMINAL_LENGTH, toTime, toUnits } from '../../core/grid.js';
+import { gridOf, toTime, toUnits } from '../../core/grid.js';
 import { parseRange, type RangeOptions } from '../../core/period.js';
 import type { Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
@@ -42,7 +42,8 @@ function sourceNamed({ sources }: DatasetConfig, name: string | undefined): Sour
 
 /** The start of the range where that is given, else its end, and no wider than a run would ask. */
 function windowOf(source: SourceConfig, range: Span, now: number): Span {
-  const { unit, max } = source.window;
+  const { max } = source.window;
+  const grid = gridOf(source);
   const start = Math.max(range.start, source.lifetime.start, now - (source.covers ?? Infinity));
   const end = Math.min(range.end, source.lifetime.end, now);
   if (start >= end)
@@ -50,10 +51,9 @@ function windowOf(source: SourceConfig, range: Span, now: number): Span {
   const hasFrom = Number.isFinite(range.start);
   const hasTo = Number.isFinite(range.end);
   const wanted = Math.min(max, hasFrom && hasTo ? Infinity : DEFAULT_WIDTH);
-  const width = source.filePerUnit ? 1 : Math.max(1, Math.floor(wanted / NOMINAL_LENGTH[unit]));
-  const grid = createGrid(unit, source.timezone);
+  const width = source.filePerUnit ? 1 : Math.max(1, Math.floor(wanted / grid.length));
   const units = toUnits(grid, {
-    start: hasFrom ? start : Math.max(start, end - 2 * NOMINAL_LENGTH[unit] - wanted),
+    start: hasFrom ? start : Math.max(start, end - 2 * grid.length - wanted),
     end,
   });
   if (hasFrom) return toTime(grid, { start: units.start, end: Math.min(units.end, units.start + width) });
