@@ -12,7 +12,9 @@ export type Outcome =
   /** Asked only as evidence about other windows. */
   | 'check'
   /** The user takes this gap as it is. */
-  | 'accepted';
+  | 'accepted'
+  /** The source serves nothing older than the end of this span, although it once did. */
+  | 'expired';
 
 /** What is said of one span of an answer. */
 export interface Finding {
@@ -90,3 +92,7 @@ export interface PagingHabits {
   /** An answer had more rows than its total. */
   exceedsTotal?: true;
 }
+
+/** The time before which a stream's source is known to keep nothing. It is minus infinity where no retention was seen. */
+export const keptFromOf = (ledger: readonly Pick<Finding, 'span' | 'outcome'>[]): number =>
+  ledger.findLast(({ outcome }) => outcome === 'expired')?.span?.end ?? -Infinity;

@@ -7,6 +7,8 @@ export interface CoverageGap {
   readonly span: Span | null;
   readonly outcome: 'failed' | 'blocked' | 'truncated' | 'not_tried';
   readonly reason: string;
+  /** The source no longer serves this time, so asking again cannot help. */
+  readonly isOutOfReach?: boolean;
 }
 
 export const isFailure = (outcome: Outcome): outcome is 'failed' | 'blocked' | 'truncated' =>

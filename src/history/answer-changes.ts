@@ -3,7 +3,7 @@
 import { group } from 'd3-array';
 import { createGrid } from '../core/grid.js';
 import type { Row } from '../core/row.js';
-import { contains, encloses, type Span } from '../core/span.js';
+import { encloses, type Span } from '../core/span.js';
 import { type AnswerInStream, type FinishedAnswer, liesOutside } from './answer.js';
 import { type LatenessBucket, measureLateness } from './lateness.js';
 import { missedByOf } from './rules.js';
@@ -190,9 +190,7 @@ export function decideAnswer<Known extends KnownRow>(
   lookups: AnswerLookups<Known>,
 ): AnswerChanges<Known> | 'raced' {
   const { answer, stream } = incoming;
-  const lacked = lookups.lacked.filter(
-    ({ at }) => at === null || (answer.missesWithin?.some((span) => contains(span, at)) ?? true),
-  );
+  const { lacked } = lookups;
   if (hasRaced(incoming, lookups, lacked)) return 'raced';
   const { equal, added, newToSource, waiting } = classify(incoming, lookups);
   const joined = equal.filter(([known]) => !known.streams.includes(stream.id)).map(([, row]) => row);

@@ -10,8 +10,6 @@ export interface AnswerStart {
   readonly run: number;
   /** The time that earlier runs had completed. A new key in there came late. */
   readonly coveredBefore: readonly Span[];
-  /** Limits the time in which a stored row that the answer lacks gets a miss. By default it is the whole window. */
-  readonly missesWithin?: readonly Span[] | undefined;
 }
 
 /** What is known of an answer after its last page. */

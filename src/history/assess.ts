@@ -1,6 +1,10 @@
+import type { Grid } from '../core/grid.js';
+import { toTime, toUnits } from '../core/grid.js';
 import type { Span } from '../core/span.js';
+import type { LedgerFinding } from './evidence.js';
 import { placeOf } from './evidence.js';
 import type { SettlingRules, SourceRules } from './rules.js';
+import type { Absence } from './survivors.js';
 import type { Miss, Version } from './version.js';
 
 /** The time of one stored row, to be fetched again from one stream. */
@@ -8,15 +12,15 @@ export interface RowRefetch {
   readonly source: number;
   readonly stream: number;
   readonly span: Span | null;
-  /** True if it seeks a second miss. False if it checks whether the row is still served. */
-  readonly confirms: boolean;
 }
 
 /** What the evidence says of one key's rows. It may be acted on only when `refetches` is empty. */
 export interface KeyAssessment {
   readonly refetches: RowRefetch[];
-  /** Current rows that would be withdrawn if their misses were confirmed. */
-  readonly missing: Version[];
+  /** The rows that may be withdrawn if they lie between survivors. */
+  readonly absences: Absence[];
+  /** The days on which a stream lacks a row because another of its key has taken its place. */
+  readonly moved: { readonly stream: number; readonly day: number }[];
   /** Rows to show. */
   readonly arriving: Version[];
   /** Current rows whose place an arriving one may take. */
@@ -33,6 +37,8 @@ export interface KeyAssessment {
   readonly narrowed: Map<Version, number[]>;
   /** Misses to delete, because they can decide nothing any more. */
   readonly obsoleteMisses: [Version, Miss][];
+  /** Misses that stay on record, but no longer make their key an open one. */
+  readonly settledMisses: [Version, Miss][];
 }
 
 const timeOf = (row: Version): number => row.at ?? row.seenAt;
@@ -96,19 +102,61 @@ function refetchToSeeIfServed(row: Version, since: number, source: SourceRules, 
   const span = placeOf(row, source);
   const stays = (stream: number) =>
     rules.evidence.isSeenSince(row, stream, source, since) || !rules.evidence.canAsk(stream, span, source);
-  return streams.some(stays) ? [] : streams.map((stream) => ({ source: row.source, stream, span, confirms: false }));
+  return streams.some(stays) ? [] : streams.map((stream) => ({ source: row.source, stream, span }));
 }
 
-/** Gives the streams in which the row has no confirmed miss, and requests a refetch for each unconfirmed one. */
+function absenceOf(row: Version, stream: number, source: SourceRules, { evidence }: SettlingRules): Absence {
+  const place = placeOf(row, source);
+  const lacking = evidence.lacking(row, stream, source);
+  const at = source.days ? row.at : null;
+  return {
+    source: row.source,
+    stream,
+    at,
+    stretch: source.days && at !== null ? unitAround(source.days, at) : place,
+    first: lacking[0] as LedgerFinding,
+    last: lacking.at(-1) as LedgerFinding,
+    isConfirmed: evidence.isConfirmed(row, stream, source),
+    canAsk: evidence.canAsk(stream, place, source),
+  };
+}
+
+const unitAround = (grid: Grid, at: number): Span => toTime(grid, toUnits(grid, { start: at, end: at + 1 }));
+
+/** Keeps the first and the latest miss of a row that stays. They show for how long it has been absent. */
+function keepMisses(
+  row: Version,
+  stream: number,
+  source: SourceRules,
+  rules: SettlingRules,
+  assessment: KeyAssessment,
+  isSettled: boolean,
+): void {
+  const lacking = rules.evidence.lacking(row, stream, source);
+  // A row without a time may need several answers to be missed at all.
+  const kept = source.grid && row.at === null ? lacking : [lacking[0], lacking.at(-1)];
+  for (const miss of row.misses.filter((each) => each.stream === stream)) {
+    const isOf = (finding: LedgerFinding | undefined) => finding?.answer === miss.answer;
+    if (!kept.some(isOf) && lacking.some(isOf)) assessment.obsoleteMisses.push([row, miss]);
+    else if (isSettled && kept.some(isOf)) assessment.settledMisses.push([row, miss]);
+  }
+}
+
+/** Gives the streams that are left to the row once its confirmed misses are taken away, and asks for the others. */
 function confirmMisses(row: Version, source: SourceRules, rules: SettlingRules, assessment: KeyAssessment): number[] {
-  const span = placeOf(row, source);
   const missed = missedStreams(row, rules);
+  // A row that another partition still serves only leaves this one, which loses nothing.
+  const mayBeWithdrawn = isMissed(row, rules) && row.streams.every(rules.isListed);
   return row.streams.filter((stream) => {
     if (!missed.includes(stream)) return true;
-    if (rules.evidence.isConfirmed(row, stream, source)) return false;
-    if (rules.evidence.canAsk(stream, span, source)) {
-      assessment.refetches.push({ source: row.source, stream, span, confirms: true });
+    const absence = absenceOf(row, stream, source, rules);
+    if (mayBeWithdrawn) assessment.absences.push(absence);
+    if (mayBeWithdrawn && rules.holdOf(absence)) {
+      keepMisses(row, stream, source, rules, assessment, rules.isLongExpired(absence));
+      return true;
     }
+    if (absence.isConfirmed) return false;
+    if (absence.canAsk) assessment.refetches.push({ source: row.source, stream, span: placeOf(row, source) });
     return true;
   });
 }
@@ -134,9 +182,12 @@ function assessCandidates(
     const needsProof = source.leftover === 'withdraw' && !(lacked && allExplained);
     const streams = needsProof ? confirmMisses(row, source, rules, assessment) : row.streams;
     if (streams.length > 0 && streams.length < row.streams.length) assessment.narrowed.set(row, [...streams]);
-    if (source.leftover === 'ignore') {
-      const inStreams = source.missedBy === 'arrivals' ? row.streams : missedStreams(row, rules);
-      for (const miss of row.misses) if (inStreams.includes(miss.stream)) assessment.obsoleteMisses.push([row, miss]);
+    if (source.missedBy === 'arrivals') for (const miss of row.misses) assessment.obsoleteMisses.push([row, miss]);
+    else if (source.leftover === 'ignore')
+      for (const stream of missedStreams(row, rules)) keepMisses(row, stream, source, rules, assessment, true);
+    else if (lacked && allExplained && source.days && row.at !== null) {
+      const day = unitAround(source.days, row.at).start;
+      assessment.moved.push(...row.streams.map((stream) => ({ stream, day })));
     }
     if (!lacked) continue;
     if (row.state === 'current') {
@@ -148,16 +199,14 @@ function assessCandidates(
       assessment.gone.add(row);
     } else assessment.arriving.push(row);
   }
-  if (source.leftover === 'ignore') return;
-  const current = [...missed].filter((row) => row.state === 'current' && row.streams.every(rules.isListed));
-  for (const row of current.slice(fresh.length)) assessment.missing.push(row);
 }
 
 /** Works out what the evidence says of one key. `versions` are all that it has ever had. */
 export function assessKey(versions: readonly Version[], rules: SettlingRules): KeyAssessment {
   const assessment: KeyAssessment = {
     refetches: [],
-    missing: [],
+    absences: [],
+    moved: [],
     arriving: [],
     replaceable: [],
     ending: new Set(),
@@ -166,6 +215,7 @@ export function assessKey(versions: readonly Version[], rules: SettlingRules): K
     outranked: new Set(),
     narrowed: new Map(),
     obsoleteMisses: [],
+    settledMisses: [],
   };
   const owner = versions
     .map(({ source }) => source)

@@ -16,6 +16,7 @@ export interface VersionEdit {
 export interface KeyDecision {
   readonly edits: ReadonlyMap<Version, VersionEdit>;
   readonly obsoleteMisses: readonly (readonly [Version, Miss])[];
+  readonly settledMisses: readonly (readonly [Version, Miss])[];
   /** The key's current rows, if it has just gained one beside others. */
   readonly collision: readonly Version[];
 }
@@ -51,7 +52,12 @@ export function decideKey(versions: readonly Version[], assessment: KeyAssessmen
       if (gone || streams?.includes(miss.stream) === false) obsoleteMisses.push([row, miss]);
   }
   const current = versions.filter((row) => (edits.get(row)?.state ?? row.state) === 'current');
-  return { edits, obsoleteMisses, collision: added.length > 0 && current.length > 1 ? current : [] };
+  return {
+    edits,
+    obsoleteMisses,
+    settledMisses: assessment.settledMisses,
+    collision: added.length > 0 && current.length > 1 ? current : [],
+  };
 }
 
 export interface RecordCounts {

@@ -118,8 +118,12 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
       );
     },
 
-    /** Whether the stream served the row at that stamp or later. The row must not be missed. */
+    /**
+     * Whether the stream served the row at that stamp or later. Every lack is recorded, so a complete answer without a
+     * miss held it.
+     */
     isSeenSince(row: Version, stream: number, reachable: SourceReach, stamp: number): boolean {
+      if (row.misses.some((miss) => miss.stream === stream)) return false;
       if (row.seenAt >= stamp) return true;
       const place = placeOf(row, reachable);
       const since = findingsOver(stream, place).filter((each) => isComplete(each) && each.storedAt >= stamp);
@@ -138,10 +142,8 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
     mayCount: (row: Version, miss: Miss, reachable: SourceReach): boolean =>
       findingsOfMiss(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
 
-    /** The first complete answer that lacked the row. */
-    firstToMiss: (row: Version, reachable: SourceReach): number | undefined =>
-      row.streams
-        .flatMap((stream) => lacking(row, stream, placeOf(row, reachable)))
-        .sort((a, b) => a.storedAt - b.storedAt)[0]?.answer,
+    /** The findings of the complete answers of a stream that lacked the row, oldest first. */
+    lacking: (row: Version, stream: number, reachable: SourceReach): LedgerFinding[] =>
+      lacking(row, stream, placeOf(row, reachable)),
   };
 }

@@ -1,7 +1,10 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import { DAY } from '../core/duration.js';
+import type { Grid } from '../core/grid.js';
 import { createGrid, NOMINAL_LENGTH } from '../core/grid.js';
 import type { LedgerEvidence, SourceReach } from './evidence.js';
 import type { StreamIndex } from './streams.js';
+import type { Absence, Hold } from './survivors.js';
 
 /** How the rows of one source are settled. */
 export interface SourceRules extends SourceReach {
@@ -11,8 +14,10 @@ export interface SourceRules extends SourceReach {
    * `arrivals`: a row is missed by the answer that brings another of its key, and nothing is asked.
    */
   readonly missedBy: 'windows' | 'arrivals';
-  /** What becomes of a missed row that no other replaces. `hold` keeps it with its misses. */
-  readonly leftover: 'withdraw' | 'ignore' | 'hold';
+  /** What becomes of a missed row whose place no other takes. */
+  readonly leftover: 'withdraw' | 'ignore';
+  /** The days of the source, or its smallest windows where those are wider. Null for a source that is not asked by time. */
+  readonly days: Grid | null;
 }
 
 /** What the config says about settling. */
@@ -21,6 +26,10 @@ export interface ConfigRules {
   source(id: number): SourceRules;
   /** The config still has this partition. */
   isListed(stream: number): boolean;
+  /** Why an absent row is not withdrawn, or null if it may be. */
+  holdOf(absence: Absence): Hold | null;
+  /** An expired row that no run need look at again. */
+  isLongExpired(absence: Absence): boolean;
 }
 
 /** The config's rules with the ledger's evidence, which changes from one transaction to the next. */
@@ -35,7 +44,7 @@ export const missedByOf = (dataset: DatasetConfig, source: SourceConfig): Source
 
 /** `source` is undefined where the config no longer lists it. */
 function sourceRules(dataset: DatasetConfig, source: SourceConfig | undefined, rank: number, now: number): SourceRules {
-  if (!source) return { rank, missedBy: 'arrivals', leftover: 'ignore', grid: null, reach: NOWHERE };
+  if (!source) return { rank, missedBy: 'arrivals', leftover: 'ignore', grid: null, days: null, reach: NOWHERE };
   const missedBy = missedByOf(dataset, source);
   const { lifetime, covers, window } = source;
   const withdraws =
@@ -45,6 +54,9 @@ function sourceRules(dataset: DatasetConfig, source: SourceConfig | undefined, r
     missedBy,
     leftover: withdraws ? 'withdraw' : 'ignore',
     grid: source.hasWindows ? createGrid(window.unit, source.timezone) : null,
+    days: source.hasWindows
+      ? createGrid(NOMINAL_LENGTH[window.unit] < DAY ? 'day' : window.unit, source.timezone)
+      : null,
     reach: {
       // The unit in which `covers` ends is served only in part.
       start: Math.max(lifetime.start, covers ? now - covers + NOMINAL_LENGTH[window.unit] : -Infinity),
@@ -53,19 +65,16 @@ function sourceRules(dataset: DatasetConfig, source: SourceConfig | undefined, r
   };
 }
 
-/** Nothing later than `now` can be asked for. The sources in `held` withdraw nothing. */
-export function configRules(
-  dataset: DatasetConfig,
-  index: StreamIndex,
-  now: number,
-  held: Iterable<number> = [],
-): ConfigRules {
-  const holds = new Set(held);
+/**
+ * Nothing later than `now` can be asked for. These rules hold every withdrawal, since only an `OpenKeyScan` finds the
+ * survivors.
+ */
+export function configRules(dataset: DatasetConfig, index: StreamIndex, now: number): ConfigRules {
   const sources = new Map<number, SourceRules>();
   const listed = new Set<number>();
   for (const { id, name, rank } of index.sources) {
     const source = dataset.sources.find((each) => each.name === name);
-    sources.set(id, { ...sourceRules(dataset, source, rank, now), ...(holds.has(id) && { leftover: 'hold' }) });
+    sources.set(id, sourceRules(dataset, source, rank, now));
     const labels = new Set(source?.partitions.map(({ label }) => label));
     for (const stream of index.streams) if (stream.source === id && labels.has(stream.partition)) listed.add(stream.id);
   }
@@ -73,5 +82,7 @@ export function configRules(
     timeMoves: dataset.time_moves,
     source: (id) => sources.get(id) ?? sourceRules(dataset, undefined, Infinity, now),
     isListed: (stream) => listed.has(stream),
+    holdOf: () => 'unchecked',
+    isLongExpired: () => false,
   };
 }

@@ -42,6 +42,7 @@ export function decideKeys({ keys, ledger }: OpenKeys, context: SettlingContext)
   return {
     edits,
     obsoleteMisses: decisions.flatMap((decision) => decision.obsoleteMisses),
+    settledMisses: decisions.flatMap((decision) => decision.settledMisses),
     counts: countEdits(
       edits.map(([, edit]) => edit),
       runStartedAt,

@@ -23,7 +23,7 @@ import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
 import { settleKeys } from './versions/settling.js';
 import { writeAnswer } from './versions/write-answer.js';
-import { collisionWarnings, massWithdrawalWarning } from './wording.js';
+import { collisionWarnings } from './wording.js';
 
 export function createStore(database: Database, dataset: DatasetConfig, clock: Clock): Store {
   let prepared: Catalog | undefined;
@@ -100,10 +100,10 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return stored;
   }
 
-  async function beginAnswer({ stream, run, coveredBefore, missesWithin }: AnswerStart) {
+  async function beginAnswer({ stream, run, coveredBefore }: AnswerStart) {
     const stampBefore = await retrying(database, clock, () => readStamp(database.db, dataset.name));
     return createAnswerWriter(
-      { stream, run, coveredBefore, missesWithin, stampBefore, askedAt: clock.now() },
+      { stream, run, coveredBefore, stampBefore, askedAt: clock.now() },
       {
         lackingDetail: (rows) => readSource(stream.source, [...rows], (tx, c, id) => lackingDetail(tx, c, id, rows)),
         commit: (answer) => inTurn(() => commit(answer)),
@@ -130,7 +130,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       } while (after);
     }
     await retrying(database, clock, () => vacuumMisses(database));
-    const held = (found?.heldWithdrawals ?? []).map(({ source, missing }) => massWithdrawalWarning(source, missing));
+
     const fits = await read([], async (tx) => {
       const catalog = await readCatalog(tx, dataset.name);
       return catalog ? checkFit(tx, dataset, catalog, options.run, options.sources) : [];
@@ -138,13 +138,15 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     for (const { source, fit } of fits)
       if (fit !== source.fit) await write((write) => recordFit(write, source.id, fit));
     const run = await read(undefined, (tx, catalog) => readRun(tx, catalog, options.run));
-    const warnings = [...collisionWarnings(dataset.key, collisions), ...held].map(({ message, ...warning }) => ({
+    const warnings = collisionWarnings(dataset.key, collisions).map(({ message, ...warning }) => ({
       ...warning,
       message: dataset.redact(message),
     }));
     return {
       records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
       warnings: [...warnings, ...fits.flatMap((fit) => fit.warnings)],
+      held: found?.held ?? [],
+      retentions: found?.retentions ?? [],
       misfits: fits.flatMap(({ misfits }) => misfits),
     };
   }

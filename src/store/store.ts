@@ -6,7 +6,7 @@ import type { Span } from '../core/span.js';
 import type { AnswerEnd, AnswerStart } from '../history/answer.js';
 import type { RecordCounts } from '../history/decide.js';
 import type { LatenessBucket } from '../history/lateness.js';
-import type { RefetchRequest, SettleOptions } from '../history/open-key-scan.js';
+import type { RefetchRequest, ScanResult, SettleOptions } from '../history/open-key-scan.js';
 import type { StreamName } from '../history/streams.js';
 
 export type { LatenessBucket, RefetchRequest, SettleOptions, StreamName };
@@ -49,10 +49,10 @@ export interface SourceState {
   readonly learned: Learned;
 }
 
-export interface Settled {
+export interface Settled extends Pick<ScanResult, 'held' | 'retentions'> {
   /** What became visible to users during this run, by whichever write. */
   readonly records: Readonly<RecordCounts>;
-  /** `key_collision`, `mass_withdrawal` and `unreadable_value`. */
+  /** `key_collision` and `unreadable_value`. */
   readonly warnings: readonly Warning[];
   /** How the stored records of the run's sources contradict the config. The run stops if there is any. */
   readonly misfits: readonly string[];

@@ -44,12 +44,5 @@ export function collisionWarnings(key: readonly string[], tally: CollisionTally)
   return [{ code: 'key_collision', message, remedy }];
 }
 
-export const massWithdrawalWarning = (source: string, missing: number): Warning => ({
-  code: 'mass_withdrawal',
-  message:
-    `${source} no longer serves ${spell(missing)} stored records, more than a fifth of those asked for again. ` +
-    'They are kept. If they really are withdrawn, run the same command with --allow-withdrawals.',
-});
-
 export const describeUnreadableValues = (dataset: DatasetConfig, field: Field, { extent, counts }: UnreadableValues) =>
   `${extent === 'most_recent' ? 'in the records that came last, ' : ''}${describeUnreadable(dataset, field, counts)}`;

@@ -24,8 +24,6 @@ export interface FetchTask {
   readonly mustFit: boolean;
   /** The time that earlier runs had completed. A new key in there came late. */
   readonly coveredBefore: readonly Span[];
-  /** Where the answer notes the stored rows that it lacks, if not in all of its window. */
-  readonly missesWithin?: readonly Span[] | undefined;
   /** For a feed, whose pages themselves show how far to read and what time the answer is for. */
   readonly feed?: FeedReading;
 }

@@ -16,6 +16,8 @@ export interface Scan {
 
 export interface PlannedFetch {
   readonly task: FetchTask;
+  /** Called for an answer without rows before it is judged, to look up what the judge then needs. */
+  onEmpty?(): Promise<void>;
   judge(answer: StoredAnswer): void;
 }
 
@@ -54,7 +56,10 @@ export const taskFor = (run: RunContext, { name }: Stream, request: FetchTask['r
 function send(run: RunContext, planned: PlannedFetch): Promise<[PlannedFetch, StoredAnswer]> {
   const { task } = planned;
   const stored = (task.window && run.dispatcher?.fetch(task, run.signal)) || fetchAndStore(run, run.sources, task);
-  const sent = stored.then((answer): [PlannedFetch, StoredAnswer] => [planned, answer]);
+  const sent = stored.then(async (answer): Promise<[PlannedFetch, StoredAnswer]> => {
+    if (!answer.failure && answer.digest.units.length === 0) await planned.onEmpty?.();
+    return [planned, answer];
+  });
   // Its failure is met in the race, or does not matter because another came first.
   sent.catch(() => {});
   return sent;

@@ -1,7 +1,7 @@
 import type { SourceConfig } from '../config/dataset.js';
 import { backfill, phrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
-import type { LedgerEntry } from '../core/ledger.js';
+import { keptFromOf } from '../core/ledger.js';
 import { parseRange } from '../core/period.js';
 import type { Span } from '../core/span.js';
 import { hull, intersect, intersection } from '../core/span.js';
@@ -11,8 +11,8 @@ import type { DatasetContext } from './context.js';
 import type { RunOptions } from './options.js';
 import { strategyOf } from './strategies/index.js';
 import type { RunMode, StreamPlan } from './strategies/strategy.js';
-import type { Stream } from './stream.js';
 import { lookbackOf, sourcesNamed, streamsOf } from './stream.js';
+import { owedRange, readLedger } from './stream-coverage.js';
 export interface RunPlan {
   /** The start is infinite where no run has named one. */
   readonly range: Span;
@@ -35,16 +35,6 @@ export function rangeEverAsked(runs: readonly RunRecord[]): Span | null {
 /** The part of a range that some run has asked for. It is empty where there is none. */
 export const withinEverAsked = (range: Span, ever: Span | null, now: number): Span =>
   (ever && intersection(range, ever)) ?? { start: now, end: now };
-
-/** The part of a range in which a stream can have gaps. With no start named, a feed begins where its first update did. */
-export function rangeFor({ source }: Stream, ledger: readonly LedgerEntry[], range: Span, now: number): Span | null {
-  if (!source.coversTime) return null;
-  const asked = ledger.flatMap(({ span, outcome }) =>
-    span && outcome !== 'check' && outcome !== 'split' ? [span] : [],
-  );
-  const start = Number.isFinite(range.start) ? range.start : (hull(asked)?.start ?? Infinity);
-  return intersection({ start, end: range.end }, lifeOf(source, now));
-}
 
 /** Decides what a run will ask for. It reads the store, and writes nothing. */
 export async function planStreams(
@@ -77,9 +67,10 @@ export async function planStreams(
     if (queryChanged) changed.push(source);
     const lookback = await lookbackOf(store, source);
     for (const stream of streamsOf(source)) {
-      const ledger = isVoid ? [] : await store.ledger(stream.name);
-      const own = rangeFor(stream, ledger, range, now);
-      const wanted = strategyOf(source).wanted({ source, ledger, range: own, mode, lookback, refetch, now });
+      const ledger = isVoid ? [] : await readLedger(store, stream, now);
+      const owed = owedRange(stream, ledger, range, now);
+      const own = owed && intersection(owed, lifeOf(source, now));
+      const wanted = strategyOf(source).wanted({ source, ledger, range: own, mode, lookback, refetch, isDeep, now });
       const asksAgain =
         mode === 'run' && !refetch && intersect(wanted.slice(-1), spansOf(ledger, 'complete')).length > 0;
       streams.push({
@@ -87,7 +78,10 @@ export async function planStreams(
         ledger,
         wanted,
         isDeep,
-        followsLateness: source.lookback === 'auto' && asksAgain ? own : null,
+        followsLateness:
+          source.lookback === 'auto' && asksAgain && own
+            ? intersection(own, { start: keptFromOf(ledger), end: now })
+            : null,
       });
     }
   }

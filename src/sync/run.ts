@@ -5,6 +5,7 @@ import type { Span } from '../core/span.js';
 import { openSources } from '../source/open-sources.js';
 import type { DatasetContext, RunContext } from './context.js';
 import { recallHabits, rememberHabits } from './habits.js';
+import { heldRowWarnings, recordRetentions, unconfirmedByHolds } from './held-rows.js';
 import type { RunOptions } from './options.js';
 import type { RunPlan } from './run-plan.js';
 import { planStreams } from './run-plan.js';
@@ -72,19 +73,22 @@ async function execute(context: DatasetContext, options: RunOptions, mode: RunMo
       allowWithdrawals: options.allowWithdrawals ?? false,
       sources: sources.map(({ name }) => name),
     });
+    await recordRetentions(run, plan.streams, settled.retentions);
     await rememberHabits(run, sources);
     if (settled.misfits.length > 0) throw new UsageError(settled.misfits.join('\n'));
 
     const stale = mode === 'run' && range.end >= now ? await staleSourceWarnings(run, sources) : [];
-    for (const warning of [...settled.warnings, ...stale]) tally.warn(warning);
+    for (const warning of [...settled.warnings, ...heldRowWarnings(settled.held, dataset.timezone), ...stale])
+      tally.warn(warning);
     const { repair, ...reviewed } = await reviewLedger(context, {
       streams,
       range,
       now,
       run: run.id,
       questions: settled.open,
+      held: unconfirmedByHolds(settled.held),
     });
-    const isHeldBack = settled.warnings.some(({ code }) => code === 'mass_withdrawal');
+    const isHeldBack = settled.held.some(({ hold }) => hold === 'mass');
     return {
       dataset: dataset.name,
       complete: repair.length === 0 && !isHeldBack && stale.length === 0,

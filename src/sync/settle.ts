@@ -1,10 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { RefetchRequest, Settled, SettleOptions } from '../store/store.js';
 import type { RunContext } from './context.js';
 import { strategyOf } from './strategies/index.js';
 import type { Stream } from './stream.js';
 import { isSameStream, labelOf } from './stream.js';
 
-const MOST_ROUNDS = 3;
+/**
+ * For each round, how many units are asked for on each side of a row. One is the least, since a source may file a row
+ * under the unit next to its own. Where each round finds more changes beside the last, the margin grows to get past them.
+ */
+const MARGINS = [1, 1, 4, 16, 64, 256];
 
 /** Asks for what amendments and withdrawals need to know, and makes them. `open` is what could not be asked. */
 export async function settleRun(
@@ -14,7 +19,8 @@ export async function settleRun(
 ): Promise<Settled & { open: RefetchRequest[] }> {
   let requests = await run.store.refetchRequests(options);
   const wereAny = requests.length > 0;
-  for (let round = 0; round < MOST_ROUNDS && requests.length > 0; round++) {
+  for (const [round, margin] of MARGINS.entries()) {
+    if (requests.length === 0) break;
     for (const stream of streams.filter((each) => !run.stopped.has(labelOf(each)))) {
       const own = requests.filter((request) => isSameStream(request.stream, stream.name));
       if (own.length > 0)
@@ -22,9 +28,13 @@ export async function settleRun(
           run,
           stream,
           own.flatMap(({ span }) => span ?? []),
+          margin,
         );
     }
+    const asked = requests;
     requests = await run.store.refetchRequests(options);
+    // Requests that two rounds have left as they were are failing, and a wider window will not help.
+    if (round > 0 && isDeepStrictEqual(requests, asked)) break;
   }
   const settled = await run.store.settle(options);
   return { ...settled, open: wereAny ? await run.store.refetchRequests(options) : [] };

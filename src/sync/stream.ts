@@ -41,7 +41,7 @@ export const findStream = (dataset: DatasetConfig, { source, partition }: Stream
 export const isSameStream = (a: StreamName, b: StreamName): boolean =>
   a.source === b.source && a.partition === b.partition;
 
-export const labelOf = ({ name }: Stream): string =>
+export const labelOf = ({ name }: Pick<Stream, 'name'>): string =>
   name.partition === null ? name.source : `${name.source} (${name.partition})`;
 
 /** A length of time in the source's smallest windows: at least one. */

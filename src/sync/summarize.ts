@@ -5,18 +5,17 @@ import { hull, type Span, subtract } from '../core/span.js';
 import { countOutcomes, windowsOf } from '../coverage/count-windows.js';
 import type { CoverageGap } from '../coverage/coverage.js';
 import type { RefetchRequest } from '../store/store.js';
-import { adviceFor } from './advice.js';
+import { adviceFor, adviceForOutOfReach } from './advice.js';
 import type { DatasetContext } from './context.js';
-import { rangeFor } from './run-plan.js';
-import { strategyOf } from './strategies/index.js';
 import type { Stream } from './stream.js';
 import { isSameStream } from './stream.js';
+import { owedRange, readLedger, streamCoverage } from './stream-coverage.js';
 import type { Advice, Gap, Summary } from './summary.js';
 
 export const isoOf = (instant: number | undefined): string | null =>
   instant === undefined ? null : new Date(instant).toISOString();
 
-export const gapOf = ({ name }: Stream, { span, outcome, reason }: CoverageGap): Gap => ({
+export const gapOf = ({ name }: Pick<Stream, 'name'>, { span, outcome, reason }: CoverageGap): Gap => ({
   ...name,
   start: isoOf(span?.start),
   end: isoOf(span?.end),
@@ -31,6 +30,8 @@ export interface Review {
   /** Null where nothing was run. */
   readonly run: number | null;
   readonly questions: readonly RefetchRequest[];
+  /** Time that is unconfirmed because its stored rows are held. */
+  readonly held?: readonly Gap[];
 }
 
 type Reviewed = Pick<
@@ -40,20 +41,26 @@ type Reviewed = Pick<
 
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
-  { store, dataset, target }: DatasetContext,
-  { streams, range, now, run, questions }: Review,
+  context: DatasetContext,
+  { streams, range, now, run, questions, held = [] }: Review,
 ): Promise<Reviewed> {
+  const { store, dataset, target } = context;
   const windows: LedgerEntry[] = [];
   const evidence: Record<string, number> = {};
-  const [gaps, unconfirmed, accepted]: [Gap[], Gap[], Gap[]] = [[], [], []];
+  const [gaps, outOfReach, unconfirmed, accepted]: [Gap[], Gap[], Gap[], Gap[]] = [[], [], [], []];
   const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
   for (const stream of streams) {
-    const ledger = await store.ledger(stream.name);
-    const own = rangeFor(stream, ledger, range, now);
-    const coverage = strategyOf(stream.source).coverage(ledger, own);
+    const ledger = await readLedger(store, stream, now);
+    const own = owedRange(stream, ledger, range, now);
+    const coverage = await streamCoverage(context, stream, ledger, range, now);
+    outOfReach.push(...coverage.gaps.filter(({ isOutOfReach }) => isOutOfReach).map((gap) => gapOf(stream, gap)));
     const failedAgain = coverage.unconfirmed.filter((gap) => gap.run === run);
     const known = [...coverage.gaps, ...failedAgain];
-    gaps.push(...[...coverage.gaps, ...openQuestions(stream, questions, known)].map((gap) => gapOf(stream, gap)));
+    gaps.push(
+      ...[...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach), ...openQuestions(stream, questions, known)].map(
+        (gap) => gapOf(stream, gap),
+      ),
+    );
     unconfirmed.push(...failedAgain.map((gap) => gapOf(stream, gap)));
     accepted.push(...coverage.accepted.map((gap) => gapOf(stream, gap)));
     toRefetch.push(...failedAgain.flatMap(({ span }) => span ?? []));
@@ -66,21 +73,24 @@ export async function reviewLedger(
   }
   const advice: Advice[] = [];
   for (const source of new Set(streams.map((stream) => stream.source))) {
-    advice.push(...adviceFor(source, (await store.sourceState(source)).learned, [...gaps, ...unconfirmed]));
+    advice.push(
+      ...adviceFor(source, (await store.sourceState(source)).learned, [...gaps, ...unconfirmed]),
+      ...adviceForOutOfReach(source, outOfReach),
+    );
   }
   const shown = Number.isFinite(range.start) && range.start < range.end ? range : hull(ranges);
   const refetch = hull(toRefetch);
   const day = (instant: number) => dayOf(instant, dataset.timezone);
   const repair = [
-    ...(gaps.length > 0 ? [backfill('gaps')] : []),
+    ...(gaps.length + outOfReach.length + held.length > 0 ? [backfill('gaps')] : []),
     ...(refetch ? [backfill('--from', day(refetch.start), '--to', day(refetch.end - 1), '--refetch')] : []),
   ].map((command) => spellCommand(command, target));
   return {
     range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
     windows: countOutcomes(windows),
     evidence,
-    gaps,
-    unconfirmed,
+    gaps: [...outOfReach, ...gaps],
+    unconfirmed: [...unconfirmed, ...held],
     accepted,
     advice,
     repair,

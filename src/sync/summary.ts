@@ -18,11 +18,12 @@ export type AdviceKey =
   | 'partitions'
   | 'total_is'
   | 'count'
-  | 'since';
+  | 'since'
+  | 'sources';
 
 /** Gaps of one source that asking again is unlikely to close. */
 export interface Advice extends Pick<Gap, 'source' | 'start' | 'end'> {
-  readonly code: 'cut_short' | 'total_offset';
+  readonly code: 'cut_short' | 'total_offset' | 'out_of_reach';
   /** The keys of the source's config that can close them. */
   readonly keys: readonly AdviceKey[];
 }

@@ -43,6 +43,8 @@ export interface AnswerState extends AnswerDigest {
   copiesAreReal: boolean;
   /** Stretches without rows that are too long to believe until they have been asked for a second time. */
   emptyStretches: readonly Span[];
+  /** For an empty answer: whether other rows predict some in its window, and whether a test has confirmed it. */
+  emptiness: 'plausible' | 'unexpected' | 'confirmed';
   /** The maxima of this answer and of those that were asked for after it had arrived. */
   after: Maxima;
   /** By unit, how many rows it lacks that another answer holds. */

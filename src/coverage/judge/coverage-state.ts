@@ -1,6 +1,7 @@
 import type { Finding, Outcome, Verdict } from '../../core/ledger.js';
 import { contains, intersect, type Span, subtract, union } from '../../core/span.js';
 import { isRound, type ObservedAnswer, type Proof } from './answer.js';
+import { isSuspectEmpty } from './empty-answers.js';
 import { type InferredLimits, inferLimits, NO_LIMITS } from './limits.js';
 import { type KnownLimits, Observations } from './observations.js';
 import type { Side } from './verdict.js';
@@ -158,7 +159,7 @@ export class CoverageState implements JudgeFacts {
    */
   #isUndone(answer: ObservedAnswer, proof: Proof): boolean {
     for (const unit of answer.missing.keys()) if (proof.spans.some((span) => contains(span, unit))) return true;
-    if (intersect(proof.spans, answer.emptyStretches).length > 0) return true;
+    if (isSuspectEmpty(answer, this.observations)) return true;
     if (proof.size === 'interior') return this.observations.holes;
     return this.limits.cap !== null && answer.arrivedAt >= this.observations.periodStart && !sizeEvidence(answer, this);
   }

@@ -40,6 +40,8 @@ export interface AnswerDigest extends SourceClaims {
   readonly ahead: number;
   /** The unit of the last row in the window that came twice. */
   readonly doubled: number | null;
+  /** For an empty answer: the units of the nearest rows that earlier runs stored, in its window and on both sides, ascending. */
+  readonly storedNearby?: readonly number[];
 }
 
 export function digestOf(

@@ -2,25 +2,18 @@ import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import { hasRows, type ObservedAnswer } from './answer.js';
 import { rowsIn } from './digest.js';
 
-const SHORTEST_DAYS = 3;
+/** A pause of this many days is a long weekend, and no sign of a fault. */
+export const SHORTEST_DAYS = 3;
 /** By chance, a stretch that should hold this many rows is empty once in 3,000 times. */
-const TOO_MANY_TO_MISS = 8;
+export const TOO_MANY_TO_MISS = 8;
 
 /**
  * The stretches in which an answer has no rows although the time around them is dense. Pauses that recur, such as
  * weekends, do not count.
  */
-export function emptyStretchesOf(answer: ObservedAnswer, day: number, neighbours: readonly ObservedAnswer[]): Span[] {
+export function emptyStretchesOf(answer: ObservedAnswer, day: number): Span[] {
   const { span, units } = answer;
-  if (!hasRows(answer)) {
-    const nextDoor = { start: span.start - SHORTEST_DAYS * day, end: span.end + SHORTEST_DAYS * day };
-    const isOdd = neighbours.some(
-      (other) =>
-        rowsIn(other, nextDoor) > 0 &&
-        (other.units.length / widthOf(other.span)) * widthOf(span) >= 2 * TOO_MANY_TO_MISS,
-    );
-    return isOdd && widthOf(span) > SHORTEST_DAYS * day ? [span] : [];
-  }
+  if (!hasRows(answer)) return [];
   const quiet: Span[] = [];
   let start = span.start;
   for (let index = 0; index <= units.length; index++) {

@@ -1,5 +1,6 @@
 import { contains, type Span, widthOf } from '../../core/span.js';
 import { hasRows, isFarSmaller, isRound, LEAST_CAP, type Maxima, missingCount, type ObservedAnswer } from './answer.js';
+import { pointsToBadUnit } from './empty-answers.js';
 import { FEW_MISSING, type Observations } from './observations.js';
 
 export interface Cap {
@@ -82,7 +83,7 @@ function shortfallOf(answer: ObservedAnswer, observations: Readonly<Observations
 
 export function inferLimits(observations: Readonly<Observations>): InferredLimits {
   const all = observations.shorts
-    .filter(({ recheck }) => recheck !== 'explained')
+    .filter((answer) => answer.recheck !== 'explained' && !pointsToBadUnit(answer, observations))
     .map((answer) => shortfallOf(answer, observations));
   const ties = ({ answer }: Shortfall) =>
     all.some((other) => other.answer.rows === answer.rows && other.answer.first !== answer.first);

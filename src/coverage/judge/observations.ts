@@ -1,4 +1,4 @@
-import { contains, intersection, overlaps, type Span, widthOf } from '../../core/span.js';
+import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import type { AnswerState, Halves, Proof } from './answer.js';
 import {
   extendMaxima,
@@ -10,6 +10,8 @@ import {
   type ObservedAnswer,
 } from './answer.js';
 import { type AnswerDigest, compareDigests } from './digest.js';
+import type { RefutedEmpty } from './empty-answers.js';
+import { confirmsEmpty, neighbourPredicts, storedRowsPredict } from './empty-answers.js';
 import { emptyStretchesOf, isSecondAsking } from './empty-stretches.js';
 
 /** An answer that lacks fewer rows than this may not be cut: the source may have changed between two requests. */
@@ -75,6 +77,8 @@ export class Observations {
   isGrowing = false;
   /** The source gave an empty answer, and then rows for the same window. */
   hadFalseEmpty = false;
+  refutedEmpties: readonly RefutedEmpty[] = [];
+  widestWithRows = 0;
   /** Units that lost rows, and when that was seen. */
   readonly #changed = new Map<number, number>();
 
@@ -108,6 +112,7 @@ export class Observations {
   /** Notes that a unit has lost its rows at the source, so that answers without them do not count as short. */
   forgetUnit(unit: number, at: number): void {
     this.#changed.set(unit, at);
+    this.refutedEmpties = this.refutedEmpties.filter(({ span }) => !contains(span, unit));
     for (const short of this.shorts) stateOf(short).missing.delete(unit);
     this.shorts = this.shorts.filter((short) => short.saidShort || short.missing.size > 0);
   }
@@ -116,8 +121,12 @@ export class Observations {
     return this.#changed.size > 0;
   }
 
+  /** Whether the unit's rows are gone. Where none is served up to a unit that lost its rows, all before it count as gone. */
   isForgotten(unit: number): boolean {
-    return this.#changed.has(unit);
+    if (this.#changed.size === 0) return false;
+    const oldestServed = this.answers.reduce((oldest, { first }) => Math.min(oldest, first), Infinity);
+    const hasExpired = (lost: number) => unit < lost && lost < oldestServed && oldestServed < Infinity;
+    return this.#changed.has(unit) || [...this.#changed.keys()].some(hasExpired);
   }
 
   /**
@@ -178,15 +187,14 @@ export class Observations {
   }
 
   /** A window that lacked rows held them when it was asked for again. The source is growing, or its empty answer was false. */
-  noteRecovery(answer: ObservedAnswer, pending: Iterable<ObservedAnswer>): void {
+  noteRecovery(answer: ObservedAnswer): void {
     this.setRecheck(answer, 'explained');
-    if (hasRows(answer)) {
-      this.isGrowing ||= !answer.lacksEarlierRows;
-      return;
-    }
-    // One empty answer was false, so the others must be asked for again too.
-    this.hadFalseEmpty = true;
-    for (const other of pending) if (!hasRows(other)) stateOf(other).emptyStretches = [other.span];
+    if (hasRows(answer)) this.isGrowing ||= !answer.lacksEarlierRows;
+    else this.hadFalseEmpty = true;
+  }
+
+  confirmEmpty(answer: ObservedAnswer): void {
+    stateOf(answer).emptiness = 'confirmed';
   }
 
   /** `unit` is the answer for the one unit in which `answer` has a row twice. */
@@ -235,6 +243,7 @@ export class Observations {
       saidShort: this.#saidShort(digest, span, divided),
       copiesAreReal: widthOf(span) === 1 || digest.doubled === null,
       emptyStretches: [],
+      emptiness: 'plausible',
       after: NO_MAXIMA,
       missing: new Map(),
       tested: 0,
@@ -264,16 +273,18 @@ export class Observations {
 
   #noteEmptyStretches(answer: ObservedAnswer, earlier: readonly ObservedAnswer[]): void {
     const { day } = this.known;
-    const unconfirmed = (of: ObservedAnswer, emptyStretches: Span[]) =>
-      emptyStretches.filter((stretch) => !isSecondAsking(of, stretch, this.answers));
-    stateOf(answer).emptyStretches = unconfirmed(
-      answer,
-      this.hadFalseEmpty && !hasRows(answer) ? [answer.span] : emptyStretchesOf(answer, day, earlier),
-    );
-    // An empty answer becomes odd when its neighbour turns out dense.
-    for (const other of earlier) {
-      if (hasRows(other) || other.emptyStretches.length > 0 || overlaps(other.span, answer.span)) continue;
-      stateOf(other).emptyStretches = unconfirmed(other, emptyStretchesOf(other, day, [answer]));
+    const isConfirmed = (stretch: Span) => isSecondAsking(answer, stretch, this.answers);
+    if (hasRows(answer)) {
+      stateOf(answer).emptyStretches = emptyStretchesOf(answer, day).filter((stretch) => !isConfirmed(stretch));
+      // An earlier empty answer becomes unexpected when its neighbour turns out dense.
+      for (const other of earlier) {
+        if (!hasRows(other) && other.emptiness === 'plausible' && neighbourPredicts(other, answer, day))
+          stateOf(other).emptiness = 'unexpected';
+      }
+    } else if (isConfirmed(answer.span) || earlier.some((other) => confirmsEmpty(other, answer)))
+      this.confirmEmpty(answer);
+    else if (storedRowsPredict(answer, day) || earlier.some((other) => neighbourPredicts(answer, other, day))) {
+      stateOf(answer).emptiness = 'unexpected';
     }
   }
 
@@ -281,6 +292,12 @@ export class Observations {
     for (const other of this.answers)
       if (other.arrivedAt < answer.askedAt) stateOf(other).after = extendMaxima(other.after, answer);
     this.maxima = extendMaxima(this.maxima, answer);
+    const withRows = hasRows(answer) ? widthOf(answer.span) : 0;
+    this.widestWithRows = Math.max(this.widestWithRows, withRows);
+    this.refutedEmpties = this.refutedEmpties.map(({ span, widestSince }) => ({
+      span,
+      widestSince: Math.max(widestSince, withRows),
+    }));
     this.largestRow = Math.max(this.largestRow, answer.largestRow);
     this.sorted &&= answer.order !== 'mixed';
     this.edges = {
@@ -320,6 +337,8 @@ export class Observations {
 
   #noteMissing(answer: ObservedAnswer, units: readonly number[], heldEarlier: boolean): void {
     if (units.length === 0) return;
+    if (!hasRows(answer) && answer.missing.size === 0)
+      this.refutedEmpties = [...this.refutedEmpties, { span: answer.span, widestSince: 0 }];
     const counts = new Map<number, number>();
     for (const unit of units) counts.set(unit, (counts.get(unit) ?? 0) + 1);
     for (const [unit, rows] of counts) stateOf(answer).missing.set(unit, Math.max(rows, answer.missing.get(unit) ?? 0));

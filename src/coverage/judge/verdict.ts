@@ -10,6 +10,7 @@ import {
   type Proof,
   type SizeEvidence,
 } from './answer.js';
+import { isSuspectEmpty } from './empty-answers.js';
 import { type InferredLimits, withinReach } from './limits.js';
 import type { Observations } from './observations.js';
 
@@ -134,6 +135,7 @@ export const reachFor = (
 
 /** The parts of the answer that are known to be whole. Only this function can call a span complete. */
 export function proofOf(answer: ObservedAnswer, facts: JudgeFacts): Proof | null {
+  if (isSuspectEmpty(answer, facts.observations)) return null;
   const evidence = sizeEvidence(answer, facts);
   const interior = facts.observations.interiorChecked ? interiorOf(answer, facts, false) : null;
   const sized = evidence ? (answer.halves?.span ?? answer.span) : interior;

@@ -11,6 +11,9 @@ export type EvidenceStep =
   | { readonly newLimitPeriod: ObservedAnswer }
   /** A single unit that is merely the largest answer. */
   | { readonly takeAsWhole: ObservedAnswer }
+  /** A test has confirmed an empty answer, or has shown that the source is empty for a window with rows. */
+  | { readonly confirmEmpty: ObservedAnswer }
+  | { readonly refuteEmpty: ObservedAnswer }
   | { readonly unreachable: Side };
 
 export const ask = (about: ObservedAnswer, ...requests: PlannedRequest[]): EvidenceStep => ({

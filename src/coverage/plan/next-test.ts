@@ -1,6 +1,7 @@
 import { greatest } from 'd3-array';
 import { widthOf } from '../../core/span.js';
 import { LEAST_CAP, type ObservedAnswer } from '../judge/answer.js';
+import { isSuspectEmpty } from '../judge/empty-answers.js';
 import {
   isClearedBy,
   mayBeCut,
@@ -10,6 +11,7 @@ import {
   sizeEvidence,
 } from '../judge/verdict.js';
 import { fullerWindow } from './density.js';
+import { emptyTest } from './empty-test.js';
 import { ask, type EvidenceStep } from './evidence-step.js';
 import { type PlanFacts, unitAt } from './planned-request.js';
 import { controlTest, halvesTest, interiorTest, singleUnitTest, spotCheck, steadyTest } from './size-tests.js';
@@ -23,6 +25,8 @@ export function nextTest(facts: PlanFacts): EvidenceStep {
   const answers = [...pending.keys()];
   const exhausted = answers.find(({ tests }) => tests >= MOST_TESTS);
   if (exhausted) return { giveUp: exhausted };
+  const empty = answers.find((answer) => isSuspectEmpty(answer, observations));
+  if (empty) return emptyTest(empty, facts);
   const doubled = answers.find(reachesTotalByCopies);
   if (doubled) return ask(doubled, { span: unitAt(doubled.doubled as number), purpose: 'copies' });
   const unsized = answers

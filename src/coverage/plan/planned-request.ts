@@ -18,6 +18,7 @@ export type Purpose =
   | 'steady_cap'
   | 'wider'
   | 'known_row'
+  | 'empty_window'
   | 'any_row'
   | 'span_limit'
   | 'outage';

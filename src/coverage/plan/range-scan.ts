@@ -3,6 +3,7 @@ import { intersect, type Span, subtract, widthOf } from '../../core/span.js';
 import { hasRows, missingCount, type ObservedAnswer } from '../judge/answer.js';
 import { CoverageState } from '../judge/coverage-state.js';
 import type { AnswerDigest } from '../judge/digest.js';
+import { rowsIn } from '../judge/digest.js';
 import { FEW_MISSING, type KnownLimits } from '../judge/observations.js';
 import { proofOf } from '../judge/verdict.js';
 import { FailedRequests, type RequestFault } from './failed-requests.js';
@@ -63,6 +64,8 @@ export class RangeScan {
       if (move === null || 'purpose' in move) return move;
       if ('giveUp' in move) this.#unproven.giveUp(move.giveUp);
       else if ('newLimitPeriod' in move) this.state.observations.startLimitPeriod(move.newLimitPeriod);
+      else if ('confirmEmpty' in move) this.state.observations.confirmEmpty(move.confirmEmpty);
+      else if ('refuteEmpty' in move) this.#unproven.refuteEmpty(move.refuteEmpty);
       else if ('unreachable' in move) this.planner.markUnreachable(move.unreachable);
       else this.state.observations.noteHalves(move.takeAsWhole, { span: move.takeAsWhole.span, parts: [] });
       this.#review();
@@ -133,7 +136,10 @@ export class RangeScan {
     if (answer && purpose === 'known_row') {
       if (showsRowGone(request, answer, state)) {
         state.observations.forgetUnit(request.span.start, answer.askedAt);
-        if (!hasRows(answer) && ++this.#emptyKnownUnits >= MOST_EMPTY_KNOWN_UNITS)
+        // Rows that only an earlier run saw may have passed the source's retention.
+        const { maxima, answers } = state.observations;
+        const wasServed = maxima.withRows === 0 || answers.some((other) => rowsIn(other, request.span) > 0);
+        if (!hasRows(answer) && wasServed && ++this.#emptyKnownUnits >= MOST_EMPTY_KNOWN_UNITS)
           this.planner.stop(blankSource(state.observations));
         return;
       }
@@ -141,7 +147,7 @@ export class RangeScan {
     }
     if (answer && request.repeats && answer.rows < request.repeats.rows && missingCount(answer) >= FEW_MISSING)
       state.observations.startLimitPeriod(answer);
-    if (!about) return;
+    if (!about || purpose === 'empty_window') return;
     if (purpose === 'halves') this.#gatherHalf(about, answer);
     else if (purpose === 'copies') {
       if (answer) state.observations.noteCopies(about, answer);

@@ -38,7 +38,7 @@ export function concludeRecheck(
   about: ObservedAnswer,
   request: PlannedRequest,
   answer: ObservedAnswer | null,
-  { observations, pending }: Readonly<CoverageState>,
+  { observations }: Readonly<CoverageState>,
 ): void {
   if (answer && request.purpose === 'known_row' && about.recheck === 'none')
     observations.setRecheck(about, 'unit_asked');
@@ -46,7 +46,7 @@ export function concludeRecheck(
   else if (answer.missing.size > 0) {
     observations.setRecheck(about, 'confirmed');
     observations.setRecheck(answer, 'confirmed');
-  } else observations.noteRecovery(about, pending.keys());
+  } else observations.noteRecovery(about);
 }
 
 /** Whether the parts confirm the whole answer. If they do, that is noted. */

@@ -36,6 +36,14 @@ export class UnprovenAnswers {
     else this.replace(answer);
   }
 
+  /** The source is empty for a window around this one that has rows. It is narrowed to one unit, which is then a gap. */
+  refuteEmpty(answer: ObservedAnswer): void {
+    const reason = 'every window that includes it is answered empty, also those with known rows';
+    // One false empty answer may be a passing fault, so the unit gets a second try.
+    if (widthOf(answer.span) > 1 || this.planner.failureHistory.countDrop(answer.span.start) < 2) this.replace(answer);
+    else this.state.close(answer, [answer.span], 'failed', reason);
+  }
+
   #truncate(answer: ObservedAnswer): void {
     const { state, planner } = this;
     const { span } = answer;

@@ -3,9 +3,9 @@ import { parseRange } from '../../core/period.js';
 import { intersection } from '../../core/span.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
-import { rangeEverAsked, rangeFor, withinEverAsked } from '../../sync/run-plan.js';
-import { strategyOf } from '../../sync/strategies/index.js';
+import { rangeEverAsked, withinEverAsked } from '../../sync/run-plan.js';
 import { sourcesNamed, streamsOf } from '../../sync/stream.js';
+import { readLedger, streamCoverage } from '../../sync/stream-coverage.js';
 import { type Review, reviewLedger } from '../../sync/summarize.js';
 import type { Summary } from '../../sync/summary.js';
 
@@ -54,8 +54,8 @@ export async function acceptGaps(context: DatasetContext, options: GapOptions, r
   const run = (await store.runs()).at(-1)?.id ?? 0;
   if (streams.length > 0) await store.prepare();
   for (const stream of streams) {
-    const ledger = await store.ledger(stream.name);
-    const { gaps, unconfirmed } = strategyOf(stream.source).coverage(ledger, rangeFor(stream, ledger, range, now));
+    const ledger = await readLedger(store, stream, now);
+    const { gaps, unconfirmed } = await streamCoverage(context, stream, ledger, range, now);
     for (const { span } of [...gaps, ...unconfirmed].filter(({ outcome }) => outcome !== 'not_tried')) {
       const finding = { outcome: 'accepted', evidence: reason } as const;
       const writer = await store.beginAnswer({ stream: stream.name, run, coveredBefore: [] });

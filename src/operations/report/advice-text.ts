@@ -4,6 +4,7 @@ import type { Advice, AdviceKey } from '../../sync/summary.js';
 import { spanOf } from './gap-text.js';
 
 const CHANGES: Record<AdviceKey, string> = {
+  sources: 'add a source that still has that time to `sources`',
   'pagination.max_pages': 'raise `pagination.max_pages`, if the pages stopped there',
   'window.unit': 'set a smaller `window.unit`, with a `window.format` to match, if the source can filter that finely',
   'window.split_by': 'divide the window by a parameter of the source, with `window.split_by`',
@@ -15,6 +16,7 @@ const CHANGES: Record<AdviceKey, string> = {
 };
 
 const CAUSES: Record<Advice['code'], string> = {
+  out_of_reach: 'it no longer serves time that was never fetched',
   cut_short: 'answers are cut short, and asking again is likely to bring the same',
   total_offset: 'its total is always too high by the same amount, so no window can reach it',
 };
@@ -31,7 +33,8 @@ export function describeAdvice(
   target?: CommandTarget,
 ): { cause: string; choices: string[] } {
   const command = backfill('gaps', '--source', advice.source, ...dayFlags(advice, zone), '--accept', 'REASON');
-  const accept = advice.code === 'cut_short' ? [spellPhrase(phrase`or do without the rest: ${command}`, target)] : [];
+  const accept =
+    advice.code !== 'total_offset' ? [spellPhrase(phrase`or do without the rest: ${command}`, target)] : [];
   return {
     cause: `${advice.source}: ${CAUSES[advice.code]}. You can:`,
     choices: [...advice.keys.map((key) => CHANGES[key]), ...accept],

@@ -73,7 +73,14 @@ export interface Tables {
     evidence: string;
     kinds: EvidenceKind[];
   };
-  'backfill_store.misses': { dataset: number; key_hash: string; row_hash: string; stream: number; answer: number };
+  'backfill_store.misses': {
+    dataset: number;
+    key_hash: string;
+    row_hash: string;
+    stream: number;
+    answer: number;
+    is_settled: Generated<boolean>;
+  };
   'backfill_store.lateness': {
     dataset: number;
     source: number;

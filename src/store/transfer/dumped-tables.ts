@@ -45,7 +45,7 @@ export const DUMPED_COLUMNS = {
     evidence: TEXT,
     kinds: 'text[]',
   },
-  misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT },
+  misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT, is_settled: 'boolean' },
   lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
   watch_positions: { receiver: TEXT, stamp: TIME, version: BIG },
   outbox: { receiver: TEXT, idempotency_key: UUID, records: INT, body: TEXT },

@@ -1,8 +1,11 @@
 import { sql } from 'kysely';
-
+import type { Span } from '../../core/span.js';
 import type { StoredStream } from '../../history/streams.js';
-import type { Database } from '../db/database.js';
-import { hashArray, recordset } from '../db/sql-values.js';
+import type { UnmissedRows } from '../../history/survivors.js';
+import type { Catalog } from '../catalog/catalog.js';
+import { servedBy, versionsOf } from '../catalog/catalog.js';
+import type { Database, Db } from '../db/database.js';
+import { hashArray, millis, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 
 interface Hashes {
@@ -64,6 +67,33 @@ export async function anyMissedBy(
 export async function deleteMisses({ tx }: DatasetWrite, addresses: readonly string[]): Promise<void> {
   if (addresses.length === 0) return;
   await sql`delete from backfill_store.misses where ctid = any(${addresses}::tid[])`.execute(tx);
+}
+
+export async function settleMisses({ tx }: DatasetWrite, addresses: readonly string[]): Promise<void> {
+  if (addresses.length === 0) return;
+  await sql`update backfill_store.misses set is_settled = true where ctid = any(${addresses}::tid[])`.execute(tx);
+}
+
+/** For each span, the first and the last of the stream's rows in it that have no miss. A null span is a whole catalogue. */
+export async function readUnmissed(
+  db: Db,
+  catalog: Catalog,
+  stream: StoredStream,
+  spans: readonly (Span | null)[],
+): Promise<UnmissedRows[]> {
+  const unmissed = sql`from ${versionsOf(catalog)} v where ${servedBy(stream)} and not exists (
+    select from backfill_store.misses m
+    where (m.dataset, m.key_hash, m.row_hash, m.stream) = (${catalog.id}, v.key_hash, v.row_hash, ${stream.id}) offset 0)`;
+  if (spans.includes(null))
+    return [(await sql`select ${unmissed} limit 1`.execute(db)).rows.length > 0 ? { first: 0, last: 0 } : null];
+  const end = (order: string) => sql`(
+    select ${millis('at')} ${unmissed} and at >= to_timestamp(since / 1000) and at < to_timestamp(until / 1000)
+    order by at ${sql.raw(order)} limit 1)`;
+  const bounds = (side: keyof Span) => spans.map((span) => String(span?.[side]));
+  const { rows } = await sql<{ first: number | null; last: number }>`
+    select ${end('asc')} as first, ${end('desc')} as last
+    from unnest(${bounds('start')}::float8[], ${bounds('end')}::float8[]) as span(since, until)`.execute(db);
+  return rows.map(({ first, last }) => (first === null ? null : { first, last }));
 }
 
 /** Misses come and go in bulk, and the embedded database has no autovacuum. */

@@ -1,4 +1,4 @@
-// Reads and writes the keys that settling has to look at: those with a waiting row or a miss.
+// Reads and writes the keys that settling has to look at: those with a waiting row or an unsettled miss.
 import { group } from 'd3-array';
 import { sql } from 'kysely';
 import type { VersionEdit } from '../../history/decide.js';
@@ -17,7 +17,7 @@ export async function nextOpenKeys(db: Db, catalog: Catalog, after: string | und
   const { rows } = await sql<{ key: string }>`
     select ${hex('key_hash')} as key from (
       (select distinct key_hash from ${versionsOf(catalog)} where state = 'waiting' ${page})
-      union all (select distinct key_hash from backfill_store.misses where dataset = ${catalog.id} ${page})
+      union all (select distinct key_hash from backfill_store.misses where dataset = ${catalog.id} and not is_settled ${page})
     ) open`.execute(db);
   return [...new Set(rows.map(({ key }) => key))].sort().slice(0, KEYS_AT_ONCE);
 }

@@ -53,7 +53,7 @@ async function rehash({ tx, catalog, stamp }: DatasetWrite): Promise<void> {
   // The rows are deleted and inserted again, since a row's new hashes may be those that another still has.
   await sql`
     create temporary table rehashed_misses on commit drop as
-    select m.dataset, r.key_hash, r.row_hash, m.stream, m.answer
+    select m.dataset, r.key_hash, r.row_hash, m.stream, m.answer, m.is_settled
     from backfill_store.misses m
     join ${versions} v on (v.dataset, v.key_hash, v.row_hash) = (m.dataset, m.key_hash, m.row_hash)
     join rederived r using (id)
@@ -97,12 +97,7 @@ export async function regroup(write: DatasetWrite, dataset: DatasetConfig): Prom
     await reopenServedRows(write);
   });
   // Withdrawals are held for a later run, which can fetch the evidence.
-  const rules = configRules(
-    dataset,
-    catalog,
-    stamp,
-    catalog.sources.map(({ id }) => id),
-  );
+  const rules = configRules(dataset, catalog, stamp);
   for await (const keys of keysToSettle(write)) {
     await settleKeys(write, dataset, keys, { rules, runStartedAt: stamp, withoutRefetch: true });
   }

@@ -6,6 +6,7 @@ import type { Db } from '../db/database.js';
 import { instant, within } from '../db/sql-values.js';
 import { readFindings } from '../ledger/ledger.js';
 import { readRun } from '../ledger/runs.js';
+import { readUnmissed } from './misses.js';
 import { nextOpenKeys } from './open-keys.js';
 import { loadOpenKeys } from './settling.js';
 
@@ -39,6 +40,11 @@ export async function scanOpenKeys(
   const anyOpen = keys.length > 0;
   for (; keys.length > 0; keys = await nextOpenKeys(db, catalog, keys.at(-1))) {
     scan.add(await loadOpenKeys(db, catalog, scan.rules, keys, false));
+  }
+  const survivors = scan.survivors();
+  for (const stream of catalog.streams) {
+    const own = survivors.get(stream.id);
+    own?.setRows(await readUnmissed(db, catalog, stream, own.spans));
   }
   const counted = [];
   for (const loss of scan.largeLosses()) counted.push({ ...loss, refetched: await countRefetched(db, catalog, loss) });

@@ -6,7 +6,7 @@ import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { readFindings } from '../ledger/ledger.js';
-import { deleteMisses } from './misses.js';
+import { deleteMisses, settleMisses } from './misses.js';
 import { applyEdits, type LoadedMiss, type LoadedVersion, loadKeys } from './open-keys.js';
 import { createRowMakers } from './row-makers.js';
 
@@ -36,7 +36,7 @@ export async function settleKeys(
     known.set(row, fields);
     return fields;
   };
-  const { edits, obsoleteMisses, counts, collisions } = decideKeys(open, {
+  const { edits, obsoleteMisses, settledMisses, counts, collisions } = decideKeys(open, {
     ...context,
     index: write.catalog,
     fieldsOf,
@@ -45,6 +45,10 @@ export async function settleKeys(
   await deleteMisses(
     write,
     obsoleteMisses.map(([, miss]) => (miss as LoadedMiss).address),
+  );
+  await settleMisses(
+    write,
+    settledMisses.map(([, miss]) => (miss as LoadedMiss).address),
   );
   return { counts, collisions };
 }

@@ -9,6 +9,7 @@ import { MARGIN } from '../../coverage/judge/answer.js';
 import type { RequestFault } from '../../coverage/plan/failed-requests.js';
 import { learnedFrom } from '../../coverage/plan/learned.js';
 import type { PlannedRequest, Purpose } from '../../coverage/plan/planned-request.js';
+import { isStored } from '../../coverage/plan/planned-request.js';
 import { RangeScan } from '../../coverage/plan/range-scan.js';
 import { stopForExcess, TotalExcess } from '../../coverage/total-excess.js';
 import type { RunContext } from '../context.js';
@@ -18,13 +19,11 @@ import { taskFor, writeVerdicts } from '../pipeline.js';
 import { warningsOf } from '../scan-warnings.js';
 import type { Stream } from '../stream.js';
 import { labelOf, unitsInDay, widestWindow } from '../stream.js';
-/** What the store must know of the time that a scan covers. */
-export type PriorCoverage = Pick<FetchTask, 'coveredBefore' | 'missesWithin'>;
+import type { PriorCoverage } from './stored-units.js';
+import { storedUnitsAround, storedUnitsNear } from './stored-units.js';
 
 /** How many rows the answers under way may hold between them. It bounds the memory of a process. */
 export const ROWS_IN_MEMORY = 27_000;
-/** How many stored rows a scan is told of. */
-const STORED_ROWS = 200;
 
 /** What each kind of test is for, as the ledger says it. */
 const CHECK_REASONS: Partial<Record<Purpose, string>> = {
@@ -36,6 +35,7 @@ const CHECK_REASONS: Partial<Record<Purpose, string>> = {
   steady_cap: 'whether the cap is the same every time',
   wider: 'a wider window around the fullest one',
   known_row: 'time that is known to have a row',
+  empty_window: 'whether a window that came back empty really is',
   any_row: 'any row at all',
   span_limit: 'a wider window than has been answered',
   outage: 'whether the source is down',
@@ -47,11 +47,6 @@ const faultOf = ({ kind, message, details }: FailureFacts): RequestFault => ({
   mayPass: kind !== 'too_large' && (details.status === undefined || details.status >= 500 || details.status === 429),
   halts: details.halts ?? false,
 });
-
-/** The grid units of the stored rows near an instant. They are the known rows of a scan that sees none itself. */
-async function storedUnitsNear({ store }: RunContext, { name, grid }: Stream, instant: number): Promise<number[]> {
-  return [...new Set((await store.knownTimes(name, instant, STORED_ROWS)).map((time) => grid.indexOf(time)))];
-}
 
 /** Joins a `RangeScan`, which counts grid units and knows no config, to the pipeline. */
 export class ArchiveScan implements Scan {
@@ -86,7 +81,9 @@ export class ArchiveScan implements Scan {
         start: Number.isFinite(life.start) ? grid.indexOf(life.start) : -Infinity,
         end: grid.indexOf(life.end - 1) + 1,
       },
-      storedUnits: await storedUnitsNear(run, stream, (spans.at(-1) as Span).start),
+      storedUnits: (await storedUnitsNear(run, stream, (spans.at(-1) as Span).start)).filter(
+        (unit) => grid.startOf(unit + 1) > prior.keptFrom,
+      ),
       maxWidth: widestWindow(source, learned.maxSpan),
       day: unitsInDay(source),
       declaredCap: source.window.row_cap ?? null,
@@ -122,7 +119,15 @@ export class ArchiveScan implements Scan {
     const request = this.range.next();
     if (!request) return null;
     const stream = (request.purpose !== 'cover' && this.#lender) || this.stream;
-    return { task: this.#taskFor(request, stream), judge: (answer) => this.#judge(request, stream, answer) };
+    let storedNearby: number[] = [];
+    return {
+      task: this.#taskFor(request, stream),
+      onEmpty: async () => {
+        if (stream === this.stream && isStored(request))
+          storedNearby = await storedUnitsAround(this.run, stream, request.span, this.prior);
+      },
+      judge: (answer) => this.#judge(request, stream, { ...answer, digest: { ...answer.digest, storedNearby } }),
+    };
   }
 
   takeVerdicts(): Verdict[] {
@@ -166,8 +171,9 @@ export class ArchiveScan implements Scan {
       ...taskFor(this.run, stream, { divideAt, retryTimeouts, isIndivisible: widthOf(span) === 1 }),
       window: span,
       checkReason: CHECK_REASONS[purpose],
-      coveredBefore: intersect(this.prior.coveredBefore, [toTime(stream.grid, span)]),
-      missesWithin: this.prior.missesWithin,
+      coveredBefore: this.prior.measuresLateness
+        ? intersect(this.prior.coveredBefore, [toTime(stream.grid, span)])
+        : [],
     };
   }
 

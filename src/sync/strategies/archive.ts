@@ -1,6 +1,7 @@
 import { DAY } from '../../core/duration.js';
 import { tile, toTime, toUnits } from '../../core/grid.js';
 import type { LedgerEntry } from '../../core/ledger.js';
+import { keptFromOf } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { intersect, subtract, union } from '../../core/span.js';
 import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage.js';
@@ -9,8 +10,9 @@ import type { RunContext } from '../context.js';
 import { runScan } from '../pipeline.js';
 import type { Stream } from '../stream.js';
 import { labelOf, lookbackOf, streamsOf, unitsInDay, widestWindow } from '../stream.js';
-import type { PriorCoverage } from './archive-scan.js';
+import { readLedger } from '../stream-coverage.js';
 import { ArchiveScan } from './archive-scan.js';
+import type { PriorCoverage } from './stored-units.js';
 import type { Strategy, StreamPlan } from './strategy.js';
 import { wantedTime } from './strategy.js';
 
@@ -32,15 +34,19 @@ export const archive: Strategy = {
   ],
 };
 
+const priorCoverageOf = (ledger: readonly LedgerEntry[]): PriorCoverage => ({
+  coveredBefore: spansOf(ledger, 'complete'),
+  keptFrom: keptFromOf(ledger),
+  measuresLateness: true,
+});
+
 async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): Promise<void> {
   const withoutRows: ArchiveScan[] = [];
   for (const { stream, ledger, wanted, followsLateness } of plans) {
     const latest = wanted.at(-1);
     if (latest) {
       const audit = followsLateness && windowToAudit(ledger, { start: followsLateness.start, end: latest.start });
-      const scan = await ArchiveScan.start(run, stream, audit ? [audit, ...wanted] : wanted, {
-        coveredBefore: spansOf(ledger, 'complete'),
-      });
+      const scan = await ArchiveScan.start(run, stream, audit ? [audit, ...wanted] : wanted, priorCoverageOf(ledger));
       await runScan(run, scan);
       if (scan.lacksRows) withoutRows.push(scan);
       else {
@@ -53,19 +59,22 @@ async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): P
   for (const scan of withoutRows) await finishWithOtherPartition(run, scan);
 }
 
-async function refetch(run: RunContext, stream: Stream, spans: readonly Span[]): Promise<void> {
+async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {
   const { source, grid } = stream;
-  // A source may file a row under the unit next to its own.
   const widened = spans
     .map((span) => toUnits(grid, span))
-    .map(({ start, end }) => ({ start: start - 1, end: end + 1 }));
+    .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
   const near = source.filePerUnit ? 0 : Math.min(NEAR_DAYS, source.window.max / DAY / 4) * unitsInDay(source);
   const wanted = intersect(
     union(widened, near).map((units) => toTime(grid, units)),
     [lifeOf(source, run.now)],
   );
-  // Misses in the added units would each call for their own neighbours, without end.
-  if (wanted.length > 0) await scanSpans(run, stream, wanted, { coveredBefore: [], missesWithin: spans });
+  if (wanted.length === 0) return;
+  // A record that turns up here says nothing of how late records come, since this time was not due to be asked for.
+  await scanSpans(run, stream, wanted, {
+    ...priorCoverageOf(await readLedger(run.store, stream, run.now)),
+    measuresLateness: false,
+  });
 }
 
 /** Covers some spans of one stream, from start to finish. */

@@ -1,9 +1,10 @@
 import type { SourceConfig } from '../../config/dataset.js';
 import type { Learned, LedgerEntry } from '../../core/ledger.js';
+import { keptFromOf } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { intersect, subtract, union } from '../../core/span.js';
 import type { Coverage } from '../../coverage/coverage.js';
-import { coverageOf, finalSpans } from '../../coverage/coverage.js';
+import { coverageOf, finalSpans, spansOf } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
 import type { Stream } from '../stream.js';
 import type { AdviceKey } from '../summary.js';
@@ -15,8 +16,11 @@ export interface Strategy {
   firstWindows(stream: Stream, span: Span, learned: Learned): Span[];
   /** Asks the partitions of one source for their wanted time. One that fails stops no other. */
   fetch(run: RunContext, plans: readonly StreamPlan[]): Promise<void>;
-  /** Asks again for time that was fetched, to learn whether stored rows are still served. */
-  refetch(run: RunContext, stream: Stream, spans: readonly Span[]): Promise<void>;
+  /**
+   * Asks again for time that was fetched, and for `margin` units on each side, to learn whether stored rows are still
+   * served.
+   */
+  refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void>;
   /** What a stream's ledger leaves open of a range. */
   coverage(ledger: readonly LedgerEntry[], range: Span | null): Coverage;
   /** The config keys that decide how much is fetched of an answer that cannot be narrowed. */
@@ -48,13 +52,21 @@ export interface StreamFacts {
   readonly mode: RunMode;
   readonly lookback: number;
   readonly refetch: boolean;
+  /** The user named the time. */
+  readonly isDeep: boolean;
   readonly now: number;
 }
 
 /** The wanted time of a stream whose answers cover spans of time. */
-export function wantedTime({ ledger, range, mode, lookback, refetch }: StreamFacts): Span[] {
+export function wantedTime({ ledger, range, mode, lookback, refetch, isDeep }: StreamFacts): Span[] {
   if (!range) return [];
   if (mode === 'gaps') return union(coverageOf(ledger, range).gaps.flatMap(({ span }) => span ?? []));
   if (mode !== 'run') return intersect(mode, [range]);
-  return refetch ? [range] : subtract([range], finalSpans(ledger, lookback));
+  if (refetch) return [range];
+  // An update asks no further back than the source keeps its records. A range that the user names is tried all the same.
+  const expired = [{ start: -Infinity, end: keptFromOf(ledger) }];
+  return subtract(
+    [range],
+    [...finalSpans(ledger, lookback), ...(isDeep ? intersect(expired, spansOf(ledger, 'complete')) : expired)],
+  );
 }

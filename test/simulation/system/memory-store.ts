@@ -16,7 +16,7 @@ import type { Version } from '../../../src/history/version.js';
 import { createRowMaker } from '../../../src/records/row-maker.js';
 import { createAnswerWriter } from '../../../src/store/answer-writer.js';
 import type { RunRecord, Store } from '../../../src/store/store.js';
-import { collisionWarnings, massWithdrawalWarning } from '../../../src/store/wording.js';
+import { collisionWarnings } from '../../../src/store/wording.js';
 import type { Storage } from './life.js';
 
 type Writable<T> = { -readonly [K in keyof T]: T[K] };
@@ -60,6 +60,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   const rows: StoredRow[] = [];
   const answers: StoredAnswer[] = [];
   const runs: (RunRecord & { readonly counts: RecordCounts })[] = [];
+  const settledMisses = new WeakSet<object>();
   let stamp = 0;
 
   function find<T>(items: readonly T[], test: (item: T) => boolean): T {
@@ -156,19 +157,28 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   }
 
   function scanOpenKeys(options: SettleOptions) {
-    const isOpen = (row: StoredRow) => row.state === 'waiting' || row.misses.length > 0;
+    const isOpen = (row: StoredRow) => row.state === 'waiting' || row.misses.some((miss) => !settledMisses.has(miss));
     const hashes = new Set(rows.filter(isOpen).map(({ keyHash }) => keyHash));
     const versions = rows.filter(({ keyHash }) => hashes.has(keyHash));
     const keys = [...group(versions, ({ keyHash }) => keyHash).values()];
     const open = { keys, ledger: keys.length > 0 ? ledger() : [] };
     const scan = new OpenKeyScan(dataset, index, options, Math.min(clock.now(), runOf(options.run).startedAt));
     scan.add(open);
+    for (const [stream, survivors] of scan.survivors()) {
+      const unmissed = servedBy(stream).filter(({ misses }) => misses.every((miss) => miss.stream !== stream));
+      survivors.setRows(
+        survivors.spans.map((span) => {
+          const times = unmissed.filter((row) => liesIn(span, row)).map(({ at }) => at ?? 0);
+          return times.length > 0 ? { first: Math.min(...times), last: Math.max(...times) } : null;
+        }),
+      );
+    }
     const counted = scan.largeLosses().map((loss) => ({ ...loss, refetched: countRefetched(loss.source, loss.run) }));
     return { open, ...scan.finish(counted) };
   }
 
   async function settle(options: SettleOptions) {
-    const { open, rules, heldWithdrawals } = scanOpenKeys(options);
+    const { open, rules, held, retentions } = scanOpenKeys(options);
     const run = runOf(options.run);
     const fieldsOf = (row: Version) =>
       find(streams, ({ id }) => id === row.streams[0]).maker.comparable((row as StoredRow).raw);
@@ -187,8 +197,14 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     for (const [row, obsolete] of decided.obsoleteMisses)
       (row as StoredRow).misses = row.misses.filter((miss) => miss !== obsolete);
     for (const name of ['new', 'amended', 'withdrawn'] as const) run.counts[name] += decided.counts[name];
-    const held = heldWithdrawals.map(({ source, missing }) => massWithdrawalWarning(source, missing));
-    return { records: { ...run.counts }, warnings: [...collisionWarnings(dataset.key, tally), ...held], misfits: [] };
+    for (const [, miss] of decided.settledMisses) settledMisses.add(miss);
+    return {
+      records: { ...run.counts },
+      warnings: collisionWarnings(dataset.key, tally),
+      held,
+      retentions,
+      misfits: [],
+    };
   }
 
   const store: Store = {

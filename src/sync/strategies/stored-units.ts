@@ -1,0 +1,50 @@
+// Where earlier runs stored rows, as a scan needs to know it.
+import { toTime } from '../../core/grid.js';
+import type { Span } from '../../core/span.js';
+import { contains, subtract } from '../../core/span.js';
+import type { RunContext } from '../context.js';
+import type { Stream } from '../stream.js';
+
+/** What earlier runs say of the time that a scan covers. */
+export interface PriorCoverage {
+  readonly coveredBefore: readonly Span[];
+  /** The source keeps nothing before this, so stored rows there are no known rows. */
+  readonly keptFrom: number;
+  /** A new record in time that was covered before counts as late. */
+  readonly measuresLateness: boolean;
+}
+
+/** How many stored rows a scan is told of. */
+const STORED_ROWS = 200;
+/** How many stored rows at each end of an empty window show how dense the time there is. */
+const NEIGHBOURS = 64;
+
+/** The grid units of the stored rows near an instant. They are the known rows of a scan that sees none itself. */
+export async function storedUnitsNear(
+  { store }: RunContext,
+  { name, grid }: Stream,
+  instant: number,
+): Promise<number[]> {
+  return [...new Set((await store.knownTimes(name, instant, STORED_ROWS)).map((time) => grid.indexOf(time)))];
+}
+
+/** The units of the rows that earlier runs stored in an empty window and beside it, one for each row, ascending. */
+export async function storedUnitsAround(
+  { store, now }: RunContext,
+  { name, grid }: Stream,
+  window: Span,
+  prior: PriorCoverage,
+): Promise<number[]> {
+  if (prior.coveredBefore.length === 0) return [];
+  const span = toTime(grid, window);
+  const [early, late] = [
+    await store.knownTimes(name, span.start, NEIGHBOURS),
+    await store.knownTimes(name, span.end, NEIGHBOURS),
+  ];
+  const times = [...early.filter((time) => time < span.end), ...late.filter((time) => time >= span.start)]
+    .filter((time) => time >= prior.keptFrom && prior.coveredBefore.some((covered) => contains(covered, time)))
+    .sort((a, b) => a - b);
+  // Time that was covered before and had no row then, such as a weekend, is expected to have none now.
+  const wasCovered = subtract([{ start: span.start, end: Math.min(span.end, now) }], prior.coveredBefore).length === 0;
+  return wasCovered && !times.some((time) => contains(span, time)) ? [] : times.map((time) => grid.indexOf(time));
+}

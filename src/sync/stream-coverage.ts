@@ -1,0 +1,68 @@
+// Gaps are what is owed minus what is covered. `covers` and a retention limit what is asked for, never what is owed.
+
+import type { SourceConfig } from '../config/dataset.js';
+import type { LedgerEntry } from '../core/ledger.js';
+import { keptFromOf } from '../core/ledger.js';
+import type { Span } from '../core/span.js';
+import { ALL_TIME, hull, intersect, intersection, subtract } from '../core/span.js';
+import { withTrustedTimes } from '../coverage/answer-times.js';
+import type { Coverage } from '../coverage/coverage.js';
+import { lifeOf, spansOf } from '../coverage/coverage.js';
+import type { Store } from '../store/store.js';
+import type { DatasetContext } from './context.js';
+import { strategyOf } from './strategies/index.js';
+import type { Stream } from './stream.js';
+import { streamsOf } from './stream.js';
+
+const OUT_OF_REACH = 'the source no longer serves this time, and it was not fetched while it did';
+
+export const readLedger = async (store: Store, { name }: Stream, now: number): Promise<LedgerEntry[]> =>
+  withTrustedTimes(await store.ledger(name), now);
+
+/** The part of a range that a stream owes. With no start named, a feed begins where its first update did. */
+export function owedRange({ source }: Stream, ledger: readonly LedgerEntry[], range: Span, now: number): Span | null {
+  if (!source.coversTime) return null;
+  const asked = ledger.flatMap(({ span, outcome }) =>
+    span && outcome !== 'check' && outcome !== 'split' ? [span] : [],
+  );
+  const start = Number.isFinite(range.start) ? range.start : (hull(asked)?.start ?? Infinity);
+  return intersection({ start, end: Math.min(range.end, now) }, source.lifetime);
+}
+
+/** What a stream's ledger leaves open of a range. Time that its source no longer serves is a gap unless another source has it. */
+export async function streamCoverage(
+  context: DatasetContext,
+  stream: Stream,
+  ledger: readonly LedgerEntry[],
+  range: Span,
+  now: number,
+): Promise<Coverage> {
+  const coverage = strategyOf(stream.source).coverage(ledger, owedRange(stream, ledger, range, now));
+  const lost = { start: -Infinity, end: Math.max(lifeOf(stream.source, now).start, keptFromOf(ledger)) };
+  const unreachable = intersect(
+    coverage.gaps.flatMap(({ span }) => span ?? []),
+    [lost],
+  );
+  if (unreachable.length === 0) return coverage;
+  const holes = subtract(unreachable, await providedByOthers(context, stream.source, now));
+  const reachable = coverage.gaps.flatMap((gap) =>
+    subtract(gap.span ? [gap.span] : [], [lost]).map((span) => ({ ...gap, span })),
+  );
+  const gaps = holes.map((span) => ({ span, outcome: 'truncated' as const, reason: OUT_OF_REACH, isOutOfReach: true }));
+  return { ...coverage, gaps: [...gaps, ...reachable] };
+}
+
+/** The time that other sources have covered in all their partitions, or can be asked for and so answer for themselves. */
+async function providedByOthers({ dataset, store }: DatasetContext, own: SourceConfig, now: number): Promise<Span[]> {
+  const provided: Span[] = [];
+  for (const source of dataset.sources.filter((other) => other !== own && other.coversTime)) {
+    let common = [ALL_TIME];
+    for (const stream of streamsOf(source)) {
+      const ledger = await readLedger(store, stream, now);
+      const reach = intersection(lifeOf(source, now), { start: keptFromOf(ledger), end: now });
+      common = intersect(common, [...spansOf(ledger, 'complete'), ...(reach ? [reach] : [])]);
+    }
+    provided.push(...common);
+  }
+  return provided;
+}
