@@ -1,5 +1,6 @@
 import type { Entry } from './entry.js';
-import { valueAt } from './path.js';
+import { isOutsidePath, listIn } from './outside.js';
+import { ITSELF, valueAt } from './path.js';
 import { type Fields, fieldOf, isFields, type Value } from './value.js';
 
 /** A JSON value or a CSV row. */
@@ -10,14 +11,19 @@ export class DataEntry implements Entry {
   ) {}
 
   at(path: string): Value | undefined {
-    const own = isFields(this.value) ? fieldOf(this.value, path) : undefined;
-    return own === undefined ? valueAt(this.value, path) : own;
+    const { value } = this;
+    if (!isFields(value)) return valueAt(value, path);
+    const own = fieldOf(value, path);
+    return own === undefined ? valueAt(listIn(value) ?? value, path) : own;
   }
 
   fields(): Fields {
     const { value } = this;
-    if (isFields(value)) return value;
-    return Array.isArray(value) ? Object.fromEntries(value.entries()) : { value };
+    if (!isFields(value)) return Array.isArray(value) ? Object.fromEntries(value.entries()) : { value };
+    if (!Object.hasOwn(value, ITSELF)) return value;
+    const { [ITSELF]: single = null, ...outside } = value;
+    const names = Object.keys(outside);
+    return names.length > 0 && names.every(isOutsidePath) ? { value: single, ...outside } : value;
   }
 
   raw(): Value {

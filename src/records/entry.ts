@@ -12,6 +12,8 @@ export interface Entry {
   raw(): Value;
   /** The source's own JSON text of `raw()`, if `jsonb` accepts it unchanged. */
   readonly rawText?: string | undefined;
+  /** The source served it, and counts it, but a filter in `records` leaves it out. */
+  readonly isFilteredOut?: true;
 }
 
 export const readEntry = (entry: Entry, path: Path): Value | undefined =>

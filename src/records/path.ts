@@ -8,14 +8,14 @@ export const ITSELF = '.';
 /** Where an XML element that also has attributes or children keeps its text. */
 export const XML_TEXT = '#text';
 
-interface PathStep {
+export interface PathStep {
   /** The names that start here, longest first, since a name may hold dots and brackets. */
   readonly names: readonly { readonly name: string; readonly next: number }[];
   readonly index: number | '*' | null;
   readonly filter: { readonly steps: readonly PathStep[]; readonly equals: string } | null;
 }
 
-const stepsOf = memoize(parsePath);
+export const stepsOf = memoize(parsePath);
 
 function parsePath(path: string): readonly PathStep[] {
   const tokens = [...path.matchAll(/\[[^\]]*\]|[^.[]+|\[/g)];
@@ -65,7 +65,7 @@ function walk(value: Value, steps: readonly PathStep[], at: number, everyMatch: 
   return exists;
 }
 
-function matches(item: Value, steps: readonly PathStep[], equals: string): boolean {
+export function matches(item: Value, steps: readonly PathStep[], equals: string): boolean {
   const found: Value[] = [];
   walk(item, steps, 0, true, found);
   return found.some((value) => textOf(isFields(value) ? (value[XML_TEXT] ?? value) : value) === equals);

@@ -1,7 +1,7 @@
 import type { Entry } from './entry.js';
 import { valueAt, XML_TEXT } from './path.js';
-import { type Fields, isFields, setField, type Value } from './value.js';
-import { isChildName, type Kept, viewOf, XML_PREFIXES } from './xml-view.js';
+import { type Fields, fieldOf, isFields, setField, type Value } from './value.js';
+import { isChildName, type Kept, viewOf, XML_OUTSIDE, XML_PREFIXES } from './xml-view.js';
 
 export const XML_RAW = '#xml';
 
@@ -53,6 +53,8 @@ export class XmlEntry implements Entry {
   }
 
   at(path: string): Value | undefined {
+    const outside = isFields(this.element) ? this.element[XML_OUTSIDE] : undefined;
+    if (isFields(outside) && Object.hasOwn(outside, path)) return fieldOf(outside, path);
     const found = this.find(path, valueAt);
     return found === undefined ? undefined : contentOf(found);
   }

@@ -10,6 +10,8 @@ import { type Fields, fieldOf, isFields, setField, type Value } from './value.js
 export const XML_MARKUP = '#markup';
 /** Where a record keeps the prefixes that its document uses. */
 export const XML_PREFIXES = '#prefixes';
+/** Where a record keeps the values that `map` takes from outside it. */
+export const XML_OUTSIDE = '#outside';
 
 /** The elements of HTML, JATS and MathML that format a text and are unlikely names for data. */
 const MARKUP = new Set(
@@ -70,7 +72,9 @@ export function viewOf(top: Value, kept: Kept, originals?: WeakMap<Fields, Field
   function view(element: Value): Value {
     if (Array.isArray(element)) return element.map(view);
     if (!isFields(element)) return element;
-    const names = Object.keys(element).filter((name) => name !== XML_MARKUP && name !== XML_PREFIXES);
+    const names = Object.keys(element).filter(
+      (name) => name !== XML_MARKUP && name !== XML_PREFIXES && name !== XML_OUTSIDE,
+    );
     const nameOf = nameIn(names, kept);
     const fields: Fields = {};
     for (const name of names) {

@@ -21,6 +21,8 @@ import { columnsOf, recordsOf, timeColumnsOf } from './records-of.js';
 
 export interface DecodedPage extends Omit<PageFacts, 'size'> {
   readonly entries: readonly Entry[];
+  /** The body as it was served. */
+  readonly text: string;
   /** The 400 or 404 that came in place of a later page. */
   readonly refusal: number | null;
   readonly total: number | null;
@@ -117,6 +119,7 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
   const empty: DecodedPage = {
     url,
     entries: [],
+    text: '',
     refusal: null,
     total: null,
     cut: null,
@@ -156,7 +159,7 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
 
   const total = source.total ? countIn(find(source.total)) : null;
   const entries = documents.flatMap((document) => {
-    const records = recordsOf(source, document, quote);
+    const records = recordsOf(dataset, source, document, quote);
     if (records || total === 0 || (total !== null && place.isPastTotal)) return records ?? [];
     const where = source.records ? `at \`${pathText(source.records)}\`` : 'at its top. Set `records`';
     throw noAnswer(`the answer has no list of records ${where}: ${quote(document.text)}`);
@@ -169,7 +172,8 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
   const marks = documents.map((document) => findLastPageText(source.pagination?.last_page_text, document));
   return {
     ...empty,
-    entries,
+    entries: entries.filter(({ isFilteredOut }) => !isFilteredOut),
+    text: first?.text ?? '',
     total,
     cut: cutIn(source, find),
     next: nextIn(source, find),

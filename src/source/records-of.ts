@@ -1,10 +1,12 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import type { Entry } from '../records/entry.js';
-import { pathText, readPath } from '../records/path.js';
+import { isOutsidePath, KEY } from '../records/outside.js';
+import { ITSELF, pathText, readPath } from '../records/path.js';
 import { type Document, noAnswer, type Quote } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
 import { isWebPage } from './decode/formats.js';
-import { readJson, recordsIn } from './decode/json.js';
+import { decodeJson } from './decode/json.js';
+import { type Shape, shapedRecords } from './decode/shapes.js';
 
 /** Tells a CSS selector from a dotted path: by its syntax, or by the name of an element that lists are made of. */
 const SELECTOR = /^[.#[]|[\s>#:]|^(?:a|article|div|dl|figure|li|main|ol|p|section|span|table|tbody|td|tr|ul)(?![\w-])/;
@@ -13,22 +15,55 @@ export const looksLikeSelector = (path: string): boolean => SELECTOR.test(path);
 
 /** The columns that the config reads. */
 export const columnsOf = ({ fields }: DatasetConfig, { map, keep_unmapped }: SourceConfig): string[] => [
-  ...Object.values(map ?? {}).flatMap((paths) => paths.map(pathText)),
+  ...Object.values(map ?? {}).flatMap((paths) => paths.map(pathText).filter((path) => !isOutsidePath(path))),
   ...(map && !keep_unmapped ? [] : fields.map(({ name }) => name)),
 ];
 
 export const timeColumnsOf = ({ map, time }: SourceConfig): string[] =>
   time ? (map?.[time]?.map(pathText) ?? [time]) : [];
 
+function shapeOf({ fields, deleted }: DatasetConfig, source: SourceConfig): Shape {
+  const { shape: name = 'rows', map, keep_unmapped, partitions } = source;
+  // What a transform makes is in no answer.
+  const mayTransform = Boolean(source.transform ?? source.module);
+  const mayLack = (field: string) =>
+    mayTransform ||
+    field === deleted?.field ||
+    Object.hasOwn(partitions[0]?.values ?? {}, field) ||
+    fields.some((other) => other.name === field && other.optional);
+  const mapped = Object.entries(map ?? {}).map(([field, paths]) => ({ field, paths: paths.map(pathText) }));
+  const all = mapped.flatMap(({ paths }) => paths);
+  return {
+    name,
+    outsidePaths: [...new Set([...all.filter(isOutsidePath), ...(name === 'keyed' ? [KEY] : [])])],
+    readsItself: all.includes(ITSELF),
+    columns: {
+      fields: mapped.map(({ field, paths }) => ({
+        paths: paths.filter((path) => !isOutsidePath(path)),
+        isRequired: !mayLack(field) && !paths.some(isOutsidePath),
+      })),
+      takesAll: !map || keep_unmapped,
+    },
+  };
+}
+
 /** Undefined where the document has no list at `records`. Throws where it is an error page. */
-export function recordsOf(source: SourceConfig, document: Document, quote: Quote): Entry[] | undefined {
+export function recordsOf(
+  dataset: DatasetConfig,
+  source: SourceConfig,
+  document: Document,
+  quote: Quote,
+): Entry[] | undefined {
+  const shape = shapeOf(dataset, source);
   const { records: path } = source;
   if (typeof path === 'object') {
     // The list is JSON inside other text, such as a page's script.
     const json = readPath(path, (text) => document.at(text));
-    return typeof json === 'string' ? recordsIn(readJson(json, 'the text at `records`', quote)) : undefined;
+    return typeof json === 'string'
+      ? shapedRecords(decodeJson(json, { quote }, 'the text at `records`'), undefined, shape, quote)
+      : undefined;
   }
-  if (!isWebPage(document)) return document.records(path);
+  if (!isWebPage(document)) return shapedRecords(document, path, shape, quote);
 
   // Without `format`, a page may be the error page of a source that otherwise speaks JSON.
   const mayBeHtml = isWebPage(source) || source.render_mode === 'browser';

@@ -12,6 +12,7 @@ import {
 } from './csv-header.js';
 import { escapeStrayQuotes } from './csv-quotes.js';
 import { type BodyFormat, type DecodeContext, type Document, noAnswer } from './document.js';
+import { treeOf } from './json.js';
 
 /** Matches a text with at least four digits, which a date has in any spelling. */
 const FOUR_DIGITS = /^(?:\D*\d){4}/;
@@ -95,7 +96,13 @@ export function decodeCsv(text: string, { columns, timeColumns = [], quote }: De
     records.push(fields);
   });
   const entries = records.map((fields) => new DataEntry(fields));
-  return { format: 'csv', text, at: (path) => cellAt(records, path), records: () => entries };
+  return {
+    format: 'csv',
+    text,
+    at: (path) => cellAt(records, path),
+    records: () => entries,
+    trees: () => [treeOf(records)],
+  };
 }
 
 export const csv: BodyFormat = { label: /csv$|tsv$|separated-values/, decode: decodeCsv };

@@ -1,9 +1,22 @@
 import type { SourceConfig } from '../../config/dataset.js';
 import { Failure } from '../../core/failure.js';
 import type { Entry } from '../../records/entry.js';
-import type { Value } from '../../records/value.js';
+import type { Fields, Value } from '../../records/value.js';
 
 export type FormatName = NonNullable<SourceConfig['format']>;
+
+/** A parsed body, or one line of it, for finding records together with what lies around them. */
+export interface Tree {
+  readonly root: Value;
+  /** The path of the records, under the names that `root` has. */
+  readonly path: string;
+  /** A value that is no record, such as an XML element with nothing in it. */
+  readonly emptyRecord?: Value;
+  /** What a path leads to from one of the values in `root`. */
+  at(holder: Value, path: string): Value | undefined;
+  /** Makes a record of one of the values in `root`, and of the values that it takes from outside. */
+  entryOf(value: Value, outside: Fields): Entry;
+}
 
 /** One decoded body, or one member of a ZIP file. */
 export interface Document {
@@ -14,6 +27,8 @@ export interface Document {
   elementAt?(path: string): Value | undefined;
   /** Undefined where the body has no such list, which is not the same as an empty one. */
   records(path: string | undefined): Entry[] | undefined;
+  /** Absent for a format whose records are found by selectors. */
+  trees?(path: string | undefined): Tree[] | undefined;
   /** The text before it was parsed. */
   readonly text: string;
 }

@@ -1,8 +1,9 @@
 import { DataEntry } from '../../records/data-entry.js';
+import { withOutside } from '../../records/outside.js';
 import { type ParsedJson, parseJsonWithTexts, spellNonFinite } from '../../records/parse-json.js';
 import { ITSELF, itemsAt, valueAt } from '../../records/path.js';
 import { fieldOf, isFields, type Value } from '../../records/value.js';
-import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote, type Tree } from './document.js';
 
 function parse(text: string, place: string, quote: Quote): ParsedJson {
   try {
@@ -37,13 +38,27 @@ function recordsWithTexts({ value, itemTexts }: ParsedJson, size: number, path =
   return list.map((item, index) => new DataEntry(item, itemTexts[index]));
 }
 
-export function decodeJson(text: string, { quote }: DecodeContext): Document {
-  const parsed = parse(text, 'the answer', quote);
+export const treeOf = (root: Value, path = ITSELF): Tree => ({
+  root,
+  path,
+  at: valueAt,
+  entryOf(value, outside) {
+    // A record's own value wins, since some sources have fields named `$` or `$key`.
+    const foreign = Object.entries(outside).filter(
+      ([name]) => !isFields(value) || !name.startsWith('$') || valueAt(value, name) === undefined,
+    );
+    return new DataEntry(withOutside(value, Object.fromEntries(foreign)));
+  },
+});
+
+export function decodeJson(text: string, { quote }: Pick<DecodeContext, 'quote'>, place = 'the answer'): Document {
+  const parsed = parse(text, place, quote);
   return {
     format: 'json',
     text,
     at: (path) => valueAt(parsed.value, path),
     records: (path) => recordsWithTexts(parsed, text.length, path) ?? recordsIn(parsed.value, path),
+    trees: (path) => [treeOf(parsed.value, path)],
   };
 }
 

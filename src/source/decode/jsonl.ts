@@ -1,7 +1,7 @@
 import { startsWithIndex, takesLast, valueAt } from '../../records/path.js';
 import { isFields } from '../../records/value.js';
 import type { BodyFormat, DecodeContext, Document } from './document.js';
-import { readJson, recordsIn } from './json.js';
+import { readJson, recordsIn, treeOf } from './json.js';
 
 /**
  * `records` applies to each line. Any other path is read from the first line that has it, or from the last such line
@@ -24,6 +24,13 @@ export function decodeJsonLines(text: string, { quote }: DecodeContext): Documen
         if (found !== undefined) return found;
       }
       return undefined;
+    },
+    trees(path) {
+      const values = lines.map(({ value }) => value);
+      // Where each line is a record, its position is that of the line.
+      return path === undefined && values.every(isFields)
+        ? [treeOf(values)]
+        : values.map((value) => treeOf(value, path));
     },
     records(path) {
       const lists = lines.map(({ value }) => recordsIn(value, path));

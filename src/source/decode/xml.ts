@@ -1,10 +1,11 @@
 import { SaxesParser } from 'saxes';
 import { DEEPEST_NESTING, tooDeep } from '../../records/nesting.js';
 import { itemsAt, XML_TEXT } from '../../records/path.js';
+import { placesAt } from '../../records/places.js';
 import { type Fields, fieldOf, isFields, setField, type Value } from '../../records/value.js';
 import { XmlEntry } from '../../records/xml-entry.js';
-import { holdsOnlyMarkup, isChildName, XML_MARKUP, XML_PREFIXES } from '../../records/xml-view.js';
-import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote } from './document.js';
+import { holdsOnlyMarkup, isChildName, XML_MARKUP, XML_OUTSIDE, XML_PREFIXES } from '../../records/xml-view.js';
+import { type BodyFormat, type DecodeContext, type Document, noAnswer, type Quote, type Tree } from './document.js';
 import { expandEntities } from './xml-entities.js';
 
 /** Faults that cost no data: an entity that is not declared stays as it is written, and so does a control character. */
@@ -126,15 +127,33 @@ function elementsAt(root: Value, path: string | undefined): Value[] | undefined 
   return parents?.every(isHollow) ? [] : undefined;
 }
 
+/** The path of the root's children. */
+function defaultPath(root: Value): string {
+  const [name = '', top = ''] = (isFields(root) && Object.entries(root)[0]) || [];
+  return `${name}.${childNames(top)[0] ?? ''}`;
+}
+
 export function decodeXml(text: string, { quote }: DecodeContext): Document {
   const root = parseXml(text, quote);
   const originals = new WeakMap<Fields, Fields>();
   const whole = new XmlEntry(root, originals);
   const prefixes = root[XML_PREFIXES];
-  const entryOf = (found: Value) => {
-    const element = isFields(found) ? originals.get(found) : undefined;
-    return new XmlEntry(element && prefixes ? { ...element, [XML_PREFIXES]: prefixes } : (element ?? found));
+  const entryOf = (found: Value, outside: Fields = {}) => {
+    const original = isFields(found) ? originals.get(found) : undefined;
+    const element = original && prefixes ? { ...original, [XML_PREFIXES]: prefixes } : (original ?? found);
+    if (Object.keys(outside).length === 0) return new XmlEntry(element);
+    return new XmlEntry({ ...(isFields(element) ? element : { [XML_TEXT]: element }), [XML_OUTSIDE]: outside });
   };
+  const at = (holder: Value, path: string) => entryOf(holder).at(path);
+  function trees(path = defaultPath(whole.tree())): Tree[] | undefined {
+    let tree: Tree | undefined;
+    whole.find(path, (view, spelled) => {
+      const top = (holder: Value, inner: string) => (holder === view ? whole.at(inner) : at(holder, inner));
+      tree = { root: view, path: spelled, at: top, entryOf, emptyRecord: '' };
+      return placesAt(view, spelled)?.map(({ value }) => value);
+    });
+    return tree && [tree];
+  }
   return {
     format: 'xml',
     text,
@@ -143,7 +162,8 @@ export function decodeXml(text: string, { quote }: DecodeContext): Document {
     records: (path) =>
       (path === undefined ? elementsAt(whole.tree(), path) : whole.find(path, elementsAt))
         ?.filter((element) => element !== '')
-        .map(entryOf),
+        .map((element) => entryOf(element)),
+    trees,
   };
 }
 
