@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { UNITS } from '../core/grid.js';
+import type { FetchFunction, RequestFunction, TransformFunction } from './code-types.js';
 import {
   callback,
   charset,
@@ -79,7 +80,7 @@ const auth = z.discriminatedUnion(
       type: z.literal('oauth2'),
       token_url: text,
       client_id: scalar,
-      client_secret: scalar,
+      client_secret: scalar.default(''),
       refresh_token: scalar.optional(),
       scope: scalar.optional(),
     }),
@@ -152,9 +153,9 @@ const source = z.strictObject({
   module: text.optional().describe('A file beside the config that exports fetch, request or transform'),
   options: z.record(text, z.json()).optional().describe("Values for the module's functions"),
   kind: word('archive', 'catalogue').optional().describe('What a source with `fetch` is'),
-  fetch: callback<(context: never) => unknown>().optional(),
-  request: callback<(request: never, context: never) => unknown>().optional(),
-  transform: callback<(record: never) => unknown>().optional(),
+  fetch: callback<FetchFunction>().optional(),
+  request: callback<RequestFunction>().optional(),
+  transform: callback<TransformFunction>().optional(),
   method: word('GET', 'POST').optional(),
   body: z.json().optional(),
   form: z.record(text, scalar).optional(),
