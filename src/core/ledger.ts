@@ -91,6 +91,8 @@ export interface PagingHabits {
   changesCursor?: true;
   /** An answer had more rows than its total. */
   exceedsTotal?: true;
+  /** An offset one row back was not served as asked, so pages are not overlapped. */
+  refusesOverlap?: true;
 }
 
 /** The time before which a stream's source is known to keep nothing. It is minus infinity where no retention was seen. */

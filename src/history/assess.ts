@@ -145,8 +145,8 @@ function keepMisses(
 /** Gives the streams that are left to the row once its confirmed misses are taken away, and asks for the others. */
 function confirmMisses(row: Version, source: SourceRules, rules: SettlingRules, assessment: KeyAssessment): number[] {
   const missed = missedStreams(row, rules);
-  // A row that another partition still serves only leaves this one, which loses nothing.
-  const mayBeWithdrawn = isMissed(row, rules) && row.streams.every(rules.isListed);
+  // Nothing is lost with a row that was never shown, or with one that only leaves a partition while another serves it.
+  const mayBeWithdrawn = row.state === 'current' && isMissed(row, rules) && row.streams.every(rules.isListed);
   return row.streams.filter((stream) => {
     if (!missed.includes(stream)) return true;
     const absence = absenceOf(row, stream, source, rules);
@@ -168,7 +168,9 @@ function assessCandidates(
   rules: SettlingRules,
   assessment: KeyAssessment,
 ): void {
-  const missed = new Set(rows.filter((row) => isMissed(row, rules)));
+  const isSuperseded = (row: Version) =>
+    !source.grid && rows.some((other) => other.state === 'waiting' && rules.evidence.cameWithout(other, row));
+  const missed = new Set(rows.filter((row) => isMissed(row, rules) || isSuperseded(row)));
   const fresh = rows.filter((row) => row.state !== 'current' && !missed.has(row));
   const allExplained = missed.size <= fresh.length;
   const since = greatest(fresh.map((row) => rules.evidence.freshFrom(row, source)));

@@ -142,6 +142,13 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
     mayCount: (row: Version, miss: Miss, reachable: SourceReach): boolean =>
       findingsOfMiss(miss, placeOf(row, reachable)).some((each) => isComplete(each) || each.outcome === 'pending'),
 
+    /**
+     * Whether the answer that brought one row lacked another. In a catalogue that is never read whole, such as one with an
+     * accepted depth limit, nothing else shows that a record has changed.
+     */
+    cameWithout: (arrival: Version, row: Version): boolean =>
+      row.misses.some(({ answer }) => byAnswer.get(answer)?.some(({ storedAt }) => storedAt === arrival.seenAt)),
+
     /** The findings of the complete answers of a stream that lacked the row, oldest first. */
     lacking: (row: Version, stream: number, reachable: SourceReach): LedgerFinding[] =>
       lacking(row, stream, placeOf(row, reachable)),

@@ -1,7 +1,7 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { DAY } from '../core/duration.js';
 import type { Grid } from '../core/grid.js';
-import { createGrid, NOMINAL_LENGTH } from '../core/grid.js';
+import { createGrid, gridOf, NOMINAL_LENGTH, unitLength } from '../core/grid.js';
 import type { LedgerEvidence, SourceReach } from './evidence.js';
 import type { StreamIndex } from './streams.js';
 import type { Absence, Hold } from './survivors.js';
@@ -53,13 +53,13 @@ function sourceRules(dataset: DatasetConfig, source: SourceConfig | undefined, r
     rank,
     missedBy,
     leftover: withdraws ? 'withdraw' : 'ignore',
-    grid: source.hasWindows ? createGrid(window.unit, source.timezone) : null,
+    grid: source.hasWindows ? gridOf(source) : null,
     days: source.hasWindows
       ? createGrid(NOMINAL_LENGTH[window.unit] < DAY ? 'day' : window.unit, source.timezone)
       : null,
     reach: {
       // The unit in which `covers` ends is served only in part.
-      start: Math.max(lifetime.start, covers ? now - covers + NOMINAL_LENGTH[window.unit] : -Infinity),
+      start: Math.max(lifetime.start, covers ? now - covers + unitLength(window) : -Infinity),
       end: Math.min(lifetime.end, now),
     },
   };

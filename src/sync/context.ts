@@ -23,6 +23,8 @@ export interface DatasetContext {
   readonly target?: CommandTarget | undefined;
   /** Where an archive's windows are fetched, if not in this process. */
   readonly dispatcher?: Dispatcher;
+  /** The run reads detail pages again, also those that are stored. */
+  readonly rereadsDetails?: boolean | undefined;
   /** Stands in for the network, as in the simulation. */
   readonly clients?: HttpClients;
 }

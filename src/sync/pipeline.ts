@@ -48,6 +48,7 @@ export const taskFor = (run: RunContext, { name }: Stream, request: FetchTask['r
   stream: name,
   run: run.id,
   now: run.now,
+  rereadsDetails: run.rereadsDetails,
   mustFit: !run.fitting.has(name.source),
   request: { ...request, habits: run.habits.get(name.source) },
 });

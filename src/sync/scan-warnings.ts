@@ -1,6 +1,6 @@
 import { formatDuration } from '../core/duration.js';
 import type { Warning } from '../core/events.js';
-import { NOMINAL_LENGTH, toTime } from '../core/grid.js';
+import { toTime } from '../core/grid.js';
 import { describeSpan } from '../core/period.js';
 import type { Span } from '../core/span.js';
 import { missingCount } from '../coverage/judge/answer.js';
@@ -39,7 +39,7 @@ export function warningsOf({ state, planner, stopped }: RangeScan, stream: Strea
   if (limit?.kind === 'fails' && limit.good > 0 && !stopped) {
     warn(
       'span_limit',
-      `windows of ${formatDuration(limit.bad * NOMINAL_LENGTH[stream.grid.unit])} failed, and narrower ones did not`,
+      `windows of ${formatDuration(limit.bad * stream.grid.length)} failed, and narrower ones did not`,
     );
   }
   if (stopped) warn(stopped.code, `asked nothing more after this: ${stopped.reason}`);

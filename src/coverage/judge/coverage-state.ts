@@ -160,6 +160,7 @@ export class CoverageState implements JudgeFacts {
   #isUndone(answer: ObservedAnswer, proof: Proof): boolean {
     for (const unit of answer.missing.keys()) if (proof.spans.some((span) => contains(span, unit))) return true;
     if (isSuspectEmpty(answer, this.observations)) return true;
+    if (proof.size === 'total' && answer.missing.size > 0 && !sizeEvidence(answer, this)) return true;
     if (proof.size === 'interior') return this.observations.holes;
     return this.limits.cap !== null && answer.arrivedAt >= this.observations.periodStart && !sizeEvidence(answer, this);
   }

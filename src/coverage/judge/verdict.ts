@@ -53,7 +53,9 @@ export function tiesForLargest(answer: ObservedAnswer, observations: Readonly<Ob
 }
 
 function totalProvesSize(answer: ObservedAnswer, observations: Readonly<Observations>): boolean {
-  const { total, distinct, copies, rows } = answer;
+  const { total, distinct, copies, rows, missing } = answer;
+  // A total that leaves out known rows counts the answer, and not the window.
+  if (missing.size > 0 && rows >= LEAST_CAP) return false;
   if ((total !== distinct && total !== distinct + copies) || observations.totalsAreCapped || isRound(rows))
     return false;
   return (

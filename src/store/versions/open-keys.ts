@@ -58,13 +58,14 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
     from unnest(${hashArray(keys)}) as wanted, lateral (
       select ctid, * from backfill_store.misses where dataset = ${catalog.id} and key_hash = wanted order by row_hash) m
   `.execute(db);
+  const sourceOf = new Map(catalog.streams.map(({ id, source }) => [id, source]));
   const missesByRow = group(misses, ({ rowHash }) => rowHash);
   const versions = rows
     .sort((a, b) => a.id - b.id)
     .map((row): LoadedVersion => {
       const lacking = row.gone ? [] : (missesByRow.get(row.rowHash) ?? []);
       const { cameIn = null, runStartedAt = row.seenAt } = origins.get(row.answer) ?? {};
-      const misses = lacking.filter(({ stream }) => row.streams.includes(stream));
+      const misses = lacking.filter(({ stream }) => sourceOf.get(stream) === row.source);
       return Object.assign(row, { cameIn, runStartedAt, misses });
     });
   return [...group(versions, ({ keyHash }) => keyHash).values()];

@@ -1,5 +1,5 @@
 import type { FailureFacts } from '../../core/failure.js';
-import { NOMINAL_LENGTH, toTime, toUnits } from '../../core/grid.js';
+import { toTime, toUnits } from '../../core/grid.js';
 import type { Learned, Verdict } from '../../core/ledger.js';
 import { describeSpan } from '../../core/period.js';
 import type { Span } from '../../core/span.js';
@@ -151,7 +151,7 @@ export class ArchiveScan implements Scan {
     const { paging, totalExcess: _, ...limits } = this.learned;
     const learned =
       totalExcess === null
-        ? { ...learnedFrom(range.planner.facts(), limits, NOMINAL_LENGTH[stream.grid.unit]), paging }
+        ? { ...learnedFrom(range.planner.facts(), limits, stream.grid.length), paging }
         : { ...this.learned, totalExcess };
     if (JSON.stringify(learned) !== JSON.stringify(this.learned)) await run.store.remember(stream.source, learned);
   }
