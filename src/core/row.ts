@@ -20,4 +20,12 @@ export interface Row {
   readonly deleted: boolean;
   /** The value of the dataset's `published` field. */
   readonly publishedAt: number | null;
+  /**
+   * What is stored in this row's place, where a filter in `records` or a `transform` decides that. The row itself is
+   * then only evidence, by its hashes, its time and the length of `raw`.
+   */
+  readonly kept?: readonly Row[];
 }
+
+/** The rows to store for rows that were served. */
+export const keptRowsOf = (served: readonly Row[]): Row[] => served.flatMap((row) => row.kept ?? row);

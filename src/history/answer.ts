@@ -2,6 +2,7 @@ import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import type { Finding } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
 import { contains, type Span } from '../core/span.js';
+import type { DistinctRows } from './copies.js';
 import type { StoredStream, StreamName } from './streams.js';
 
 /** What is known of an answer before its request is sent. */
@@ -23,14 +24,12 @@ export interface AnswerEnd {
 }
 
 /** A whole answer, ready to be stored. */
-export interface FinishedAnswer extends AnswerStart, AnswerEnd {
+export interface FinishedAnswer extends AnswerStart, AnswerEnd, Omit<DistinctRows, 'rows'> {
   readonly askedAt: number;
   /** The dataset's stamp before the request was sent. */
   readonly stampBefore: number;
   /** The distinct rows by row hash, including any that lie outside the window. */
   readonly rows: ReadonlyMap<string, Row>;
-  /** How many appended rows equalled an earlier one. */
-  readonly duplicates: number;
 }
 
 /** An answer with the config and the stream that it belongs to. */

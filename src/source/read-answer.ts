@@ -6,7 +6,7 @@ import type { PageReader, Source, WindowRequest } from './source.js';
 
 export type { Answer };
 
-/** Takes the rows of an answer as its pages come. */
+/** Takes the rows of an answer as they were served, a page at a time. */
 export interface RowSink {
   append(rows: readonly Row[]): void | Promise<void>;
   /** Drops the rows that were appended so far. */
@@ -15,14 +15,18 @@ export interface RowSink {
 
 /** A sink that keeps the rows in memory, for answers that are known to be small. */
 export class RowList implements RowSink {
-  rows: Row[] = [];
+  pages: (readonly Row[])[] = [];
+
+  get rows(): Row[] {
+    return this.pages.flat();
+  }
 
   append(rows: readonly Row[]): void {
-    for (const row of rows) this.rows.push(row);
+    this.pages.push(rows);
   }
 
   restart(): void {
-    this.rows = [];
+    this.pages = [];
   }
 }
 
@@ -120,7 +124,7 @@ async function readInParts(
     if (isCut && depth + 1 < parameters.length) {
       parts.push(await readInParts(source, { ...request, params }, sink, cap, depth + 1));
     } else {
-      await sink.append(held.rows);
+      for (const page of held.pages) await sink.append(page);
       parts.push(isCut ? { ...part, cut: `${size} rows for ${new URLSearchParams(params)} are still cut` } : part);
     }
     if (parts.at(-1)?.failure) break;

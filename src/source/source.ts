@@ -34,6 +34,8 @@ export interface WindowRequest {
   readonly maxPages?: number | undefined;
   /** Asked after each page has been taken. True ends the paging there. */
   readonly hasEnough?: (() => boolean) | undefined;
+  /** Asked after each page of a feed. Names rows that may be skipped: those above index `row`, of time `from` or later. */
+  readonly skipTo?: (() => { readonly row: number; readonly from: number } | null) | undefined;
   /** What earlier windows showed of the source's pages. This one adds to it. */
   readonly habits?: PagingHabits | undefined;
 }
@@ -42,7 +44,7 @@ export interface WindowRequest {
 export interface PageReader {
   /** The window's total so far: from the `count` endpoint, or else from the first page that gave one. */
   readonly total: number | null;
-  /** Makes rows of a page's records, and notes how well they fit the config. */
+  /** Makes one row of each record of a page, and notes how well they fit the config. */
   makeRows(entries: readonly Entry[]): Promise<Row[]>;
   /** Adds a warning to the answer. A restart does not drop it. */
   warn(warning: Warning): void;
@@ -77,6 +79,10 @@ export interface PagingEnd {
    */
   readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure';
   readonly reason: string;
+  /** How the pages ended, where the source did not say that a page was the last. */
+  readonly sign?: 'empty_page' | 'refusal' | 'redirect' | 'repeat';
+  /** Hashes of the words that only the empty page had. */
+  readonly words?: readonly string[];
   /** Why rows are known to lie between the pages that were read. */
   readonly skipped?: string;
 }

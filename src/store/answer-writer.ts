@@ -1,5 +1,6 @@
 import type { Row } from '../core/row.js';
 import type { AnswerStart, FinishedAnswer } from '../history/answer.js';
+import { type DistinctRows, RowGatherer } from '../history/copies.js';
 import type { AnswerWriter, Stored } from './store.js';
 
 /** Where an answer's rows go. */
@@ -14,24 +15,23 @@ export function createAnswerWriter(
   start: Pick<FinishedAnswer, keyof AnswerStart | 'askedAt' | 'stampBefore'>,
   destination: AnswerDestination,
 ): AnswerWriter {
-  const rows = new Map<string, Row>();
-  let appended = 0;
+  let gatherer = new RowGatherer();
+  let gathered: DistinctRows | undefined;
+  const distinct = () => (gathered ??= gatherer.distinct());
   return {
     async append(page) {
-      appended += page.length;
-      for (const row of page) {
-        const equal = rows.get(row.rowHash);
-        if (!equal || (equal.detail === null && row.detail !== null)) rows.set(row.rowHash, row);
-      }
+      gatherer.addPage(page);
+      gathered = undefined;
     },
     async restart() {
-      rows.clear();
-      appended = 0;
+      gatherer = new RowGatherer();
+      gathered = undefined;
     },
-    lackingDetail: () => destination.lackingDetail([...rows.values()]),
+    lackingDetail: () => destination.lackingDetail([...distinct().rows.values()]),
     async addDetails(detailed) {
+      const { rows } = distinct();
       for (const row of detailed) if (rows.has(row.rowHash)) rows.set(row.rowHash, row);
     },
-    finish: (end) => destination.commit({ ...start, ...end, rows, duplicates: appended - rows.size }),
+    finish: (end) => destination.commit({ ...start, ...end, ...distinct() }),
   };
 }

@@ -10,7 +10,7 @@ import type { Stream } from './stream.js';
 import { unitsInDay } from './stream.js';
 /** Keeps what the judge needs of each row of an answer, as its pages come. */
 export class DigestBuilder implements RowSink {
-  #rows: (RowDigest & { readonly rowHash: string })[] = [];
+  #rows: (RowDigest & { readonly rowHash: string; readonly kept: number[] | undefined })[] = [];
 
   constructor(
     private readonly dataset: DatasetConfig,
@@ -22,7 +22,7 @@ export class DigestBuilder implements RowSink {
   }
 
   append(rows: readonly Row[]): void {
-    for (const { at, keyHash, rowHash, raw } of rows) {
+    for (const { at, keyHash, rowHash, raw, kept } of rows) {
       this.#rows.push({
         unit: at === null ? null : this.stream.grid.indexOf(at),
         key: Number.parseInt(keyHash.slice(0, 12), 16),
@@ -30,6 +30,7 @@ export class DigestBuilder implements RowSink {
         identity: this.dataset.time_moves ? keyHash : rowHash,
         bytes: raw.length,
         rowHash,
+        kept: kept?.map(fingerprintOf),
       });
     }
   }
@@ -38,8 +39,9 @@ export class DigestBuilder implements RowSink {
     this.#rows = [];
   }
 
+  /** Of the rows that are stored. */
   fingerprints(): number[] {
-    return this.#rows.map(fingerprintOf);
+    return this.#rows.flatMap((row) => row.kept ?? fingerprintOf(row));
   }
 
   /** `window` counts grid units. It is null for a feed or a catalogue. */

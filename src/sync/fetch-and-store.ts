@@ -2,9 +2,10 @@ import { UsageError } from '../core/errors.js';
 import { Failure, findingOf } from '../core/failure.js';
 import { toTime } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
+import { keptRowsOf } from '../core/row.js';
 import type { Sources } from '../source/open-sources.js';
 import type { RowSink } from '../source/read-answer.js';
-import { readAnswer } from '../source/read-answer.js';
+import { RowList, readAnswer } from '../source/read-answer.js';
 import type { Source } from '../source/source.js';
 import type { AnswerWriter } from '../store/store.js';
 import { DigestBuilder } from './answer-digest.js';
@@ -12,6 +13,7 @@ import type { DatasetContext } from './context.js';
 import type { DetailFailures } from './detail-failures.js';
 import { detailFailuresOf } from './detail-failures.js';
 import type { FetchTask, StoredAnswer } from './fetch-task.js';
+import { MergedRows } from './merged-rows.js';
 import type { Stream } from './stream.js';
 import { findStream } from './stream.js';
 
@@ -28,15 +30,26 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
   for (let races = 0; ; races++) {
     const writer = await context.store.beginAnswer(task);
     const digests = new DigestBuilder(context.dataset, stream);
+    const merged =
+      stream.source.map && !stream.source.keep_unmapped && !checkReason
+        ? new MergedRows(context.dataset, stream.source)
+        : undefined;
+    const reread = task.rereadsDetails && stream.source.detail && !checkReason ? new RowList() : undefined;
     feed?.restart();
-    const answer = await readAnswer(source, request, toAll([digests, feed, checkReason ? undefined : writer]));
+    const answer = await readAnswer(
+      source,
+      request,
+      toAll([digests, feed, merged, reread, checkReason ? undefined : writer]),
+    );
     if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
     const refusal =
       answer.misfit ?? (races === MOST_RACES ? 'another run keeps storing different answers for it' : null);
     if (refusal) await writer.restart();
     const failure = refusal ? new Failure('failed', refusal) : answer.failure;
-    const details = stream.source.detail ? await fetchDetails(source, stream, writer) : null;
+    const details = stream.source.detail
+      ? await fetchDetails(source, stream, writer, refusal ? undefined : reread)
+      : null;
     const stored = await writer.finish({
       span: feed?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
       served: digests.rows,
@@ -57,7 +70,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
       statedTotal: answer.total,
       fingerprints: checkReason || refusal ? [] : digests.fingerprints(),
       details,
-      warnings: answer.misfit ? [] : answer.warnings,
+      warnings: answer.misfit ? [] : [...answer.warnings, ...(merged?.warnings() ?? [])],
       habits: request.habits ?? {},
     };
   }
@@ -72,8 +85,10 @@ async function fetchDetails(
   source: Source,
   { partition }: Stream,
   writer: AnswerWriter,
+  reread: RowList | undefined,
 ): Promise<DetailFailures | null> {
-  const { rows, failures } = await source.addDetails(partition, await writer.lackingDetail());
+  const wanted = reread ? keptRowsOf(reread.rows) : await writer.lackingDetail();
+  const { rows, failures } = await source.addDetails(partition, wanted);
   await writer.addDetails(rows);
   return detailFailuresOf(failures);
 }

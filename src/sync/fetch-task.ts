@@ -26,6 +26,8 @@ export interface FetchTask {
   readonly coveredBefore: readonly Span[];
   /** For a feed, whose pages themselves show how far to read and what time the answer is for. */
   readonly feed?: FeedReading;
+  /** Detail pages are read even where they are stored. */
+  readonly rereadsDetails?: boolean | undefined;
 }
 
 /** An answer whose rows are stored, and which has yet to be judged. It is plain data. */

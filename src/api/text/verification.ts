@@ -35,7 +35,7 @@ export function totalsCheckLines(result: TotalsVerification, zone: string): stri
   const rows = result.checks.map((check) => {
     const filters = Object.entries(check.filters).map(([name, value]) => `${name}=${value ?? 'null'}`);
     const subject = [...(check.sum ? [`sum of ${check.sum}`] : []), ...filters].join(', ');
-    return [`  line ${check.line}`, describeLimits(check, zone), subject, ...comparisonCells(check)];
+    return [`  line ${check.line}`, describeLimits(check, zone), subject, ...comparisonCells(check), check.note ?? ''];
   });
   return table(rows);
 }

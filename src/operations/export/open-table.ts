@@ -26,7 +26,7 @@ export async function openTable(
   const [stored, snapshot] = database ? await snapshotVersions(database, dataset, selection, signal) : [];
   const fields = stored?.fields ?? dataset.fields;
   const typing = (list: typeof fields) => list.flatMap(({ name, type }) => (type ? `${name}:${type}` : [])).sort();
-  const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind, stored?.anyUnreadable);
+  const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind, stored ?? {});
   let count = 0;
   return {
     leading,

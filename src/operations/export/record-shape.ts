@@ -21,6 +21,7 @@ const IDENTITY: Annotation[] = [
 ];
 const PARTITIONS: Annotation = { name: '_partitions', type: 'json', json: (version) => version.partitions ?? '[]' };
 const UNREADABLE: Annotation = { name: '_unreadable', type: 'json', json: (version) => version.unreadable ?? 'null' };
+const COPIES: Annotation = { name: '_copies', type: 'number', json: (version) => version.copies };
 const BY_KIND: Record<Versions['kind'], Annotation[]> = {
   current: [],
   as_of: [],
@@ -40,23 +41,25 @@ export interface RecordShape extends Pick<Table, 'leading' | 'trailing'> {
 
 /**
  * `fields` must be those that the versions were stored under, which the config's are not until `rekey` has run.
- * With `anyUnreadable` every record has `_unreadable`, and without it only one that needs it.
+ * With `anyUnreadable` every record has `_unreadable`, and without it only one that needs it. So with `anyCopies`
+ * and `_copies`.
  */
 export function recordShape(
   dataset: DatasetConfig,
   fields: readonly StoredField[],
   kind: Versions['kind'],
-  anyUnreadable = false,
+  { anyUnreadable = false, anyCopies = false } = {},
 ): RecordShape {
   const trailing = [
     ...IDENTITY,
     ...(isPartitioned(dataset) ? [PARTITIONS] : []),
     ...BY_KIND[kind],
     ...(anyUnreadable ? [UNREADABLE] : []),
+    ...(anyCopies ? [COPIES] : []),
   ];
   // A field named like one of our columns gets a trailing `_`. So does `_source_`, or it would clash with a renamed
   // `_source`.
-  const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE].map(({ name }) => name).join('|')})_*$`);
+  const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE, COPIES].map(({ name }) => name).join('|')})_*$`);
   const columnName = (name: string) => (name.startsWith('_') && clashing.test(name) ? `${name}_` : name);
   const leading = fields.flatMap(({ name, type }, index) =>
     type ? [{ name: columnName(name), type, index, isText: !['number', 'boolean', 'json'].includes(type) }] : [],
@@ -83,8 +86,16 @@ export function recordShape(
       }
       for (const place of places) values.push(served.values[place] ?? 'null');
       for (const { json } of trailing) values.push(json(version));
-      if (anyUnreadable || version.unreadable === null) return { names, values };
-      return { names: [...names, UNREADABLE.name], values: [...values, version.unreadable] };
+      let all = names;
+      if (!anyUnreadable && version.unreadable !== null) {
+        all = [...all, UNREADABLE.name];
+        values.push(version.unreadable);
+      }
+      if (!anyCopies && version.copies !== '1') {
+        all = [...all, COPIES.name];
+        values.push(version.copies);
+      }
+      return { names: all, values };
     },
   };
 }

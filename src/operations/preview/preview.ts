@@ -7,7 +7,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Emit, Warning } from '../../core/events.js';
 import { gridOf, toTime, toUnits } from '../../core/grid.js';
 import { parseRange, type RangeOptions } from '../../core/period.js';
-import type { Row } from '../../core/row.js';
+import { keptRowsOf, type Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
 import { parseJson } from '../../records/parse-json.js';
 import { pathText } from '../../records/path.js';
@@ -73,8 +73,8 @@ function storedForm({ fields }: DatasetConfig, row: Row): Fields {
   return record;
 }
 
-function problemOf(source: SourceConfig, { failure, misfit, cut }: Answer, rows: readonly Row[]): string | null {
-  const isBare = rows.length === 0 && !source.coversTime;
+function problemOf(source: SourceConfig, { failure, misfit, cut, pages }: Answer): string | null {
+  const isBare = pages.every(({ rows }) => rows === 0) && !source.coversTime;
   const where = source.records ? ` at \`${pathText(source.records)}\`` : '';
   // A feed is not meant to be read to its end.
   const short = !source.isReadToEnd ? null : cut;
@@ -105,7 +105,7 @@ export async function preview(
       opened,
       { span, partition },
       {
-        append: (page) => shown.append(page.slice(0, SHOWN_RECORDS - shown.rows.length)),
+        append: (page) => shown.append(keptRowsOf(page).slice(0, SHOWN_RECORDS - shown.rows.length)),
         restart: () => shown.restart(),
       },
     );
@@ -119,8 +119,7 @@ export async function preview(
       stop: answer.end.reason,
       total: answer.total,
       records: rows.map((row) => storedForm(dataset, row)),
-      problem:
-        problemOf(source, answer, rows) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
+      problem: problemOf(source, answer) ?? (failures[0] ? `a detail page: ${failures[0].failure.message}` : null),
       warnings: [...answer.warnings, ...warnings].map(({ code, message }) => ({ code, message })),
     };
   } finally {

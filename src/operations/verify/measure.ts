@@ -19,7 +19,8 @@ async function measureAlike(
   const span = hull(checks.map((check) => check.span));
   if (!first || !span) return [];
   const fields = [...first.filters.keys()];
-  const tally = createTally(checks.map(({ span, filters }) => ({ span, values: [...filters.values()] })));
+  const limits = checks.map(({ span, filters }) => ({ span, values: [...filters.values()] }));
+  const [tally, copyTally] = [createTally(limits), createTally(limits)];
   const [stored, groups] = await takeSnapshot(database, signal, async (run) => {
     const stored = await storedDataset(run, dataset);
     return [stored, stored && groupsQuery(dataset, stored, { span, bounds: tally.bounds, fields, sum: first.sum })];
@@ -29,15 +30,20 @@ async function measureAlike(
     value === null || isTyped[index] ? value : untypedText(value);
   try {
     for await (const batch of groups.batches()) {
-      for (const each of batch) tally.add({ ...each, values: each.values.map(canonical) });
+      for (const each of batch) {
+        const values = each.values.map(canonical);
+        tally.add({ ...each, values });
+        if (each.copies !== '0') copyTally.add({ ...each, values, amount: each.copies });
+      }
     }
   } finally {
     await groups.close();
   }
-  return tally.totals();
+  const copies = copyTally.totals();
+  return tally.totals().map((actual, index) => ({ actual, copies: copies[index] ?? '0' }));
 }
 
-/** What the current records give for each check, as a canonical decimal. */
+/** What the current records give for each check, and what their further copies would add, as canonical decimals. */
 export async function measure(
   database: Database,
   dataset: DatasetConfig,
@@ -45,10 +51,10 @@ export async function measure(
   signal: AbortSignal,
 ) {
   const kinds = group(checks, ({ sum, filters }) => JSON.stringify([sum, ...filters.keys()]));
-  const actuals = new Map<TotalsCheck, string | undefined>();
+  const actuals = new Map<TotalsCheck, { actual: string; copies: string } | undefined>();
   for (const alike of kinds.values()) {
     const totals = await measureAlike(database, dataset, alike, signal);
     for (const [index, check] of alike.entries()) actuals.set(check, totals[index]);
   }
-  return checks.map((check) => ({ check, actual: actuals.get(check) ?? '0' }));
+  return checks.map((check) => ({ check, actual: '0', copies: '0', ...actuals.get(check) }));
 }

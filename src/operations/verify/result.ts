@@ -8,7 +8,11 @@ export interface TotalsVerification {
     /** A number that JavaScript would round is a string of its digits. */
     readonly expected: number | string;
     readonly actual: number | string;
+    /** What the further copies of equal rows would add to `actual`. Absent where that is nothing. */
+    readonly copies?: number | string;
     readonly ok: boolean;
+    /** Why the two differ, where copies explain it. */
+    readonly note?: string;
     /** Half-open ISO instants. Null at an end that is not limited. */
     readonly start: string | null;
     readonly end: string | null;

@@ -1,3 +1,4 @@
+import Big from 'big.js';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { union } from '../../core/span.js';
 import { numberOrDigits } from '../../records/decimal.js';
@@ -39,12 +40,29 @@ async function fieldsFor(table: TotalsTable, database: Database, dataset: Datase
 
 const instantOrNull = (ms: number) => (Number.isFinite(ms) ? new Date(ms).toISOString() : null);
 
-function resultOf({ check, actual }: { check: TotalsCheck; actual: string }): TotalsVerification['checks'][number] {
+interface Measured {
+  readonly check: TotalsCheck;
+  readonly actual: string;
+  readonly copies: string;
+}
+
+const isMetWithCopies = ({ check, actual, copies }: Measured) => Big(actual).plus(copies).eq(check.expected);
+
+function copiesNote(measured: Measured): string {
+  const withCopies = Big(measured.actual).plus(measured.copies).toFixed();
+  const outcome = isMetWithCopies(measured) ? 'which is the whole difference' : 'which still differs';
+  return `equal rows are stored once. Counted by \`_copies\` they make ${withCopies}, ${outcome}`;
+}
+
+function resultOf(measured: Measured): TotalsVerification['checks'][number] {
+  const { check, actual, copies } = measured;
   return {
     line: check.line,
     expected: numberOrDigits(check.expected),
     actual: numberOrDigits(actual),
+    ...(copies !== '0' && { copies: numberOrDigits(copies) }),
     ok: actual === check.expected,
+    ...(copies !== '0' && actual !== check.expected && { note: copiesNote(measured) }),
     start: instantOrNull(check.span.start),
     end: instantOrNull(check.span.end),
     filters: Object.fromEntries(check.filters),
@@ -67,7 +85,9 @@ export async function verifyTotals(
     now: clock.now(),
   });
   let measured = await measure(database, dataset, checks, signal);
-  const differing = measured.flatMap(({ check, actual }) => (actual === check.expected ? [] : check.span));
+  const differing = measured.flatMap((each) =>
+    each.actual === each.check.expected || isMetWithCopies(each) ? [] : each.check.span,
+  );
   let refetched: Summary | null = null;
   if (repair && differing.length > 0) {
     refetched = await refetchSpans(context, union(differing));

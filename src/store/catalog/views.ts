@@ -18,6 +18,10 @@ const SQL_TYPES = {
 export const RECORD = `case when v.detail is null then coalesce(v.mapped, v.raw)::jsonb
   else coalesce(v.mapped, v.raw)::jsonb || v.detail::jsonb end`;
 
+/** How many equal rows the row `v` stands for: the most that any of its streams serves. */
+export const COPIES = `case when v.copies is null then 1 else (
+  select coalesce(max(value::int), 1) from jsonb_each_text(v.copies) where key::int = any(v.streams)) end`;
+
 const SHARED_COLUMNS = {
   _record_id: 'v.record_id',
   _source: '(select s.name from backfill_store.sources s where (s.dataset, s.id) = (v.dataset, v.source))',
@@ -28,7 +32,7 @@ const SHARED_COLUMNS = {
 };
 
 // A view that users have built on can gain columns only at its end.
-const LAST_COLUMNS = { _unreadable: 'v.unreadable::jsonb' };
+const LAST_COLUMNS = { _unreadable: 'v.unreadable::jsonb', _copies: COPIES };
 
 const CURRENT_COLUMNS = { ...SHARED_COLUMNS, ...LAST_COLUMNS };
 

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Span } from '../../core/span.js';
+import { COPIES } from '../catalog/views.js';
 import {
   broughtBy,
   type QueryRunner,
@@ -40,6 +41,8 @@ export interface StoredGroup {
   /** Canonical for typed fields, and as they came for the others. */
   readonly values: (string | null)[];
   readonly amount: string;
+  /** What the records' further copies would add to it. */
+  readonly copies: string;
 }
 
 /** The current records, added up by the values of some fields and by where their time lies. */
@@ -52,14 +55,15 @@ export function groupsQuery(dataset: DatasetConfig, stored: StoredDataset, group
     return isText ? sql`btrim(regexp_replace(${typedValue(index)}, '[[:space:]]+', ' ', 'g'))` : typedValue(index);
   };
   const time = recordTime(dataset, stored.fields);
-  const amount = grouping.sum === null ? sql`count(*)` : sql`coalesce(sum(${valueOfField(grouping.sum)}::numeric), 0)`;
+  const each = grouping.sum === null ? sql`1` : sql`${valueOfField(grouping.sum)}::numeric`;
   const bucketOf = (instant: RawBuilder<unknown>) =>
     sql`width_bucket(floor(extract(epoch from ${instant}) * 1000)::bigint, ${grouping.bounds}::bigint[])`;
   const first = bucketOf(broughtBy('asked_start'));
   const last = bucketOf(sql`${broughtBy('asked_end')} - interval '1 millisecond'`);
   return sql<StoredGroup>`
     select coalesce(${bucketOf(time)}, case when ${first} = ${last} then ${first} end) as bucket,
-      array[${sql.join(grouping.fields.map(valueOfField))}]::text[] as values, ${amount}::text as amount
+      array[${sql.join(grouping.fields.map(valueOfField))}]::text[] as values, coalesce(sum(${each}), 0)::text as amount,
+      coalesce(sum(${each} * (${sql.raw(COPIES)} - 1)) filter (where v.copies is not null), 0)::text as copies
     from ${VERSIONS} v
     where v.dataset = ${stored.id} and v.state = 'current' and ${recordWithin(dataset, stored.fields, grouping.span)}
     group by 1, 2`;

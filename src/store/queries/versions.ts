@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Span } from '../../core/span.js';
+import { COPIES } from '../catalog/views.js';
 import type { Database } from '../db/database.js';
 import { instant } from '../db/sql-values.js';
 import { takeSnapshot } from './snapshot.js';
@@ -28,6 +29,7 @@ export interface ShownVersion {
   readonly typed: string;
   /** A JSON object of the texts that could not be read. */
   readonly unreadable: string | null;
+  readonly copies: string;
   readonly content: string;
   readonly detail: string | null;
   /** Instants are as Postgres spells them in UTC. */
@@ -49,7 +51,8 @@ export function selectVersions(dataset: DatasetConfig, rows: RawBuilder<unknown>
   return sql<ShownVersion>`
     select v.id, v.record_id as "recordId", s.name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
-      array_to_json(v.typed)::text as typed, v.unreadable, coalesce(v.mapped, v.raw) as content, v.detail,
+      array_to_json(v.typed)::text as typed, v.unreadable, (${sql.raw(COPIES)})::text as copies,
+      coalesce(v.mapped, v.raw) as content, v.detail,
       v.first_seen::text as "firstSeen", v.valid_from::text as "validFrom",
       v.valid_to::text as "validTo", v.change
     from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
@@ -60,7 +63,7 @@ export const VERSIONS = sql`backfill_store.versions`;
 
 /** A withdrawal has no row of its own: it is the end of the version that was withdrawn. */
 function changesAfter(after: number) {
-  const shared = sql`dataset, id, record_id, source, streams, answer, at, typed, unreadable, mapped, raw, detail, first_seen, valid_to`;
+  const shared = sql`dataset, id, record_id, source, streams, answer, at, typed, unreadable, copies, mapped, raw, detail, first_seen, valid_to`;
   return sql`(
     select ${shared}, valid_from, change from ${VERSIONS} where valid_from > ${instant(after)}
     union all
@@ -89,6 +92,8 @@ function selected(dataset: DatasetConfig, stored: StoredDataset, { span, version
 export interface Selected extends StoredDataset {
   /** A selected version has a value that could not be read. */
   readonly anyUnreadable: boolean;
+  /** A selected version stands for several equal rows. */
+  readonly anyCopies: boolean;
   /** How many selected versions have no time, and came in a window that reaches beyond the span. */
   readonly undated: number;
 }
@@ -109,7 +114,8 @@ export const snapshotVersions = (
         and (${broughtBy('asked_start')} >= ${instant(start)} and ${broughtBy('asked_end')} <= ${instant(end)}) is not true)`;
     const [found] = await run(sql<Omit<Selected, keyof StoredDataset>>`
       select exists (select from ${rows} v ${where} and v.unreadable is not null) as "anyUnreadable",
+        exists (select from ${rows} v ${where} and v.copies is not null and ${sql.raw(COPIES)} > 1) as "anyCopies",
         ${Number.isFinite(start) || Number.isFinite(end) ? undated : sql`0`}::float8 as undated`);
-    const all = { anyUnreadable: false, undated: 0, ...stored, ...found };
+    const all = { anyUnreadable: false, anyCopies: false, undated: 0, ...stored, ...found };
     return [all, selectVersions(dataset, rows, sql`${where} order by ${order}`)];
   });

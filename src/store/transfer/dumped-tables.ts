@@ -10,7 +10,16 @@ export type ColumnTypes = Readonly<Record<string, Readonly<Record<string, string
  */
 export const DUMPED_COLUMNS = {
   datasets: { clock: TIME, last_id: INT, last_version_id: BIG, identity: 'json', revision: INT },
-  sources: { id: INT, name: TEXT, rank: INT, learned: 'jsonb', fingerprint: TEXT, epoch: INT, fit: TEXT },
+  sources: {
+    id: INT,
+    name: TEXT,
+    rank: INT,
+    learned: 'jsonb',
+    fingerprint: TEXT,
+    epoch: INT,
+    fit: TEXT,
+    redaction: 'jsonb',
+  },
   streams: { id: INT, source: INT, partition: TEXT, partition_values: 'jsonb' },
   runs: {
     id: INT,
@@ -30,6 +39,7 @@ export const DUMPED_COLUMNS = {
     asked_end: TIME,
     rows: INT,
     distinct_rows: INT,
+    served_times: 'jsonb',
     asked_at: TIME,
     asked_after: TIME,
     stored_at: TIME,
@@ -71,6 +81,7 @@ export const DUMPED_COLUMNS = {
     mapped: TEXT,
     detail: TEXT,
     unreadable: TEXT,
+    copies: 'jsonb',
   },
 } as const satisfies ColumnTypes;
 

@@ -1,11 +1,12 @@
 // Questions about the rows that sources serve. Each is answered from an index.
 import { sql } from 'kysely';
 import type { Row } from '../../core/row.js';
-import type { Span } from '../../core/span.js';
+import { ALL_TIME, contains, encloses, intersect, type Span, subtract } from '../../core/span.js';
+import type { DistinctRows } from '../../history/copies.js';
 import type { StoredStream } from '../../history/streams.js';
 import { type Catalog, servedBy, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
-import { hashArray, hex, instant, millis, within } from '../db/sql-values.js';
+import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
 
 export async function lackingDetail(db: Db, catalog: Catalog, source: number, rows: readonly Row[]): Promise<Row[]> {
   const { rows: found } = await sql<{ source: number; rowHash: string }>`
@@ -38,15 +39,58 @@ export async function newestTime(db: Db, catalog: Catalog, source: number): Prom
 }
 
 /** A row with an unreadable time belongs to the window that brought it. */
-export async function countServed(db: Db, catalog: Catalog, stream: StoredStream, span: Span | null, byKey: boolean) {
-  const served = sql`select key_hash from ${versionsOf(catalog)} v where ${servedBy(stream)}`;
+async function countStored(db: Db, catalog: Catalog, stream: StoredStream, span: Span | null, byKey: boolean) {
+  const served = sql`select key_hash, copies from ${versionsOf(catalog)} v where ${servedBy(stream)}`;
   const undated = span
     ? sql`union all ${served} and at is null and (
         select asked_start >= ${instant(span.start)} and asked_end <= ${instant(span.end)}
         from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))`
     : sql``;
   const { rows } = await sql<{ count: number }>`
-    select count(${sql.raw(byKey ? 'distinct key_hash' : '*')})::float8 as count
-    from (${served} and ${within('at', span)} ${undated}) served`.execute(db);
+    select coalesce(sum(copies), 0)::float8 as count from (
+      select ${sql.raw(byKey ? 'max' : 'sum')}(coalesce((copies ->> ${String(stream.id)}::text)::int, 1)) as copies
+      from (${served} and ${within('at', span)} ${undated}) served group by key_hash) keys`.execute(db);
   return rows[0]?.count ?? 0;
+}
+
+interface CompleteWindow {
+  readonly start: number | null;
+  readonly end: number | null;
+  readonly times: NonNullable<DistinctRows['servedTimes']> | null;
+}
+
+/** The latest first. */
+async function completeWindows(db: Db, catalog: Catalog, stream: StoredStream, span: Span | null) {
+  const overlapping = span
+    ? sql`and window_start < ${instant(span.end)} and window_end > ${instant(span.start)}`
+    : sql`order by a.id desc limit 1`;
+  const { rows } = await sql<CompleteWindow>`
+    select ${millis('window_start')} as start, ${millis('window_end')} as end, served_times as times
+    from backfill_store.answers a
+    join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
+    where a.dataset = ${catalog.id} and a.stream = ${stream.id} and outcome = 'complete'
+      and epoch = (select epoch from backfill_store.sources where dataset = ${catalog.id} and id = ${stream.source})
+    ${overlapping} ${span ? sql`order by a.id desc` : sql``}`.execute(db);
+  return rows.map(({ start, end, times }) => ({ window: (span && spanOf(start, end)) ?? ALL_TIME, times }));
+}
+
+/**
+ * Counts rows as they were served, with their copies. For time whose latest complete answer went through a filter or a
+ * `transform`, that answer's count stands in for the stored rows.
+ */
+export async function countServed(db: Db, catalog: Catalog, stream: StoredStream, span: Span | null, byKey: boolean) {
+  let uncovered = [span ?? ALL_TIME];
+  let asStored = uncovered;
+  let count = 0;
+  for (const { window, times } of await completeWindows(db, catalog, stream, span)) {
+    const own = intersect(uncovered, [window]);
+    uncovered = subtract(uncovered, [window]);
+    if (!times) continue;
+    asStored = subtract(asStored, own);
+    for (const [at, rows] of times) {
+      if (own.some((part) => (at === null ? encloses(part, window) : contains(part, at)))) count += rows;
+    }
+  }
+  for (const part of asStored) count += await countStored(db, catalog, stream, span && part, byKey);
+  return count;
 }

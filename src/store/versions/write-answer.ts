@@ -5,6 +5,7 @@ import { addLateness } from '../ledger/lateness.js';
 import { appendAnswer, readConcurrentAnswers } from '../ledger/ledger.js';
 import { countForRun, readRun } from '../ledger/runs.js';
 import type { Stored } from '../store.js';
+import { noteServedTimes, updateCopies } from './copies.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
 import { anyMissedBy, clearMisses, hasMisses, noteMisses } from './misses.js';
@@ -23,6 +24,7 @@ async function lookUp(
   const mayShareKey = keyFilter.mayShareKey(candidates, write.lastVersionId);
   const concurrentAnswers = needsHashes ? await readConcurrentAnswers(write, stream, answer) : [];
   return {
+    holdsRows: storedHashes.length > 0,
     candidates,
     mayShareKey,
     versions: await readByKey(write, mayShareKey),
@@ -41,7 +43,8 @@ export async function writeAnswer(
   outsideHashes: ReadonlySet<string>,
   keyFilter: KeyFilter,
 ): Promise<(Stored & { added: number }) | 'raced'> {
-  const changes = decideAnswer(incoming, await lookUp(write, incoming, outsideHashes, keyFilter));
+  const lookups = await lookUp(write, incoming, outsideHashes, keyFilter);
+  const changes = decideAnswer(incoming, lookups);
   if (changes === 'raced') return changes;
   const { dataset, stream, answer } = incoming;
   const { added, waiting, arrived, late } = changes;
@@ -51,6 +54,8 @@ export async function writeAnswer(
   await noteMisses(write, stream, id, changes.missed);
   await updateRows(write, id, changes.updates);
   await insertVersions(write, { stream, answer: id, rows: added, waiting });
+  if (lookups.holdsRows || answer.copies.size > 0) await updateCopies(write, incoming);
+  await noteServedTimes(write, id, incoming);
   await countForRun(write, answer.run, { new: added.length - waiting.size, amended: 0, withdrawn: 0 });
   await addLateness(write, stream.source, changes.lateness);
   return { answer: id, arrived, late, added: added.length };

@@ -1,0 +1,56 @@
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import type { Warning } from '../core/events.js';
+import { keptRowsOf, type Row } from '../core/row.js';
+import { differingFields } from '../history/collisions.js';
+import { quoteValue } from '../records/misfits.js';
+import { entryOfRaw } from '../records/row-maker.js';
+import { isFields, type Value } from '../records/value.js';
+import { textOf } from '../records/write-json.js';
+import type { RowSink } from '../source/read-answer.js';
+
+const MOST_COMPARED = 100;
+const MOST_NAMED = 8;
+
+function leavesOf(value: Value, path: string): [string, string][] {
+  if (!isFields(value)) return value === null ? [] : [[path, textOf(value)]];
+  return Object.entries(value).flatMap(([name, inner]) => leavesOf(inner, path ? `${path}.${name}` : name));
+}
+
+/** Finds the rows of one answer that `map` makes equal, although the source tells them apart. */
+export class MergedRows implements RowSink {
+  readonly #raws = new Map<string, string>();
+  #pairs: (readonly string[])[] = [];
+
+  constructor(
+    private readonly dataset: DatasetConfig,
+    private readonly source: SourceConfig,
+  ) {}
+
+  append(served: readonly Row[]): void {
+    for (const { rowHash, raw } of keptRowsOf(served)) {
+      const first = this.#raws.get(rowHash);
+      if (first === undefined) this.#raws.set(rowHash, raw);
+      else if (first !== raw && this.#pairs.length < MOST_COMPARED) this.#pairs.push([first, raw]);
+    }
+  }
+
+  restart(): void {
+    this.#raws.clear();
+    this.#pairs = [];
+  }
+
+  warnings(): Warning[] {
+    const { name, map = {} } = this.source;
+    const volatile = this.dataset.fields.filter((field) => field.volatile).map((field) => field.name);
+    const known = new Set<unknown>([...Object.values(map).flat(), ...volatile]);
+    const fieldsOf = (raw: string) => new Map(leavesOf(entryOfRaw(raw).fields(), ''));
+    const differing = new Set(this.#pairs.flatMap((pair) => differingFields(pair.map(fieldsOf))));
+    const names = [...differing].filter((path) => !known.has(path)).map((path) => quoteValue(this.dataset, path));
+    if (names.length === 0) return [];
+    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+    const message =
+      `${name}: some rows differ only outside \`map\`, in ${names.slice(0, MOST_NAMED).join(', ')}${more}. ` +
+      'They are stored as one record, and `_copies` counts those of one page. To keep them apart, add such a field to `map`.';
+    return [{ code: 'merged_rows', subject: name, message }];
+  }
+}
