@@ -25,6 +25,16 @@ export type {
   WatchOptions,
   WatchResult,
 } from './api/types.js';
+export type {
+  FetchContext,
+  FetchedPage,
+  FetchFunction,
+  FetchResult,
+  RequestFunction,
+  SourceRequest,
+  TransformFunction,
+  TransformResult,
+} from './config/code-types.js';
 export type { Config } from './config/schema.js';
 export type { CommandLine, CommandTarget, Phrase } from './core/command-line.js';
 export { CannotRunError, UsageError } from './core/errors.js';

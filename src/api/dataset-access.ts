@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import type { DatasetConfig } from '../config/dataset.js';
 import type { Environment } from '../config/environment.js';
 import { findConfigFile, loadConfig, loadConfigFile } from '../config/load.js';
+import { loadModules } from '../config/load-modules.js';
 import { systemClock } from '../core/clock.js';
 import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
@@ -28,6 +30,8 @@ export interface DatasetAccess extends Omit<DatasetContext, 'store'> {
   context(): Promise<DatasetContext>;
   /** For work that only reads. It creates no database: a new one is seen as empty. */
   readingContext(): Promise<DatasetContext>;
+  /** The same access, with the sources' modules run and their functions in `dataset`. */
+  withModules(): Promise<DatasetAccess>;
   /** Lets go of the database. The next use opens it again. */
   close(): Promise<void>;
 }
@@ -86,12 +90,20 @@ export function accessDataset(config: string | object | undefined, options: Acce
     });
     return opening;
   };
-  const shared = { dataset, clock, env, emit, signal, target: options.target };
-  const context = async (): Promise<DatasetContext> => {
-    return { ...shared, store: createStore(await database(), dataset, clock) };
+  const accessTo = (dataset: DatasetConfig) => {
+    const shared = { dataset, clock, env, emit, signal, target: options.target };
+    const context = async (): Promise<DatasetContext> => {
+      return { ...shared, store: createStore(await database(), dataset, clock) };
+    };
+    return { ...shared, context, readingContext: async () => (isNew() ? { ...shared, store: emptyStore } : context()) };
   };
-  return {
-    ...shared,
+  let loading: Promise<DatasetConfig> | undefined;
+  const access: DatasetAccess = {
+    ...accessTo(dataset),
+    async withModules() {
+      loading ??= loadModules(dataset);
+      return { ...access, ...accessTo(await loading) };
+    },
     location,
     isServer,
     isNew,
@@ -101,8 +113,6 @@ export function accessDataset(config: string | object | undefined, options: Acce
       temporary ??= openTemporary();
       return temporary;
     },
-    context,
-    readingContext: async () => (isNew() ? { ...shared, store: emptyStore } : context()),
     async close() {
       const opened = [opening, temporary].map((each) => each?.catch(() => undefined));
       opening = undefined;
@@ -110,4 +120,5 @@ export function accessDataset(config: string | object | undefined, options: Acce
       await Promise.all(opened.map(async (each) => (await each)?.close()));
     },
   };
+  return access;
 }

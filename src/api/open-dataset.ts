@@ -21,6 +21,19 @@ import type {
 /** Loaded on first use, since the file writers and Postgres' client would slow the start of every run. */
 const outputs = () => import('./outputs.js');
 
+/** The methods that may ask a source. No other runs a module. */
+const FETCHING: readonly MethodName[] = [
+  'run',
+  'gaps',
+  'verify',
+  'verify with a file',
+  'probe',
+  'preview',
+  'watch',
+  'worker',
+  'rekey',
+];
+
 /** The same config and database, with a call's own signal and listener added. */
 function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): DatasetAccess {
   const own: Pick<DatasetAccess, 'signal' | 'emit'> = {
@@ -34,6 +47,7 @@ function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): Da
   return {
     ...access,
     ...own,
+    withModules: async () => forCall(await access.withModules(), { signal, onProgress }),
     context: async () => ({ ...(await access.context()), ...own }),
     readingContext: async () => ({ ...(await access.readingContext()), ...own }),
   };
@@ -66,7 +80,9 @@ export function createDataset(config: string | Config | undefined, options: Open
   ): Promise<Result> {
     checkOptions(method, given);
     const access = forCall(root, given);
-    const working = work(access, given);
+    const working = FETCHING.includes(method)
+      ? access.withModules().then((loaded) => work(loaded, given))
+      : work(access, given);
     calls.add(working);
     try {
       return await working;

@@ -98,8 +98,13 @@ export function secretsOf({ sources }: ParsedConfig, used: ReadonlyMap<string, s
   };
 }
 
-const urlsOf = ({ url_template, count, pagination, detail, http }: ParsedSource): string[] =>
+/** The http(s) URLs among a module's options, at any depth. */
+export const urlsIn = (options: unknown): string[] =>
+  namedValuesIn('', options).flatMap(([, text]) => (/^https?:\/\//i.test(text) ? [text] : []));
+
+const urlsOf = ({ url_template, count, pagination, detail, http, options }: ParsedSource): string[] =>
   [
+    ...urlsIn(options),
     url_template,
     count?.url_template,
     pagination?.next_url_template,
@@ -136,8 +141,10 @@ function loginsOf(source: ParsedSource): string[] {
 function authValuesOf(auth: ParsedSource['http']['auth']): string[] {
   if (auth?.type === 'bearer') return [auth.token];
   if (auth?.type === 'api_key') return [auth.value];
-  if (auth?.type === 'oauth2')
-    return auth.client_secret ? [auth.client_secret, `${auth.client_id}:${auth.client_secret}`] : [];
+  if (auth?.type === 'oauth2') {
+    const { client_id, client_secret, refresh_token } = auth;
+    return [client_secret, client_secret && `${client_id}:${client_secret}`, refresh_token ?? ''].filter(Boolean);
+  }
   if (auth?.type !== 'basic' || !(auth.username || auth.password)) return [];
   // Some APIs take their key as the user name, with no password.
   return [auth.password || auth.username, `${auth.username}:${auth.password}`];
@@ -146,14 +153,14 @@ function authValuesOf(auth: ParsedSource['http']['auth']): string[] {
 const queryKeyOf = ({ http: { auth } }: ParsedSource): Named[] =>
   auth?.type === 'api_key' && auth.query && auth.value.trim() ? [[auth.query, auth.value.trim()]] : [];
 
-/** Every fixed value that a request names: in a query, a form, or a body at any depth. */
+/** Every fixed value that a request names: in a query, a form, a body or a module's options. */
 function parametersOf(source: ParsedSource): Named[] {
   const inQueries = [...urlsOf(source), ...Object.values(source.http.headers)].flatMap((url) =>
     [...url.matchAll(/[?&;]([^=&;?#]+)=([^&#]*)/g)].flatMap(([, name = '', value = '']) =>
       [value, percentDecode(value)].map((spelling): Named => [percentDecode(name), spelling]),
     ),
   );
-  return [...inQueries, ...namedValuesIn('', source.form), ...namedValuesIn('', source.body)].filter(
+  return [...inQueries, ...namedValuesIn('', [source.form, source.body, source.options])].filter(
     ([, value]) => !/\{\w+(?::[^{}]*)?\}/.test(value),
   );
 }

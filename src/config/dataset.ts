@@ -11,6 +11,8 @@ export interface Partition {
   /** As the ledger shows it: the value, or `a=1, b=2` where there are several names. Null without `partitions`. */
   readonly label: string | null;
   readonly values: Readonly<Record<string, string>>;
+  /** The values that the config writes as numbers or booleans. A JSON body sends them so. */
+  readonly unquoted?: Readonly<Record<string, number | boolean>>;
 }
 
 type WrittenPagination = NonNullable<ParsedSource['pagination']>;
@@ -26,6 +28,10 @@ export interface SourceConfig
   readonly kind: SourceKind;
   /** An archive with `{from}` alone: every window is one unit. */
   readonly filePerUnit: boolean;
+  /** The config's folder, where `path` and `module` start. */
+  readonly folder: string;
+  /** The text of `module`. Its functions are in `fetch`, `request` and `transform` once `loadModules` has run it. */
+  readonly moduleText: string | undefined;
   readonly method: 'GET' | 'POST';
   readonly timezone: string;
   /** The config names the zone, for the source or for the dataset. */

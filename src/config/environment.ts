@@ -13,9 +13,9 @@ export function expandVariables(config: unknown, env: Environment): { expanded: 
   const expand = (value: unknown, place: KeyPath): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...place, index]));
     if (value !== null && typeof value === 'object') {
-      // A key with nothing after it is a key left out, except in a request's body.
+      // A key with nothing after it is a key left out, except in a request's body and a module's options.
       const entries = Object.entries(value).filter(
-        ([, item]) => item !== null || place.includes('body') || place.at(-1) === 'fields',
+        ([, item]) => item !== null || place.includes('body') || place.includes('options') || place.at(-1) === 'fields',
       );
       return Object.fromEntries(entries.map(([key, item]) => [key, expand(item, [...place, key])]));
     }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
 import { messageOf, UsageError } from '../core/errors.js';
 import { decodeUserText } from '../core/user-text.js';
@@ -38,11 +38,11 @@ export function loadConfigFile(file: string, env: Environment, now: number): Dat
       `Cannot read the config ${file}: ${messageOf(error)}. Check --config, or write one with \`backfill init URL\`.`,
     );
   }
-  return loadConfigText(text, file, env, now);
+  return loadConfigText(text, file, env, now, dirname(file));
 }
 
 /** Loads a config from YAML or JSON text. `name` is what error messages call it. */
-export function loadConfigText(text: string, name: string, env: Environment, now: number): DatasetConfig {
+export function loadConfigText(text: string, name: string, env: Environment, now: number, folder = '.'): DatasetConfig {
   const lines = text.split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
   if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
@@ -65,10 +65,11 @@ export function loadConfigText(text: string, name: string, env: Environment, now
   } catch (error) {
     throw new UsageError(`${name}: ${messageOf(error)}. Put quotes around a value that starts with *.`);
   }
-  return loadConfig(written, env, now, (place) => {
+  const locate = (place: KeyPath) => {
     const offset = offsetOf(document, place);
     return offset === undefined ? name : `${name}, line ${lineCounter.linePos(offset).line}`;
-  });
+  };
+  return loadConfig(written, env, now, locate, folder);
 }
 
 export function loadConfig(
@@ -76,9 +77,10 @@ export function loadConfig(
   env: Environment,
   now: number,
   locate = (_: KeyPath) => 'config',
+  folder = '.',
 ): DatasetConfig {
   const todos = todosIn(written);
-  const result = todos.length > 0 ? todos : resolveConfig(written, env, now);
+  const result = todos.length > 0 ? todos : resolveConfig(written, env, now, folder);
   if (!Array.isArray(result)) return result;
   const lines = result.map(({ place, message }) =>
     [locate(place), formatKeyPath(place), message].filter(Boolean).join(': '),

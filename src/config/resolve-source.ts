@@ -2,46 +2,49 @@ import { SECOND } from '../core/duration.js';
 import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
 import { hashOf } from '../core/hash.js';
 import { readPeriod } from '../core/period.js';
+import { checkOrigin, fetchesByCode, type Refuse } from './check-origin.js';
 import type { Pagination, Partition, SourceConfig } from './dataset.js';
-import { namedValuesIn } from './dataset-secrets.js';
+import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import type { Environment } from './environment.js';
 import { KIND_TRAITS } from './kinds.js';
+import { codePartsOf, readModule } from './module-file.js';
+import { BUILT_IN, baseName, hasPlaceholder, PLACEHOLDER } from './placeholders.js';
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
-import type { ParsedConfig, ParsedSource } from './schema.js';
+import type { Config, ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
 
-/** `{name}` or `{name:format}`. Braces around anything else, as in GraphQL, are text. */
-export const PLACEHOLDER = /\{([\p{L}_][\p{L}\p{N}_]*)(?::([^{}"\s][^{}"]*))?\}/gu;
-
-const BUILT_IN = ['from', 'to', 'n', 'cursor'];
 const MOST_PARTITIONS = 10_000;
 
 export interface SourceContext {
   readonly config: ParsedConfig;
   readonly env: Environment;
   readonly now: number;
-  readonly redact: (text: string) => string;
+  readonly secrets: Secrets;
+  readonly folder: string;
+  /** The source before the schema made its numbers and booleans into texts. */
+  readonly written: Config['sources'][number] | undefined;
 }
-
-type Refuse = (place: KeyPath, message: string) => never;
 
 export function resolveSource(parsed: ParsedSource, index: number, context: SourceContext): SourceConfig {
   const refuse: Refuse = (place, message) => {
     throw new ConfigProblem(['sources', index, ...place], message);
   };
-  const { config, env } = context;
+  const { config, env, folder } = context;
   const { since, until, ...rest } = parsed;
-  const request = namedValuesIn('', [parsed.url_template, parsed.body, parsed.form])
+  const request = namedValuesIn('', [parsed.url_template, parsed.path, parsed.body, parsed.form])
     .map(([, text]) => text)
     .join('\n');
   const used = [...request.matchAll(PLACEHOLDER)];
-  const uses = (name: string) => used.some((match) => match[1] === name);
-  const kind = uses('from') ? 'archive' : parsed.order ? 'feed' : 'catalogue';
+  const uses = (name: string) => hasPlaceholder(request, name);
+  const isCode = fetchesByCode(parsed);
+  const kindOfRequest = uses('from') ? 'archive' : parsed.order ? 'feed' : 'catalogue';
+  const kind = isCode ? (parsed.kind ?? 'archive') : kindOfRequest;
   const timezone = parsed.timezone ?? config.timezone;
   const day = (text: string, key: string) =>
     readPeriod(text, timezone, context.now) ??
     refuse([key], `"${text}" is not a date that can be read only one way. Write it like 2006-01-31`);
 
+  checkOrigin(parsed, refuse);
   checkRequest(parsed, uses, refuse);
   if (kind === 'archive') {
     const formatsOf = (name: string) =>
@@ -56,21 +59,26 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
   const delay = numberFrom(env, 'SCRAPE_PAGE_DELAY_S', /^\d*\.?\d+$/, 'a number of seconds, such as 0.5');
   const method = parsed.method ?? (parsed.body !== undefined || parsed.form ? 'POST' : 'GET');
 
+  const moduleText = parsed.module && readModule(folder, parsed.module);
+  const code = codePartsOf({ ...parsed, moduleText }, context.secrets.redactCredentials);
+
   return {
     ...rest,
+    folder,
+    moduleText,
     kind,
     ...KIND_TRAITS[kind],
-    filePerUnit: kind === 'archive' && !uses('to'),
+    filePerUnit: kind === 'archive' && !isCode && (!uses('to') || parsed.path !== undefined),
     method,
     time: parsed.time ?? config.time,
     timezone,
     statesTimezone: parsed.timezone !== undefined || config.statesTimezone,
     lookback: parsed.lookback ?? (kind === 'feed' ? 0 : config.lookback),
-    partitions: partitionsOf(parsed, context.redact, refuse),
-    pagination: paginationOf(parsed, kind, uses, env, refuse),
+    partitions: partitionsOf(parsed, context, refuse),
+    pagination: parsed.path ? null : paginationOf(parsed, kind, uses, env, refuse),
     lifetime,
     http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
-    fingerprint: fingerprintOf(parsed, method),
+    fingerprint: fingerprintOf(parsed, method, code),
   };
 }
 
@@ -83,28 +91,33 @@ function numberFrom(env: Environment, name: string, form: RegExp, expected: stri
 
 function checkRequest(source: ParsedSource, uses: (name: string) => boolean, refuse: Refuse): void {
   const partitionNames = Object.keys(source.partitions ?? {});
+  const templateKey = source.path ? 'path' : 'url_template';
   const templates: [KeyPath, string | undefined][] = [
-    [['url_template'], source.url_template],
+    [['url_template'], source.url_template || undefined],
+    [['path'], source.path],
     [['count', 'url_template'], source.count?.url_template],
     [['pagination', 'next_url_template'], source.pagination?.next_url_template],
     [['http', 'warm_up'], source.http.warm_up],
   ];
   for (const [place, template] of templates) {
     if (template === undefined) continue;
-    if (!/^https?:\/\//i.test(template) || !URL.canParse(template.replace(PLACEHOLDER, '1'))) {
-      refuse(place, `"${template}" is not an http:// or https:// URL`);
-    }
+    const isPath = place[0] === 'path';
+    const isUrl = /^https?:\/\//i.test(template) && URL.canParse(template.replace(PLACEHOLDER, '1'));
+    if (isPath && isUrl) refuse(place, 'is a URL. Give it as `url_template`');
+    if (!isPath && !isUrl) refuse(place, `"${template}" is not an http:// or https:// URL`);
+    if (isPath && uses('cursor')) refuse(place, 'files have no {cursor}. Number them with {n}, or match them with *');
     const known = [...BUILT_IN, ...partitionNames];
     for (const [, name = ''] of template.matchAll(PLACEHOLDER)) {
-      if (!known.includes(name))
+      if (!known.includes(baseName(name)))
         refuse(place, `{${name}} is neither built in nor one of \`partitions\`.${didYouMean(name, known)}`);
     }
   }
   for (const name of partitionNames) {
     if (BUILT_IN.includes(name)) refuse(['partitions', name], `{${name}} is built in. Choose another name`);
-    if (!uses(name)) refuse(['partitions', name], `the request has no {${name}}. Add it to url_template`);
+    if (!uses(name) && !fetchesByCode(source))
+      refuse(['partitions', name], `the request has no {${name}}. Add it to ${templateKey}`);
   }
-  if (uses('to') && !uses('from')) refuse(['url_template'], 'has {to} but no {from}. Add it');
+  if (uses('to') && !uses('from')) refuse([templateKey], 'has {to} but no {from}. Add it');
   if (source.body !== undefined && source.form) refuse(['form'], 'cannot go with `body`. Keep one');
   if (source.method === 'GET' && (source.body !== undefined || source.form))
     refuse(['method'], 'a GET has no body. Use POST');
@@ -143,7 +156,7 @@ function checkFormats(formats: readonly string[], unit: Unit, refuse: Refuse): v
 
 function partitionsOf(
   { partitions = {} }: ParsedSource,
-  redact: (text: string) => string,
+  { secrets: { redact }, written }: SourceContext,
   refuse: Refuse,
 ): Partition[] {
   const lists = Object.entries(partitions).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -160,8 +173,15 @@ function partitionsOf(
       .map(([name, value]) => (lists.length > 1 ? `${name}=${value}` : value))
       .join(', ');
     const shown = redact(label);
+    const unquoted = Object.entries(values).flatMap(([name, text]) =>
+      [written?.partitions?.[name]]
+        .flat()
+        .filter((each) => typeof each !== 'string' && String(each) === text)
+        .map((each) => [name, each]),
+    );
     return {
       values,
+      ...(unquoted.length > 0 && { unquoted: Object.fromEntries(unquoted) }),
       label: lists.length === 0 ? null : shown === label ? label : `${shown}#${hashOf(label).slice(0, 8)}`,
     };
   });
@@ -175,7 +195,7 @@ function paginationOf(
   refuse: Refuse,
 ): Pagination | null {
   const written = source.pagination ?? {};
-  const pagesBy = (name: string) => uses(name) || Boolean(written.next_url_template?.includes(`{${name}}`));
+  const pagesBy = (name: string) => uses(name) || hasPlaceholder(written.next_url_template ?? '', name);
   const type =
     written.type ?? (pagesBy('cursor') ? 'cursor' : pagesBy('n') ? 'page' : written.next ? 'next_link' : null);
   if (!type) return source.pagination ? refuse(['pagination'], 'needs a `type`, or {n} in the request') : null;
@@ -203,11 +223,13 @@ function paginationOf(
 }
 
 /** Hashes what a source is asked. The host and the order of parameters and keys do not count. */
-function fingerprintOf({ url_template, body, form }: ParsedSource, method: string): string {
+function fingerprintOf({ url_template, body, form, path: files }: ParsedSource, method: string, code: unknown): string {
   const [path, ...query] = url_template.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
   const sorted = (_: string, value: unknown) =>
     value && typeof value === 'object' && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return hashOf(JSON.stringify([method, path, query.filter(Boolean).sort(), body, form], sorted)).slice(0, 32);
+  return hashOf(
+    JSON.stringify([method, path, query.filter(Boolean).sort(), body, form, ...[files, code].filter(Boolean)], sorted),
+  ).slice(0, 32);
 }

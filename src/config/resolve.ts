@@ -1,14 +1,20 @@
+import { resolve } from 'node:path';
 import { checkDataset } from './check-dataset.js';
 import type { DatasetConfig } from './dataset.js';
 import { secretsOf, shownAsVariables } from './dataset-secrets.js';
 import { type Environment, expandVariables } from './environment.js';
 import { ConfigProblem, issueMessage, problemsOf } from './problem.js';
 import { resolveSource } from './resolve-source.js';
-import { configSchema } from './schema.js';
+import { type Config, configSchema } from './schema.js';
 import { createRedactor, redactParameters } from './secrets.js';
 
 /** Checks a config and fills in its defaults, or gives all that is wrong with it. */
-export function resolveConfig(written: unknown, env: Environment, now: number): DatasetConfig | ConfigProblem[] {
+export function resolveConfig(
+  written: unknown,
+  env: Environment,
+  now: number,
+  folder = '.',
+): DatasetConfig | ConfigProblem[] {
   let redact = redactParameters;
   const withoutSecrets = ({ place, message }: ConfigProblem) => new ConfigProblem(place, redact(message));
   try {
@@ -24,7 +30,16 @@ export function resolveConfig(written: unknown, env: Environment, now: number): 
       ...rest,
       name,
       fields: Object.entries(fields).map(([name, options]) => ({ name, ...options })),
-      sources: sources.map((source, index) => resolveSource(source, index, { config, env, now, redact })),
+      sources: sources.map((source, index) =>
+        resolveSource(source, index, {
+          config,
+          env,
+          now,
+          secrets,
+          folder: resolve(folder),
+          written: (expanded as Config).sources[index],
+        }),
+      ),
       ...secrets,
     };
     checkDataset(dataset);

@@ -1,5 +1,5 @@
 import type { Partition, SourceConfig } from '../config/dataset.js';
-import { PLACEHOLDER } from '../config/resolve-source.js';
+import { PLACEHOLDER } from '../config/placeholders.js';
 import { Failure } from '../core/failure.js';
 import type { Row } from '../core/row.js';
 import { createFieldReader } from '../records/field-value.js';

@@ -1,4 +1,6 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import { createCodeSource } from './code/code-source.js';
+import { createFileSource } from './file-source.js';
 import { createHttpClients, type HttpClients, type HttpClientsOptions } from './http/clients.js';
 import { createHttpSource } from './http-source.js';
 import type { Source } from './source.js';
@@ -21,7 +23,11 @@ export function openSources(
   const { dataset, emit, clock, signal } = options;
   const sleep = (ms: number) => clock.sleep(ms, signal);
   return {
-    of: (source) => createHttpSource({ dataset, source, client: clients.clientFor(source), emit, sleep }),
+    of(source) {
+      const endpoint = { dataset, source, client: clients.clientFor(source), emit, sleep };
+      if (source.fetch) return createCodeSource(endpoint, source.fetch, signal);
+      return source.path ? createFileSource(endpoint, source.path) : createHttpSource(endpoint);
+    },
     requests: () => clients.requests(),
     close: () => clients.close(),
   };

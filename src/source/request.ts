@@ -1,46 +1,74 @@
 import type { SourceConfig } from '../config/dataset.js';
-import { pathText } from '../records/path.js';
-import { isFields } from '../records/value.js';
+import { baseName, hasPlaceholder, PLACEHOLDER } from '../config/placeholders.js';
+import { Failure } from '../core/failure.js';
+import { pathText, valueAt } from '../records/path.js';
+import { ExactNumber, isFields, type Value } from '../records/value.js';
 import { stringifyJson, textOf } from '../records/write-json.js';
 import type { HttpRequest } from './http/client.js';
 import type { Position } from './paginate/pattern.js';
 import type { WindowRequest } from './source.js';
-import { fillText, fillUrl, type Lookup, spellBound } from './template.js';
+import { fillText, fillUrl, isEmptyCursor, type Lookup, spellBound } from './template.js';
 
 type Params = Readonly<Record<string, string>>;
 
-function lookupFor(source: SourceConfig, { span, partition }: WindowRequest, { n, cursor = '' }: Position): Lookup {
+const ONLY_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`, 'u');
+
+/** `{cursor}` or a part of it. Null where it is empty or lacks that part. */
+function cursorValue(name: string, { cursor = '' }: Position): Value {
+  const value = name === 'cursor' ? cursor : valueAt(cursor, name.slice('cursor.'.length));
+  if (value === undefined && cursor !== '' && !isFields(cursor) && !Array.isArray(cursor)) {
+    throw new Failure('failed', `{${name}} needs an object or a list at \`pagination.next\`, which has a single value`);
+  }
+  return value === undefined || value === '' ? null : value;
+}
+
+export function lookupFor(source: SourceConfig, { span, partition }: WindowRequest, position: Position): Lookup {
   return (name, format) => {
     if (name === 'from' || name === 'to') return span ? spellBound(source, span, name, format) : undefined;
     if (format !== undefined) return undefined;
-    if (name === 'n') return String(n ?? source.pagination?.start ?? 1);
-    if (name === 'cursor') return typeof cursor === 'object' ? stringifyJson(cursor) : textOf(cursor);
+    if (name === 'n') return String(position.n ?? source.pagination?.start ?? 1);
+    if (baseName(name) === 'cursor') {
+      const value = cursorValue(name, position) ?? '';
+      return typeof value === 'object' ? stringifyJson(value) : textOf(value);
+    }
     return Object.hasOwn(partition.values, name) ? partition.values[name] : undefined;
   };
 }
 
-function fillJson(template: unknown, lookup: Lookup, position: Position): unknown {
-  if (template === '{n}') return Number(lookup('n', undefined));
-  if (template === '{cursor}') {
-    const { cursor } = position;
-    return Array.isArray(cursor) || isFields(cursor) ? cursor : lookup('cursor', undefined) || null;
-  }
-  if (typeof template === 'string') return fillText(template, lookup);
-  if (Array.isArray(template)) return template.map((item) => fillJson(item, lookup, position));
-  if (!isFields(template)) return template;
-  return Object.fromEntries(Object.entries(template).map(([name, item]) => [name, fillJson(item, lookup, position)]));
+/** Fills a JSON body. A string that is only a placeholder takes the type of its value. */
+function fillJson(source: SourceConfig, window: WindowRequest, position: Position): unknown {
+  const lookup = lookupFor(source, window, position);
+  const { unquoted = {} } = window.partition;
+  const fillString = (template: string): unknown => {
+    const [, name = '', format] = ONLY_PLACEHOLDER.exec(template) ?? [];
+    const text = fillText(template, lookup);
+    if (text === template) return text;
+    if (baseName(name) === 'cursor') return cursorValue(name, position);
+    const isUnixTime = (name === 'from' || name === 'to') && (format ?? source.window.format).startsWith('unix');
+    if (name === 'n' || isUnixTime) return new ExactNumber(text);
+    return Object.hasOwn(unquoted, name) ? unquoted[name] : text;
+  };
+  const fill = (template: unknown): unknown => {
+    if (typeof template === 'string') return fillString(template);
+    if (Array.isArray(template)) return template.map(fill);
+    if (!isFields(template)) return template;
+    return Object.fromEntries(Object.entries(template).map(([name, item]) => [name, fill(item)]));
+  };
+  return fill(source.body);
 }
 
-function bodyOf({ body, form }: SourceConfig, lookup: Lookup, position: Position, params: Params): HttpRequest['body'] {
+function bodyOf(source: SourceConfig, window: WindowRequest, position: Position, params: Params): HttpRequest['body'] {
+  const { body, form } = source;
   if (form) {
+    const lookup = lookupFor(source, window, position);
     const fields = Object.entries(form)
-      .filter(([, template]) => template !== '{cursor}' || lookup('cursor', undefined))
+      .filter(([, template]) => !isEmptyCursor(template, lookup))
       .map(([name, template]) => [name, fillText(template, lookup)]);
     const text = new URLSearchParams({ ...Object.fromEntries(fields), ...params }).toString();
     return { contentType: 'application/x-www-form-urlencoded', text };
   }
   if (body === undefined) return undefined;
-  const filled = fillJson(body, lookup, position);
+  const filled = fillJson(source, window, position);
   return { contentType: 'application/json', text: stringifyJson(isFields(filled) ? { ...filled, ...params } : filled) };
 }
 
@@ -67,13 +95,13 @@ export function pageRequest(
     ? fillUrl(
         laterTemplate,
         lookup,
-        laterTemplate.includes('{cursor}') && !laterTemplate.includes('{from') ? {} : inUrl,
+        hasPlaceholder(laterTemplate, 'cursor') && !laterTemplate.includes('{from') ? {} : inUrl,
       )
     : fillUrl(source.url_template, lookup, inUrl);
   const request: HttpRequest = {
     url,
     method: source.method,
-    body: bodyOf(source, lookup, position, inBody),
+    body: bodyOf(source, window, position, inBody),
     retryTimeouts: window.retryTimeouts,
     render: source.render_mode === 'browser' ? { records: source.records && pathText(source.records) } : undefined,
   };

@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon';
 import type { SourceConfig } from '../config/dataset.js';
-import { PLACEHOLDER } from '../config/resolve-source.js';
+import { BUILT_IN, baseName, PLACEHOLDER_OR_ESCAPE } from '../config/placeholders.js';
 import { SECOND } from '../core/duration.js';
 import type { Span } from '../core/span.js';
 import { storableText } from '../records/text.js';
@@ -30,7 +30,14 @@ export function spellBound(
 export const percentEncode = (text: string): string => encodeURIComponent(storableText(text));
 
 export const fillText = (template: string, lookup: Lookup): string =>
-  template.replace(PLACEHOLDER, (whole, name: string, format?: string) => lookup(name, format) ?? whole);
+  template.replace(PLACEHOLDER_OR_ESCAPE, (whole, name?: string, format?: string, escaped = '') => {
+    if (name) return lookup(name, format) ?? whole;
+    return BUILT_IN.includes(baseName(escaped)) || lookup(escaped, undefined) !== undefined ? `{${escaped}}` : whole;
+  });
+
+/** Whether a value is only `{cursor}` or a part of it, and that is empty, as on a first page. */
+export const isEmptyCursor = (template: string, lookup: Lookup): boolean =>
+  /^\{cursor(?:\.[^{}]+)?\}$/.test(template) && !lookup(template.slice(1, -1), undefined);
 
 /** Works on the text, so that the parameters that the user wrote are sent as they are written. */
 export function fillUrl(template: string, lookup: Lookup, params: Readonly<Record<string, string>> = {}): string {
@@ -44,7 +51,7 @@ export function fillUrl(template: string, lookup: Lookup, params: Readonly<Recor
     name === 'from' || name === 'to' ? encoded(name, format)?.replaceAll('%2F', '/') : encoded(name, format);
   const isLeftOut = (pair: string) => {
     const [name = ''] = new URLSearchParams(pair).keys();
-    return Object.hasOwn(params, name) || (/^[^=]*=\{cursor\}$/.test(pair) && !lookup('cursor', undefined));
+    return Object.hasOwn(params, name) || (pair.includes('=') && isEmptyCursor(pair.replace(/^[^=]*=/, ''), lookup));
   };
   const pairs = [
     ...(query?.split('&') ?? []).filter((pair) => !isLeftOut(pair)).map((pair) => fillText(pair, encoded)),

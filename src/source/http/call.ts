@@ -9,6 +9,8 @@ export interface HttpCall {
   readonly headers?: HeaderMap;
   readonly body?: Buffer;
   readonly foundAt?: URL;
+  /** A module made the request, so its URL and headers go as they are written. */
+  readonly isFromCode?: boolean;
   /** Statuses besides 2xx that are an answer. */
   readonly answers?: readonly number[];
   readonly retryTimeouts?: boolean;

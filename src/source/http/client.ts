@@ -1,7 +1,13 @@
 export interface HttpRequest {
   readonly url: string;
-  readonly method: 'GET' | 'POST';
+  readonly method: string;
   readonly body?: { readonly contentType: string; readonly text: string };
+  /** What a module's own request has in place of `body`. */
+  readonly fromCode?: {
+    readonly headers: Readonly<Record<string, string>>;
+    readonly body: Buffer | undefined;
+    readonly signal: AbortSignal;
+  };
   /** The URL of the answer in which this link was found, where the config did not spell it. */
   readonly foundAt?: string;
   /** Statuses besides 2xx that are an answer here, and go to the reader. */

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { SourceConfig } from '../../config/dataset.js';
-import type { Secrets } from '../../config/dataset-secrets.js';
-import { PLACEHOLDER } from '../../config/resolve-source.js';
+import { type Secrets, urlsIn } from '../../config/dataset-secrets.js';
+import { PLACEHOLDER } from '../../config/placeholders.js';
 import { isSecretHeader } from '../../config/secret-names.js';
 import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
@@ -20,6 +20,8 @@ export const basicFromUrl = (url: URL): string => basic(percentDecode(url.userna
 export interface Credentials {
   /** Whether the URL is at one of the origins that the source fetches records from. */
   isOwnOrigin(url: URL): boolean;
+  /** Takes note of a URL that a module asks for. The first is the source's own origin, if the config names none. */
+  noteAsked(url: URL): void;
   headersFor(url: URL, withAuth: boolean): HeaderMap;
   /** Adds the API key for the source's own origins, and takes credentials out for others. Throws where it cannot. */
   addressFor(url: URL, withAuth: boolean): URL;
@@ -40,6 +42,9 @@ export function createCredentials(source: SourceConfig, secrets: Secrets): Crede
 
   return {
     isOwnOrigin,
+    noteAsked({ origin }) {
+      if (origins.length === 0) origins.push(new RegExp(`^${escapeOrigin(origin)}$`));
+    },
     headersFor: (url, withAuth) =>
       isOwnOrigin(url) ? { ...configured, ...(withAuth && authHeaders) } : Object.fromEntries(publicHeaders),
     addressFor(url, withAuth) {
@@ -90,16 +95,18 @@ function templatesAt({ detail, http: { warm_up, auth } }: SourceConfig, url: URL
   );
 }
 
+const escapeOrigin = (origin: string) => origin.replace(/[.[\]*+$()]/g, '\\$&');
+
 /** Patterns for the source's own origins. A partition in the host matches its values, and a date or page matches digits. */
-function ownOriginsOf({ url_template, count, pagination, partitions }: SourceConfig): RegExp[] {
+function ownOriginsOf({ url_template, count, pagination, partitions, options }: SourceConfig): RegExp[] {
   const DIGITS = '1029';
-  const templates = [url_template, count?.url_template, pagination?.next_url_template];
+  const templates = url_template ? [url_template, count?.url_template, pagination?.next_url_template] : urlsIn(options);
   const origins = templates.flatMap((template = '') => {
     const start = /^https?:\/\/[^/?#]*/i.exec(template)?.[0] ?? '';
     const dated = [...start.matchAll(PLACEHOLDER)].some(([, name = '']) => !partitions[0]?.values[name]);
     return [...new Set(partitions.map(({ values }) => start.replace(PLACEHOLDER, (_, name) => values[name] ?? DIGITS)))]
       .filter((filled) => URL.canParse(filled))
-      .map((filled) => new URL(filled).origin.replace(/[.[\]*+$()]/g, '\\$&'))
+      .map((filled) => escapeOrigin(new URL(filled).origin))
       .map((origin) => (dated ? origin.replaceAll(DIGITS, '[\\d-]+') : origin));
   });
   return [...new Set(origins)].map((origin) => new RegExp(`^${origin}$`));

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
+import { applyRequest } from '../code/sign.js';
 import { abortable, scopeOf } from './abortable.js';
 import { readBody } from './body.js';
 import { type CallAttempt, type HttpCall, labelOf } from './call.js';
@@ -37,7 +38,9 @@ export function createExchange(
     const configured = credentials.headersFor(call.url, withAuth);
     const token = withAuth && credentials.isOwnOrigin(call.url) ? session.headers() : {};
     const { cookie: written, ...headers } =
-      call.purpose === 'login' ? { ...configured, ...call.headers } : { ...call.headers, ...configured, ...token };
+      call.purpose === 'login' || call.isFromCode
+        ? { ...configured, ...token, ...call.headers }
+        : { ...call.headers, ...configured, ...token };
     const cookie = cookies.header(call.url, written);
     return cookie ? { ...headers, cookie } : headers;
   }
@@ -101,7 +104,10 @@ export function createExchange(
     const { url, method, body, purpose, signal } = call;
     const isRobots = purpose === 'robots';
     const withAuth = !isRobots && purpose !== 'login';
-    const address = credentials.addressFor(url, withAuth);
+    const isOwn = credentials.isOwnOrigin(url);
+    const isAsWritten = call.isFromCode && !call.foundAt;
+    const address = isAsWritten && !isOwn ? url : credentials.addressFor(url, withAuth);
+    const sign = withAuth && (isOwn || isAsWritten) ? source.request : undefined;
     const proxy = attempt.proxy ?? environmentProxy(url, context.env);
     const via = proxy ? ` through the proxy ${proxy.host}` : '';
     const label = labelOf(call);
@@ -125,17 +131,19 @@ export function createExchange(
       log('debug', `${label}: ${failure.message}`);
       throw failure;
     };
-    attempt.sent = false;
     attempt.login = session.current();
     const onSent = () => {
       attempt.sent = true;
       if (!isRobots) context.countRequest();
     };
     try {
+      const plain = { method, url: address, headers: { ...wire.defaultHeaders, ...headersOf(call, withAuth) }, body };
+      // This comes after the wait for the host, so that a signed time is fresh.
+      const message = sign ? await abortable(applyRequest(source, sign, plain, context.redact), signal) : plain;
+      attempt.sent = false;
       const incoming = await wire
         .send({
-          url: address,
-          headers: { ...wire.defaultHeaders, ...headersOf(call, withAuth) },
+          ...message,
           signal: limit.signal,
           timeout,
           onStart() {
@@ -143,8 +151,6 @@ export function createExchange(
             turn.started();
             if (!isRobots) host.lastSentAt = clock.now();
           },
-          method,
-          body,
           proxy,
           publicOnly,
           onSent,

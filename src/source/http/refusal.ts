@@ -57,7 +57,7 @@ function adviceOn(
   if (status === 451) return "Refused by address, for legal reasons: check the site's terms for your country";
   if (status === 401 && !challenge) {
     if (!atOwnOrigin)
-      return "Refused for lack of credentials, which go only to the source's own origin: check url_template";
+      return "Refused for lack of credentials, which go only to the source's own origin: check url_template or options";
     return http.auth
       ? 'The credentials were refused: check http.auth'
       : 'Likely refused by headers, for lack of a login: set http.auth, or http.warm_up for cookies';

@@ -44,6 +44,7 @@ export function createSourceClient(
     async fetch(request, read) {
       try {
         const call = callOf(request, context.signal);
+        if (call.isFromCode) credentials.noteAsked(call.url);
         return await (request.render
           ? (await browser()).render(call, request.render.records, read)
           : fetch(call, read));
@@ -77,5 +78,6 @@ function callOf(request: HttpRequest, signal: AbortSignal): HttpCall {
     retryTimeouts,
     sendOnce,
     signal,
+    ...(request.fromCode && { ...request.fromCode, isFromCode: true }),
   };
 }

@@ -6,7 +6,20 @@ const JOB_FORMAT = 1;
 
 /** How a machine reaches a source is its own affair, and which time is asked for is the run's. The fingerprint stands for the request. */
 function bearingOnAnswers(source: SourceConfig) {
-  const { http, url_template, body, form, lifetime, covers, lookback, stale_after, ...settings } = source;
+  const {
+    http,
+    url_template,
+    body,
+    form,
+    folder,
+    moduleText,
+    options,
+    lifetime,
+    covers,
+    lookback,
+    stale_after,
+    ...settings
+  } = source;
   return settings;
 }
 
