@@ -219,9 +219,10 @@ export class OpenKeyScan {
     return isAmongServed || this.#isAllowed(absence) || isDue(absence, this.now);
   }
 
-  #askFor({ source, stream, at, stretch, first }: Absence): void {
+  #askFor({ source, stream, at, stretch, first, last }: Absence): void {
     // A replica that lagged also lacked the time after its newest row, in which no row is stored that could be missed.
-    const isNewest = at !== null && this.#survivors.get(stream)?.isAfterAllRows(at, first.storedAt);
+    const isNewest =
+      at !== null && last.run !== this.options.run && this.#survivors.get(stream)?.isAfterAllRows(at, first.storedAt);
     const span = at === null ? stretch : { start: at, end: isNewest ? Math.max(at + 1, first.storedAt) : at + 1 };
     this.#ask({ source, stream, span });
   }

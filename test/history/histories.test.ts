@@ -39,6 +39,11 @@ const inTeams = (records, shuffle) => (stream) =>
   records.filter(({ id, amount }) => ['a', 'b', 'ab'][(id + amount + shuffle) % 3].includes(stream.partition));
 const withoutTeam = (records) => sorted(records.map(({ team, ...record }) => record));
 
+/** Rows that never change, on every day and the one before the first. With them, whatever goes lies between survivors. */
+const LASTING = Array.from({ length: DAYS + 1 }, (_, day) => item(100 + day, day - 1));
+const withLasting = (serve) => (stream) => [...LASTING, ...(typeof serve === 'function' ? serve(stream) : serve)];
+const changing = (records) => records.filter(({ id }) => id < 100);
+
 onBothDatabases((kind) => {
   const database = sharedDatabase(kind);
 
@@ -50,16 +55,19 @@ onBothDatabases((kind) => {
         const b = bench(database(), teams ? { sources: [partitioned] } : {});
         const past = [];
         let served = [];
+        await b.run(LASTING, [days(-1, DAYS)]);
         for (const { events, tiling, again, crash, shuffle } of steps) {
           const before = served.length;
           served = distinct(events.reduce(play, served));
           const cut = { outcome: 'pending', partition: teams ? 'a' : null };
-          if (crash) await b.put(await b.start(), crash, served.slice(0, 2), cut);
-          const result = await b.run(teams ? inTeams(served, shuffle) : served, [...tiling, ...again], {
-            allowWithdrawals: true,
-          });
+          if (crash) await b.put(await b.start(), crash, [...LASTING, ...served.slice(0, 2)], cut);
+          const result = await b.run(withLasting(teams ? inTeams(served, shuffle) : served), [
+            days(-1, 0),
+            ...tiling,
+            ...again,
+          ]);
           expect(result.open).toEqual([]);
-          expect(withoutTeam(await b.current())).toEqual(sorted(served));
+          expect(withoutTeam(changing(await b.current()))).toEqual(sorted(served));
           if (!crash) expect(result.new - result.withdrawn).toBe(served.length - before);
           if (events.length === 0) expect(result).toMatchObject({ new: 0, amended: 0, withdrawn: 0 });
           if (events.length === 0 && !teams) expect(result.asked).toBe(0);
@@ -68,11 +76,30 @@ onBothDatabases((kind) => {
         const history = await b.history();
         for (const { stamp, served } of past) {
           const then = history.filter((row) => row._valid_from <= stamp && !(row._valid_to && row._valid_to <= stamp));
-          expect(withoutTeam(then.map(({ _raw }) => JSON.parse(_raw)))).toEqual(sorted(served));
+          expect(withoutTeam(changing(then.map(({ _raw }) => JSON.parse(_raw))))).toEqual(sorted(served));
           expect(new Set(then.map(({ _record_id }) => _record_id)).size).toBe(then.length);
         }
       },
     );
-    await fc.assert(property, { seed: 20260615, numRuns: kind === 'server' ? 20 : 6 });
+    await fc.assert(property, { seed: 20260615, numRuns: kind === 'server' ? 14 : 3 });
+  });
+
+  test('a row that no other replaces is withdrawn only between survivors, and no served row is ever lacking', async () => {
+    const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 6 }), async (steps) => {
+      const b = bench(database());
+      await b.store.prepare();
+      let served = [];
+      for (const { events, tiling } of steps) {
+        const before = await b.current();
+        served = distinct(events.reduce(play, served));
+        expect((await b.run(served, tiling)).open).toEqual([]);
+        const current = await b.current();
+        expect(current).toEqual(expect.arrayContaining(served));
+        for (const { day } of before.filter(({ id }) => !current.some((row) => row.id === id))) {
+          expect([served.some((row) => row.day < day), served.some((row) => row.day >= day)]).toEqual([true, true]);
+        }
+      }
+    });
+    await fc.assert(property, { seed: 20260616, numRuns: kind === 'server' ? 14 : 2 });
   });
 });

@@ -4,6 +4,10 @@ import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { bench, days, item, sorted, source } from '../support/store.js';
 
 const many = (count) => Array.from({ length: count }, (_, id) => item(id, id % 50));
+/** The rows between which a row of day 3 can be withdrawn. */
+const SURVIVORS = [item(901, 2), item(902, 3)];
+/** All of one day, after an older row, so that whichever of them go lie between survivors. */
+const ofOneDay = (count) => Array.from({ length: count }, (_, id) => item(id, id === 0 ? 2 : 30));
 const quiet = { new: 0, amended: 0, withdrawn: 0, asked: 0, open: [], codes: [] };
 const feed = source({ url_template: 'http://127.0.0.1/feed', order: 'newest_first' });
 const teams = (...team) => source({ url_template: 'http://127.0.0.1/{team}?a={from}&b={to}', partitions: { team } });
@@ -61,9 +65,9 @@ onBothDatabases((kind) => {
 
   test('a cut answer withdraws nothing, and only the complete part of a verdict counts', async () => {
     const b = bench(database());
-    await b.run([item(1, 3), item(2, 70)]);
+    await b.run([...SURVIVORS, item(1, 3), item(2, 70)]);
     const run = await b.start();
-    const { answer } = await b.put(run, days(0, 100), [], { outcome: 'pending' });
+    const { answer } = await b.put(run, days(0, 100), SURVIVORS, { outcome: 'pending' });
     expect(await b.store.refetchRequests(b.optionsOf(run))).toEqual([]);
     const findings = [
       { span: days(0, 50), outcome: 'complete', evidence: 'interior' },
@@ -84,34 +88,36 @@ onBothDatabases((kind) => {
       records: { new: 1, amended: 0, withdrawn: 0 },
       warnings: [],
       misfits: [],
+      held: [],
+      retentions: [],
     });
     expect(await b.current()).toEqual([item(1, 3, { amount: 2 })]);
   });
 
   test('a withdrawal takes two misses, and a return takes back its record', async () => {
     const b = bench(database());
-    await b.run([item(1, 3)]);
-    await b.put(await b.start(), days(0, 100), []);
-    expect(await b.run([item(1, 3)], [])).toMatchObject({ ...quiet, asked: 1 });
-    expect(await b.run([])).toMatchObject({ ...quiet, withdrawn: 1, asked: 1 });
-    expect(await b.run([item(1, 9)])).toMatchObject({ ...quiet, new: 1 });
-    const [was, back] = await b.history();
+    await b.run([...SURVIVORS, item(1, 3)]);
+    await b.put(await b.start(), days(0, 100), SURVIVORS);
+    expect(await b.run([...SURVIVORS, item(1, 3)], [])).toMatchObject({ ...quiet, asked: 1 });
+    expect(await b.run(SURVIVORS)).toMatchObject({ ...quiet, withdrawn: 1, asked: 1 });
+    expect(await b.run([...SURVIVORS, item(1, 9)])).toMatchObject({ ...quiet, new: 1 });
+    const [was, back] = (await b.history()).filter(({ id }) => id === '1');
     expect(back).toMatchObject({ _record_id: was._record_id, _first_seen: was._first_seen, _change: 'new' });
   });
 
   test('two answers that were under way together are one miss', async () => {
     const b = bench(database());
-    await b.run([item(1, 3)]);
+    await b.run([...SURVIVORS, item(1, 3)]);
     const run = await b.start();
     const [first, second] = [await b.begin(run), await b.begin(run)];
-    await first(days(0, 100), []);
-    await second(days(0, 50), []);
+    await first(days(0, 100), SURVIVORS);
+    await second(days(0, 50), SURVIVORS);
     expect((await b.store.settle(b.optionsOf(run))).records.withdrawn).toBe(0);
   });
 
   test('a row filed under the next day is not withdrawn by windows that end at its own', async () => {
     const b = bench(database());
-    const served = [item(1, 9, { $filed: '2026-01-11' })];
+    const served = [item(1, 9, { $filed: '2026-01-11' }), item(2, 8), item(3, 9)];
     await b.run(served);
     expect(await b.run(served, [days(10, 20), days(0, 10)])).toMatchObject(quiet);
     expect(await b.run(served, [days(0, 10), days(5, 10)])).toMatchObject({ ...quiet, asked: 1 });
@@ -129,11 +135,11 @@ onBothDatabases((kind) => {
 
   test('a mass withdrawal is held back, also in later runs over other time, until it is allowed', async () => {
     const b = bench(database());
-    await b.run(many(50));
-    const held = { ...quiet, codes: ['mass_withdrawal'] };
-    expect(await b.run(many(39))).toMatchObject(held);
-    expect(await b.run(many(39), [days(0, 5)])).toMatchObject(held);
-    expect(await b.run(many(39), [], { allowWithdrawals: true })).toMatchObject({ withdrawn: 11, codes: [] });
+    await b.run(ofOneDay(50));
+    const held = { ...quiet, codes: ['mass'] };
+    expect(await b.run(ofOneDay(39))).toMatchObject(held);
+    expect(await b.run(ofOneDay(39), [days(0, 5)])).toMatchObject({ ...held, asked: 1 });
+    expect(await b.run(ofOneDay(39), [], { allowWithdrawals: true })).toMatchObject({ withdrawn: 11, codes: [] });
   });
 
   test.each([
@@ -141,8 +147,8 @@ onBothDatabases((kind) => {
     [55, 11],
   ])('of %i rows, %i may go at once', async (stored, withdrawn) => {
     const b = bench(database());
-    await b.run(many(stored));
-    expect(await b.run(many(stored - withdrawn))).toMatchObject({ withdrawn, codes: [] });
+    await b.run(ofOneDay(stored));
+    expect(await b.run(ofOneDay(stored - withdrawn))).toMatchObject({ withdrawn, codes: [] });
   });
 
   test('amending every row is no mass withdrawal', async () => {
@@ -160,14 +166,17 @@ onBothDatabases((kind) => {
 
   test('a later source fills in, gives way, and does not bring back what the first withdrew', async () => {
     const b = bench(database(), { sources: [source(), source({ name: 'quick' })] });
-    const serving = (main) => (stream) => (stream.source === 'quick' ? [item(1, 3, { from: 'quick' })] : main);
-    expect(await b.run(serving([]))).toMatchObject({ ...quiet, new: 1 });
+    const serving = (main) => (stream) =>
+      stream.source === 'quick' ? [item(1, 3, { from: 'quick' })] : [...main, ...SURVIVORS];
+    expect(await b.run(serving([]))).toMatchObject({ ...quiet, new: 3 });
     expect(await b.run(serving([item(1, 3)]))).toMatchObject({ ...quiet, amended: 1 });
     expect(await b.run(serving([item(1, 3)]))).toMatchObject(quiet);
-    expect(await b.query('select _source, _record_id from $view')).toEqual([{ _source: 'archive', _record_id: '1' }]);
+    expect(await b.query('select _source, _record_id from $view where id = 1')).toEqual([
+      { _source: 'archive', _record_id: '3' },
+    ]);
     expect(await b.run(serving([]))).toMatchObject({ new: 0, withdrawn: 1 });
     expect(await b.run(serving([]))).toMatchObject(quiet);
-    expect(await b.current()).toEqual([]);
+    expect(await b.current()).toEqual(sorted(SURVIVORS));
   });
 
   test('a source that is no longer listed keeps its rows, and ranks last', async () => {
@@ -194,7 +203,7 @@ onBothDatabases((kind) => {
     expect(await b.run([amended])).toMatchObject({ ...quiet, amended: 1 });
     expect(await b.run(({ partition }) => (partition === 'b' ? [amended] : []))).toMatchObject({ ...quiet, asked: 1 });
     expect(await partitions()).toEqual([['b']]);
-    expect(await b.run([])).toMatchObject({ withdrawn: 1 });
+    expect(await b.run(SURVIVORS)).toMatchObject({ withdrawn: 1 });
   });
 
   test('with time_moves the latest time wins in any order, and nothing is asked or withdrawn', async () => {
@@ -249,6 +258,11 @@ onBothDatabases((kind) => {
     await b.run(odd(1), [days(0, 50)]);
     expect(await b.run(odd(1), [days(0, 30), days(30, 100)])).toMatchObject(warned);
     expect(await b.run(odd(2), [days(10, 30)])).toMatchObject({ ...warned, amended: 1, asked: 1 });
-    expect(await b.run([], [days(0, 20), days(20, 40)])).toMatchObject({ withdrawn: 1, open: [] });
+    expect(
+      await b.run(
+        SURVIVORS.map((row) => ({ ...row, day: '2026-01-15' })),
+        [days(0, 20), days(20, 40)],
+      ),
+    ).toMatchObject({ withdrawn: 1, open: [] });
   });
 });

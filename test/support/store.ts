@@ -77,8 +77,8 @@ export function bench(database, config = {}, name = `items_${++datasets}`) {
         asked++;
       }
     }
-    const { records, warnings } = await store.settle(options);
-    const codes = warnings.map(({ code }) => code);
+    const { records, warnings, held } = await store.settle(options);
+    const codes = [...warnings.map(({ code }) => code), ...held.map(({ hold }) => hold)];
     return { ...records, warnings, codes, asked, open: await store.refetchRequests(options) };
   }
 

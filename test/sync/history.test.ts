@@ -11,8 +11,16 @@ const event = fc.record({
   amount: fc.nat(2),
 });
 
+const LASTING = Array.from({ length: DAYS + 2 }, (_, ago) => ({
+  id: 5000 + ago,
+  day: daysAgo(ago),
+  amount: 0,
+  serial: 0,
+}));
+
 function apply({ kind, pick, day, amount }, rows, gone, serial) {
-  const index = pick % rows.length;
+  // The first rows never change, one on each day, so that whatever goes lies between survivors.
+  const index = LASTING.length + (pick % (rows.length - LASTING.length));
   if (kind === 'publish') rows.push({ id: 1000 + serial, day, amount, serial });
   if (kind === 'collide') rows.push({ ...rows[index], day, serial });
   if (kind === 'amend') rows[index] = { ...rows[index], amount };
@@ -33,14 +41,14 @@ onBothDatabases((kind) => {
       fc.constantFrom('3d', '7d', '180d'),
       fc.constantFrom(undefined, 23),
       async (history, max, cap) => {
-        const rows = rowsOver(daysAgo(DAYS), TODAY, 2).map((row) => ({ ...row, serial: -row.id }));
+        const rows = [...LASTING, ...rowsOver(daysAgo(DAYS), TODAY, 1).map((row) => ({ ...row, serial: -row.id }))];
         const items = await archiveHarness(database(), { rows, cap }, { window: { max } });
         const [gone, past, replica] = [[], [], new Map()];
         let since = '2000-01-01T00:00:00Z';
         let serial = 0;
         for (const events of [[], ...history]) {
           for (const each of events) apply(each, rows, gone, ++serial);
-          expect((await items.run({ from: daysAgo(DAYS) })).complete).toBe(true);
+          expect((await items.run({ from: daysAgo(DAYS + 1) })).complete).toBe(true);
           expect(contentOf(await items.records())).toEqual(contentOf(rows));
           for (const change of await items.records({ changesSince: since })) {
             if (change._change === 'withdrawn') replica.delete(change._record_id);
