@@ -1,23 +1,37 @@
 import pLimit from 'p-limit';
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import { areComparable } from '../config/fingerprint.js';
 import type { Clock } from '../core/clock.js';
 import { CannotRunError } from '../core/errors.js';
 import { type AnswerStart, type FinishedAnswer, rememberOutsideRows } from '../history/answer.js';
+import { CLOCK_TOLERANCE } from '../history/clock-check.js';
 import { CollisionTally } from '../history/collisions.js';
 import type { StoredStream } from '../history/streams.js';
 import { createAnswerWriter } from './answer-writer.js';
 import { type Catalog, findSource, findStream, readCatalog } from './catalog/catalog.js';
 import { lockOrCreateDataset, register } from './catalog/register.js';
+import { withRenames } from './catalog/rename.js';
 import type { Database, Db } from './db/database.js';
-import { type DatasetWrite, lockDataset, readStamp, readTransaction, retrying, writeOnce } from './db/transaction.js';
+import {
+  type DatasetWrite,
+  lockDataset,
+  readStamp,
+  readTransaction,
+  retrying,
+  writeOnce,
+  writeTransaction,
+} from './db/transaction.js';
+import { correctClock } from './ledger/correct-clock.js';
 import { readLateness } from './ledger/lateness.js';
 import { readFindings, recordVerdicts } from './ledger/ledger.js';
 import { countForRun, readRun, readRuns, startRun } from './ledger/runs.js';
-import { adoptQuery, readSourceState, remember } from './ledger/sources.js';
-import type { Settled, SettleOptions, Store, Stored, StreamName } from './store.js';
+import { adoptQuery, noteFilesElsewhere, readSourceState, remember } from './ledger/sources.js';
+import type { Settled, SettleOptions, SourceState, Store, Stored, StreamName } from './store.js';
+import { hasStrayRow, withWindowsOfOrigin } from './versions/filed-elsewhere.js';
 import { checkFit, recordFit } from './versions/fit.js';
+import { claimInherited, countInherited, inheritedWarnings, recognise } from './versions/inherited.js';
 import { createKeyFilter } from './versions/key-filter.js';
-import { vacuumMisses } from './versions/misses.js';
+import { noteMisses, vacuumMisses } from './versions/misses.js';
 import { nextOpenKeys } from './versions/open-keys.js';
 import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
@@ -32,6 +46,19 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   let keyFilter = createKeyFilter();
   /** By stream, the rows that this run got outside their window. */
   const outsideHashes = new Map<number, Set<string>>();
+  /** The sources whose ledger this store has voided, until a run has reported it. */
+  const voided = new Set<string>();
+
+  async function checkClock(isTrusted: boolean) {
+    const stamp = await retrying(database, clock, () => readStamp(database.db, dataset.name));
+    if (stamp <= clock.now() + CLOCK_TOLERANCE) return undefined;
+    const work = async (tx: Db) => {
+      const lock = await lockDataset(tx, dataset.name, clock.now());
+      const catalog = await readCatalog(tx, dataset.name);
+      return lock && catalog ? correctClock({ ...lock, tx, catalog }, clock.now(), isTrusted) : undefined;
+    };
+    return retrying(database, clock, () => writeTransaction(database, work));
+  }
 
   async function prepare(): Promise<Catalog> {
     const lock = (tx: Db) => lockOrCreateDataset(tx, dataset, clock.now());
@@ -59,7 +86,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     retrying(database, clock, () =>
       readTransaction(database, async (tx) => {
         const catalog = prepared ?? (await readCatalog(tx, dataset.name));
-        return (catalog && (await query(tx, catalog))) ?? nothing;
+        return (catalog && (await query(tx, prepared ?? withRenames(catalog, dataset)))) ?? nothing;
       }),
     );
 
@@ -89,10 +116,13 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(answer.stream)}`);
     const outside = outsideHashes.get(stream.id) ?? new Set();
     outsideHashes.set(stream.id, outside);
-    const { lastVersionId, result } = await writeNow(async (write) => ({
-      lastVersionId: write.lastVersionId,
-      result: await writeAnswer(write, { dataset, source, stream, answer }, outside, keyFilter),
-    }));
+    const { lastVersionId, result } = await writeNow(async (write) => {
+      const superseded = await claimInherited(write, stream, answer);
+      const result = await writeAnswer(write, { dataset, source, stream, answer }, outside, keyFilter);
+      if (result !== 'raced') await noteMisses(write, stream, result.answer, superseded);
+      if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
+      return { lastVersionId: write.lastVersionId, result };
+    });
     if (result === 'raced') return result;
     const { added, ...stored } = result;
     keyFilter.committed(lastVersionId, added);
@@ -142,6 +172,8 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       ...warning,
       message: dataset.redact(message),
     }));
+    for (const name of voided) warnings.push(...inheritedWarnings(name, await readSource(name, 0, countInherited)));
+    voided.clear();
     return {
       records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
       warnings: [...warnings, ...fits.flatMap((fit) => fit.warnings)],
@@ -153,12 +185,21 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
 
   return {
     prepare: async () => void (await inTurn(prepare)),
+    checkClock: (isTrusted) => inTurn(() => checkClock(isTrusted)),
     sourceState: (source: SourceConfig) =>
-      read({ queryChanged: false, learned: {} }, async (tx, catalog) => {
-        const { sameQuery, hasCoverage, learned } = await readSourceState(tx, catalog, source);
-        return { queryChanged: !sameQuery && hasCoverage === true, learned };
+      read<SourceState>({ queryChanged: false, learned: {} }, async (tx, catalog) => {
+        const { changed, hasCoverage, learned } = await readSourceState(tx, catalog, dataset, source);
+        if (!hasCoverage) return { queryChanged: false, learned };
+        const change: SourceState['change'] = {
+          parts: changed,
+          recognise: (rows) =>
+            readSource(source.name, { equal: 0, unknown: 0 }, (tx, c, id) => recognise(tx, c, id, rows)),
+        };
+        return { queryChanged: !areComparable(changed), change, learned };
       }),
-    adoptQuery: (source, keepCoverage) => write((write) => adoptQuery(write, source, keepCoverage)),
+    async adoptQuery(source, keepCoverage) {
+      if (await write((write) => adoptQuery(write, dataset, source, keepCoverage))) voided.add(source.name);
+    },
     remember: (source, learned) => write((write) => remember(write, source, learned)),
 
     startRun: (askedStart, askedEnd) =>
@@ -183,7 +224,11 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       readStream(name, 0, (tx, catalog, stream) => countServed(tx, catalog, stream, span, dataset.time_moves)),
     lateness: (source) => readSource(source.name, [], readLateness),
 
-    refetchRequests: async (options) => (await scan(options))?.refetchRequests ?? [],
+    async refetchRequests(options) {
+      const found = await scan(options);
+      if (!found?.anyOpen) return found?.refetchRequests ?? [];
+      return read([], (tx) => withWindowsOfOrigin(tx, found.catalog, options, found.refetchRequests));
+    },
     settle,
   };
 }

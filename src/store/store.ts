@@ -43,9 +43,18 @@ export interface RunRecord {
   readonly startedAt: number;
 }
 
+/** How a source's fingerprint differs from the one that its coverage was gathered under. */
+export interface SourceChange {
+  readonly parts: readonly string[];
+  /** Counts the distinct rows that are stored as they are, and those whose key is not stored. */
+  recognise(rows: readonly Row[]): Promise<{ equal: number; unknown: number }>;
+}
+
 export interface SourceState {
   /** Its coverage was gathered with another query than the config now has. */
   readonly queryChanged: boolean;
+  /** Without `queryChanged`, the change may leave the rows as they are, and the next run finds out. */
+  readonly change?: SourceChange;
   readonly learned: Learned;
 }
 
@@ -62,6 +71,8 @@ export interface Settled extends Pick<ScanResult, 'held' | 'retentions'> {
 export interface Store {
   /** Registers the dataset, its sources and its views. Throws a `UsageError` that points to `rekey` if identities changed. */
   prepare(): Promise<void>;
+  /** Moves back the stamps of a clock that was ahead, and says so. Throws a `UsageError` if the present clock is behind. */
+  checkClock?(isTrusted: boolean): Promise<Warning | undefined>;
   sourceState(source: SourceConfig): Promise<SourceState>;
   /** Takes the config's query as the source's own, with or without the ledger of the old one. */
   adoptQuery(source: SourceConfig, keepCoverage: boolean): Promise<void>;

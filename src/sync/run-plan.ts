@@ -17,8 +17,8 @@ export interface RunPlan {
   /** The start is infinite where no run has named one. */
   readonly range: Span;
   readonly sources: readonly SourceConfig[];
-  /** The sources whose query is not the one that their ledger was made with. */
-  readonly changed: readonly SourceConfig[];
+  /** The sources whose fingerprint is not the one that their ledger was made with. */
+  readonly changed: readonly { readonly source: SourceConfig; readonly keepsCoverage: boolean }[];
   readonly streams: readonly StreamPlan[];
 }
 
@@ -36,12 +36,16 @@ export function rangeEverAsked(runs: readonly RunRecord[]): Span | null {
 export const withinEverAsked = (range: Span, ever: Span | null, now: number): Span =>
   (ever && intersection(range, ever)) ?? { start: now, end: now };
 
-/** Decides what a run will ask for. It reads the store, and writes nothing. */
+/**
+ * Decides what a run will ask for. It reads the store, and writes nothing. `differing` are the sources that were compared
+ * with what is stored, and serve other rows.
+ */
 export async function planStreams(
   { dataset, store }: DatasetContext,
   options: RunOptions,
   mode: RunMode,
   now: number,
+  differing: readonly SourceConfig[] = [],
 ): Promise<RunPlan> {
   const sources = sourcesNamed(dataset, options.source);
   const named = parseRange(options, dataset.timezone, now);
@@ -54,17 +58,17 @@ export async function planStreams(
   const { refetch = false } = options;
   const isDeep = mode !== 'run' || options.from !== undefined;
 
-  const changed: SourceConfig[] = [];
+  const changed: RunPlan['changed'][number][] = [];
   const streams: StreamPlan[] = [];
   for (const source of sources) {
-    const { queryChanged } = await store.sourceState(source);
-    const isVoid = queryChanged && !options.keepCoverage;
+    const { queryChanged, change } = await store.sourceState(source);
+    const isVoid = (queryChanged || differing.includes(source)) && !options.keepCoverage;
     if (isVoid && source.coversTime && (mode !== 'run' || options.from === undefined)) {
       throw new UsageError(
-        phrase`The request of source "${source.name}" has changed, so its ledger no longer says what is covered. Start it afresh with ${backfill('--from', 'DATE')}, or keep the ledger with ${backfill('--keep-coverage')}.`,
+        phrase`The request of source "${source.name}" has changed (${change?.parts.join(', ') ?? ''})${queryChanged ? '' : ' and gives other rows than are stored'}, so its ledger no longer says what is covered. Start it afresh with ${backfill('--from', 'DATE')}, or keep the ledger with ${backfill('--keep-coverage')}.`,
       );
     }
-    if (queryChanged) changed.push(source);
+    if (change) changed.push({ source, keepsCoverage: !isVoid });
     const lookback = await lookbackOf(store, source);
     for (const stream of streamsOf(source)) {
       const ledger = isVoid ? [] : await readLedger(store, stream, now);

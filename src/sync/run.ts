@@ -1,8 +1,10 @@
+import type { SourceConfig } from '../config/dataset.js';
 import { backfill, spellCommand } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { Span } from '../core/span.js';
 import { openSources } from '../source/open-sources.js';
+import { compareWithStored } from './compare-source.js';
 import type { DatasetContext, RunContext } from './context.js';
 import { recallHabits, rememberHabits } from './habits.js';
 import { heldRowWarnings, recordRetentions, unconfirmedByHolds } from './held-rows.js';
@@ -47,21 +49,40 @@ export async function planRun(context: DatasetContext, options: RunOptions): Pro
   return { dataset: context.dataset.name, windows };
 }
 
+/** Plans the run, and makes the config's fingerprints the stored ones. `requests` went into comparing changed sources. */
+async function planAndAdopt(context: DatasetContext, options: RunOptions, mode: RunMode, now: number) {
+  const { store } = context;
+  let plan = await planStreams(context, options, mode, now);
+  await store.prepare();
+  let requests = 0;
+  const differing: SourceConfig[] = [];
+  for (const { source, keepsCoverage } of options.keepCoverage ? [] : plan.changed) {
+    const { change } = await store.sourceState(source);
+    if (!keepsCoverage || !change) continue;
+    const compared = await compareWithStored(context, source, change);
+    requests += compared.requests;
+    if (!compared.isSame) differing.push(source);
+  }
+  if (differing.length > 0) plan = await planStreams(context, options, mode, now, differing);
+  for (const { source, keepsCoverage } of plan.changed) await store.adoptQuery(source, keepsCoverage);
+  return { plan, requests };
+}
+
 /** One run: plan the streams, fetch each source, settle amendments and withdrawals, and sum up from the ledger. */
 async function execute(context: DatasetContext, options: RunOptions, mode: RunMode): Promise<Summary> {
   const { store, dataset } = context;
   const now = context.clock.now();
-  const plan = await planStreams(context, options, mode, now);
-  await store.prepare();
-  for (const source of plan.changed) await store.adoptQuery(source, options.keepCoverage ?? false);
+  const clockWarning = await store.checkClock?.(context.env.BACKFILL_TRUST_CLOCK === '1');
+  const { plan, requests } = await planAndAdopt(context, options, mode, now);
 
   return withRun(context, plan, now, async (run) => {
     const { range, sources } = plan;
     const { tally } = run;
+    if (clockWarning) tally.warn(clockWarning);
     // In the order of their rank, so that a later source fills in only what the earlier ones lack.
     for (const source of sources) {
       await strategyOf(source).fetch(
-        run,
+        { ...run, rereadsDetails: options.refetch },
         plan.streams.filter(({ stream }) => stream.source === source),
       );
     }
@@ -92,7 +113,7 @@ async function execute(context: DatasetContext, options: RunOptions, mode: RunMo
     return {
       dataset: dataset.name,
       complete: repair.length === 0 && !isHeldBack && stale.length === 0,
-      requests: requestsOf(run),
+      requests: requests + requestsOf(run),
       ...reviewed,
       records: { ...settled.records, unchanged },
       sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),

@@ -8,7 +8,13 @@ import { adoptIdentity, registerSources } from '../../store/catalog/register.js'
 import { upgrade } from '../../store/catalog/upgrade.js';
 import type { Database, Db } from '../../store/db/database.js';
 import { type DatasetWrite, lockDataset, planFreely, writeOnce } from '../../store/db/transaction.js';
-import { countRecords, countThinnedAnswers, findRegrouped, regroup } from '../../store/versions/rebuild.js';
+import {
+  countRecords,
+  countThinnedAnswers,
+  findRegrouped,
+  regroup,
+  voidThinnedAnswers,
+} from '../../store/versions/rebuild.js';
 import { findEmptyKeyFields, rederive } from '../../store/versions/rederive.js';
 import { createRowMakers } from '../../store/versions/row-makers.js';
 import { describeKey } from '../../store/wording.js';
@@ -52,12 +58,16 @@ async function rebuild(locked: DatasetWrite, dataset: DatasetConfig, dryRun: boo
       parted: await describe(write, dataset, 'part'),
     };
   });
+  const voided = await planFreely(tx, () => voidThinnedAnswers(write, dataset, write.stamp));
   await regroup(write, dataset);
   await adoptIdentity(write, dataset, true);
   const after = await planFreely(tx, () => countRecords(write));
   const thinned = await countThinnedAnswers(write);
   const message = `${thinned} stored answers had rows that were equal under the old config, of which one was kept.`;
-  const remedy = phrase`If the new config tells such rows apart, run ${backfill('--refetch')} to get the others.`;
+  const remedy =
+    voided === thinned
+      ? phrase`Their time counts as not fetched. Run ${backfill()} to get the others.`
+      : phrase`If the new config tells such rows apart, run ${backfill('--refetch')} to get the others.`;
   return {
     dataset: dataset.name,
     dry_run: dryRun,

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { Fingerprint } from '../../config/fingerprint.js';
 import type { StoredStream, StreamName } from '../../history/streams.js';
 import type { Db } from '../db/database.js';
 import type { Identity } from './identity.js';
@@ -9,6 +10,9 @@ export interface StoredSource {
   readonly rank: number;
   /** Whether its records fit the config. It is unchecked until a first load has ended. */
   readonly fit: 'unchecked' | 'fits' | 'stopped';
+  readonly fingerprint: Fingerprint;
+  /** It may file a row under another time than the row's own. */
+  readonly filesElsewhere: boolean;
 }
 
 /** The ids under which a dataset is stored. */
@@ -27,7 +31,8 @@ export async function readCatalog(db: Db, name: string): Promise<Catalog | null>
     select json_build_object(
       'id', d.id, 'identity', d.identity, 'revision', d.revision,
       'sources', array(
-        select json_build_object('id', id, 'name', name, 'rank', rank, 'fit', fit)
+        select json_build_object('id', id, 'name', name, 'rank', rank, 'fit', fit, 'fingerprint', fingerprint,
+          'filesElsewhere', files_elsewhere)
         from backfill_store.sources where dataset = d.id order by rank),
       'streams', array(
         select json_build_object('id', id, 'source', source, 'partition', partition, 'values', partition_values)
@@ -55,6 +60,6 @@ export function findStream(catalog: Catalog, name: StreamName): StoredStream | u
   return catalog.streams.find((stream) => stream.source === source && stream.partition === name.partition);
 }
 
-/** The rows that a stream serves, as a condition on `versions`. */
+/** The rows that a stream serves under its present query, as a condition on `versions`. */
 export const servedBy = (stream: StoredStream): RawBuilder<boolean> =>
-  sql`gone_at is null and source = ${stream.source} and ${stream.id} = any(streams)`;
+  sql`gone_at is null and source = ${stream.source} and ${stream.id} = any(streams) and inherited is null`;

@@ -1,11 +1,12 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { fingerprintOf, storable } from '../../config/fingerprint.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, recordset } from '../db/sql-values.js';
 import { type DatasetWrite, type Lock, lockDataset, planFreely, takeIds } from '../db/transaction.js';
-import { adoptQuery, readSourceState } from '../ledger/sources.js';
+import { adoptQuery, forgetMisses, noteFilesElsewhere, readSourceState } from '../ledger/sources.js';
 import { recordFit } from '../versions/fit.js';
 import { findRegrouped, regroup } from '../versions/rebuild.js';
 import { changesHashes, rederive, reopenServedRows, retype } from '../versions/rederive.js';
@@ -55,6 +56,13 @@ export async function adoptIdentity(write: DatasetWrite, dataset: DatasetConfig,
   for (const { id, name, fit } of catalog.sources) {
     const [was, is] = [catalog.identity, identity].map(({ sources }) => JSON.stringify(sources[name]?.map));
     if (was !== is && fit === 'fits') await recordFit(write, id, 'unchecked');
+    const source = dataset.sources.find((each) => each.name === name);
+    const stored = catalog.identity.sources[name];
+    if (source?.hasWindows && stored && stored.time !== source.time) {
+      // Nothing shows yet that the source filters on the new field.
+      await noteFilesElsewhere(write, name);
+      await forgetMisses(write, id);
+    }
   }
   await updateViews(tx, catalog.id, dataset.name, catalog.identity.fields, dataset.fields);
 }
@@ -93,7 +101,14 @@ export async function registerSources({ tx, catalog }: DatasetWrite, dataset: Da
     if (stored?.rank !== rank) {
       await tx
         .insertInto('backfill_store.sources')
-        .values({ dataset: catalog.id, id, name, rank, fingerprint: source?.fingerprint ?? '', fit: 'unchecked' })
+        .values({
+          dataset: catalog.id,
+          id,
+          name,
+          rank,
+          fingerprint: JSON.stringify(source ? storable(fingerprintOf(dataset, source)) : {}),
+          fit: 'unchecked',
+        })
         .onConflict((conflict) => conflict.columns(['dataset', 'id']).doUpdateSet({ rank }))
         .execute();
     }
@@ -124,8 +139,9 @@ export async function register(tx: Db, lock: Lock, dataset: DatasetConfig): Prom
   if (await registerSources(write, dataset)) await planFreely(tx, () => reopenServedRows(write));
   const catalog = await lockedCatalog(tx, dataset.name);
   for (const source of dataset.sources) {
-    const { sameQuery, hasCoverage } = await readSourceState(tx, catalog, source);
-    if (!sameQuery && !hasCoverage) await adoptQuery({ ...write, catalog }, source, false);
+    // This also adopts the parts that the stored fingerprint lacks. Where coverage is at stake, the run decides.
+    const { hasCoverage } = await readSourceState(tx, catalog, dataset, source);
+    if (!hasCoverage) await adoptQuery({ ...write, catalog }, dataset, source, false);
   }
   return catalog;
 }

@@ -10,6 +10,7 @@ import { regroup } from '../versions/rebuild.js';
 import { changesHashes, rederive, retype } from '../versions/rederive.js';
 import { lockedCatalog, readCatalog } from './catalog.js';
 import { asStored, DERIVATION, type Identity, identityOf } from './identity.js';
+import { renameSources } from './rename.js';
 import { createViews, dropViews } from './views.js';
 
 const isOutdated = ({ derivation = 1 }: Identity) => derivation < DERIVATION;
@@ -34,7 +35,8 @@ async function redactTexts({ tx, catalog }: DatasetWrite, { redactCredentials }:
  * Works under the settings that the rows were stored with, so that a change to the config still goes through `rekey`.
  * Rows change in place, which makes no amendment. Gives the write with its catalog up to date.
  */
-export async function upgrade(write: DatasetWrite, config: DatasetConfig): Promise<DatasetWrite> {
+export async function upgrade(locked: DatasetWrite, config: DatasetConfig): Promise<DatasetWrite> {
+  const write = await renameSources(locked, config);
   const { tx, catalog } = write;
   if (!isOutdated(catalog.identity)) return write;
   const dataset = asStored(config, catalog.identity);
@@ -49,7 +51,8 @@ export async function upgrade(write: DatasetWrite, config: DatasetConfig): Promi
     .where('id', '=', catalog.id)
     .execute();
   // Replacing a view can add a column at its end, but not rename one.
-  if (dataset.fields.some(({ name }) => name === '_unreadable')) await dropViews(tx, dataset.name);
+  if (dataset.fields.some(({ name }) => name === '_unreadable' || name === '_copies'))
+    await dropViews(tx, dataset.name);
   await createViews(tx, catalog.id, dataset.name, dataset.fields);
   return { ...write, catalog: await lockedCatalog(tx, dataset.name) };
 }

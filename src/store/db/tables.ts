@@ -26,7 +26,8 @@ export interface Tables {
     name: string;
     rank: number;
     learned: Generated<JsonText>;
-    fingerprint: string;
+    fingerprint: JsonText;
+    files_elsewhere: Generated<boolean>;
     epoch: Generated<number>;
     fit: Generated<string>;
   };
@@ -111,5 +112,7 @@ export interface Tables {
     raw: JsonText;
     mapped: JsonText | null;
     detail: JsonText | null;
+    inherited: true | null;
+    merged: true | null;
   };
 }

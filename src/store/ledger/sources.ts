@@ -1,42 +1,45 @@
 import { sql } from 'kysely';
-import type { SourceConfig } from '../../config/dataset.js';
+import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import { changedParts, type Fingerprint, fingerprintOf, storable } from '../../config/fingerprint.js';
 import type { Learned } from '../../core/ledger.js';
-import type { Catalog } from '../catalog/catalog.js';
+import { type Catalog, findSource } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
+import { markInherited } from '../versions/inherited.js';
 
-export async function readSourceState(db: Db, catalog: Catalog, source: SourceConfig) {
+/** `changed` names the parts of the fingerprint that differ. `hasCoverage` is looked up only if there are any. */
+export async function readSourceState(db: Db, catalog: Catalog, dataset: DatasetConfig, source: SourceConfig) {
+  const id = findSource(catalog, source.name)?.id ?? 0;
   const stored = await db
     .selectFrom('backfill_store.sources')
-    .select(['fingerprint', 'learned'])
+    .select(['name', 'fingerprint', 'learned'])
     .where('dataset', '=', catalog.id)
-    .where('name', '=', source.name)
+    .where('id', '=', id)
     .executeTakeFirst();
   const learned: Learned = JSON.parse(stored?.learned ?? '{}');
-  if (!stored || stored.fingerprint === source.fingerprint) return { sameQuery: true, hasCoverage: null, learned };
+  const changed = stored ? changedParts(JSON.parse(stored.fingerprint), fingerprintOf(dataset, source)) : [];
+  if (!stored || changed.length === 0) return { changed, hasCoverage: false, learned };
   const { rows } = await sql`
     select from backfill.windows
-    where dataset = (select name from backfill_store.datasets where id = ${catalog.id}) and source = ${source.name}
+    where dataset = (select name from backfill_store.datasets where id = ${catalog.id}) and source = ${stored.name}
       and not voided and outcome in ('complete', 'accepted')
     limit 1`.execute(db);
-  return { sameQuery: false, hasCoverage: rows.length > 0, learned };
+  return { changed, hasCoverage: rows.length > 0, learned };
 }
 
-export async function adoptQuery(
-  { tx, catalog }: DatasetWrite,
-  source: SourceConfig,
-  keepCoverage: boolean,
-): Promise<void> {
-  const adopted = await tx
-    .updateTable('backfill_store.sources')
-    .set({ fingerprint: source.fingerprint, ...(keepCoverage ? {} : { epoch: sql`epoch + 1`, learned: '{}' }) })
-    .where('dataset', '=', catalog.id)
-    .where('name', '=', source.name)
-    .where('fingerprint', '<>', source.fingerprint)
-    .returning('id')
-    .executeTakeFirst();
-  if (!adopted || keepCoverage) return;
-  const streams = catalog.streams.filter((stream) => stream.source === adopted.id).map(({ id }) => id);
+const updateSource = ({ tx, catalog }: DatasetWrite, name: string) =>
+  tx.updateTable('backfill_store.sources').where('dataset', '=', catalog.id).where('name', '=', name);
+
+async function storeFingerprint(write: DatasetWrite, name: string, fingerprint: Fingerprint): Promise<void> {
+  const text = JSON.stringify(storable(fingerprint));
+  await updateSource(write, name)
+    .set({ fingerprint: text })
+    .where(sql<boolean>`fingerprint <> ${text}::text::jsonb`)
+    .execute();
+}
+
+export async function forgetMisses({ tx, catalog }: DatasetWrite, source: number): Promise<void> {
+  const streams = catalog.streams.filter((stream) => stream.source === source).map(({ id }) => id);
   await tx
     .deleteFrom('backfill_store.misses')
     .where('dataset', '=', catalog.id)
@@ -44,11 +47,32 @@ export async function adoptQuery(
     .execute();
 }
 
-export async function remember({ tx, catalog }: DatasetWrite, source: SourceConfig, learned: Learned): Promise<void> {
-  await tx
-    .updateTable('backfill_store.sources')
+/**
+ * Stores the config's fingerprint. If a part has changed and the coverage is not kept, the ledger is void and the rows
+ * count as those of another query. Gives true if so.
+ */
+export async function adoptQuery(
+  write: DatasetWrite,
+  dataset: DatasetConfig,
+  source: SourceConfig,
+  keepCoverage: boolean,
+): Promise<boolean> {
+  const { changed } = await readSourceState(write.tx, write.catalog, dataset, source);
+  await storeFingerprint(write, source.name, fingerprintOf(dataset, source));
+  const stored = findSource(write.catalog, source.name);
+  if (!stored || changed.length === 0 || keepCoverage) return false;
+  await updateSource(write, source.name).set({ epoch: sql`epoch + 1`, learned: '{}' }).execute();
+  await forgetMisses(write, stored.id);
+  await markInherited(write, stored.id);
+  return true;
+}
+
+export async function noteFilesElsewhere(write: DatasetWrite, name: string): Promise<void> {
+  await updateSource(write, name).set({ files_elsewhere: true }).where('files_elsewhere', '=', false).execute();
+}
+
+export async function remember(write: DatasetWrite, source: SourceConfig, learned: Learned): Promise<void> {
+  await updateSource(write, source.name)
     .set({ learned: JSON.stringify(learned) })
-    .where('dataset', '=', catalog.id)
-    .where('name', '=', source.name)
     .execute();
 }

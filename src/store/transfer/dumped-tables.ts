@@ -15,10 +15,11 @@ export const DUMPED_COLUMNS = {
     name: TEXT,
     rank: INT,
     learned: 'jsonb',
-    fingerprint: TEXT,
+    redaction: 'jsonb',
+    fingerprint: 'jsonb',
     epoch: INT,
     fit: TEXT,
-    redaction: 'jsonb',
+    files_elsewhere: 'boolean',
   },
   streams: { id: INT, source: INT, partition: TEXT, partition_values: 'jsonb' },
   runs: {
@@ -82,6 +83,8 @@ export const DUMPED_COLUMNS = {
     detail: TEXT,
     unreadable: TEXT,
     copies: 'jsonb',
+    inherited: 'boolean',
+    merged: 'boolean',
   },
 } as const satisfies ColumnTypes;
 

@@ -2,7 +2,7 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { configRules } from '../../history/rules.js';
-import { versionsOf } from '../catalog/catalog.js';
+import { findSource, versionsOf } from '../catalog/catalog.js';
 import { hex, instant } from '../db/sql-values.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
 import { reopenServedRows } from './rederive.js';
@@ -44,7 +44,15 @@ async function rehash({ tx, catalog, stamp }: DatasetWrite): Promise<void> {
     from ${versions} v join rederived r using (id), unnest(v.streams) as stream
     where v.gone_at is null group by v.source, r.key_hash, r.row_hash having count(distinct v.id) > 1`.execute(tx);
   await sql`
-    update ${versions} v set gone_at = ${instant(stamp)},
+    update ${versions} v set copies = c.copies from (
+      select keeper, jsonb_object_agg(stream, copies) as copies from (
+        select e.keeper, stream, sum(coalesce((v.copies ->> stream::text)::int, 1)) as copies
+        from (select keeper, unnest(ids) as id from equal_rows) e join ${versions} v using (id), unnest(v.streams) as stream
+        where v.state = 'current' group by 1, 2) counted
+      where copies > 1 group by keeper) c
+    where v.id = c.keeper`.execute(tx);
+  await sql`
+    update ${versions} v set gone_at = ${instant(stamp)}, merged = true,
       valid_to = case when state = 'current' then ${instant(stamp)} else valid_to end,
       state = case state when 'current' then 'withdrawn' when 'waiting' then 'hidden' else state end
     from (select keeper, unnest(ids) as id from equal_rows) e where v.id = e.id and e.id <> e.keeper`.execute(tx);
@@ -64,15 +72,35 @@ async function rehash({ tx, catalog, stamp }: DatasetWrite): Promise<void> {
     create temporary table rehashed on commit drop as
     select v.dataset, v.source, v.id, r.key_hash, r.row_hash, r.at, v.seen_at, v.gone_at, v.valid_from, v.valid_to,
       v.first_seen, v.record_id, v.answer, r.deleted, v.state, v.change, v.streams, r.typed,
-      coalesce(r.raw, v.raw) as raw, r.mapped, coalesce(r.detail, v.detail) as detail, r.unreadable
+      coalesce(r.raw, v.raw) as raw, r.mapped, coalesce(r.detail, v.detail) as detail, r.unreadable, v.inherited, v.merged, v.copies
     from ${versions} v join rederived r using (id)
     where coalesce(r.raw, r.detail) is not null or (v.key_hash, v.row_hash, v.at, v.deleted, v.typed, v.mapped, v.unreadable)
       is distinct from (r.key_hash, r.row_hash, r.at, r.deleted, r.typed, r.mapped, r.unreadable);
     delete from ${versions} where id in (select id from rehashed);
     insert into ${versions} (dataset, source, id, key_hash, row_hash, at, seen_at, gone_at, valid_from, valid_to,
-      first_seen, record_id, answer, deleted, state, change, streams, typed, raw, mapped, detail, unreadable)
+      first_seen, record_id, answer, deleted, state, change, streams, typed, raw, mapped, detail, unreadable,
+      inherited, merged, copies)
     select * from rehashed order by id;
     drop table equal_rows, rehashed_misses, rehashed`.execute(tx);
+}
+
+/** Runs `rehash`. A row that an earlier rekey merged into one that is still served comes back if the two now differ. */
+async function rehashAndUnmerge(write: DatasetWrite): Promise<void> {
+  const versions = versionsOf(write.catalog);
+  const isServedEqual = sql`s.gone_at is null and (s.source, s.key_hash, s.row_hash) = (v.source, v.key_hash, v.row_hash)`;
+  await sql`
+    create temporary table merged_rows on commit drop as
+    select v.id, s.id as keeper from ${versions} v join ${versions} s on ${isServedEqual} where v.merged`.execute(
+    write.tx,
+  );
+  await rehash(write);
+  // Until the next answer counts them, the rows of a group that parts are taken as served once.
+  await sql`
+    delete from merged_rows m using ${versions} v join ${versions} s on ${isServedEqual} where v.id = m.id;
+    update ${versions} set copies = null where id in (select keeper from merged_rows);
+    update ${versions} set gone_at = null, merged = null where id in (
+      select min(id) from ${versions} join merged_rows using (id) group by source, key_hash, row_hash);
+    drop table merged_rows`.execute(write.tx);
 }
 
 /** In batches, the keys that have any version other than one current row. */
@@ -93,7 +121,7 @@ async function* keysToSettle({ tx, catalog }: DatasetWrite): AsyncGenerator<stri
 export async function regroup(write: DatasetWrite, dataset: DatasetConfig): Promise<void> {
   const { tx, catalog, stamp } = write;
   await planFreely(tx, async () => {
-    await rehash(write);
+    await rehashAndUnmerge(write);
     await reopenServedRows(write);
   });
   // Withdrawals are held for a later run, which can fetch the evidence.
@@ -110,6 +138,27 @@ export async function countRecords({ tx, catalog }: DatasetWrite): Promise<{ rec
     tx,
   );
   return rows[0] ?? { records: 0, sharedKeys: 0 };
+}
+
+/**
+ * If rows now compare differently, voids the answers of which equal rows were stored once, so that the next update asks
+ * again. It leaves those that cannot be asked for. To be called between `rederive` and `regroup`.
+ */
+export async function voidThinnedAnswers({ tx, catalog }: DatasetWrite, dataset: DatasetConfig, now: number) {
+  let count = 0;
+  for (const source of dataset.sources.filter(({ hasWindows }) => hasWindows)) {
+    const id = findSource(catalog, source.name)?.id ?? 0;
+    const { rows } = await sql`
+      update backfill_store.answers a set epoch = -1
+      from backfill_store.streams t join backfill_store.sources s on (s.dataset, s.id) = (t.dataset, t.source)
+      where (t.dataset, t.source) = (${catalog.id}, ${id}) and (a.dataset, a.stream, a.epoch) = (t.dataset, t.id, s.epoch)
+        and a.distinct_rows < a.rows and a.asked_start >= ${instant(source.covers ? now - source.covers : -Infinity)}
+        and exists (
+          select from ${versionsOf(catalog)} v join rederived r using (id) where v.source = ${id} and v.row_hash <> r.row_hash)
+      returning 1`.execute(tx);
+    count += rows.length;
+  }
+  return count;
 }
 
 /** How many answers had rows that were dropped as equal to others. */

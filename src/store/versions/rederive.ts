@@ -93,10 +93,11 @@ export async function reopenServedRows({ tx, catalog, stamp }: DatasetWrite): Pr
     ), reopened as (
       insert into ${versions}
         (dataset, source, id, key_hash, row_hash, at, seen_at, answer, deleted, state, streams, typed, raw, mapped, detail,
-          unreadable)
+          unreadable, inherited, copies)
       select dataset, source,
         (select last_version_id from backfill_store.datasets where id = ${catalog.id}) + row_number() over (order by id),
-        key_hash, row_hash, at, seen_at, answer, deleted, 'waiting', streams, typed, raw, mapped, detail, unreadable
+        key_hash, row_hash, at, seen_at, answer, deleted, 'waiting', streams, typed, raw, mapped, detail, unreadable,
+        inherited, copies
       from closed returning 1
     )
     update backfill_store.datasets set last_version_id = last_version_id + (select count(*) from reopened)

@@ -1,11 +1,12 @@
 // A `Store` in arrays. Every decision is made by src/history, as in the real one, and stores.test.ts compares the two.
-import { group } from 'd3-array';
+import { group, max, sort } from 'd3-array';
 import type { DatasetConfig } from '../../../src/config/dataset.js';
 import type { Clock } from '../../../src/core/clock.js';
 import type { Finding, Learned } from '../../../src/core/ledger.js';
-import { contains, type Span } from '../../../src/core/span.js';
+import { contains, intersection, type Span } from '../../../src/core/span.js';
 import { type FinishedAnswer, rememberOutsideRows } from '../../../src/history/answer.js';
 import { compareWithWindow, decideAnswer, type KnownRow } from '../../../src/history/answer-changes.js';
+import { CLOCK_TOLERANCE, clockWarning, lastTrueTime, movedStampsStart } from '../../../src/history/clock-check.js';
 import { CollisionTally } from '../../../src/history/collisions.js';
 import type { RecordCounts } from '../../../src/history/decide.js';
 import type { LatenessBucket } from '../../../src/history/lateness.js';
@@ -33,6 +34,8 @@ interface StoredAnswer {
   readonly storedAt: number;
   findings: readonly Finding[];
 }
+
+const STAMPS = ['startedAt', 'askedAfter', 'storedAt', 'seenAt', 'runStartedAt', 'goneAt', 'firstSeen', 'validFrom'];
 
 const liesIn = (span: Span | null, { at }: StoredRow) => !span || (at !== null && contains(span, at));
 
@@ -207,7 +210,39 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     };
   }
 
+  async function checkClock(isTrusted: boolean) {
+    const [now, latest] = [clock.now(), stamp];
+    const newestRow = max(timesOf(rows.filter(({ gone }) => !gone)).filter((time) => time <= stamp)) ?? null;
+    const lastTrue = lastTrueTime({ now, stamp, runs, newestRow, isTrusted });
+    if (lastTrue === null) return undefined;
+    const limit = now + CLOCK_TOLERANCE;
+    for (const answer of answers.filter(({ askedAt }) => askedAt > limit)) {
+      const { asked } = answer;
+      answer.findings = answer.findings.flatMap((finding) => {
+        const span = finding.span && intersection(finding.span, { start: -Infinity, end: lastTrue });
+        return finding.span && !span ? [] : { ...finding, span };
+      });
+      const clipped = asked && { start: Math.min(asked.start, lastTrue), end: Math.min(asked.end, now) };
+      Object.assign(answer, { askedAt: lastTrue, asked: clipped });
+      for (const row of rows) if (row.answer === answer.answer) row.cameIn = clipped;
+    }
+    for (const run of runs.filter(({ askedEnd }) => askedEnd > limit))
+      Object.assign(run, { askedStart: run.askedStart && Math.min(run.askedStart, now), askedEnd: now });
+
+    const places = [...runs, ...answers, ...rows].flatMap((holder) =>
+      Object.entries(holder).flatMap(([name, time]) => (STAMPS.includes(name) && time ? { holder, name, time } : [])),
+    );
+    const times: number[] = sort(new Set(places.map(({ time }) => time)));
+    const future = times.filter((time) => time > limit);
+    const start = movedStampsStart(now, future.length, times.findLast((time) => time <= limit) ?? null);
+    for (const { holder, name, time } of places)
+      if (time > limit) Object.assign(holder, { [name]: start + future.indexOf(time) + 1 });
+    stamp = start + future.length;
+    return clockWarning(latest, lastTrue);
+  }
+
   const store: Store = {
+    checkClock,
     prepare: async () => void nextStamp(),
     sourceState: async ({ name }) => ({ queryChanged: false, learned: structuredClone(sourceOf(name).learned) }),
     adoptQuery: () => Promise.reject(new Error('A simulated config never changes')),
