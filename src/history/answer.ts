@@ -19,6 +19,8 @@ export interface AnswerEnd {
   readonly span: Span | null;
   /** How many rows the source sent. For a check this is more than were appended. */
   readonly served: number;
+  /** Equal rows count as copies although they came on different pages. */
+  readonly hasSplitCopies?: boolean | undefined;
   /** The first verdict. Only a pending or complete answer records misses. */
   readonly finding: Pick<Finding, 'outcome' | 'evidence' | 'kinds'>;
 }

@@ -57,6 +57,13 @@ export class RowGatherer {
     }
   }
 
+  /** The counts, where all equal rows are known to be copies. */
+  withSplitCopies(): Pick<DistinctRows, 'copies' | 'servedTimes'> {
+    for (const [hash, { most }] of this.#copies) this.#copies.set(hash, { least: most, most });
+    const { copies, servedTimes } = this.distinct();
+    return { copies, servedTimes };
+  }
+
   distinct(): DistinctRows {
     const duplicates = this.#appended - this.#served.size;
     if (!this.#isSelected) return { rows: this.#served, copies: this.#copies, servedTimes: null, duplicates };

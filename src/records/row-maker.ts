@@ -31,10 +31,24 @@ const NO_PARTITION: Partition = { label: null, values: {} };
 /** Parses stored JSON with no limit on nesting, which was checked when it was fetched. */
 const parseStored = (text: string) => parseJson(text, Infinity);
 
-export function entryOfRaw(text: string): Entry {
-  const raw = parseStored(text);
+export const entryOfRaw = (text: string): Entry => entryOfValue(parseStored(text));
+
+/** An element with the fields that a `transform` has added. Those come before selectors of the same name. */
+function markupWithFields(raw: Fields): Entry {
+  const markup = HtmlEntry.fromRaw(raw);
+  const { [HTML_RAW]: _markup, base: _base, beside: _beside, ...added } = raw;
+  if (Object.keys(added).length === 0) return markup;
+  return {
+    at: (path) => (Object.hasOwn(added, path) ? added[path] : markup.at(path)),
+    fields: () => added,
+    raw: () => raw,
+  };
+}
+
+/** The entry whose `raw()` this is. */
+export function entryOfValue(raw: Value): Entry {
   if (!isFields(raw)) return new DataEntry(raw);
-  if (typeof raw[HTML_RAW] === 'string' && typeof raw.base === 'string') return HtmlEntry.fromRaw(raw);
+  if (typeof raw[HTML_RAW] === 'string' && typeof raw.base === 'string') return markupWithFields(raw);
   const element = raw[XML_RAW];
   return element !== undefined && Object.keys(raw).length === 1 ? new XmlEntry(element) : new DataEntry(raw);
 }
@@ -53,6 +67,10 @@ const withCredentials = new WeakMap<Row, Row>();
 
 /** As `recordOf`, with any credential that the source echoed. A link to a detail page may need it. */
 export const servedRecordOf = (row: Row): Fields => recordOf(withCredentials.get(row) ?? row);
+
+/** Lets `servedRecordOf` find the values that `redact` has taken out of a row. */
+export const noteUnredacted = (row: Row, served: Row): void =>
+  void withCredentials.set(row, withCredentials.get(served) ?? served);
 
 /** The entry as it came, and its fields as `jsonb` accepts them. */
 function textsOf(entry: Entry, fields: Fields): { raw: string; storable: string } {

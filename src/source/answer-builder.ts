@@ -5,7 +5,9 @@ import type { Row } from '../core/row.js';
 import { Audit } from '../records/audit.js';
 import type { Entry } from '../records/entry.js';
 import { pathText } from '../records/path.js';
+import { servedRow } from '../records/served-row.js';
 import { rowMakerFor } from './row-makers.js';
+import { selectRows } from './select-rows.js';
 import type { Page, PagingEnd, Source, WindowRequest } from './source.js';
 
 /** What a source said of one window, over all its pages. Its rows have gone to a `RowSink`. */
@@ -20,6 +22,8 @@ export interface Answer {
   readonly cut: string | null;
   /** Equal rows that came again on a later page. Each may hide another row, so they do not count toward a total. */
   readonly repeatedAcrossPages: number;
+  /** Equal rows on different pages have been shown to be copies. */
+  readonly hasSplitCopies?: boolean;
   /** Why the rows do not fit the config, such as a key or time field that none has. */
   readonly misfit: string | null;
   readonly warnings: readonly Warning[];
@@ -38,6 +42,9 @@ export class AnswerBuilder {
   #latestHashes: string[] = [];
   #hasRows = false;
   #repeated = 0;
+  /** Those of the repeated rows that stand right after their equal, with only a page break between. */
+  #repeatedAtBreaks = 0;
+  #rows = 0;
   #cut: string | null = null;
 
   constructor(
@@ -50,10 +57,15 @@ export class AnswerBuilder {
   }
 
   async makeRows(entries: readonly Entry[]): Promise<Row[]> {
-    const maker = rowMakerFor(this.source.dataset, this.source.config, this.request.partition);
+    const { dataset, config } = this.source;
+    const maker = rowMakerFor(dataset, config, this.request.partition);
+    if (config.transform || config.redact) return selectRows(this.source, maker, entries, this.#audit);
     const rows: Row[] = [];
     for (const entry of entries) {
-      if (rows.push(maker.fromEntry(entry, this.#audit)) % ROWS_BETWEEN_PAUSES === 0) await setImmediate();
+      const row = entry.isFilteredOut
+        ? servedRow(dataset, maker.fromEntry(entry), [])
+        : maker.fromEntry(entry, this.#audit);
+      if (rows.push(row) % ROWS_BETWEEN_PAUSES === 0) await setImmediate();
     }
     return rows;
   }
@@ -65,9 +77,17 @@ export class AnswerBuilder {
     this.#cut ??= cut;
     // A page's hashes enter the set when the next page comes, so an answer of one page needs no set.
     for (const hash of this.#latestHashes) this.#earlierHashes.add(hash);
+    const last = this.#latestHashes.at(-1);
+    for (let index = 0; last !== undefined && rows[index]?.rowHash === last; index++) this.#repeatedAtBreaks++;
+    this.#rows += rows.length;
     this.#latestHashes = rows.map(({ rowHash }) => rowHash);
     this.#repeated += this.#latestHashes.filter((hash) => this.#earlierHashes.has(hash)).length;
     if (this.request.isIndivisible) for (const { keyHash } of rows) this.keys.add(keyHash);
+  }
+
+  /** Whether the total counts every row that came, and page breaks explain all that came again. */
+  mayHaveSplitCopies(): boolean {
+    return this.#repeated > 0 && this.#repeated === this.#repeatedAtBreaks && this.#rows === this.total;
   }
 
   distinctRows(): number {

@@ -15,10 +15,13 @@ const GROUPED_COUNT = /^[1-9]\d{0,2}(?:[., '’]\d{2,3})*[., '’]\d{3}$/;
 /** How much of a text is redacted: enough to hold any secret that starts in the part that is shown. */
 const REDACTED_LENGTH = 1 << 16;
 
+/** Under `redact` nothing is quoted, since no path can find the values in a text that is not a record. */
 export const quoteFor =
-  ({ redact }: DatasetConfig): Quote =>
+  ({ redact, sources }: DatasetConfig): Quote =>
   (text) =>
-    excerpt(redact(text.slice(0, REDACTED_LENGTH)));
+    text && sources.some((source) => source.redact)
+      ? '[not quoted, because of `redact`]'
+      : excerpt(redact(text.slice(0, REDACTED_LENGTH)));
 
 /** What a path, or `header:NAME`, leads to in an answer. */
 export type Find = (path: Path) => Value | undefined;

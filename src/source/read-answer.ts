@@ -36,6 +36,7 @@ interface Pass {
   readonly keys: ReadonlySet<string>;
   /** Rows that move between requests come twice and hide others. Pinned rows come twice too, but hide none. */
   readonly mayHideRows: boolean;
+  readonly mayHaveSplitCopies: boolean;
 }
 
 /** Reads one window into `sink`. A `Failure` is part of the answer, and the rows that came before it stay. */
@@ -48,8 +49,12 @@ async function readWhole(source: Source, request: WindowRequest, sink: RowSink):
   const first = await readOnce(source, request, sink);
   if (!request.isIndivisible || !first.mayHideRows) return first.answer;
   await sink.restart();
-  const { answer, keys, mayHideRows } = await readOnce(source, request, sink);
+  const { answer, keys, mayHideRows, mayHaveSplitCopies } = await readOnce(source, request, sink);
   const haveSameKeys = keys.size === first.keys.size && [...keys].every((key) => first.keys.has(key));
+  // A row that a change pushes onto the next page does not come twice in both readings, under one total.
+  if (haveSameKeys && mayHaveSplitCopies && first.mayHaveSplitCopies && answer.total === first.answer.total) {
+    return { ...answer, repeatedAcrossPages: 0, hasSplitCopies: true };
+  }
   if (!mayHideRows || haveSameKeys) return answer;
   return {
     ...answer,
@@ -97,7 +102,7 @@ async function readOnce(source: Source, request: WindowRequest, sink: RowSink): 
   }
   const { repeatedAcrossPages, cut, failure, total } = answer;
   const mayHideRows = repeatedAcrossPages > 0 && !cut && !failure && total !== builder.distinctRows();
-  return { answer, keys: builder.keys, mayHideRows };
+  return { answer, keys: builder.keys, mayHideRows, mayHaveSplitCopies: builder.mayHaveSplitCopies() };
 }
 
 /**

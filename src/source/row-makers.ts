@@ -1,4 +1,5 @@
 import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.js';
+import { Redaction } from '../records/redaction.js';
 import { createRowMaker, type RowMaker } from '../records/row-maker.js';
 
 const latest = new WeakMap<SourceConfig, { dataset: DatasetConfig; partition: Partition; maker: RowMaker }>();
@@ -7,7 +8,10 @@ const latest = new WeakMap<SourceConfig, { dataset: DatasetConfig; partition: Pa
 export function rowMakerFor(dataset: DatasetConfig, source: SourceConfig, partition: Partition): RowMaker {
   const known = latest.get(source);
   if (known?.dataset === dataset && known.partition === partition) return known.maker;
-  const maker = createRowMaker(dataset, source, partition);
+  const plain = createRowMaker(dataset, source, partition);
+  const maker: RowMaker = source.redact
+    ? { ...plain, withDetail: (row, detail) => plain.withDetail(row, new Redaction(source).ofDetail(detail)) }
+    : plain;
   latest.set(source, { dataset, partition, maker });
   return maker;
 }

@@ -32,6 +32,9 @@ export function createAnswerWriter(
       const { rows } = distinct();
       for (const row of detailed) if (rows.has(row.rowHash)) rows.set(row.rowHash, row);
     },
-    finish: (end) => destination.commit({ ...start, ...end, ...distinct() }),
+    finish(end) {
+      const all = distinct();
+      return destination.commit({ ...start, ...end, ...all, ...(end.hasSplitCopies && gatherer.withSplitCopies()) });
+    },
   };
 }

@@ -53,6 +53,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     const stored = await writer.finish({
       span: feed?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
       served: digests.rows,
+      hasSplitCopies: answer.hasSplitCopies,
       finding: firstFinding(checkReason, failure),
     });
     if (stored === 'raced') continue;

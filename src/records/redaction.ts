@@ -1,0 +1,94 @@
+import { createHmac } from 'node:crypto';
+import type { SourceConfig } from '../config/dataset.js';
+import type { Path } from '../config/schema.js';
+import { UsageError } from '../core/errors.js';
+import { type Entry, readEntry } from './entry.js';
+import { pathText } from './path.js';
+import { leavesIn, type Replace, redactRaw } from './redact-raw.js';
+import { entryOfValue } from './row-maker.js';
+import { canonicalText } from './text.js';
+import { type Fields, fieldOf } from './value.js';
+import { textOf } from './write-json.js';
+
+type FieldPaths = Readonly<Record<string, readonly Path[]>>;
+
+/** HMAC-SHA-256 in hex, of the canonical text, so that two spellings of a value give one hash. */
+export const keyedHash = (key: string, text: string): string =>
+  createHmac('sha256', key).update(canonicalText(text)).digest('hex');
+
+/** What is left of `path` below `parent`, which is nothing where they are equal. Null if it does not lie there. */
+const below = (path: string, parent: string): string | null =>
+  path.startsWith(parent) && /^(?:$|[.[])/.test(path.slice(parent.length)) ? path.slice(parent.length) : null;
+
+/** Applies a source's `redact`. */
+export class Redaction {
+  /** The hashes that it has made. They are never hashed again, as when a `transform` passes them on. */
+  readonly #made = new Set<string>();
+  readonly #rules: readonly (readonly [path: string, replace: Replace])[];
+
+  /** `isHashed` tells the values that were stored as hashes. */
+  constructor(
+    private readonly source: Pick<SourceConfig, 'name' | 'redact' | 'map' | 'detail'>,
+    isHashed: (path: string, text: string) => boolean = () => false,
+  ) {
+    const { drop = [], hash = [], key } = source.redact ?? {};
+    if (hash.length > 0 && !key) {
+      throw new UsageError(`${source.name}: \`redact.hash\` needs a \`key\`, such as \${REDACT_KEY}.`);
+    }
+    const hasher = (path: string) => (text: string) => {
+      const hashed = this.#made.has(text) || isHashed(path, text) ? text : keyedHash(String(key), text);
+      this.#made.add(hashed);
+      return hashed;
+    };
+    this.#rules = [...hash.map((path) => [path, hasher(path)] as const), ...drop.map((path) => [path, null] as const)];
+  }
+
+  /** The path itself, and where it names a field of `map`, the paths that the field is taken from. */
+  #pathsInRecord(path: string): string[] {
+    const mapped = Object.entries(this.source.map ?? {}).flatMap(([name, paths]) => {
+      const rest = below(path, name);
+      if (rest === null) return [];
+      return paths.map((from) => {
+        if (typeof from === 'string') return from + rest;
+        throw new UsageError(
+          `${this.source.name}: \`redact\` names \`${name}\`, which a pattern cuts from ${from.path}. Name that path in its place.`,
+        );
+      });
+    });
+    return [...new Set([path, ...mapped])];
+  }
+
+  /** Throws a `UsageError` where a value would stay. */
+  ofEntry(served: Entry): Entry {
+    const rules = this.#rules.flatMap(([path, replace]) =>
+      this.#pathsInRecord(path).map((at) => [at, replace] as const),
+    );
+    // An entry's raw form holds values from outside the record only once they have been read.
+    for (const path of Object.values(this.source.map ?? {}).flat()) readEntry(served, path);
+    const entry = entryOfValue(rules.reduce((raw, [path, replace]) => redactRaw(raw, path, replace), served.raw()));
+    const isHash = (text: string) => [...text.matchAll(/[0-9a-f]{64}/g)].some(([hash]) => this.#made.has(hash));
+    for (const [path, replace] of rules) {
+      if (leavesIn(entry.at(path)).every((leaf) => replace && isHash(textOf(leaf)))) continue;
+      throw new UsageError(
+        `${this.source.name}: \`redact\` cannot take ${path} out of a record. Name the field or element that holds it by a plainer path.`,
+      );
+    }
+    return entry;
+  }
+
+  /** A path may name a field of `detail.map`, or a place on the page that such a field is taken from. */
+  ofDetail(fields: Fields): Fields {
+    const map: FieldPaths = this.source.detail?.map ?? {};
+    let redacted = fields;
+    for (const [path, replace] of this.#rules) {
+      const mapped = Object.entries(map).flatMap(([name, paths]) =>
+        paths.map(pathText).flatMap((from) => {
+          const rest = below(from, path) === null ? below(path, from) : '';
+          return rest === null || fieldOf(fields, name) === undefined ? [] : name + rest;
+        }),
+      );
+      for (const at of new Set([path, ...mapped])) redacted = redactRaw(redacted, at, replace) as Fields;
+    }
+    return redacted;
+  }
+}
