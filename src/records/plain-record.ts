@@ -2,6 +2,7 @@
 import { numberOrDigits } from './decimal.js';
 import type { Entry } from './entry.js';
 import { HtmlEntry } from './html-entry.js';
+import { isOutsidePath, withOutside } from './outside.js';
 import { parseJson } from './parse-json.js';
 import { entryOfValue } from './row-maker.js';
 import { ExactNumber, type Fields, isFields, type Value } from './value.js';
@@ -30,7 +31,12 @@ function mapLeaves(value: Value, leaf: (value: Value, name: string) => Value, na
 export function plainRecordOf(entry: Entry): PlainRecord {
   const longNumbers = new Map<string, Value>();
   const idOf = (name: string, digits: string) => `${digits} ${name}`;
-  const value = mapLeaves(recordIn(entry), (leaf, name) => {
+  const record = recordIn(entry);
+  // `map` still finds what lies outside the record, even if a new record is given back.
+  const outside = Object.fromEntries(
+    Object.entries(isFields(record) ? record : {}).filter(([name]) => isOutsidePath(name)),
+  );
+  const value = mapLeaves(record, (leaf, name) => {
     if (!(leaf instanceof ExactNumber)) return leaf;
     const plain = numberOrDigits(leaf.text);
     longNumbers.set(idOf(name, String(plain)), leaf);
@@ -42,7 +48,9 @@ export function plainRecordOf(entry: Entry): PlainRecord {
     value,
     entryOf(output) {
       const made = parseJson(JSON.stringify(output, (_, item) => (typeof item === 'bigint' ? String(item) : item)));
-      return entryOfValue(longNumbers.size > 0 ? mapLeaves(made, restore) : made);
+      const exact = longNumbers.size > 0 ? mapLeaves(made, restore) : made;
+      const whole = withOutside(exact, outside);
+      return entryOfValue(isFields(whole) && isFields(exact) ? { ...whole, ...exact } : whole);
     },
   };
 }

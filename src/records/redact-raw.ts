@@ -1,6 +1,7 @@
 // Replaces the values at a path in a record's raw form, whatever its format.
 import type { AnyNode, Element } from 'domhandler';
 import { HTML_RAW, loadCheerio, select, splitHtmlPath } from './html-entry.js';
+import { isOutsidePath } from './outside.js';
 import { itemsAt } from './path.js';
 import { entryOfValue } from './row-maker.js';
 import { canonicalText } from './text.js';
@@ -44,7 +45,10 @@ function partsAt(copy: Value, path: string): Set<Value | undefined> {
   const element = isFields(copy) ? fieldOf(copy, XML_RAW) : undefined;
   if (element === undefined) {
     const found = entryOfValue(copy).at(path);
-    return new Set([found, ...(Array.isArray(found) ? found : []), ...(itemsAt(copy, path) ?? [])]);
+    const outside = Object.entries(isFields(copy) ? copy : {}).flatMap(([name, value]) =>
+      isOutsidePath(name) && path.startsWith(`${name}.`) ? (itemsAt(value, path.slice(name.length + 1)) ?? []) : [],
+    );
+    return new Set([found, ...outside, ...(Array.isArray(found) ? found : []), ...(itemsAt(copy, path) ?? [])]);
   }
   const originals = new WeakMap<Fields, Fields>();
   const found = new XmlEntry(element, originals).find(path, itemsAt) ?? [];

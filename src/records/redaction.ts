@@ -3,6 +3,7 @@ import type { SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
 import { UsageError } from '../core/errors.js';
 import { type Entry, readEntry } from './entry.js';
+import { isOutsidePath } from './outside.js';
 import { pathText } from './path.js';
 import { leavesIn, type Replace, redactRaw } from './redact-raw.js';
 import { entryOfValue } from './row-maker.js';
@@ -55,7 +56,12 @@ export class Redaction {
         );
       });
     });
-    return [...new Set([path, ...mapped])];
+    // A value from outside the record is stored under its whole path.
+    const read = Object.values(this.source.map ?? {})
+      .flat()
+      .map(pathText);
+    const inside = read.filter((from) => isOutsidePath(from) && below(from, path) !== null);
+    return [...new Set([path, ...mapped, ...inside])];
   }
 
   /** Throws a `UsageError` where a value would stay. */
@@ -76,9 +82,12 @@ export class Redaction {
     return entry;
   }
 
-  /** A path may name a field of `detail.map`, or a place on the page that such a field is taken from. */
   ofDetail(fields: Fields): Fields {
-    const map: FieldPaths = this.source.detail?.map ?? {};
+    return this.ofFields(fields, this.source.detail?.map ?? {});
+  }
+
+  /** For fields that `map` has made. A path may name one of them, or a place that one is taken from. */
+  ofFields(fields: Fields, map: FieldPaths): Fields {
     let redacted = fields;
     for (const [path, replace] of this.#rules) {
       const mapped = Object.entries(map).flatMap(([name, paths]) =>

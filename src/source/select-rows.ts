@@ -9,11 +9,12 @@ import { transformRecords } from './code/transform.js';
 import type { Source } from './source.js';
 
 /** The entries that `transform` makes of each. */
-async function transformed({ config }: Source, entries: readonly Entry[]): Promise<Entry[][]> {
+async function transformed({ dataset, config }: Source, entries: readonly Entry[]): Promise<Entry[][]> {
   const records = entries.map(plainRecordOf);
   const outputs = await transformRecords(
     config,
     records.map(({ value }) => value),
+    dataset.redact,
   );
   return records.map(({ entryOf }, index) => (outputs[index] ?? []).map(entryOf));
 }
