@@ -36,6 +36,8 @@ export interface WindowRequest {
   readonly hasEnough?: (() => boolean) | undefined;
   /** Asked after each page of a feed. Names rows that may be skipped: those above index `row`, of time `from` or later. */
   readonly skipTo?: (() => { readonly row: number; readonly from: number } | null) | undefined;
+  /** When the run began. It tells which time can still change. */
+  readonly now?: number | undefined;
   /** What earlier windows showed of the source's pages. This one adds to it. */
   readonly habits?: PagingHabits | undefined;
 }

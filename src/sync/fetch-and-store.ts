@@ -23,9 +23,16 @@ const MOST_RACES = 3;
 export async function fetchAndStore(context: DatasetContext, sources: Sources, task: FetchTask): Promise<StoredAnswer> {
   const stream = findStream(context.dataset, task.stream) as Stream;
   const source = sources.of(stream.source);
-  const { feed, checkReason } = task;
+  const { feed, openEnd, checkReason } = task;
+  const reading = feed ?? openEnd;
   const span = task.window && toTime(stream.grid, task.window);
-  const request = { ...task.request, span, partition: stream.partition, hasEnough: feed && (() => feed.hasEnough()) };
+  const request = {
+    ...task.request,
+    span,
+    partition: stream.partition,
+    now: task.now,
+    hasEnough: reading && (() => reading.hasEnough()),
+  };
 
   for (let races = 0; ; races++) {
     const writer = await context.store.beginAnswer(task);
@@ -35,11 +42,12 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
         ? new MergedRows(context.dataset, stream.source)
         : undefined;
     const reread = task.rereadsDetails && stream.source.detail && !checkReason ? new RowList() : undefined;
-    feed?.restart();
+    reading?.restart();
+    const sink = toAll([digests, merged, reread, checkReason ? undefined : writer]);
     const answer = await readAnswer(
       source,
       request,
-      toAll([digests, feed, merged, reread, checkReason ? undefined : writer]),
+      toAll([reading, openEnd ? onlyAt((at) => openEnd.keeps(at), sink) : sink]),
     );
     if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
@@ -51,7 +59,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
       ? await fetchDetails(source, stream, writer, refusal ? undefined : reread)
       : null;
     const stored = await writer.finish({
-      span: feed?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
+      span: reading?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
       served: digests.rows,
       hasSplitCopies: answer.hasSplitCopies,
       finding: firstFinding(checkReason, failure),
@@ -80,6 +88,11 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
 const toAll = (sinks: readonly (RowSink | undefined)[]): RowSink => ({
   append: async (rows) => void (await Promise.all(sinks.map((sink) => sink?.append(rows)))),
   restart: async () => void (await Promise.all(sinks.map((sink) => sink?.restart()))),
+});
+
+const onlyAt = (keeps: (at: number | null) => boolean, sink: RowSink): RowSink => ({
+  append: (rows) => sink.append(rows.filter(({ at }) => keeps(at))),
+  restart: () => sink.restart(),
 });
 
 async function fetchDetails(

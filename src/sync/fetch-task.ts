@@ -1,6 +1,7 @@
 import type { Warning } from '../core/events.js';
 import type { FailureFacts } from '../core/failure.js';
 import type { PagingHabits } from '../core/ledger.js';
+import type { Row } from '../core/row.js';
 import type { Span } from '../core/span.js';
 import type { Listing } from '../coverage/catalogue.js';
 import type { FeedReading } from '../coverage/feed.js';
@@ -26,6 +27,14 @@ export interface FetchTask {
   readonly coveredBefore: readonly Span[];
   /** For a feed, whose pages themselves show how far to read and what time the answer is for. */
   readonly feed?: FeedReading;
+  /** Follows the pages of a window that has no end. It sees every served row, and says which belong to the answer. */
+  readonly openEnd?: {
+    append(rows: readonly Pick<Row, 'at' | 'keyHash' | 'raw'>[]): void;
+    restart(): void;
+    hasEnough(): boolean;
+    keeps(at: number | null): boolean;
+    span(): Span;
+  };
   /** Detail pages are read even where they are stored. */
   readonly rereadsDetails?: boolean | undefined;
 }

@@ -15,6 +15,7 @@ import {
   regroup,
   voidThinnedAnswers,
 } from '../../store/versions/rebuild.js';
+import { redactRawRecords } from '../../store/versions/redact-stored.js';
 import { findEmptyKeyFields, rederive } from '../../store/versions/rederive.js';
 import { createRowMakers } from '../../store/versions/row-makers.js';
 import { describeKey } from '../../store/wording.js';
@@ -44,6 +45,7 @@ async function rebuild(locked: DatasetWrite, dataset: DatasetConfig, dryRun: boo
   const { tx } = locked;
   await registerSources(locked, dataset);
   const write = { ...locked, catalog: await lockedCatalog(tx, dataset.name) };
+  await redactRawRecords(write, dataset);
   const { before, merged, parted } = await planFreely(tx, async () => {
     await rederive(write, dataset, false);
     const [empty] = await findEmptyKeyFields(write, dataset);

@@ -124,13 +124,16 @@ async function countAtSource(
 ): Promise<number | Failure> {
   const { source, grid } = stream;
   const { learned } = await context.store.sourceState(source);
-  const windows = span ? tile(grid, span, widestWindow(source, learned.maxSpan)) : [null];
+  // A count that has no end takes in all later rows, so the count from the period's end on is taken off.
+  const isOpen = span !== null && source.window.end === 'open' && !/\{to\b/.test(source.count?.url_template ?? '');
+  const tiles = () => (span ? tile(grid, span, widestWindow(source, learned.maxSpan)) : [null]);
+  const windows = isOpen ? [span, { start: span.end, end: span.end + 1 }] : tiles();
   let sum = 0;
   try {
     for (const window of windows) {
       const total = await opened.of(source).count({ span: window, partition: stream.partition });
       if (total === null) return new Failure('failed', 'the answer has no total');
-      sum += total;
+      sum += isOpen && window !== span ? -total : total;
     }
   } catch (error) {
     if (error instanceof Failure) return error;

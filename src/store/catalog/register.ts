@@ -9,6 +9,7 @@ import { type DatasetWrite, type Lock, lockDataset, planFreely, takeIds } from '
 import { adoptQuery, forgetMisses, noteFilesElsewhere, readSourceState } from '../ledger/sources.js';
 import { recordFit } from '../versions/fit.js';
 import { findRegrouped, regroup } from '../versions/rebuild.js';
+import { redactStored } from '../versions/redact-stored.js';
 import { changesHashes, rederive, reopenServedRows, retype } from '../versions/rederive.js';
 import { type Catalog, findSource, lockedCatalog, versionsOf } from './catalog.js';
 import { changedSettings, identityOf } from './identity.js';
@@ -137,7 +138,11 @@ export async function register(tx: Db, lock: Lock, dataset: DatasetConfig): Prom
   if (changed.length > 0) await adoptChange(write, dataset, changed);
   await adoptIdentity(write, dataset, changed.length > 0);
   if (await registerSources(write, dataset)) await planFreely(tx, () => reopenServedRows(write));
-  const catalog = await lockedCatalog(tx, dataset.name);
+  let catalog = await lockedCatalog(tx, dataset.name);
+  if (await redactStored({ ...write, catalog }, dataset)) {
+    await adoptIdentity({ ...write, catalog }, dataset, true);
+    catalog = await lockedCatalog(tx, dataset.name);
+  }
   for (const source of dataset.sources) {
     // This also adopts the parts that the stored fingerprint lacks. Where coverage is at stake, the run decides.
     const { hasCoverage } = await readSourceState(tx, catalog, dataset, source);
