@@ -18,7 +18,7 @@ export const keyedHash = (key: string, text: string): string =>
   createHmac('sha256', key).update(canonicalText(text)).digest('hex');
 
 /** What is left of `path` below `parent`, which is nothing where they are equal. Null if it does not lie there. */
-const below = (path: string, parent: string): string | null =>
+export const below = (path: string, parent: string): string | null =>
   path.startsWith(parent) && /^(?:$|[.[])/.test(path.slice(parent.length)) ? path.slice(parent.length) : null;
 
 /** Applies a source's `redact`. */

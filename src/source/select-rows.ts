@@ -1,23 +1,11 @@
 import type { Row } from '../core/row.js';
 import type { Audit } from '../records/audit.js';
 import type { Entry } from '../records/entry.js';
-import { plainRecordOf } from '../records/plain-record.js';
 import { Redaction } from '../records/redaction.js';
 import { noteUnredacted, type RowMaker } from '../records/row-maker.js';
 import { servedRow } from '../records/served-row.js';
-import { transformRecords } from './code/transform.js';
 import type { Source } from './source.js';
-
-/** The entries that `transform` makes of each. */
-async function transformed({ dataset, config }: Source, entries: readonly Entry[]): Promise<Entry[][]> {
-  const records = entries.map(plainRecordOf);
-  const outputs = await transformRecords(
-    config,
-    records.map(({ value }) => value),
-    dataset.redact,
-  );
-  return records.map(({ entryOf }, index) => (outputs[index] ?? []).map(entryOf));
-}
+import { transformEntries } from './transform-entries.js';
 
 /**
  * One row for each served record, with what is kept of it after the filter, `redact` and `transform`. `redact` applies
@@ -36,7 +24,7 @@ export async function selectRows(
   const own = entries.map((entry) => maker.fromEntry(entry));
   const chosen = entries.filter(({ isFilteredOut }) => !isFilteredOut).map(redact);
   const made = config.transform
-    ? (await transformed(source, chosen)).map((outputs) => outputs.map(redact))
+    ? (await transformEntries(source, chosen)).map((outputs) => outputs.map(redact))
     : chosen.map((entry) => [entry]);
   let next = 0;
   return own.map((row, index) => {

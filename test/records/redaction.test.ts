@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
-import { plainRecordOf } from '../../src/records/plain-record.js';
 import { keyedHash, Redaction } from '../../src/records/redaction.js';
-import { entryOfRaw, entryOfValue } from '../../src/records/row-maker.js';
-import { stringifyJson } from '../../src/records/write-json.js';
+import { entryOfValue } from '../../src/records/row-maker.js';
 
 const MAIL = 'ann@example.org';
 const HASH = keyedHash('k', MAIL);
@@ -54,11 +52,4 @@ test('a path may name a mapped field, or a place on a detail page', () => {
   expect(redaction({ hash: ['owner.email'], drop: ['contact'] }, { detail }).ofDetail(fields)).toEqual({
     seller: { email: HASH, id: 1 },
   });
-});
-
-test('a long number passes through a transform unrounded', () => {
-  const text = '{"id":9007199254740993,"id_str":"9007199254740993","rates":[0.12345678901234567890123]}';
-  const { value, entryOf } = plainRecordOf(entryOfRaw(text));
-  expect(value.id).toBe('9007199254740993');
-  expect(stringifyJson(entryOf({ ...value }).raw())).toBe(text);
 });

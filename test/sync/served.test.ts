@@ -59,7 +59,12 @@ test.each([
 ])('%s', async (_, pages, total, expected) => {
   const site = await serve(({ query }) => json({ total, data: (pages[query.page - 1] ?? []).map((id) => ({ id })) }));
   const source = { url_template: `${site.url}/?page={page}`, total: 'total', pagination: { type: 'page' } };
-  const dataset = harness(database(), { dataset: 'items', key: ['id'], sources: [sourceAt(site.url, source)] });
+  const dataset = harness(database(), {
+    dataset: 'items',
+    key: ['id'],
+    fields: { id: 'number' },
+    sources: [sourceAt(site.url, source)],
+  });
   expect((await dataset.run()).gaps).toEqual([]);
   expect(await copiesOf(dataset)).toEqual(expected);
 });

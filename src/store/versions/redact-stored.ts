@@ -4,7 +4,7 @@ import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import { parseJson } from '../../records/parse-json.js';
-import { keyedHash, Redaction } from '../../records/redaction.js';
+import { below, keyedHash, Redaction } from '../../records/redaction.js';
 import { entryOfRaw } from '../../records/row-maker.js';
 import type { Fields } from '../../records/value.js';
 import { storableJson, stringifyJson } from '../../records/write-json.js';
@@ -31,11 +31,9 @@ const BATCH = 2000;
 const fieldsIn = (json: string) => parseJson(json, Infinity) as Fields;
 
 function redactionFor(source: SourceConfig, { everHashed }: StoredRedaction): Redaction {
-  const wasHashed = (path: string) => everHashed.includes(path);
-  // The old paths go first, so that a wider new one finds their hashes known.
-  const hash = (source.redact?.hash ?? []).toSorted((a, b) => Number(wasHashed(b)) - Number(wasHashed(a)));
+  const wasHashed = (path: string) => everHashed.some((old) => (below(old, path) ?? below(path, old)) !== null);
   const isHashed = (path: string, text: string) => wasHashed(path) && /^[0-9a-f]{64}$/.test(text);
-  return new Redaction({ ...source, redact: { ...source.redact, hash } }, isHashed);
+  return new Redaction(source, isHashed);
 }
 
 async function redactVersions({ tx, catalog }: DatasetWrite, id: number, source: SourceConfig, was: StoredRedaction) {
