@@ -159,7 +159,7 @@ const source = z.strictObject({
   method: word('GET', 'POST').optional(),
   body: z.json().optional(),
   form: z.record(text, scalar).optional(),
-  format: word('json', 'jsonl', 'csv', 'xml', 'html').optional(),
+  format: word('json', 'jsonl', 'csv', 'xml', 'html', 'xlsx', 'parquet').optional(),
   encoding: charset.optional(),
   unpack: word('gzip', 'zip').optional(),
   entry: text.optional().describe('A glob for the members of a ZIP file'),
@@ -168,6 +168,7 @@ const source = z.strictObject({
     .optional()
     .describe('Whether `records` is a list, parallel lists, or an object of named records'),
   csv: csv.optional(),
+  sheet: oneOrMore(scalar).optional().describe('The names of the sheets to read in a workbook, or * for all'),
   map: fieldMap.optional(),
   redact: redact.optional(),
   keep_unmapped: flag.default(false),

@@ -29,3 +29,7 @@ export function listIn(fields: Fields): Value[] | undefined {
   const wasList = own.length < all.length && own.every(([name], index) => name === String(index));
   return wasList ? own.map(([, item]) => item) : undefined;
 }
+
+/** A path that is read from the top of an answer may start with `$.` too, unless the answer has a field `$`. */
+export const fromTop = (root: Value, path: string): string =>
+  path.startsWith(TOP) && !(isFields(root) && Object.hasOwn(root, '$')) ? path.slice(TOP.length) : path;

@@ -92,6 +92,8 @@ async function documentsOf({ dataset, source }: Endpoint, answer: HttpAnswer): P
     redact: dataset.redact,
     columns: columnsOf(dataset, source),
     timeColumns: timeColumnsOf(source),
+    csv: source.csv,
+    sheet: source.sheet,
   };
   return bodies.map((body) => decode(body, context));
 }

@@ -22,8 +22,13 @@ interface HeaderCandidate extends CsvHeader {
   readonly isUnlikely: boolean;
 }
 
-export const optionsFor = (delimiter: string): Options => ({
+/** The character around cells, or false where there is none. */
+export type QuoteMark = string | false;
+
+export const optionsFor = (delimiter: string, mark: QuoteMark): Options => ({
   delimiter,
+  quote: mark,
+  escape: mark || null,
   record_delimiter: ['\r\n', '\n', '\r'],
   relax_column_count: true,
   relax_quotes: true,
@@ -41,8 +46,14 @@ export const withoutOpenQuotesInComments = (text: string): string =>
     comments.replace(/^#.*/gm, (line) => (line.split('"').length % 2 === 0 ? line.replaceAll('"', '') : line)),
   );
 
-function candidatesIn(head: string, separator: string, to: number, wanted: ReadonlySet<string>): HeaderCandidate[] {
-  const rows = parse(head, { ...optionsFor(separator), to, skip_records_with_error: true });
+function candidatesIn(
+  head: string,
+  separator: string,
+  mark: QuoteMark,
+  to: number,
+  wanted: ReadonlySet<string>,
+): HeaderCandidate[] {
+  const rows = parse(head, { ...optionsFor(separator, mark), to, skip_records_with_error: true });
   const rowsBelow = new Map<number, number>();
   const candidates: HeaderCandidate[] = [];
   for (const [row, cells] of [...rows.entries()].reverse()) {
@@ -67,7 +78,7 @@ function candidatesIn(head: string, separator: string, to: number, wanted: Reado
 }
 
 /** The row and separator that name most of the config's columns; failing that, those that give the evenest table. */
-export function findHeader(text: string, columns: readonly string[]): CsvHeader | undefined {
+export function findHeader(text: string, columns: readonly string[], mark: QuoteMark): CsvHeader | undefined {
   const wanted = new Set(columns.map((name) => name.toLowerCase()));
   // With no rows below it, one known word does not tell a header from a message.
   const enough = wanted.size > 1 ? 2 : 1;
@@ -77,10 +88,25 @@ export function findHeader(text: string, columns: readonly string[]): CsvHeader 
   const size = ({ width, alike }: HeaderCandidate) => width * (alike + 1);
   let best: HeaderCandidate | undefined;
   for (const rows of HEAD_ROWS) {
-    [best] = SEPARATORS.flatMap((separator) => candidatesIn(head, separator, commentRows + rows, wanted))
+    [best] = SEPARATORS.flatMap((separator) => candidatesIn(head, separator, mark, commentRows + rows, wanted))
       .filter(({ known, width, alike }) => known >= enough || (alike > 0 && (known > 0 || width > 1)))
       .sort((a, b) => b.known - a.known || Number(a.isUnlikely) - Number(b.isUnlikely) || size(b) - size(a));
     if (best && best.known > wanted.size / 2) break;
   }
   return best;
+}
+
+/**
+ * For a file with no header, the separator that gives most rows their width. `row` is then the last comment above the
+ * records, or -1.
+ */
+export function findSeparator(text: string, width: number, mark: QuoteMark): CsvHeader | undefined {
+  const head = text.slice(0, HEAD_LENGTH);
+  const [best] = SEPARATORS.map((separator) => {
+    const rows = parse(head, { ...optionsFor(separator, mark), to: 1000, skip_records_with_error: true });
+    const fitting = rows.filter((cells) => cells.length >= width && widthOf(cells) <= width).length;
+    const row = rows.findIndex((cells) => widthOf(cells) > 0 && !startsAsComment(cells)) - 1;
+    return { separator, row, width, length: width, fitting };
+  }).sort((a, b) => b.fitting - a.fitting);
+  return best?.fitting ? best : undefined;
 }

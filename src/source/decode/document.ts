@@ -40,7 +40,7 @@ export const noAnswer = (reason: string): Failure => new Failure('failed', reaso
 export type Quote = (text: string) => string;
 
 /** What a decoder may need besides the text. */
-export interface DecodeContext {
+export interface DecodeContext extends Partial<Pick<SourceConfig, 'csv' | 'sheet'>> {
   readonly url: string;
   readonly quote: Quote;
   readonly redact?: (text: string) => string;
@@ -50,12 +50,24 @@ export interface DecodeContext {
   readonly timeColumns?: readonly string[];
 }
 
+/** Makes a document of a file that has been read. */
+export type OpenedFile = (context: DecodeContext) => Document;
+
+/** A format whose bodies are no text. */
+export interface BinaryFormat {
+  /** Whether the bytes are marked as being of this format. */
+  isMarked(bytes: Buffer): boolean;
+  /** Throws `noAnswer` for a damaged file, and a `too_large` failure for one that unpacks to more than `limit` bytes. */
+  open(bytes: Buffer, limit: number, quote: Quote): Promise<OpenedFile>;
+}
+
 /** One format of bodies, and what sets it apart from the others. */
 export interface BodyFormat {
   /** Matches its media types and file extensions, in lower case. */
   readonly label: RegExp;
   /** Throws `noAnswer` for a text that is not in this format. */
   decode(text: string, context: DecodeContext): Document;
+  readonly binary?: BinaryFormat;
   /** Servers often give this label to other formats, so the start of the text overrules it. */
   readonly isOftenMislabelled?: true;
   /** An empty body means that there are no records. */

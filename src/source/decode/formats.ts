@@ -3,6 +3,8 @@ import type { BodyFormat, FormatName } from './document.js';
 import { html } from './html.js';
 import { json } from './json.js';
 import { jsonl } from './jsonl.js';
+import { parquet } from './parquet.js';
+import { xlsx } from './xlsx.js';
 import { xml } from './xml.js';
 
 /** Labels are tried in this order, since `ndjson` also ends in `json`, and `xhtml+xml` in `xml`. */
@@ -12,6 +14,8 @@ export const FORMATS: Record<FormatName, BodyFormat> = {
   csv,
   html,
   xml,
+  xlsx,
+  parquet,
 };
 
 /** Whether a document, or the format that a config states, is a web page. */
@@ -22,6 +26,10 @@ const HTML_START = /^(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|htm
 
 const labelled = (label: string) =>
   (Object.keys(FORMATS) as FormatName[]).find((name) => FORMATS[name].label.test(label.toLowerCase()));
+
+/** The binary format that the bytes are marked as. */
+export const binaryFormatOf = (bytes: Buffer): FormatName | undefined =>
+  (Object.keys(FORMATS) as FormatName[]).find((name) => FORMATS[name].binary?.isMarked(bytes));
 
 export const isHtmlPage = (head: string): boolean => HTML_START.test(head);
 

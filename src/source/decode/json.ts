@@ -1,5 +1,5 @@
 import { DataEntry } from '../../records/data-entry.js';
-import { withOutside } from '../../records/outside.js';
+import { fromTop, withOutside } from '../../records/outside.js';
 import { type ParsedJson, parseJsonWithTexts, spellNonFinite } from '../../records/parse-json.js';
 import { ITSELF, itemsAt, valueAt } from '../../records/path.js';
 import { fieldOf, isFields, type Value } from '../../records/value.js';
@@ -40,7 +40,7 @@ function recordsWithTexts({ value, itemTexts }: ParsedJson, size: number, path =
 
 export const treeOf = (root: Value, path = ITSELF): Tree => ({
   root,
-  path,
+  path: fromTop(root, path),
   at: valueAt,
   entryOf(value, outside) {
     // A record's own value wins, since some sources have fields named `$` or `$key`.
@@ -56,8 +56,11 @@ export function decodeJson(text: string, { quote }: Pick<DecodeContext, 'quote'>
   return {
     format: 'json',
     text,
-    at: (path) => valueAt(parsed.value, path),
-    records: (path) => recordsWithTexts(parsed, text.length, path) ?? recordsIn(parsed.value, path),
+    at: (path) => valueAt(parsed.value, fromTop(parsed.value, path)),
+    records(written = ITSELF) {
+      const path = fromTop(parsed.value, written);
+      return recordsWithTexts(parsed, text.length, path) ?? recordsIn(parsed.value, path);
+    },
     trees: (path) => [treeOf(parsed.value, path)],
   };
 }

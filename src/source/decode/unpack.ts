@@ -17,7 +17,8 @@ export const isZip = (bytes: Buffer): boolean => bytes[0] === 0x50 && bytes[1] =
 /** Folders, and what macOS adds to an archive. */
 const NO_DATA = /\/$|^__MACOSX\/|(?:^|\/)\.DS_Store$/;
 
-const tooLarge = (limit: number) => new Failure('too_large', `unpacked, the answer is over max_body (${limit} bytes)`);
+export const tooLarge = (limit: number) =>
+  new Failure('too_large', `unpacked, the answer is over max_body (${limit} bytes)`);
 
 export async function unpackGzip(bytes: Buffer, limit: number): Promise<Buffer> {
   try {
@@ -55,3 +56,6 @@ export async function unpackZip(bytes: Buffer, glob: string, limit: number, quot
   if (members.length > 0) return members;
   throw noAnswer(`no member of the ZIP file matches \`entry\` (${glob}). It has: ${quote(names.join(', ')) || 'none'}`);
 }
+
+/** What a cell of a binary table counts for against `max_body`, since a small file can describe very many. */
+export const BYTES_PER_CELL = 8;
