@@ -25,9 +25,8 @@ export const timeColumnsOf = ({ map, time }: SourceConfig): string[] =>
 function shapeOf({ fields, deleted }: DatasetConfig, source: SourceConfig): Shape {
   const { shape: name = 'rows', map, keep_unmapped, partitions } = source;
   // What a transform makes is in no answer.
-  const mayTransform = Boolean(source.transform ?? source.module);
   const mayLack = (field: string) =>
-    mayTransform ||
+    source.transform !== undefined ||
     field === deleted?.field ||
     Object.hasOwn(partitions[0]?.values ?? {}, field) ||
     fields.some((other) => other.name === field && other.optional);

@@ -29,7 +29,9 @@ export function rowsOfColumns(holder: Value, wanted: WantedColumns, quote: Quote
   const others = listsIn(holder).filter(
     ([name]) => !paths.some((path) => path === name || path.startsWith(`${name}.`) || path.startsWith(`${name}[`)),
   );
-  const columns = wanted.takesAll ? [...mapped, ...others] : mapped;
+  // Where a transform makes all the mapped fields, no path names a column.
+  const isUnnamed = mapped.length === 0 && !wanted.fields.some(({ isRequired }) => isRequired);
+  const columns = wanted.takesAll || isUnnamed ? [...mapped, ...others] : mapped;
   const [first] = columns;
   if (!first) return undefined;
 

@@ -12,6 +12,8 @@ export interface Tree {
   readonly path: string;
   /** A value that is no record, such as an XML element with nothing in it. */
   readonly emptyRecord?: Value;
+  /** Whether a name in an object may be a record's. That of an XML attribute is not. */
+  isRecordName?(name: string): boolean;
   /** What a path leads to from one of the values in `root`. */
   at(holder: Value, path: string): Value | undefined;
   /** Makes a record of one of the values in `root`, and of the values that it takes from outside. */

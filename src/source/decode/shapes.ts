@@ -58,7 +58,7 @@ function joinAll<T>(lists: readonly (readonly T[] | undefined)[]): T[] | undefin
   return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
 }
 
-function recordsAt({ root, path, emptyRecord }: Tree, shape: Shape, quote: Quote): Found[] | undefined {
+function recordsAt({ root, path, emptyRecord, isRecordName }: Tree, shape: Shape, quote: Quote): Found[] | undefined {
   const places = placesAt(root, path, shape.name !== 'rows');
   if (shape.name === 'rows')
     return places?.flatMap((place) => rowsAt(place, path)).filter(({ value }) => value !== emptyRecord);
@@ -67,7 +67,9 @@ function recordsAt({ root, path, emptyRecord }: Tree, shape: Shape, quote: Quote
     Array.isArray(place.value) && place.value.every(isFields) ? childrenOf(place) : [place],
   );
   const read = shape.name === 'keyed' ? keyedAt : columnsAt;
-  return holders && joinAll(holders.filter(({ isDropped }) => !isDropped).map((holder) => read(holder, shape, quote)));
+  const found =
+    holders && joinAll(holders.filter(({ isDropped }) => !isDropped).map((holder) => read(holder, shape, quote)));
+  return found?.filter(({ key }) => isRecordName?.(String(key)) ?? true);
 }
 
 /** What a path that starts with `../` leads to from a list. */

@@ -149,7 +149,7 @@ export function decodeXml(text: string, { quote }: DecodeContext): Document {
     let tree: Tree | undefined;
     whole.find(path, (view, spelled) => {
       const top = (holder: Value, inner: string) => (holder === view ? whole.at(inner) : at(holder, inner));
-      tree = { root: view, path: spelled, at: top, entryOf, emptyRecord: '' };
+      tree = { root: view, path: spelled, at: top, entryOf, emptyRecord: '', isRecordName: isChildName };
       return placesAt(view, spelled)?.map(({ value }) => value);
     });
     return tree && [tree];

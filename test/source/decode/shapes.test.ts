@@ -1,9 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { createRowMaker } from '../../../src/records/row-maker.js';
+import { createRowMaker, recordOf } from '../../../src/records/row-maker.js';
 import { quoteFor } from '../../../src/source/answer-values.js';
 import { decode } from '../../../src/source/decode/decode.js';
 import { recordsOf } from '../../../src/source/records-of.js';
-import { recordOf } from '../../../src/records/row-maker.js';
 import { configOf, datasetOf, sourceAt } from '../../support/config.js';
 
 /** Reads an answer, and checks that each row can be derived again from its raw form. */
@@ -37,13 +36,39 @@ describe('shape: columns', () => {
       { id: 1, day: '2020-01-01', amount: 5 },
       { id: 2, day: '2020-01-02', amount: null },
     ]);
-    expect(read({ id: [1], more: { a: [2] }, ok: true }, { shape, records: undefined }).records).toEqual([{ id: 1, 'more.a': 2 }]);
-    expect(valuesAt(['0', '1'], { data: [[1, 2], [3, 4]] }, { shape })).toEqual([[1, 3], [2, 4]]);
+    expect(read({ id: [1], more: { a: [2] }, ok: true }, { shape, records: undefined }).records).toEqual([
+      { id: 1, 'more.a': 2 },
+    ]);
+    expect(
+      valuesAt(
+        ['0', '1'],
+        {
+          data: [
+            [1, 2],
+            [3, 4],
+          ],
+        },
+        { shape },
+      ),
+    ).toEqual([
+      [1, 3],
+      [2, 4],
+    ]);
   });
 
   test('reads each of several objects, with its own labels', () => {
-    const answer = { unit: 'm', data: [{ site: 'a', n: [1, 2] }, { site: 'b', n: [3] }] };
-    expect(valuesAt(['n', '../site', '$.unit', '$index'], answer, { shape })).toEqual([[1, 'a', 'm', 0], [2, 'a', 'm', 1], [3, 'b', 'm', 0]]);
+    const answer = {
+      unit: 'm',
+      data: [
+        { site: 'a', n: [1, 2] },
+        { site: 'b', n: [3] },
+      ],
+    };
+    expect(valuesAt(['n', '../site', '$.unit', '$index'], answer, { shape })).toEqual([
+      [1, 'a', 'm', 0],
+      [2, 'a', 'm', 1],
+      [3, 'b', 'm', 0],
+    ]);
   });
 
   test.each([
@@ -70,16 +95,31 @@ describe('shape: keyed', () => {
     [{ a: [0, 1], b: [0, 2] }, '-1'],
     [{ a: [{ n: 1 }], c: [], b: [{ n: 2 }] }, 'n'],
   ])('reads %j', (data, path) => {
-    expect(valuesAt(['$key', path, '../base'], { base: 'x', data }, { shape })).toEqual([['a', 1, 'x'], ['b', 2, 'x']]);
+    expect(valuesAt(['$key', path, '../base'], { base: 'x', data }, { shape })).toEqual([
+      ['a', 1, 'x'],
+      ['b', 2, 'x'],
+    ]);
   });
 
   test('reads names inside names', () => {
     const answer = { data: { mon: { EUR: 1, USD: 2 }, tue: { EUR: null } } };
-    expect(valuesAt(['../$key', '$key', '.'], answer, { shape, records: 'data.*' })).toEqual([['mon', 'EUR', 1], ['mon', 'USD', 2], ['tue', 'EUR', null]]);
+    expect(valuesAt(['../$key', '$key', '.'], answer, { shape, records: 'data.*' })).toEqual([
+      ['mon', 'EUR', 1],
+      ['mon', 'USD', 2],
+      ['tue', 'EUR', null],
+    ]);
+  });
+
+  test("takes an element's children, but not its attributes", () => {
+    const xml = '<data day="mon"><EUR>1</EUR></data>';
+    expect(valuesAt(['$key', '.', '$.data.@day'], xml, { shape, format: 'xml' })).toEqual([['EUR', '1', 'mon']]);
   });
 
   test('keeps the name without a map', () => {
-    expect(read({ data: { a: 1, b: { n: 2 } } }, { shape }).records).toEqual([{ $key: 'a', value: 1 }, { $key: 'b', n: 2 }]);
+    expect(read({ data: { a: 1, b: { n: 2 } } }, { shape }).records).toEqual([
+      { $key: 'a', value: 1 },
+      { $key: 'b', n: 2 },
+    ]);
   });
 });
 
@@ -90,7 +130,24 @@ test.each(['columns', 'keyed'])('%s: an empty answer is told from one that has n
 
 describe('paths from outside a record', () => {
   test('reach the top, the holders and the position', () => {
-    const answer = { top: 't', data: [{ g: 'G', series: [{ host: 'a', rows: [[1, 2], [3, 4]] }, { host: 'b', rows: [[5, 6]] }] }] };
+    const answer = {
+      top: 't',
+      data: [
+        {
+          g: 'G',
+          series: [
+            {
+              host: 'a',
+              rows: [
+                [1, 2],
+                [3, 4],
+              ],
+            },
+            { host: 'b', rows: [[5, 6]] },
+          ],
+        },
+      ],
+    };
     const paths = ['0', '-1', '$index', '../host', '../$index', '../../g', '../../../top', '$.top'];
     expect(valuesAt(paths, answer, { records: '$.data.*.series.*.rows' })).toEqual([
       [1, 2, 0, 'a', 0, 'G', 't', 't'],
@@ -101,12 +158,20 @@ describe('paths from outside a record', () => {
 
   test('`*` goes through the values of an object', () => {
     const answer = { data: { north: { rows: [{ n: 1 }] }, south: { rows: [{ n: 2 }] } } };
-    expect(valuesAt(['n', '../$key'], answer, { records: 'data.*.rows' })).toEqual([[1, 'north'], [2, 'south']]);
+    expect(valuesAt(['n', '../$key'], answer, { records: 'data.*.rows' })).toEqual([
+      [1, 'north'],
+      [2, 'south'],
+    ]);
   });
 
   test('work in XML, whether a list has one item or several', () => {
     const xml = '<r xmlns:g="u" at="t"><s id="a"><g:k>K</g:k><o v="1"/><o v="2"/></s><s id="b"><o>3</o></s></r>';
-    expect(valuesAt(['@v', '.', '../@id', '../k', '../../@at', '$.r.@at', '$index'], xml, { format: 'xml', records: 'r.s.o' })).toEqual([
+    expect(
+      valuesAt(['@v', '.', '../@id', '../k', '../../@at', '$.r.@at', '$index'], xml, {
+        format: 'xml',
+        records: 'r.s.o',
+      }),
+    ).toEqual([
       ['1', '', 'a', 'K', 't', 't', 0],
       ['2', '', 'a', 'K', 't', 't', 1],
       [null, '3', 'b', null, 't', 't', 0],
@@ -114,8 +179,14 @@ describe('paths from outside a record', () => {
   });
 
   test('work in JSON Lines and CSV', () => {
-    expect(valuesAt(['.', '../s'], '{"s":"a","data":[1]}\n{"s":"b","data":[2]}', { format: 'jsonl' })).toEqual([[1, 'a'], [2, 'b']]);
-    expect(valuesAt(['id', '$index'], 'id\n7\n8\n', { format: 'csv' })).toEqual([['7', 0], ['8', 1]]);
+    expect(valuesAt(['.', '../s'], '{"s":"a","data":[1]}\n{"s":"b","data":[2]}', { format: 'jsonl' })).toEqual([
+      [1, 'a'],
+      [2, 'b'],
+    ]);
+    expect(valuesAt(['id', '$index'], 'id\n7\n8\n', { format: 'csv' })).toEqual([
+      ['7', 0],
+      ['8', 1],
+    ]);
   });
 
   test("give way to a record's own field", () => {
@@ -132,7 +203,16 @@ describe('paths from outside a record', () => {
 test.each([
   ['data[kind=a]', { data: [{ kind: 'b' }, { kind: 'a' }] }, [true, false]],
   ['data[kind=a].doc', { data: [{ kind: 'a', doc: {} }, { kind: 'b', doc: {} }, { kind: 'c' }] }, [false, true, true]],
-  ['data[kind=a].rows', { data: [{ kind: 'b', rows: [{}] }, { kind: 'a', rows: [{}] }] }, [false]],
+  [
+    'data[kind=a].rows',
+    {
+      data: [
+        { kind: 'b', rows: [{}] },
+        { kind: 'a', rows: [{}] },
+      ],
+    },
+    [false],
+  ],
 ])('the filter in %s marks the rows that it leaves out', (records, answer, marks) => {
   expect(read(answer, { records }).entries.map(({ isFilteredOut = false }) => isFilteredOut)).toEqual(marks);
 });

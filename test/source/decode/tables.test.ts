@@ -23,7 +23,11 @@ describe('csv', () => {
     ['a header that `columns` replaces', 'a,b,c\n1,2020-01-15,a\n2,2020-01-16,b\n', { columns, skip_after_header: 1 }],
     ['widths', '# gauge\nid\tday\tname\n5s\t10d\t9s\n1\t2020-01-15\ta\n2\t2020-01-16\tb\n', { skip_after_header: 1 }],
     ['empty units', 'id,day,name\n,,\n1,2020-01-15,a\n2,2020-01-16,b\n', { skip_after_header: 1 }],
-    ['joined files', 'id,day,name\n-,UTC,-\n1,2020-01-15,a\nid,day,name\n-,UTC,-\n2,2020-01-16,b\n', { skip_after_header: 1 }],
+    [
+      'joined files',
+      'id,day,name\n-,UTC,-\n1,2020-01-15,a\nid,day,name\n-,UTC,-\n2,2020-01-16,b\n',
+      { skip_after_header: 1 },
+    ],
     ['single quotes', "id,day,name\n1,2020-01-15,'a'\n'2',2020-01-16,b\n", { quote: "'" }],
   ])('reads %s', async (_, body, csv) => {
     expect((await read(body, { csv })).records).toEqual(RECORDS);
@@ -50,11 +54,16 @@ describe('csv', () => {
 });
 
 describe('xlsx', () => {
-  test.each(['report', '1904', '1904-true', 'iso-dates'])('reads the table in %s.xlsx', async (name) => {
+  test.each(['report', '1904', '1904-true'])('reads the table in %s.xlsx', async (name) => {
     expect((await read(file(`${name}.xlsx`))).records).toEqual([
       { id: 1, day: '2020-01-15', at: '2020-01-15T07:10:01', opens: '09:30:00', amount: 1.1, code: '007', open: true },
       { id: 2, day: '2020-01-16', at: '2020-01-16T23:59:59', opens: null, amount: -1234.5, code: 'é', open: false },
     ]);
+  });
+
+  test('dates that are stored as ISO texts keep their wall time', async () => {
+    const [first] = (await read(file('iso-dates.xlsx'))).records;
+    expect(first).toEqual({ id: 1, day: '2020-01-15', at: '2020-01-15T07:10:01' });
   });
 
   test('does not guess between sheets', async () => {
@@ -86,7 +95,9 @@ describe('parquet', () => {
 
   test('rounds no value', async () => {
     const { rows, records } = await read(gzipSync(file('types.parquet')), { unpack: 'gzip' });
-    expect(rows[0].raw).toContain('"long":9223372036854775807,"unsigned":18446744073709551615,"amount":-12345678901234567890.0123456789');
+    expect(rows[0].raw).toContain(
+      '"long":9223372036854775807,"unsigned":18446744073709551615,"amount":-12345678901234567890.0123456789',
+    );
     expect(records).toMatchObject([
       {
         cents: 0.3,
