@@ -4,10 +4,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { init, openDataset, UsageError } from '../../src/index.js';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
-import { newLocation } from '../support/databases.js';
+import { newLocation, QUICKEST } from '../support/databases.js';
 import { smallArchive } from '../support/small-archive.js';
 
-const KIND = process.env.TEST_DATABASE_URL ? 'server' : 'embedded';
 const YEAR = { from: '2020', to: '2020' };
 const target = { config: 'my items.yaml', database: 'postgres://me:secret@db/x' };
 const FLAGS = "--config 'my items.yaml' --database postgres://me@db/x";
@@ -21,7 +20,7 @@ async function open(config, options = {}) {
 test('a dataset is fetched, read, dumped, dropped and restored through its methods', async () => {
   const archive = await smallArchive(null);
   const dataset = await open(configOf(sourceAt(archive.url, { total: 'total' })), {
-    database: await newLocation(KIND),
+    database: await newLocation(QUICKEST),
   });
   const { dir } = project();
   expect((await dataset.run({ ...YEAR, dryRun: true })).windows.length).toBeGreaterThan(0);
@@ -69,7 +68,7 @@ test('recommended commands carry the target', async () => {
 test('repairs and warnings carry the target', async () => {
   const archive = await smallArchive();
   archive.records.push({ ...archive.records[0], amount: 99 });
-  const database = await newLocation(KIND);
+  const database = await newLocation(QUICKEST);
   const dataset = await open(configOf(sourceAt(archive.url, { total: 'total' })), { database, target });
   const { repair, warnings } = await dataset.run(YEAR);
   expect(repair).toEqual([`backfill gaps ${FLAGS}`]);

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
-import { hasPostgres, newLocation } from '../support/databases.js';
+import { newLocation, QUICKEST } from '../support/databases.js';
 import { serve, status } from '../support/server.js';
 import { smallArchive } from '../support/small-archive.js';
 
 const YEAR = '--from 2020 --to 2020';
 const configFor = (archive, more = {}) => configOf(sourceAt(archive.url, { total: 'total' }), more);
-const quickDatabase = async () => ({ BACKFILL_DATABASE_URL: await newLocation(hasPostgres ? 'server' : 'embedded') });
+const quickDatabase = async () => ({ BACKFILL_DATABASE_URL: await newLocation(QUICKEST) });
 
 test('the database lies beside the config, and the printed repair command works as it stands', async () => {
   const archive = await smallArchive();

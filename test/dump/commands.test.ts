@@ -1,32 +1,51 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
-import { newLocation, onBothDatabases } from '../support/databases.js';
+import { newLocation, onBothDatabases, QUICKEST } from '../support/databases.js';
+import { openInProcess, written } from '../support/library.js';
 import { smallArchive } from '../support/small-archive.js';
+
+const stateOf = async (dataset) => [
+  await written((write) => dataset.export({ history: true, write })),
+  await dataset.gaps({ list: true }),
+  (await dataset.run({ to: '2020', dryRun: true })).windows,
+];
 
 onBothDatabases((kind) => {
   test('after a move, the history, the gaps and the next plan are the same', async () => {
     const archive = await smallArchive();
-    const { run, json, files } = project(configOf(sourceAt(archive.url, { total: 'total' })));
-    await run('--from 2020 --to 2020', 3);
+    const config = configOf(sourceAt(archive.url, { total: 'total' }));
+    const { dir, files } = project(config);
+    const file = join(dir, 'items.dump');
+    const original = await openInProcess(join(dir, 'backfill.json'), undefined);
+    expect((await original.run({ from: '2020', to: '2020' })).complete).toBe(false);
     archive.records[0].amount = 100;
-    await run('--from 2020-01 --to 2020-01 --refetch');
-    const state = async (env) => [
-      (await run('export --history', 0, env)).stdout,
-      await json('gaps --list', 3, env),
-      (await json('--to 2020 --dry-run', 0, env)).windows,
-    ];
-    const before = await state();
-    const dumped = await json('dump items.dump');
+    expect((await original.run({ from: '2020-01', to: '2020-01', refetch: true })).complete).toBe(true);
+    const before = await stateOf(original);
+    expect(before[1].complete).toBe(false);
+    const dumped = await original.dump(file);
     expect(dumped).toMatchObject({ dataset: 'items', rows: { versions: 365 * 3 + 1 } });
     expect(files()).toEqual(['.backfill', 'backfill.json', 'items.dump']);
-    expect((await run('dump nowhere/items.dump', 2)).stderr).toContain('nowhere/items.dump: its directory');
 
-    const env = { BACKFILL_DATABASE_URL: await newLocation(kind) };
-    expect(await json('restore items.dump', 0, env)).toEqual(dumped);
-    expect((await run('restore items.dump', 2, env)).stderr).toContain('already has the dataset items');
-    expect(await state(env)).toEqual(before);
+    const moved = await openInProcess(config, await newLocation(kind));
+    expect(await moved.restore(file)).toEqual(dumped);
+    expect(await stateOf(moved)).toEqual(before);
   });
+});
+
+test('the commands print what was dumped and restored, and refuse what cannot be', async () => {
+  const config = configOf(sourceAt((await smallArchive(null)).url, { total: 'total' }));
+  const location = await newLocation(QUICKEST);
+  const dataset = await openInProcess(config, location);
+  await dataset.run({ from: '2020-01', to: '2020-01' });
+  await dataset.close();
+  const { run, json } = project(config, { BACKFILL_DATABASE_URL: location });
+  const dumped = await json('dump items.dump');
+  expect(dumped).toMatchObject({ dataset: 'items', rows: { versions: 31 * 3 } });
+  expect((await run('dump nowhere/items.dump', 2)).stderr).toContain('nowhere/items.dump: its directory');
+  expect((await run('restore items.dump', 2)).stderr).toContain('already has the dataset items');
+  expect(await json('restore items.dump', 0, { BACKFILL_DATABASE_URL: await newLocation(QUICKEST) })).toEqual(dumped);
 });
 
 test('nothing to dump, and nothing to restore, create no database', async () => {

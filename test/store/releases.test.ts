@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import { extract } from 'tar';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { QUERIES, startArchive } from '../../fixtures/stored/archive.mjs';
-import { project } from '../support/cli.js';
 import { newLocation, onBothDatabases } from '../support/databases.js';
+import { openInProcess, written } from '../support/library.js';
 
 const releases = readdirSync('fixtures/stored').filter((name) => /^\d/.test(name));
 
@@ -17,12 +17,12 @@ describe.each(releases)('written by %s', (release) => {
   async function opensWhole(location, restore = false) {
     const archive = await startArchive({ changed: true });
     onTestFinished(archive.close);
-    const { run, json } = project(archive.config, { BACKFILL_DATABASE_URL: location });
-    if (restore) await run(['restore', fixture('trades.dump')]);
+    const dataset = await openInProcess(archive.config, location);
+    if (restore) await dataset.restore(fixture('trades.dump'));
 
     const expected = JSON.parse(readFileSync(fixture('expected.json'), 'utf8'));
-    expect(await json(['sql', QUERIES.ledger])).toEqual(expected.ledger);
-    const records = (await run('export --format jsonl')).stdout
+    expect(await dataset.sql(QUERIES.ledger)).toEqual(expected.ledger);
+    const records = (await written((write) => dataset.export({ format: 'jsonl', write })))
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
@@ -37,15 +37,19 @@ describe.each(releases)('written by %s', (release) => {
     ]);
 
     // A row whose key or hash came out otherwise today would be new, or an amendment.
-    const again = await json('--from 2026-05 --refetch', 3);
+    const again = await dataset.run({ from: '2026-05', refetch: true });
+    expect(again.complete).toBe(false);
     expect(again.records).toMatchObject({ new: 0, amended: 0, withdrawn: 0, unchanged: 7 });
     expect(again.gaps).toMatchObject([{ start: '2026-05-14T18:30:00.000Z', end: '2026-05-15T18:30:00.000Z' }]);
-    expect(await json(['sql', QUERIES.history])).toEqual(expected.history);
+    expect(await dataset.sql(QUERIES.history)).toEqual(expected.history);
 
     // The gap is filled and announced, after the notification that was waiting.
     archive.failing = false;
-    const { stdout } = await run(`watch --cycles 1 --notify ${archive.url}/hook`);
-    expect(JSON.parse(stdout)).toMatchObject({ n: 4 });
+    const announced = [];
+    const onRecord = ({ n }) => announced.push(n);
+    const watched = await dataset.watch({ cycles: 1, notify: `${archive.url}/hook`, onRecord });
+    expect(watched).toMatchObject({ complete: true, waiting: 0 });
+    expect(announced).toEqual([4]);
     expect(archive.posted.map(({ records }) => records.map(({ n }) => n))).toEqual([[9], [4]]);
   }
 

@@ -8,6 +8,8 @@ import { openDatabase } from '../../src/store/db/database.js';
 
 const serverUrl = inject('postgresUrl');
 export const hasPostgres = Boolean(serverUrl);
+/** The kind of database for a test whose subject is not the database. A server is far quicker to open. */
+export const QUICKEST = hasPostgres ? 'server' : 'embedded';
 
 export async function queryServer(url, text) {
   const client = new pg.Client({ connectionString: url });
