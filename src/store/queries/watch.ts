@@ -1,7 +1,7 @@
-import { sql } from 'kysely';
+import { type Generated, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
-import type { Database } from '../db/database.js';
-import { type QueryRunner, runOn, type StoredField, storedDataset } from './stored-dataset.js';
+import type { Database, Db } from '../db/database.js';
+import { runOn, type StoredField, storedDataset } from './stored-dataset.js';
 import { type ShownVersion, selectVersions, VERSIONS } from './versions.js';
 
 const BATCH_RECORDS = 500;
@@ -23,17 +23,32 @@ export interface Notification {
   readonly body: string;
 }
 
-const idOf = ({ name }: DatasetConfig) => sql`(select id from backfill_store.datasets where name = ${name})`;
-const ownedBy = ({ dataset, receiver }: Subscription) => sql`dataset = ${idOf(dataset)} and receiver = ${receiver}`;
+type WatchTables = {
+  'backfill_store.watch_positions': { dataset: number; receiver: string; stamp: string; version: string };
+  'backfill_store.outbox': {
+    dataset: number;
+    id: Generated<string>;
+    idempotency_key: Generated<string>;
+    receiver: string;
+    records: number;
+    body: string;
+  };
+};
 
-/** These transactions wait for a reader or a receiver. They hold no lock that a run needs. */
-const withoutIdleTimeout = <T>(database: Database, work: (run: QueryRunner) => Promise<T>): Promise<T> =>
+const withWatchTables = (db: Db) => db.withTables<WatchTables>();
+
+const idOf = ({ name }: DatasetConfig) => sql<number>`(select id from backfill_store.datasets where name = ${name})`;
+const ownedBy = ({ dataset, receiver }: Subscription) =>
+  sql<boolean>`dataset = ${idOf(dataset)} and receiver = ${receiver}`;
+
+/** A transaction that may wait long for a reader or a receiver. It must hold no lock that a run needs. */
+const withoutIdleTimeout = <T>(database: Database, work: (tx: Db) => Promise<T>): Promise<T> =>
   database.db
     .transaction()
     .setIsolationLevel('read committed')
     .execute(async (tx) => {
       await sql`set local idle_in_transaction_session_timeout = 0`.execute(tx);
-      return work(runOn(tx));
+      return work(tx);
     });
 
 /**
@@ -44,8 +59,11 @@ export async function startWatching(database: Database, subscription: Subscripti
   const { dataset, receiver } = subscription;
   const run = runOn(database.db);
   if (receiver !== STDOUT) {
-    await run(sql`
-      update backfill_store.watch_positions set receiver = ${receiver} where ${ownedBy({ dataset, receiver: UNNAMED })}`);
+    await withWatchTables(database.db)
+      .updateTable('backfill_store.watch_positions')
+      .set({ receiver })
+      .where(ownedBy({ dataset, receiver: UNNAMED }))
+      .execute();
   }
   const started = await run(sql`
     insert into backfill_store.watch_positions (dataset, receiver, stamp, version)
@@ -61,7 +79,10 @@ export async function startWatching(database: Database, subscription: Subscripti
 }
 
 export async function forgetWatching(database: Database, subscription: Subscription): Promise<void> {
-  await runOn(database.db)(sql`delete from backfill_store.watch_positions where ${ownedBy(subscription)}`);
+  await withWatchTables(database.db)
+    .deleteFrom('backfill_store.watch_positions')
+    .where(ownedBy(subscription))
+    .execute();
 }
 
 /**
@@ -74,9 +95,15 @@ export function announceNext(
   announce: (versions: readonly ShownVersion[], fields: readonly StoredField[]) => Promise<readonly Notification[]>,
 ): Promise<number> {
   const { dataset, receiver } = subscription;
-  return withoutIdleTimeout(database, async (run) => {
-    const [position] = await run(sql<{ stamp: string; version: string }>`
-      select stamp::text, version from backfill_store.watch_positions where ${ownedBy(subscription)} for no key update`);
+  return withoutIdleTimeout(database, async (tx) => {
+    const run = runOn(tx);
+    // The stamp is read as text, since a Date would lose its microseconds.
+    const position = await withWatchTables(tx)
+      .selectFrom('backfill_store.watch_positions')
+      .select([sql<string>`stamp::text`.as('stamp'), 'version'])
+      .where(ownedBy(subscription))
+      .forNoKeyUpdate()
+      .executeTakeFirst();
     const stored = await storedDataset(run, dataset);
     if (!position || !stored) return 0;
     // A record that returns after a withdrawal is `new` again, but keeps its `first_seen`.
@@ -92,13 +119,16 @@ export function announceNext(
     const { fields } = (await storedDataset(run, dataset)) ?? stored;
     if (JSON.stringify(fields) !== JSON.stringify(stored.fields)) return 0;
     for (const { records, body } of await announce(versions, fields)) {
-      await run(sql`
-        insert into backfill_store.outbox (dataset, receiver, records, body)
-        values (${stored.id}, ${receiver}, ${records}, ${body})`);
+      await withWatchTables(tx)
+        .insertInto('backfill_store.outbox')
+        .values({ dataset: stored.id, receiver, records, body })
+        .execute();
     }
-    await run(sql`
-      update backfill_store.watch_positions set stamp = ${last.validFrom}, version = ${last.id}
-      where ${ownedBy(subscription)}`);
+    await withWatchTables(tx)
+      .updateTable('backfill_store.watch_positions')
+      .set({ stamp: last.validFrom, version: last.id })
+      .where(ownedBy(subscription))
+      .execute();
     return versions.length;
   });
 }
@@ -109,21 +139,34 @@ export function deliverNext(
   subscription: Subscription,
   deliver: (body: string, idempotencyKey: string) => Promise<boolean>,
 ): Promise<boolean> {
-  return withoutIdleTimeout(database, async (run) => {
-    const [oldest] = await run(sql<{ dataset: number; id: string; key: string; body: string }>`
-      select dataset, id, idempotency_key as key, body from backfill_store.outbox
-      where ${ownedBy(subscription)} order by id limit 1 for update`);
-    if (!oldest || !(await deliver(oldest.body, oldest.key))) return false;
-    await run(sql`delete from backfill_store.outbox where dataset = ${oldest.dataset} and id = ${oldest.id}`);
+  return withoutIdleTimeout(database, async (tx) => {
+    const oldest = await withWatchTables(tx)
+      .selectFrom('backfill_store.outbox')
+      .selectAll()
+      .where(ownedBy(subscription))
+      .orderBy('id')
+      .limit(1)
+      .forUpdate()
+      .executeTakeFirst();
+    if (!oldest || !(await deliver(oldest.body, oldest.idempotency_key))) return false;
+    await withWatchTables(tx)
+      .deleteFrom('backfill_store.outbox')
+      .where('dataset', '=', oldest.dataset)
+      .where('id', '=', oldest.id)
+      .execute();
     return true;
   });
 }
 
 /** How many records are in the receiver's outbox, and how many in those of the dataset's other receivers. */
 export async function countWaiting(database: Database, { dataset, receiver }: Subscription) {
-  const [sums] = await runOn(database.db)(sql<{ own: string | null; others: string | null }>`
-    select sum(records) filter (where receiver = ${receiver}) as own,
-      sum(records) filter (where receiver <> ${receiver}) as others
-    from backfill_store.outbox where dataset = ${idOf(dataset)}`);
-  return { own: Number(sums?.own ?? 0), others: Number(sums?.others ?? 0) };
+  const sums = await withWatchTables(database.db)
+    .selectFrom('backfill_store.outbox')
+    .select(({ fn }) => [
+      fn.sum('records').filterWhere('receiver', '=', receiver).as('own'),
+      fn.sum('records').filterWhere('receiver', '<>', receiver).as('others'),
+    ])
+    .where('dataset', '=', idOf(dataset))
+    .executeTakeFirstOrThrow();
+  return { own: Number(sums.own ?? 0), others: Number(sums.others ?? 0) };
 }

@@ -3,7 +3,7 @@ import PgBoss from 'pg-boss';
 import type { Clock } from '../../core/clock.js';
 import type { Database, Db } from '../db/database.js';
 import { retrying } from '../db/transaction.js';
-import { LIVE_PROCESSES, SIGNS_OF_LIFE_SINCE } from './processes.js';
+import { HEARTBEAT_CUTOFF, LIVE_PROCESSES } from './processes.js';
 
 export interface Job {
   readonly id: string;
@@ -24,7 +24,7 @@ export interface JobQueue {
   add(job: Job): Promise<void>;
   take(): Promise<Job | undefined>;
   complete(id: string, result: string): Promise<void>;
-  /** Of those that are still there. */
+  /** A job that was removed is left out. */
   statesOf(ids: readonly string[]): Promise<JobState[]>;
   remove(ids: readonly string[]): Promise<void>;
   /** Removes the jobs that no live process waits for. */
@@ -73,7 +73,7 @@ export async function openJobQueue(database: Database, clock: Clock, name: strin
       withRetries(async () => {
         const { rows } = await sql<JobState>`
           select j.id, j.output ->> 'text' as result,
-            j.state = 'active' and j.started_on < ${SIGNS_OF_LIFE_SINCE}
+            j.state = 'active' and j.started_on < ${HEARTBEAT_CUTOFF}
               and not exists (select from ${LIVE_PROCESSES} p where j.id = any(p.jobs)) as "isAbandoned"
           from ${JOBS} j where j.name = ${name} and j.id = any(${ids}::uuid[])`.execute(db);
         return rows;

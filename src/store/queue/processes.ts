@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
+import { withQueueTables } from './tables.js';
 
 export interface Process {
   readonly id: string;
@@ -16,25 +17,31 @@ export interface Peers {
   readonly mismatched: number;
 }
 
-/** A process that has not been heard from since then is taken for dead. The server's clock is the only one that all share. */
-export const SIGNS_OF_LIFE_SINCE = sql`(clock_timestamp() - interval '15 seconds')`;
+/** A process whose last heartbeat is older counts as dead. It uses the server's clock, the only one that all share. */
+export const HEARTBEAT_CUTOFF = sql`(clock_timestamp() - interval '15 seconds')`;
 
-export const LIVE_PROCESSES = sql`(select * from backfill_store.processes where seen_at > ${SIGNS_OF_LIFE_SINCE})`;
+export const LIVE_PROCESSES = sql`(select * from backfill_store.processes where seen_at > ${HEARTBEAT_CUTOFF})`;
 
+/** Writes this process's heartbeat with the jobs that it holds, and counts the live processes. */
 export async function reportAlive(db: Db, self: Process, jobs: readonly string[]): Promise<Peers> {
-  await sql`
-    insert into backfill_store.processes
-    values (${self.id}, ${self.role}, ${self.dataset}, ${self.queue}, ${jobs}::uuid[], clock_timestamp())
-    on conflict (id) do update set jobs = excluded.jobs, seen_at = excluded.seen_at`.execute(db);
-  const { rows } = await sql<Peers>`
-    select count(*) filter (where role = 'run' and queue = ${self.queue})::int as runs,
-      count(*) filter (where role = 'worker' and queue = ${self.queue})::int as workers,
-      count(*) filter (where role = 'worker' and queue <> ${self.queue})::int as mismatched
-    from ${LIVE_PROCESSES} p where dataset_name = ${self.dataset}`.execute(db);
-  return rows[0] as Peers;
+  const heartbeat = { jobs: sql<string[]>`${jobs}::uuid[]`, seen_at: sql<Date>`clock_timestamp()` };
+  await withQueueTables(db)
+    .insertInto('backfill_store.processes')
+    .values({ id: self.id, role: self.role, dataset_name: self.dataset, queue: self.queue, ...heartbeat })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(heartbeat))
+    .execute();
+  const live = await withQueueTables(db)
+    .selectFrom('backfill_store.processes')
+    .select(['role', 'queue'])
+    .where('dataset_name', '=', self.dataset)
+    .where('seen_at', '>', HEARTBEAT_CUTOFF.$castTo<Date>())
+    .execute();
+  const count = (role: Process['role'], isMatching: boolean) =>
+    live.filter((other) => other.role === role && (other.queue === self.queue) === isMatching).length;
+  return { runs: count('run', true), workers: count('worker', true), mismatched: count('worker', false) };
 }
 
-/** Also clears away what processes that died have left. */
+/** Removes this process and its turns, and those of processes that have been dead for an hour. */
 export async function reportGone(db: Db, { id }: Process): Promise<void> {
   await sql`
     with gone as (

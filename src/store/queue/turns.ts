@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
 import { LIVE_PROCESSES } from './processes.js';
+import { withQueueTables } from './tables.js';
 
 export interface SharedTurn {
   readonly id: string;
@@ -28,6 +29,7 @@ export function takeTurn<T>(db: Db, turn: SharedTurn, refuse: (state: HostState)
   return transaction.execute(async (tx) => {
     // A process that stalls here must not hold up all others.
     await sql`set local idle_in_transaction_session_timeout = '10s'`.execute(tx);
+    // Locks the host's row, creating it if need be, so that processes take turns one at a time.
     await sql`
       insert into backfill_store.hosts (host) values (${host})
       on conflict (host) do update set host = excluded.host where false`.execute(tx);
@@ -42,18 +44,20 @@ export function takeTurn<T>(db: Db, turn: SharedTurn, refuse: (state: HostState)
       return refusal;
     }
     await postpone(tx, host, 'next_start', delay);
-    await sql`
-      insert into backfill_store.turns values (${id}, ${host}, ${process}, ${concurrency})
-      on conflict do nothing`.execute(tx);
+    await withQueueTables(tx)
+      .insertInto('backfill_store.turns')
+      .values({ id, host, process, concurrency })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
     return null;
   });
 }
 
 export async function releaseTurn(db: Db, id: string): Promise<void> {
-  await sql`delete from backfill_store.turns where id = ${id}`.execute(db);
+  await withQueueTables(db).deleteFrom('backfill_store.turns').where('id', '=', id).execute();
 }
 
-/** Never brings the time forward. */
+/** Moves one of a host's times to `wait` milliseconds from now, unless it is already later. */
 export async function postpone(db: Db, host: string, time: 'next_start' | 'held_until', wait: number): Promise<void> {
   await sql`
     insert into backfill_store.hosts as h (host, ${sql.ref(time)}) values (${host}, ${after(wait)})
