@@ -2,7 +2,7 @@ import { backfill, phrase } from '../../core/command-line.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import type { Failure } from '../../core/failure.js';
-import { NOMINAL_LENGTH, toTime, toUnits } from '../../core/grid.js';
+import { toTime, toUnits } from '../../core/grid.js';
 import { parseRange } from '../../core/period.js';
 import { intersection, type Span, sameSpan, widthOf } from '../../core/span.js';
 import { lifeOf } from '../../coverage/coverage.js';
@@ -24,7 +24,7 @@ export async function probeSources(context: DatasetContext, options: GapOptions)
   const { dataset, clock, store } = context;
   const now = clock.now();
   const archives = sourcesNamed(dataset, options.source).filter(
-    ({ hasWindows, filePerUnit }) => hasWindows && !filePerUnit,
+    ({ hasWindows, filePerUnit, window }) => hasWindows && !filePerUnit && window.end !== 'open',
   );
   if (archives.length === 0)
     throw new UsageError(
@@ -63,7 +63,7 @@ async function probeStream(
       tried: [],
       problem: 'it is not asked for any of this range. See `since`, `until` and `covers`',
     };
-  const length = NOMINAL_LENGTH[grid.unit];
+  const length = grid.length;
   const daysIn = (units: number) => Number(((units * length) / DAY).toFixed(2));
   const tries: { window: Span; rows: number; failure: Failure | null }[] = [];
   const known = {
