@@ -33,9 +33,9 @@ export interface CommandContext {
   /** Loads the config. It is closed when the command ends. */
   dataset(): Promise<OpenDataset>;
 
-  /** Data as it is. Resolves once it is handed over, and rejects if the reader has left. */
+  /** Writes data to stdout unchanged. Resolves once it is written, and rejects if the pipe is closed. */
   write(data: string | Uint8Array): Promise<void>;
-  /** A result for people, made harmless, with a line end. If the reader has left, the exit code still tells. */
+  /** Prints a line with its control characters escaped. A closed pipe is ignored, so that the exit code stays. */
   print(line: string): Promise<void>;
   printJson(value: unknown): Promise<void>;
   /** The result as JSON with `--json`, and otherwise its text. */

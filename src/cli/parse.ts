@@ -34,7 +34,7 @@ function declare(parser: Argv, options: Readonly<Record<string, Option>>, group:
     parser.option(name, { ...option, group, requiresArg: option.type === 'string' });
 }
 
-/** What may stand at the last of the words. With none, the shell offers files. yargs' own would miss the run's options. */
+/** Shell completions for the last word. With none, the shell offers files. yargs' own miss the default command's options. */
 function completions(words: readonly string[], commands: readonly Command[]): string[] {
   const [current = '', ...before] = words.toReversed();
   const named = commands.find((command) => before.includes(nameOf(command)));
@@ -102,7 +102,7 @@ export async function parseCall(
   return call ? checked(call, words) : text;
 }
 
-/** Refuses what yargs lets through and would then be misread. */
+/** Refuses repeated, empty and contradictory options, which yargs lets through. */
 function checked({ command, args }: ParsedCall, words: readonly string[]): ParsedCall {
   const values: Record<string, unknown> = { ...args };
   const [stray] = [values['--'] ?? []].flat();

@@ -1,6 +1,6 @@
 import { fstatSync, statSync } from 'node:fs';
 
-/** True for `/dev/stdout` and any other name of it. Such an output is written to the stream, with nothing beside it. */
+/** Whether a path is `/dev/stdout` or another name for it. The output then goes to the stream, and no summary is printed there. */
 export function isStdout(path: string): boolean {
   try {
     const [named, own] = [statSync(path, { bigint: true }), fstatSync(1, { bigint: true })];

@@ -1,6 +1,6 @@
 const http = { delay: 0, retries: 1, backoff: '10ms' };
 
-/** It says nothing of the cap, the spellings or the bad day. */
+/** The demo's config. It does not mention the archive's faults, so the run has to find them. */
 export const archiveConfig = (url: string) => ({
   dataset: 'filings',
   time: 'day',

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { CannotRunError } from '../../index.js';
 
-/** With these the demo would write to the user's database, or leave loopback. */
+/** Variables that are not passed on, since they would send the demo to the user's database or through a proxy. */
 const USERS_SETTING = /^(BACKFILL_|SCRAPE_|NODE_USE_ENV_PROXY$)|_PROXY$/i;
 
 /** A temporary directory in which the real command runs. */
 export interface Sandbox {
   readonly directory: string;
-  /** The day that it is in there. */
+  /** The date that the commands take for today. */
   today: string;
   write(name: string, content: string | object): void;
   /** Gives stdout, and throws on any other exit code than `expected`. */

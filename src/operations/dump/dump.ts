@@ -34,7 +34,7 @@ async function holdsRecords(file: string, signal: AbortSignal): Promise<boolean>
   return false;
 }
 
-/** `database` is null for an embedded one that has not been created. */
+/** Writes a dataset to a dump. `database` is null for an embedded one that has not been created. */
 export async function dumpDataset(
   database: Database | null,
   dataset: string,

@@ -23,13 +23,13 @@ async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOp
   return { streams: ever ? sources.flatMap(streamsOf) : [], range, now, run: null, questions };
 }
 
-/** From the ledger alone. It sends nothing, and writes nothing. */
+/** Lists the gaps from the ledger. It sends no request and writes nothing. */
 export async function listGaps(context: DatasetContext, options: GapOptions): Promise<Summary> {
   const { dataset, store } = context;
   const sources = sourcesNamed(dataset, options.source);
   const changed = new Set<string>();
   for (const source of sources) if ((await store.sourceState(source)).queryChanged) changed.add(source.name);
-  // The ledger of another query covers nothing.
+  // Ledger rows from before the source's request changed do not count as coverage.
   const ledger: typeof store.ledger = async (stream) => (changed.has(stream.source) ? [] : store.ledger(stream));
   const reviewed = await reviewLedger({ ...context, store: { ...store, ledger } }, await scopeOf(context, options));
   return {
@@ -47,7 +47,7 @@ export async function listGaps(context: DatasetContext, options: GapOptions): Pr
   };
 }
 
-/** Records that the user takes the gaps that were tried as they are. */
+/** Marks the gaps as accepted, with the user's reason. Time that was never requested stays a gap. */
 export async function acceptGaps(context: DatasetContext, options: GapOptions, reason: string): Promise<Summary> {
   const { store } = context;
   const { streams, range, now } = await scopeOf(context, options);

@@ -6,7 +6,7 @@ import { describeOutcome } from './gap-text.js';
 import { html, type Markup } from './markup.js';
 
 const [WIDTH, LEFT, STRIP, TOP, ROW, BAR] = [920, 42, 826, 20, 16, 12];
-/** A gap of a day must catch the eye among twenty years. */
+/** A gap has a least width, so that one day is visible among twenty years. */
 const NARROW = 6;
 const MONTH_STARTS = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334].map((day) => LEFT + (day / 365) * STRIP);
 

@@ -77,7 +77,7 @@ function runStatus(
   };
 }
 
-/** `db` is null where there is no database yet. */
+/** Reads the status from the ledger and the database. `db` is null where there is no database yet. */
 export async function gatherStatus(context: DatasetContext, db: Db | null): Promise<Status> {
   const { dataset, clock } = context;
   const listed = await listGaps(context, {});

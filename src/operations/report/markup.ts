@@ -1,4 +1,4 @@
-/** HTML that is known to be ours. Only `html` makes it, and escapes everything else. */
+/** Text that is safe to use as HTML. Only the `html` tag makes it, and escapes each value that is put in. */
 export interface Markup {
   readonly markup: string;
 }

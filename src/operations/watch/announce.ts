@@ -6,7 +6,7 @@ import { objectText } from '../export/json-members.js';
 import type { WriteChunk } from '../export/output-file.js';
 import { recordShape } from '../export/record-shape.js';
 
-/** Under the 100 kB that common web frameworks take by default. A larger record goes alone. */
+/** The largest body of a notification, under the 100 kB that common web frameworks take by default. A larger record goes alone. */
 const BODY_BYTES = 90_000;
 
 function notificationsOf({ name }: DatasetConfig, records: readonly string[]): Notification[] {

@@ -9,7 +9,7 @@ import { counted } from '../report/wording.js';
 import { announceNew } from './announce.js';
 import { createReceiver, type Receiver } from './receiver.js';
 
-/** Even when cycles overrun, other commands get their turn at the embedded database. */
+/** The shortest pause between cycles. It lets other commands open the embedded database when cycles overrun. */
 const LEAST_PAUSE = 5 * SECOND;
 
 export interface WatchSchedule {
@@ -78,7 +78,7 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
       (error: unknown) => ({ summary: null, error }),
     );
     signal.throwIfAborted();
-    // Otherwise the backfill that a refused watch asks for would all be announced as new.
+    // A refused first watch keeps no position, or the next would announce the whole first load as new.
     if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, subscription);
     await announceNew(database, opened, context.write, subscription.receiver);
     return { ...outcome, waiting: receiver ? await emptyOutbox(database, context, receiver) : 0 };
@@ -87,7 +87,7 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
   }
 }
 
-/** Gives the last cycle. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
+/** Runs the cycles, and gives the last. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
 export async function watchDataset({ every, cycles, notify }: WatchSchedule, context: WatchContext): Promise<Cycle> {
   const { clock, signal } = context;
   const receiver = notify === undefined ? null : createReceiver(notify, context);

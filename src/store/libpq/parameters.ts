@@ -33,7 +33,7 @@ const VARIABLES = {
 const PARTS = /^[a-z]+:\/\/(?:((?:(?!\?\w+=)[^/])*)@)?([^/?]*)(?:\/([^?@]*))?(?:\?(.*))?$/is;
 const HOST = /^(?:\[([^\]]+)\]|([^:]*))(?::(\d*))?$/;
 
-/** It never quotes the URL, where any part may be a piece of the password. */
+/** Messages here never quote the URL, since any part of it may be a piece of the password. */
 function unreadable(): never {
   throw new UsageError(
     'The database URL cannot be read. Write it like postgres://user:password@host:5432/name, with any / @ or % in the password percent-encoded.',
@@ -61,7 +61,7 @@ function readUrl(url: string): Keywords {
     ['host', hosts.map(([, address, name]) => decode(address ?? name ?? '')).join()],
     ['port', hosts.some(([, , , port]) => port) ? hosts.map(([, , , port]) => port).join() : ''],
     ['dbname', decode(dbname)],
-    // `sslmode` counts for more than `ssl`, wherever it stands.
+    // `sslmode` overrides `ssl`, whichever comes first in the URL.
     ...parameters.filter((pair) => pair.startsWith('ssl=')).map(readParameter),
     ...parameters.filter((pair) => !pair.startsWith('ssl=')).map(readParameter),
   ]);
@@ -83,7 +83,7 @@ function readService(name: string, env: NodeJS.ProcessEnv): Keywords {
   return stated(settings.map(([, keyword = '', value]) => [keyword, value]));
 }
 
-/** What the URL states, else its service, else the environment. */
+/** Each parameter comes from the URL, else from the service file that it names, else from the environment. */
 export function keywordsOf(url: string, env: NodeJS.ProcessEnv): Keywords {
   const own = readUrl(url);
   const service = own.service ?? env.PGSERVICE;

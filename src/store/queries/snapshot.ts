@@ -70,7 +70,7 @@ export async function takeSnapshot<Row extends object, Found>(
   async function* batches(): AsyncGenerator<Row[]> {
     const fetch = (count: number) => {
       const fetching = pool.query<Row>(`fetch ${count} from ${cursor}`).catch(fail);
-      // It is awaited only if the reader goes on.
+      // The next batch is fetched ahead. Its failure is thrown only if the reader asks for it.
       fetching.catch(() => {});
       return fetching;
     };

@@ -33,7 +33,8 @@ function explain(database: Database, error: unknown, query: string): Error {
 }
 
 /**
- * At least one batch. Three things keep the query from writing: the extended protocol takes one statement, the grammar
+ * Runs a user's query, and yields at least one batch.
+ * Three things keep it from writing: the extended protocol takes one statement, the grammar
  * of a cursor takes only a query, and the transaction is read-only and rolled back.
  */
 export async function* runUserQuery(database: Database, query: string, timezone: string): AsyncGenerator<QueryBatch> {

@@ -63,7 +63,7 @@ export async function insertRows(
         await sql`checkpoint`.execute(tx);
         size = 0;
       }
-      // The next batch is read meanwhile. A failure is heard when this is awaited.
+      // The next batch is read while this one is inserted. A failure is thrown later, where the insert is awaited.
       inserting = statement.execute(tx);
       inserting.catch(() => {});
     }

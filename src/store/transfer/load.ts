@@ -23,7 +23,7 @@ const storedIdentity = z.object({
   sources: z.record(z.string(), z.object({})),
 });
 
-/** Thrown, so that the transaction takes back what an upgrade has made. */
+/** It is thrown to roll back the transaction, with the scratch schemas of an upgrade. */
 class NameTaken extends Error {}
 
 async function load(
@@ -33,7 +33,7 @@ async function load(
   dumped: AsyncGenerator<TableBatch>,
   upgrade: Upgrade,
 ): Promise<boolean> {
-  // Asked first, since an upgrade reads the whole dump before it gives a row.
+  // The name is checked first, since an upgrade reads the whole dump before it gives a row.
   if (await readCatalog(tx, name)) throw new NameTaken();
   const destination = {
     tx,

@@ -10,9 +10,10 @@ import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { readReport, writeJob } from './messages.js';
 import { type Registration, register } from './registration.js';
 
-interface Expected {
+/** A window that the run waits for. */
+interface PendingJob {
   readonly job: FetchTask;
-  /** How many workers have died with it in hand. */
+  /** How many workers died while they held it. */
   readonly deaths: number;
   resolve(result: StoredAnswer): void;
   reject(error: unknown): void;
@@ -20,17 +21,17 @@ interface Expected {
 
 const POLL = 25;
 const MOST_DEATHS = 5;
-/** Workers that are started together with the run need a moment. */
-const WAIT_WORTH_TELLING = 3 * SECOND;
+/** The run is silent this long, since workers that start together with it need a moment. */
+const WAIT_BEFORE_NOTICE = 3 * SECOND;
 const WAIT_WITH_MISMATCHED = 20 * SECOND;
 const LONGEST_WAIT = 10 * MINUTE;
 
 /** Queues a run's windows, and brings back what the workers report. */
 class QueueDispatcher implements Dispatcher {
-  readonly #unsent: Expected[] = [];
-  readonly #sent = new Map<string, Expected>();
+  readonly #unsent: PendingJob[] = [];
+  readonly #sent = new Map<string, PendingJob>();
   #requests = 0;
-  #alone: { since: number; isTold: boolean } | null = null;
+  #withoutWorkers: { since: number; isLogged: boolean } | null = null;
 
   constructor(
     private readonly registration: Registration,
@@ -51,15 +52,15 @@ class QueueDispatcher implements Dispatcher {
     return abortable(result, signal);
   }
 
-  /** Until `stop` aborts. */
-  async attend(stop: AbortSignal): Promise<void> {
+  /** Queues new jobs and collects reports, until `stop` aborts. */
+  async poll(stop: AbortSignal): Promise<void> {
     const { registration } = this;
     while (!stop.aborted) {
       await registration.heartbeat([]);
-      for (const expected of this.#unsent.splice(0)) {
+      for (const pending of this.#unsent.splice(0)) {
         const id = randomUUID();
-        this.#sent.set(id, expected);
-        await registration.queue.add({ id, owner: registration.id, text: writeJob(expected.job) });
+        this.#sent.set(id, pending);
+        await registration.queue.add({ id, owner: registration.id, text: writeJob(pending.job) });
       }
       if (this.#sent.size > 0) await this.#collect();
       this.#checkForWorkers();
@@ -70,12 +71,12 @@ class QueueDispatcher implements Dispatcher {
   async #collect(): Promise<void> {
     const states = await this.registration.queue.statesOf([...this.#sent.keys()]);
     const ended: string[] = [];
-    for (const [id, expected] of this.#sent) {
+    for (const [id, pending] of this.#sent) {
       const state = states.find((each) => each.id === id);
       // A worker that is stopped removes its jobs.
-      if (!state) this.#unsent.push(expected);
-      else if (state.result !== null) this.#deliver(expected, state.result);
-      else if (state.isAbandoned) this.#takeUp(expected);
+      if (!state) this.#unsent.push(pending);
+      else if (state.result !== null) this.#deliver(pending, state.result);
+      else if (state.isAbandoned) this.#requeue(pending);
       else continue;
       this.#sent.delete(id);
       ended.push(id);
@@ -83,7 +84,7 @@ class QueueDispatcher implements Dispatcher {
     await this.registration.queue.remove(ended);
   }
 
-  #deliver({ resolve, reject }: Expected, text: string): void {
+  #deliver({ resolve, reject }: PendingJob, text: string): void {
     const report = readReport(text);
     this.#requests += report.requests;
     if ('result' in report) resolve(report.result);
@@ -91,9 +92,9 @@ class QueueDispatcher implements Dispatcher {
     else reject(new CannotRunError(`A worker could not go on: ${report.error.message}`));
   }
 
-  #takeUp(expected: Expected): void {
-    const deaths = expected.deaths + 1;
-    const { source } = expected.job.stream;
+  #requeue(pending: PendingJob): void {
+    const deaths = pending.deaths + 1;
+    const { source } = pending.job.stream;
     if (deaths >= MOST_DEATHS) {
       throw new CannotRunError(
         `${deaths} workers died on one window of ${source}. If they ran out of memory, lower window.max or http.max_body.`,
@@ -104,30 +105,30 @@ class QueueDispatcher implements Dispatcher {
       level: 'info',
       message: `${source}: a worker fell silent, so another takes its window`,
     });
-    this.#unsent.push({ ...expected, deaths });
+    this.#unsent.push({ ...pending, deaths });
   }
 
   #checkForWorkers(): void {
     const { workers, mismatched } = this.registration.peers;
     const { clock, emit } = this.context;
     if (workers > 0 || this.#sent.size === 0) {
-      this.#alone = null;
+      this.#withoutWorkers = null;
       return;
     }
-    this.#alone ??= { since: clock.now(), isTold: false };
-    const waited = clock.now() - this.#alone.since;
-    const cure = spellPhrase(phrase`Start ${backfill('worker')} with this config and database`, this.context.target);
+    this.#withoutWorkers ??= { since: clock.now(), isLogged: false };
+    const waited = clock.now() - this.#withoutWorkers.since;
+    const advice = spellPhrase(phrase`Start ${backfill('worker')} with this config and database`, this.context.target);
     if (mismatched > 0 && waited > WAIT_WITH_MISMATCHED)
-      throw new UsageError(`The workers have another config or version of backfill. ${cure}.`);
+      throw new UsageError(`The workers have another config or version of backfill. ${advice}.`);
     if (waited > LONGEST_WAIT)
-      throw new CannotRunError(`No worker came in ${formatDuration(LONGEST_WAIT)}. ${cure}, and run this again.`);
-    if (waited < WAIT_WORTH_TELLING || this.#alone.isTold) return;
-    this.#alone.isTold = true;
-    emit({ type: 'log', level: 'info', message: `waiting for a worker. ${cure}` });
+      throw new CannotRunError(`No worker came in ${formatDuration(LONGEST_WAIT)}. ${advice}, and run this again.`);
+    if (waited < WAIT_BEFORE_NOTICE || this.#withoutWorkers.isLogged) return;
+    this.#withoutWorkers.isLogged = true;
+    emit({ type: 'log', level: 'info', message: `waiting for a worker. ${advice}` });
   }
 }
 
-/** Runs `work` with a session whose archives are fetched by workers. */
+/** Runs `work` with a context whose archives are fetched by workers. */
 export async function withWorkers<T>(
   database: Database,
   context: DatasetContext,
@@ -136,12 +137,12 @@ export async function withWorkers<T>(
   const registration = await register(database, context, 'run');
   const dispatcher = new QueueDispatcher(registration, context);
   const [done, broken] = [new AbortController(), new AbortController()];
-  const attending = dispatcher.attend(done.signal).catch((error: unknown) => broken.abort(error));
+  const polling = dispatcher.poll(done.signal).catch((error: unknown) => broken.abort(error));
   try {
     return await work({ ...context, dispatcher, signal: AbortSignal.any([context.signal, broken.signal]) });
   } finally {
     done.abort();
-    await attending;
+    await polling;
     await registration.leave();
   }
 }

@@ -4,8 +4,11 @@ import { hashOf } from '../../core/hash.js';
 /** Raised when a job or its result changes shape, so that releases that differ in that do not work together. */
 const JOB_FORMAT = 1;
 
-/** How a machine reaches a source is its own affair, and which time is asked for is the run's. The fingerprint stands for the request. */
-function bearingOnAnswers(source: SourceConfig) {
+/**
+ * The settings of a source that decide what is stored. Those left out are about how one machine reaches the source,
+ * or about which time the run asks for. The request's shape is in the source's fingerprint, which stays in.
+ */
+function settingsToMatch(source: SourceConfig) {
   const {
     http,
     url_template,
@@ -23,8 +26,11 @@ function bearingOnAnswers(source: SourceConfig) {
   return settings;
 }
 
-/** The same for configs that ask the same and store the same. A worker with any other would write rows and evidence that the run cannot trust. */
+/**
+ * A name that is equal for configs that request and store the same. It keeps a worker with another config from
+ * taking jobs, since the run could not trust its rows and evidence.
+ */
 export function queueNameOf({ name, lookback, sources, ...settings }: DatasetConfig): string {
-  const text = JSON.stringify([JOB_FORMAT, settings, sources.map(bearingOnAnswers)]);
+  const text = JSON.stringify([JOB_FORMAT, settings, sources.map(settingsToMatch)]);
   return `${name}-${hashOf(text).slice(0, 16)}`;
 }

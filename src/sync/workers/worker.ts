@@ -122,7 +122,7 @@ export async function workOnQueue(database: Database, context: Omit<DatasetConte
       phrase`${dataset.name} has no source with {from}, so it has no windows to share. Run ${backfill()} by itself.`,
     );
   }
-  // A header or proxy that cannot be used is this worker's fault, and must not end a run.
+  // A header or proxy that cannot be used is this worker's fault. It is found here, so that it ends no run.
   const trial = openSources(context);
   for (const source of archives) trial.of(source);
   await trial.close();
