@@ -27,10 +27,10 @@ const queue = ({ pool }, name, body) =>
   );
 
 /** A dataset with rows in every table, as a crash before settling leaves it. */
-async function eventful(database) {
+async function eventful(database, count) {
   const items = bench(database, CONFIG);
   const record = (id, more) => item(id, id % 90, { out: '2026-05-01', note: ODD_TEXT, [ODD_NAME]: 'x', ...more });
-  const many = Array.from({ length: 2500 }, (_, id) => record(id + 10, { note: id % 2 ? 'NULL' : 'é'.repeat(900) }));
+  const many = Array.from({ length: count }, (_, id) => record(id + 10, { note: id % 2 ? 'NULL' : 'é'.repeat(900) }));
   await items.run([record(1), record(2), record(3, { $detail: { page: ODD_TEXT } }), ...many]);
   await items.run([record(1, { amount: 2 }), record(3), ...many]);
   await items.store.remember(items.dataset.sources[0], { rowCap: 5000 });
@@ -42,8 +42,8 @@ async function eventful(database) {
   return items;
 }
 
-async function moves(from, to) {
-  const items = await eventful(from);
+async function moves(from, to, count) {
+  const items = await eventful(from, count);
   const before = await contentOf(from, items.name);
   expect(Object.keys(before).filter((table) => before[table].length === 0)).toEqual([]);
   expect(before.versions.join()).toContain('"waiting"');
@@ -76,10 +76,10 @@ async function moves(from, to) {
 onBothDatabases((kind) => {
   const database = sharedDatabase(kind);
 
-  test('every row comes back under another id, beside other datasets', () => moves(database(), database()));
+  test('every row comes back under another id, beside other datasets', () => moves(database(), database(), 50));
 
-  test.skipIf(!hasPostgres)('and in the other kind of database', async () =>
-    moves(database(), await newDatabase(kind === 'server' ? 'embedded' : 'server')),
+  test.skipIf(!hasPostgres)('and in the other kind of database, in several batches', async () =>
+    moves(database(), await newDatabase(kind === 'server' ? 'embedded' : 'server'), 2500),
   );
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NOW } from '../support/config.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { bench, days, item, sorted, source } from '../support/store.js';
 
 const many = (count) => Array.from({ length: count }, (_, id) => item(id, id % 50));
@@ -12,7 +12,7 @@ const quiet = { new: 0, amended: 0, withdrawn: 0, asked: 0, open: [], codes: [] 
 const feed = source({ url_template: 'http://127.0.0.1/feed', order: 'newest_first' });
 const teams = (...team) => source({ url_template: 'http://127.0.0.1/{team}?a={from}&b={to}', partitions: { team } });
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   test('rows that share a key are all kept, the warning names what tells them apart, and nothing is asked', async () => {

@@ -75,6 +75,15 @@ export function onBothDatabases(declare) {
   describe.skipIf(!hasPostgres)('server', () => declare('server'));
 }
 
+/**
+ * For tests that should not depend on the kind of database. They run on the quickest, and on both where
+ * TEST_BOTH_DATABASES is set, as it is in CI.
+ */
+export function onQuickestDatabase(declare) {
+  if (process.env.TEST_BOTH_DATABASES) onBothDatabases(declare);
+  else describe(QUICKEST, () => declare(QUICKEST));
+}
+
 /** One database for all tests of a `describe`, which is far quicker. Give each test a dataset of its own. */
 export function sharedDatabase(kind) {
   let made: Awaited<ReturnType<typeof makeLocation>>;

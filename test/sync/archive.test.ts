@@ -3,14 +3,14 @@ import { acceptGaps } from '../../src/operations/gaps/gaps.js';
 import { probeSources } from '../../src/operations/probe/probe.js';
 import { verifyAgainstSources } from '../../src/operations/verify/verify-sources.js';
 import { planRun } from '../../src/sync/run.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json, status } from '../support/server.js';
 import { archiveHarness, codesOf, daysAgo, daysOf, idsOf, plusDays, rowsOn, rowsOver, TODAY } from './harness.js';
 
 const YEAR = { from: '2020', to: '2020' };
 const year = (perDay = 2) => rowsOver('2020-01-01', '2020-12-31', perDay);
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
   const archive = (...args) => archiveHarness(database(), ...args);
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { archiveHarness, daysAgo, rowsOver, TODAY } from './harness.js';
 
 const DAYS = 20;
@@ -31,7 +31,7 @@ function apply({ kind, pick, day, amount }, rows, gone, serial) {
 
 const contentOf = (records) => records.map(({ id, day, amount, serial }) => [id, day, amount, serial].join(' ')).sort();
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   test('after any history, the records are those of the source, every past state can be read, and changes replay', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { queueNameOf } from '../../../src/sync/workers/queue-name.js';
-import { join } from '../../../src/sync/workers/registration.js';
+import { register } from '../../../src/sync/workers/registration.js';
 import { configOf, datasetOf, sourceAt } from '../../support/config.js';
 import { hasPostgres, newDatabase } from '../../support/databases.js';
 
@@ -11,7 +11,7 @@ describe.skipIf(!hasPostgres)('the shared pace', () => {
   /** Two processes whose clocks disagree. */
   async function pair() {
     const database = await newDatabase('server');
-    const at = (now) => join(database, { dataset: datasetWith({}), clock: { now: () => now } }, 'worker');
+    const at = (now) => register(database, { dataset: datasetWith({}), clock: { now: () => now } }, 'worker');
     const [first, second] = await Promise.all([at(0), at(100 * HOUR)]);
     return { database, first, second };
   }
