@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
 import { UsageError } from '../core/errors.js';
+import type { Warning } from '../core/events.js';
 import { type Entry, readEntry } from './entry.js';
 import { isOutsidePath } from './outside.js';
 import { pathText } from './path.js';
@@ -10,6 +11,9 @@ import { entryOfValue } from './row-maker.js';
 import { canonicalText } from './text.js';
 import { type Fields, fieldOf } from './value.js';
 import { textOf } from './write-json.js';
+
+/** Fewer may all lack a field by chance. */
+const ENOUGH_RECORDS = 5;
 
 type FieldPaths = Readonly<Record<string, readonly Path[]>>;
 
@@ -25,6 +29,9 @@ export const below = (path: string, parent: string): string | null =>
 export class Redaction {
   /** The hashes that it has made. They are never hashed again, as when a `transform` passes them on. */
   readonly #made = new Set<string>();
+  /** The paths that some record had. */
+  readonly #found = new Set<string>();
+  #records = 0;
   readonly #rules: readonly (readonly [path: string, replace: Replace])[];
 
   /** `isHashed` tells the values that were stored as hashes. */
@@ -71,6 +78,11 @@ export class Redaction {
     );
     // An entry's raw form holds values from outside the record only once they have been read.
     for (const path of Object.values(this.source.map ?? {}).flat()) readEntry(served, path);
+    this.#records++;
+    for (const [path] of this.#rules) {
+      if (!this.#found.has(path) && this.#pathsInRecord(path).some((at) => served.at(at) !== undefined))
+        this.#found.add(path);
+    }
     const entry = entryOfValue(rules.reduce((raw, [path, replace]) => redactRaw(raw, path, replace), served.raw()));
     const isHash = (text: string) => [...text.matchAll(/[0-9a-f]{64}/g)].some(([hash]) => this.#made.has(hash));
     for (const [path, replace] of rules) {
@@ -80,6 +92,15 @@ export class Redaction {
       );
     }
     return entry;
+  }
+
+  /** A mistyped path would leave its values in the records. One that may be meant for a detail page is not judged. */
+  warnings(): Warning[] {
+    const { name, detail } = this.source;
+    const unused = this.#rules.map(([path]) => path).filter((path) => !this.#found.has(path));
+    if (detail || this.#records < ENOUGH_RECORDS || unused.length === 0) return [];
+    const message = `${name}: no record of an answer has ${unused.join(' or ')}, which \`redact\` names. Check the path`;
+    return [{ code: 'unused_redact', subject: name, message }];
   }
 
   ofDetail(fields: Fields): Fields {

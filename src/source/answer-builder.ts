@@ -5,6 +5,7 @@ import type { Row } from '../core/row.js';
 import { Audit } from '../records/audit.js';
 import type { Entry } from '../records/entry.js';
 import { pathText } from '../records/path.js';
+import { Redaction } from '../records/redaction.js';
 import { servedRow } from '../records/served-row.js';
 import { rowMakerFor } from './row-makers.js';
 import { selectRows } from './select-rows.js';
@@ -37,6 +38,7 @@ export class AnswerBuilder {
   /** The key hashes. They are kept only for an indivisible window, whose readings may be compared. */
   readonly keys = new Set<string>();
   readonly #audit: Audit;
+  readonly #redaction: Redaction | undefined;
   readonly #pages: { url: string; rows: number }[] = [];
   readonly #earlierHashes = new Set<string>();
   #latestHashes: string[] = [];
@@ -54,12 +56,13 @@ export class AnswerBuilder {
     public total: number | null,
   ) {
     this.#audit = new Audit(source.dataset, source.config);
+    this.#redaction = source.config.redact && new Redaction(source.config);
   }
 
   async makeRows(entries: readonly Entry[]): Promise<Row[]> {
     const { dataset, config } = this.source;
     const maker = rowMakerFor(dataset, config, this.request.partition);
-    if (config.transform || config.redact) return selectRows(this.source, maker, entries, this.#audit);
+    if (config.transform || config.redact) return selectRows(this.source, maker, entries, this.#audit, this.#redaction);
     const rows: Row[] = [];
     for (const entry of entries) {
       const row = entry.isFilteredOut
@@ -96,7 +99,7 @@ export class AnswerBuilder {
 
   finish(end: PagingEnd, failure: Failure | null, sourceWarnings: readonly Warning[]): Answer {
     const { name, total } = this.source.config;
-    const warnings = [...this.#audit.warnings(), ...sourceWarnings];
+    const warnings = [...this.#audit.warnings(), ...(this.#redaction?.warnings() ?? []), ...sourceWarnings];
     if (total && this.total === null && this.#hasRows) {
       const message = `${name}: the answer has no number at \`total\` (${pathText(total)})`;
       warnings.push({ code: 'missing_total', subject: name, message });

@@ -1,7 +1,7 @@
 import type { Row } from '../core/row.js';
 import type { Audit } from '../records/audit.js';
 import type { Entry } from '../records/entry.js';
-import { Redaction } from '../records/redaction.js';
+import type { Redaction } from '../records/redaction.js';
 import { noteUnredacted, type RowMaker } from '../records/row-maker.js';
 import { servedRow } from '../records/served-row.js';
 import type { Source } from './source.js';
@@ -16,9 +16,9 @@ export async function selectRows(
   maker: RowMaker,
   entries: readonly Entry[],
   audit: Audit,
+  redaction: Redaction | undefined,
 ): Promise<Row[]> {
   const { dataset, config } = source;
-  const redaction = config.redact && new Redaction(config);
   const redact = (entry: Entry) => redaction?.ofEntry(entry) ?? entry;
   // These come first, since reading an entry adds the values from outside the record to its raw form.
   const own = entries.map((entry) => maker.fromEntry(entry));

@@ -53,3 +53,9 @@ test('a path may name a mapped field, or a place on a detail page', () => {
     seller: { email: HASH, id: 1 },
   });
 });
+
+test('a path that no record has is named', () => {
+  const typo = redaction({ drop: ['tel', 'emial'] });
+  for (let id = 0; id < 5; id++) typo.ofEntry(entryOfValue({ id, tel: '555', email: MAIL }));
+  expect(typo.warnings()).toMatchObject([{ code: 'unused_redact', message: expect.stringContaining('has emial,') }]);
+});

@@ -58,7 +58,7 @@ test.each([
   ['copies around a page break count where the total has them', [[1, 2], [2, 3], [4]], 5, [1, 2, 1, 1]],
 ])('%s', async (_, pages, total, expected) => {
   const site = await serve(({ query }) => json({ total, data: (pages[query.page - 1] ?? []).map((id) => ({ id })) }));
-  const source = { url_template: `${site.url}/?page={page}`, total: 'total', pagination: { type: 'page' } };
+  const source = { url_template: `${site.url}/?page={n}`, total: 'total', pagination: { type: 'page' } };
   const dataset = harness(database(), {
     dataset: 'items',
     key: ['id'],
