@@ -1,7 +1,7 @@
 /** The functions that a source's module may export, or that a config in the library may hold. */
 
 // biome-ignore lint/suspicious/noExplicitAny: only the user's code knows these shapes
-type Unchecked = Record<string, any>;
+type Unchecked = any;
 
 export interface FetchContext<Options = Unchecked> {
   /** The window's bounds as `window` spells them. These four are empty for a catalogue. */

@@ -13,6 +13,8 @@ export interface FailureDetails {
   readonly retryable?: boolean;
   /** No other request to this source can succeed in this run. */
   readonly halts?: boolean;
+  /** It says nothing about other windows, as with a missing file. However many there are, the source is not down. */
+  readonly isIsolated?: boolean;
   /** The request was not sent, because robots.txt forbids it. */
   readonly byRobots?: boolean;
 }

@@ -2,10 +2,10 @@ import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { escapePath, glob } from 'tinyglobby';
-import type { SourceConfig } from '../config/dataset.js';
+import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { hasPlaceholder } from '../config/placeholders.js';
 import { messageOf, UsageError } from '../core/errors.js';
-import { Failure } from '../core/failure.js';
+import { Failure, type FailureKind } from '../core/failure.js';
 import type { Endpoint } from './endpoint.js';
 import { tooLarge } from './http/body.js';
 import { type DecodedPage, readPage } from './read-page.js';
@@ -21,6 +21,9 @@ export const createFileSource = (endpoint: Endpoint, path: string): Source => ({
   count: async () => null,
   addDetails: async (_partition, rows) => ({ rows: [...rows], failures: [] }),
 });
+
+const fileFailure = ({ redact }: DatasetConfig, message: string, kind: FailureKind = 'failed') =>
+  new Failure(kind, redact(message), { isIsolated: true });
 
 async function* readFiles(
   endpoint: Endpoint,
@@ -73,10 +76,10 @@ async function findFiles({ source, dataset }: Endpoint, path: string, request: W
     .join('');
   const files = await glob(pattern, { cwd: source.folder, expandDirectories: false, caseSensitiveMatch: false });
   files.sort(new Intl.Collator('en', { numeric: true }).compare);
-  if (files.length === 0) throw new Failure('failed', dataset.redact(`no file matches ${name}`));
+  if (files.length === 0) throw fileFailure(dataset, `no file matches ${name}`);
   const missing = hasPlaceholder(path, 'n') ? missingNumber(name, files) : undefined;
   if (missing === undefined) return files;
-  throw new Failure('failed', dataset.redact(`there is no file ${name.replace('{n}', String(missing))}`));
+  throw fileFailure(dataset, `there is no file ${name.replace('{n}', String(missing))}`);
 }
 
 /** The first number that is left out of a run of pages from 0 or 1. */
@@ -97,10 +100,10 @@ async function readOne(endpoint: Endpoint, file: string): Promise<DecodedPage> {
     const answer = { url: pathToFileURL(location).href, status: 200, headers: {}, body: await readFile(location) };
     return await readPage(endpoint, answer, { isFirst: true, isPastTotal: false });
   } catch (error) {
-    if (error instanceof Failure) throw new Failure(error.kind, dataset.redact(`${file}: ${error.message}`));
+    if (error instanceof Failure) throw fileFailure(dataset, `${file}: ${error.message}`, error.kind);
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (!syscall) throw error;
     const message = code === 'ENOENT' ? `there is no file ${file}` : `cannot read ${file}: ${messageOf(error)}`;
-    throw new Failure('failed', dataset.redact(message));
+    throw fileFailure(dataset, message);
   }
 }

@@ -1,5 +1,5 @@
 // Compiled against the installed package by scripts/check-install.sh.
-import { type Config, openDataset, type Summary, UsageError } from 'date-backfill';
+import { type Config, type FetchFunction, openDataset, type Summary, UsageError } from 'date-backfill';
 
 const config: Config = {
   dataset: 'items',
@@ -8,6 +8,14 @@ const config: Config = {
   fields: { id: 'number', day: 'date' },
   sources: [{ name: 'archive', url_template: 'http://127.0.0.1/api?from={from}&to={to}' }],
 };
+
+const fetchPages: FetchFunction<{ base: string }> = async function* ({ from, options, fetch }) {
+  yield { records: await (await fetch(`${options.base}/${from}`)).json(), total: 1 };
+};
+export const coded: Config['sources'] = [
+  { name: 'typed', fetch: fetchPages, options: { base: 'http://127.0.0.1' } },
+  { name: 'inline', fetch: ({ start }) => [{ day: start.slice(0, 10) }], transform: (row) => (row.id ? row : null) },
+];
 
 const dataset = await openDataset(config, { onProgress: (event) => event.type === 'progress' && event.done.toFixed() });
 export const summary: Summary = await dataset.run({ from: '2020', signal: AbortSignal.timeout(1000) });

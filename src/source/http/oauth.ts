@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { HttpOptions } from '../../config/schema.js';
 import { SECOND } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
@@ -13,6 +14,8 @@ type OAuth = Extract<HttpOptions['auth'], { type: 'oauth2' }>;
 export interface Token {
   readonly value: string;
   readonly renewAt: number;
+  /** The refresh token for the next login, if the server gave one. */
+  readonly refresh?: string | undefined;
 }
 
 /** A token is renewed when this share of its life has passed. */
@@ -20,8 +23,35 @@ const USEFUL_LIFE = 0.9;
 
 const formEncode = (text: string) => new URLSearchParams({ v: text }).toString().slice('v='.length);
 
-/** The client credentials grant of RFC 6749. */
-export async function requestToken(auth: OAuth, context: ClientContext, fetch: Fetch): Promise<Token> {
+/**
+ * The newest refresh token for each configured one. A server that rotates them accepts each only once, so all sources
+ * and runs of a process take turns with it. It is never stored.
+ */
+const refreshTokens = new Map<string, { newest: string; readonly inTurn: LimitFunction }>();
+
+/** Logs in by a grant of RFC 6749: with a refresh token if the config has one, and else with client credentials. */
+export function requestToken(auth: OAuth, context: ClientContext, fetch: Fetch): Promise<Token> {
+  const configured = auth.refresh_token?.trim();
+  if (!configured) return grant(auth, { grant_type: 'client_credentials' }, context, fetch);
+  const id = `${auth.token_url} ${configured}`;
+  const held = refreshTokens.get(id) ?? { newest: configured, inTurn: pLimit(1) };
+  refreshTokens.set(id, held);
+  return held.inTurn(async () => {
+    context.learnSecret(held.newest);
+    const token = await grant(auth, { grant_type: 'refresh_token', refresh_token: held.newest }, context, fetch);
+    if (!token.refresh || token.refresh === held.newest) return token;
+    if (held.newest === configured) {
+      const news = 'the server has replaced the refresh token. The new one is kept only until this process ends';
+      context.log('info', `${context.source.name}: ${news}`);
+    }
+    held.newest = token.refresh;
+    context.learnSecret(token.refresh);
+    context.secrets.learnCredential(token.refresh);
+    return token;
+  });
+}
+
+async function grant(auth: OAuth, proof: Record<string, string>, context: ClientContext, fetch: Fetch): Promise<Token> {
   const { source, clock, signal, learnSecret } = context;
   const url = URL.parse(auth.token_url);
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -29,7 +59,7 @@ export async function requestToken(auth: OAuth, context: ClientContext, fetch: F
   }
   const { client_id, client_secret, scope } = auth;
   const ask = (login: Record<string, string>, fields: Record<string, string>) => {
-    const form = new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...fields });
+    const form = new URLSearchParams({ ...proof, ...(scope && { scope }), ...fields });
     const headers = { accept: 'application/json', 'content-type': 'application/x-www-form-urlencoded', ...login };
     const body = Buffer.from(form.toString());
     return fetch({ purpose: 'login', url, method: 'POST', headers, body, signal }, (answer) =>
@@ -39,6 +69,8 @@ export async function requestToken(auth: OAuth, context: ClientContext, fetch: F
   const wasRefused = (error: unknown) =>
     error instanceof Failure && [400, 401, 403].includes(error.details.status ?? 0);
   try {
+    // A client without a secret, such as a desktop app, only names itself.
+    if (proof.refresh_token && !client_secret) return await ask({}, { client_id });
     // RFC 6749 (2.3.1) form-encodes both parts. Some servers take them only in the body, and some only unencoded.
     const [encoded, unencoded] = [
       basic(formEncode(client_id), formEncode(client_secret)),
@@ -54,13 +86,15 @@ export async function requestToken(auth: OAuth, context: ClientContext, fetch: F
     // The advice for a blocked request is about the source, and would mislead here.
     const isAdvised = error instanceof HttpFailure && error.kind === 'blocked';
     const cause = isAdvised ? wordFailure({ ...error.wording, advice: undefined }) : error.message;
-    const message = `the OAuth login at ${url.host} failed: ${cause}. Check http.auth`;
+    const orSpent =
+      proof.refresh_token && wasRefused(error) ? ': the refresh token may have expired or been used up' : '';
+    const message = `the OAuth login at ${url.host} failed: ${cause}. Check http.auth${orSpent}`;
     throw new Failure(wasRefused(error) ? 'blocked' : 'failed', message, { halts: true });
   }
 }
 
 function tokenIn({ body }: HttpAnswer, now: number): Token {
-  let fields: { access_token?: unknown; expires_in?: unknown } | null = null;
+  let fields: { access_token?: unknown; expires_in?: unknown; refresh_token?: unknown } | null = null;
   try {
     fields = JSON.parse(body.toString());
   } catch {
@@ -71,5 +105,6 @@ function tokenIn({ body }: HttpAnswer, now: number): Token {
     throw new Failure('failed', 'its answer has no access_token', { retryable: true });
   }
   const life = Number(fields?.expires_in) * SECOND;
-  return { value, renewAt: life > 0 ? now + life * USEFUL_LIFE : Infinity };
+  const refresh = typeof fields?.refresh_token === 'string' ? fields.refresh_token : undefined;
+  return { value, refresh, renewAt: life > 0 ? now + life * USEFUL_LIFE : Infinity };
 }

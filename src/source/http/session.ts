@@ -21,7 +21,8 @@ export interface Session {
 export function createSession(context: ClientContext, fetch: Fetch): Session {
   const { source, clock, signal, log } = context;
   const { auth, warm_up, concurrency, throttled } = source.http;
-  const oauth = auth?.type === 'oauth2' && (auth.client_id || auth.client_secret) ? auth : undefined;
+  const oauth =
+    auth?.type === 'oauth2' && (auth.client_id || auth.client_secret || auth.refresh_token) ? auth : undefined;
   let token: Token | undefined;
   let login = 0;
   let lastGoodLogin = 0;
