@@ -114,7 +114,7 @@ const urlsOf = ({ url_template, count, pagination, detail, http, options }: Pars
     ...(http.proxies ?? []),
   ].filter((url) => url !== undefined);
 
-/** The values of `auth`, of secret headers, and the passwords in URLs. */
+/** The values of `auth`, of `redact.key`, of secret headers, and the passwords in URLs. */
 function loginsOf(source: ParsedSource): string[] {
   const { auth, headers } = source.http;
   const inHeaders = Object.entries(headers).flatMap(([name, value]) => {
@@ -135,7 +135,9 @@ function loginsOf(source: ParsedSource): string[] {
     if (password) return [password, percentDecode(password), percentDecode(`${user}:${password}`)];
     return looksRandom(user) ? [user] : [];
   });
-  return [...authValuesOf(auth), ...inHeaders, ...inUrls].map((value) => value.trim());
+  return [...authValuesOf(auth), ...(source.redact?.key ? [source.redact.key] : []), ...inHeaders, ...inUrls].map(
+    (value) => value.trim(),
+  );
 }
 
 function authValuesOf(auth: ParsedSource['http']['auth']): string[] {

@@ -73,13 +73,18 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     time: parsed.time ?? config.time,
     timezone,
     statesTimezone: parsed.timezone !== undefined || config.statesTimezone,
-    lookback: parsed.lookback ?? (kind === 'feed' ? 0 : config.lookback),
+    lookback: parsed.lookback ?? (kind === 'feed' ? feedLookback(config) : config.lookback),
     partitions: partitionsOf(parsed, context, refuse),
     pagination: parsed.path ? null : paginationOf(parsed, kind, uses, env, refuse),
     lifetime,
     http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
     fingerprint: fingerprintOf(parsed, method, code),
   };
+}
+
+/** Beside an archive, the dataset's `lookback` is the archive's. It would be too deep for a feed's pages. */
+function feedLookback({ lookback, sources }: ParsedConfig): number | 'auto' {
+  return lookback === 0 || sources.every(({ order }) => order) ? lookback : 'auto';
 }
 
 function numberFrom(env: Environment, name: string, form: RegExp, expected: string): number | null {
@@ -121,6 +126,8 @@ function checkRequest(source: ParsedSource, uses: (name: string) => boolean, ref
   if (source.body !== undefined && source.form) refuse(['form'], 'cannot go with `body`. Keep one');
   if (source.method === 'GET' && (source.body !== undefined || source.form))
     refuse(['method'], 'a GET has no body. Use POST');
+  if (source.redact?.hash && !source.redact.key?.trim())
+    refuse(['redact', 'key'], 'is missing. `hash` needs a long secret, best from a variable');
   if (source.entry && source.unpack !== 'zip') refuse(['entry'], 'needs `unpack: zip`');
   if (source.format === 'html' && !source.records)
     refuse(['records'], 'is missing. Give the CSS selector of one record');

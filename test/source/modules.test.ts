@@ -70,7 +70,7 @@ describe('loading', () => {
       env: {},
     });
     onTestFinished(() => dataset.close());
-    expect((await dataset.status()).records).toBe(0);
+    expect((await dataset.records().next()).done).toBe(true);
     await expect(dataset.run({ from: '2020' })).rejects.toThrow(/ran/);
   });
 
@@ -92,7 +92,7 @@ describe('loading', () => {
 
 describe('fetch', () => {
   test('gets the window, and gives pages with a total and a cut', async () => {
-    let context;
+    let context = {};
     const answer = await readCode(
       async function* (given) {
         context = given;

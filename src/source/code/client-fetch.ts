@@ -35,7 +35,8 @@ export class ClientFetch {
     const { client, source } = this.endpoint;
     const { signal } = this.scope;
     this.#limitPolling(hashOf(`${method} ${url} ${body ?? ''}`));
-    signal.throwIfAborted();
+    // The window is over. A rejection would let a loop that catches it spin and hold the thread.
+    if (signal.aborted) return new Promise(() => {});
     const statuses = [...HANDED_OVER, ...(request.redirect === 'manual' ? REDIRECTS : [])];
     const http = {
       url,
@@ -78,7 +79,8 @@ export class ClientFetch {
   /** Code such as `body.rows ?? []` would take an error answer for an empty window. */
   #checkErrorsSeen(): void {
     for (const { status, url, body } of this.#unseen) {
-      const says = this.endpoint.dataset.redact(`${new URL(url).pathname}: ${body}`);
+      const { dataset, source } = this.endpoint;
+      const says = dataset.redact(`${new URL(url).pathname}${source.redact ? '' : `: ${body}`}`);
       throw new Failure('failed', `HTTP ${status} for ${excerpt(says)}`, { status });
     }
   }

@@ -31,7 +31,8 @@ export function refusalIn(answer: HttpAnswer, context: RefusalContext): Failure 
   const challenge = throttled ? undefined : challengeIn(answer, typeof records === 'string' ? records : undefined);
   if (expected && !challenge) return undefined;
   const says = challenge ?? excerptOf(answer, redact);
-  const wording = { event: `HTTP ${status}`, detail: says };
+  // An error's body may hold the very values that `redact` is to keep out of messages.
+  const wording = { event: `HTTP ${status}`, detail: source.redact ? challenge : says };
   const advised = (advice: string) => ({ ...wording, advice });
   if (throttled)
     return new HttpFailure('failed', advised('The source limits the pace: raise http.delay'), {

@@ -1,17 +1,12 @@
 import { lookup } from 'node:dns';
 import { setMaxListeners } from 'node:events';
-import { createRequire } from 'node:module';
 import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import { Agent, type Dispatcher, ProxyAgent } from 'undici';
-import { packageFile } from '../../core/package-file.js';
+import { version } from '../../core/package-version.js';
 import { notFollowed, reachOf } from './addresses.js';
 import { basicFromUrl } from './credentials.js';
 import { type Incoming, type Outgoing, ROBOTS_NAME, type Wire } from './wire.js';
-
-const require = createRequire(import.meta.url);
-const { version }: { version: string } = require(fileURLToPath(packageFile('package.json')));
 
 /** The time to connect to one of a host's addresses before the next is tried. Node's 250 ms is too short for a far host. */
 const ADDRESS_TIMEOUT = 3000;
