@@ -7,7 +7,14 @@ export interface Listing extends SourceClaims {
   readonly rows: number;
   readonly distinct: number;
   readonly pageSizes: readonly number[];
-  readonly end: { readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure'; readonly reason: string };
+  readonly end: {
+    readonly kind: 'natural' | 'doubtful' | 'chosen' | 'limit' | 'failure';
+    readonly reason: string;
+    /** How the pages ended, where the source did not say that a page was the last. */
+    readonly sign?: 'empty_page' | 'refusal' | 'redirect' | 'repeat';
+    /** Hashes of the words that only the empty page had. */
+    readonly words?: readonly string[];
+  };
 }
 
 /** The verdict on a catalogue that has rows. Its evidence is the end of its pages, and its total where it has one. */
@@ -29,8 +36,18 @@ export function endsLikeLimit({ pageSizes, rows }: Listing): boolean {
   return isRound(rows) || (rows >= LEAST_CAP && sizes.at(-1) === Math.max(...sizes));
 }
 
-/** The verdict on a listing without rows. It is believed only where another partition of its source had some. */
-export function judgeEmptyListing(records: string | undefined, hasOtherRows: boolean): Omit<Finding, 'span'> {
+interface EmptyListing {
+  /** The config's path to the records. */
+  readonly records: string | undefined;
+  /** It is a feed, and its total is 0. */
+  readonly isSearchWithoutHits: boolean;
+  /** Another partition of its source had rows in this run. */
+  readonly hasOtherRows: boolean;
+}
+
+/** The verdict on a listing without rows. A wrong config or an outage looks the same, so it needs a reason to be believed. */
+export function judgeEmptyListing({ records, isSearchWithoutHits, hasOtherRows }: EmptyListing): Omit<Finding, 'span'> {
+  if (isSearchWithoutHits) return provenBy(['total'], 'no rows, and a total of 0');
   if (hasOtherRows) return provenBy(['end_of_pages'], 'no rows, and another partition had some');
   const cause = records ? `nothing at \`records\` (${records})` : 'an empty list';
   return {

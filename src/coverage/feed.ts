@@ -1,24 +1,23 @@
 import type { Finding } from '../core/ledger.js';
 import { provenBy } from '../core/ledger.js';
-import type { Row } from '../core/row.js';
+import { keptRowsOf, type Row } from '../core/row.js';
 import type { Span } from '../core/span.js';
-import { intersect } from '../core/span.js';
+import { intersect, subtract } from '../core/span.js';
 import type { Listing } from './catalogue.js';
 import { endsLikeLimit } from './catalogue.js';
 import { frontierOf } from './feed-frontier.js';
 import { FeedOrder } from './feed-order.js';
+import { FeedPages, type FeedPagesPlan } from './feed-pages.js';
 import { LEAST_CAP } from './judge/answer.js';
 
 const OUT_OF_ORDER =
   'the records do not come newest first. Ask the source for that order, check `time`, or remove `order` to read it whole';
 
 /** What a feed is to be read for. */
-export interface FeedPlan {
-  /** The time that is wanted, ascending and never empty. On a first update it has no start, and any time will do. */
-  readonly wanted: readonly Span[];
+export interface FeedPlan extends FeedPagesPlan {
+  /** The time that earlier readings have covered. */
+  readonly covered: readonly Span[];
   readonly now: number;
-  /** The reading may go as deep as the feed does, whatever its `max_pages`. */
-  readonly isDeep: boolean;
   /** The time field is a date, so a whole day's records share one time. */
   readonly isDate: boolean;
   /** The times of the oldest and the newest stored row. */
@@ -32,28 +31,45 @@ export class FeedReading {
   #frontier = Infinity;
   #oldest = Infinity;
   #order = new FeedOrder();
+  #pages: FeedPages;
   readonly #downTo: number;
 
   constructor(private readonly plan: FeedPlan) {
     this.#downTo = (plan.wanted[0] as Span).start;
+    this.#pages = new FeedPages(plan);
   }
 
-  append(page: readonly Pick<Row, 'at' | 'rowHash'>[]): void {
+  append(page: readonly Row[]): void {
     const times = page.flatMap(({ at }) => at ?? []);
     const foot = frontierOf(times, this.plan.isDate, this.plan.newestStored) ?? Infinity;
     this.#order.add(page);
     this.#frontier = this.#order.holds ? Math.min(this.#frontier, foot) : Infinity;
     this.#oldest = times.reduce((a, b) => Math.min(a, b), this.#oldest);
+    this.#pages.add(
+      keptRowsOf(page).flatMap(({ at }) => at ?? []),
+      page.length,
+      this.#frontier,
+    );
   }
 
   restart(): void {
     this.#frontier = Infinity;
     this.#oldest = Infinity;
     this.#order = new FeedOrder();
+    this.#pages = new FeedPages(this.plan);
+  }
+
+  get #hasReached(): boolean {
+    return this.#frontier <= this.#downTo;
   }
 
   hasEnough(): boolean {
-    return this.#frontier <= this.#downTo;
+    return this.#pages.isDone(this.#hasReached);
+  }
+
+  /** The rows above index `row` are of time `from` or later, and need not be read. */
+  skipTo(): { row: number; from: number } | null {
+    return Number.isFinite(this.#frontier) ? this.#pages.skipTo(this.#frontier) : null;
   }
 
   /** The time that the pages so far have shown in full. */
@@ -76,7 +92,7 @@ export class FeedReading {
     const oldest = Math.min(this.#oldest, now - 1);
     const hasEnded = end.kind === 'natural' || end.kind === 'doubtful';
     const isAll =
-      !failure && hasEnded && !this.hasEnough() && showsBeginning(listing, (oldestStored ?? oldest) < oldest);
+      !failure && hasEnded && !this.#hasReached && showsBeginning(listing, (oldestStored ?? oldest) < oldest);
     const covered = isAll
       ? { start: Number.isFinite(downTo) ? Math.min(downTo, oldest) : oldest, end: now }
       : this.span();
@@ -93,14 +109,19 @@ export class FeedReading {
     const reason = this.#order.holds ? (cut ?? `the feed goes back no further: ${end.reason}`) : OUT_OF_ORDER;
     const gap =
       failure ?? (hasEnded || isDeep || !isRead ? ({ outcome: 'truncated', evidence: reason } as const) : null);
-    if (gap) findings.push(...unread.map((span) => ({ span, ...gap })));
+    // A feed may have let go of time that the lookback asks for again. That time stays covered.
+    const open = failure || !isRead ? unread : subtract(unread, this.plan.covered);
+    // A page that failed in covered time was asked for because late records may lie on it.
+    if (failure && open.length === 0) open.push({ start: readFrom - 1, end: readFrom });
+    if (gap) findings.push(...open.map((span) => ({ span, ...gap })));
     return findings.length > 0 ? findings : [{ span: covered, outcome: 'split', evidence: proof.evidence }];
   }
 }
 
 /** Whether the end of a feed's pages is the beginning of its records, and not merely as far back as it goes. */
 function showsBeginning(listing: Listing, holdsOlderRows: boolean): boolean {
-  if (listing.cut) return false;
-  if (holdsOlderRows) return listing.rows < LEAST_CAP;
-  return listing.end.kind === 'natural' || (listing.end.kind === 'doubtful' && !endsLikeLimit(listing));
+  const { cut, end, total, rows } = listing;
+  if (cut || (end.sign && rows < (total ?? 0))) return false;
+  if (holdsOlderRows) return rows < LEAST_CAP;
+  return end.kind === 'natural' || (end.kind === 'doubtful' && !endsLikeLimit(listing));
 }

@@ -1,7 +1,7 @@
 // What one answer changes. It only adds rows and records misses, since one answer cannot tell an amendment from two
 // records that share a key. Settling decides that later.
 import { group } from 'd3-array';
-import { createGrid } from '../core/grid.js';
+import { gridOf } from '../core/grid.js';
 import type { Row } from '../core/row.js';
 import { encloses, type Span } from '../core/span.js';
 import { type AnswerInStream, type FinishedAnswer, liesOutside } from './answer.js';
@@ -48,7 +48,7 @@ export interface RowUpdate<Known extends KnownRow> {
   /** It can differ from the stored time where the time field is volatile. */
   readonly at: number | null;
   readonly streams: readonly number[];
-  /** The answer's row, if it has the detail page that the stored one lacks. */
+  /** The answer's row, if its detail page was read. That takes the place of any stored one. */
   readonly withDetail: Row | null;
   /** The row has no time and this answer's window is narrower, so it counts as brought by this answer. */
   readonly movesToAnswer: boolean;
@@ -98,12 +98,26 @@ export function compareWithWindow(
 }
 
 /** Splits the candidates into those that the source has stored already and those to add. */
-function classify<Known extends KnownRow>({ dataset, stream }: AnswerInStream, lookups: AnswerLookups<Known>) {
+function classify<Known extends KnownRow>(
+  { dataset, source, stream, answer }: AnswerInStream,
+  lookups: AnswerLookups<Known>,
+) {
   const ofSource = lookups.versions.filter(({ source }) => source === stream.source);
   const served = new Map(ofSource.filter(({ goneAt }) => goneAt === null).map((row) => [row.rowHash, row]));
   const knownKeys = new Set(lookups.versions.map(({ keyHash }) => keyHash));
   const sourceKeys = new Set(ofSource.map(({ keyHash }) => keyHash));
   const sharedKeys = new Set(lookups.mayShareKey.map(({ keyHash }) => keyHash));
+
+  const versionsByKey = group(source.isReadToEnd ? [] : ofSource, ({ keyHash }) => keyHash);
+  // A feed's cache may serve a version that one with a later time has replaced. No update might reach the later one again.
+  const isOutdated = ({ keyHash, rowHash, at }: Row) => {
+    const versions = versionsByKey.get(keyHash) ?? [];
+    const isLater = (row: Known) => row.goneAt === null && (row.at ?? -Infinity) > (at ?? Infinity);
+    return (
+      versions.some((row) => row.rowHash === rowHash) &&
+      versions.some((row) => isLater(row) && !answer.rows.has(row.rowHash))
+    );
+  };
 
   const equal: [Known, Row][] = [];
   const added: Row[] = [];
@@ -116,6 +130,7 @@ function classify<Known extends KnownRow>({ dataset, stream }: AnswerInStream, l
       equal.push([known, row]);
       continue;
     }
+    if (isOutdated(row)) continue;
     added.push(row);
     if (row.deleted) waiting.add(row);
     if (sharedKeys.has(row.keyHash)) {
@@ -137,9 +152,10 @@ function findDisplaced<Known extends KnownRow>(
   { versions, runStartedAt = Infinity }: AnswerLookups<Known>,
   arrivals: readonly Row[],
 ): Known[] {
-  const absent = versions.filter(
-    (row) => row.goneAt === null && row.streams.includes(stream.id) && !answer.rows.has(row.rowHash),
-  );
+  const isOwn = (row: Known) => row.streams.includes(stream.id);
+  // In a feed a key is one record across partitions, as an edit can bring an ad under another keyword.
+  const isRival = (row: Known) => isOwn(row) || (!source.isReadToEnd && row.source === stream.source);
+  const absent = versions.filter((row) => row.goneAt === null && isRival(row) && !answer.rows.has(row.rowHash));
   if (absent.length === 0) return [];
   const byKey = group(arrivals, ({ keyHash }) => keyHash);
   const displacedIf = (displaces: (arrival: Row, old: Known) => boolean) =>
@@ -150,11 +166,11 @@ function findDisplaced<Known extends KnownRow>(
     // A row outside these pages may be served on newer pages, or on any that this run has read.
     const isOlder = (arrival: Row, old: Known) =>
       old.seenAt < runStartedAt && (old.at ?? 0) <= (arrival.at ?? Infinity);
-    return displacedIf((arrival, old) => !liesOutside(answer.span, old) || isOlder(arrival, old));
+    return displacedIf((arrival, old) => !isOwn(old) || !liesOutside(answer.span, old) || isOlder(arrival, old));
   }
   if (!mayBeComplete(answer)) return [];
   // The part of today that lies after now is in no window, yet the source serves it.
-  const grid = createGrid(source.window.unit, source.timezone);
+  const grid = gridOf(source);
   const end = answer.span?.end ?? Infinity;
   const isLaterToday = ({ at }: Pick<Row, 'at'>) =>
     at !== null && at >= end && grid.indexOf(at) === grid.indexOf(end - 1);
@@ -177,7 +193,7 @@ const isNarrower = (inner: Span | null, outer: Span | null): boolean =>
 
 function updateOf<Known extends KnownRow>({ source, stream, answer }: AnswerInStream, known: Known, row: Row) {
   const joins = !known.streams.includes(stream.id);
-  const withDetail = row.detail !== null && !known.hasDetail ? row : null;
+  const withDetail = row.detail !== null ? row : null;
   const movesToAnswer = source.hasWindows && known.at === null && isNarrower(answer.span, known.cameIn);
   if (!joins && !withDetail && !movesToAnswer && known.at === row.at) return [];
   const streams = joins ? [...known.streams, stream.id] : known.streams;

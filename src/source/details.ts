@@ -9,14 +9,17 @@ import { pathText } from '../records/path.js';
 import { servedRecordOf } from '../records/row-maker.js';
 import { type Fields, fieldOf, isBlank } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { errorIn, finderOf, quoteFor } from './answer-values.js';
+import { errorIn, finderOf, flagIn, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { noAnswer } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
 import { isWebPage } from './decode/formats.js';
+import { type DetailPage, namesNextPage, nextOf, paginationOf, readDetailPages } from './detail-pages.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
-import { looksLikeSelector } from './records-of.js';
+import { findLastPageText } from './last-page-text.js';
+import type { Position } from './paginate/pattern.js';
+import { patternOf } from './paginate/patterns.js';
 import { rowMakerFor } from './row-makers.js';
 import type { Detailed } from './source.js';
 import { fillUrl } from './template.js';
@@ -26,10 +29,18 @@ type Detail = NonNullable<SourceConfig['detail']>;
 const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathText);
 
 /** Null where the record has no value to make a URL from. */
-function requestFor({ source }: Endpoint, detail: Detail, row: Row): HttpRequest | null {
+function requestFor(
+  { source }: Endpoint,
+  detail: Detail,
+  row: Row,
+  position: Position = {},
+  isLater = false,
+): HttpRequest | null {
   const record = servedRecordOf(row);
   let isComplete = true;
   const textIn = (name: string) => {
+    if (name === 'n' && position.n !== undefined) return String(position.n);
+    if (name === 'cursor' && position.cursor !== undefined) return textOf(position.cursor);
     const value = fieldOf(record, name);
     if (value === undefined)
       throw new Failure('failed', `\`detail\` needs the field \`${name}\`, which the record lacks`);
@@ -37,13 +48,14 @@ function requestFor({ source }: Endpoint, detail: Detail, row: Row): HttpRequest
     return textOf(value).trim();
   };
   const listing = new URL(source.url_template.replace(PLACEHOLDER, '1'));
-  const written = detail.url_template ? fillUrl(detail.url_template, textIn) : textIn(detail.url ?? '');
+  const template = (isLater && detail.pagination?.next_url_template) || detail.url_template;
+  const written = template ? fillUrl(template, textIn) : textIn(detail.url ?? '');
   if (!isComplete) return null;
   const base = listing.origin + listing.pathname;
   const url = URL.canParse(written, base) ? new URL(written, base) : null;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new Failure('failed', 'the link to a detail page is no http(s) URL');
-  const isSpelledByConfig = /^https?:\/\/[^/{]+\//.test(detail.url_template ?? '');
+  const isSpelledByConfig = /^https?:\/\/[^/{]+\//.test(template ?? '');
   const selector = splitHtmlPath(pathsOf(detail)[0] ?? '').selector;
   return {
     url: url.href,
@@ -53,7 +65,12 @@ function requestFor({ source }: Endpoint, detail: Detail, row: Row): HttpRequest
   };
 }
 
-async function readDetail({ dataset, source, emit }: Endpoint, detail: Detail, answer: HttpAnswer): Promise<Fields> {
+async function readDetail(
+  { dataset, source, emit }: Endpoint,
+  detail: Detail,
+  answer: HttpAnswer,
+  isFirst: boolean,
+): Promise<DetailPage> {
   const quote = quoteFor(dataset);
   const encoding = source.render_mode === 'browser' ? undefined : source.encoding;
   const [body] = await bodiesOf(answer, { encoding, maxBytes: source.http.max_body, quote });
@@ -72,12 +89,13 @@ async function readDetail({ dataset, source, emit }: Endpoint, detail: Detail, a
   if (trouble) throw trouble;
   const warn = (code: string, about: string, text: string) =>
     emit({ type: 'warning', code, subject: `${source.name} ${about}`, message: `${source.name}: ${text}` });
-  if (absent.length === Object.keys(fields).length) {
-    const lack = `a detail page has nothing at ${paths.join(', ')}`;
-    const expectsHtml = isWebPage(source) || paths.some(looksLikeSelector);
-    if (!isHtml || !expectsHtml) throw noAnswer(`${lack}: ${quote(document.text)}`);
-    warn('missing_detail', 'fields', lack);
-  }
+  const pagination = paginationOf(detail);
+  const follows = pagination && patternOf(pagination).follows;
+  // Counted pages may end with one that has nothing. Any other such page may be a maintenance page.
+  if (absent.length === Object.keys(fields).length && (isFirst || follows))
+    throw noAnswer(`a detail page has nothing at ${paths.join(', ')}: ${quote(document.text)}`);
+  if (!pagination && namesNextPage(answer.url, find, isHtml))
+    throw new Failure('failed', 'a detail page names a next page. Set `detail.pagination`');
   for (const field of dataset.fields.filter(({ name, type }) => type && Object.hasOwn(fields, name))) {
     const reading = createFieldReader(dataset, field, source.timezone)(fields[field.name] ?? null);
     if (typeof reading === 'string' || reading === null) continue;
@@ -87,7 +105,32 @@ async function readDetail({ dataset, source, emit }: Endpoint, detail: Detail, a
       `\`${field.name}\` is no ${field.type} on a detail page: "${quote(reading.text)}"`,
     );
   }
-  return fields;
+  const hasNext = pagination?.has_next ? find(pagination.has_next) : undefined;
+  return {
+    url: answer.url,
+    fields,
+    next: follows ? nextOf(pagination, find) : undefined,
+    // A Next button that is only an icon has no text, and does not say no.
+    hasNext: isHtml && hasNext === '' ? undefined : flagIn(hasNext),
+    hasLastPageText: findLastPageText(pagination?.last_page_text, document) === 'text',
+  };
+}
+
+/** The fields of a row's page, or of all its pages. `first` is the request for the first. */
+async function fetchDetail(endpoint: Endpoint, detail: Detail, row: Row, first: HttpRequest): Promise<Fields> {
+  const { client } = endpoint;
+  const fetchFirst = () => client.fetch(first, (answer) => readDetail(endpoint, detail, answer, true));
+  const pagination = paginationOf(detail);
+  if (!pagination) return (await fetchFirst()).fields;
+  return readDetailPages(pagination, (position, before) => {
+    if (!before) return fetchFirst();
+    const request = position.link
+      ? { ...first, url: position.link, foundAt: before.url }
+      : (requestFor(endpoint, detail, row, position, true) ?? first);
+    return client.fetch({ ...request, answers: [400, 404] }, (answer) =>
+      answer.status >= 400 ? null : readDetail(endpoint, detail, answer, false),
+    );
+  });
 }
 
 /** Adds the fields of each row's own page. Once the source blocks, the rest fail without a request. */
@@ -109,13 +152,13 @@ export async function addDetails(base: Endpoint, partition: Partition, given: re
   async function fieldsFor(row: Row, detail: Detail): Promise<Fields> {
     if (row.deleted) return {};
     if (stop) throw stop;
-    const request = requestFor(endpoint, detail, row);
+    const pagination = paginationOf(detail);
+    const request = requestFor(endpoint, detail, row, pagination ? patternOf(pagination).first(pagination) : {});
     if (!request) {
       endpoint.emit({ type: 'warning', code: 'missing_detail', message: `${name}: a record has no link to its page` });
       return {};
     }
-    const page =
-      pages.get(request.url) ?? endpoint.client.fetch(request, (answer) => readDetail(endpoint, detail, answer));
+    const page = pages.get(request.url) ?? fetchDetail(endpoint, detail, row, request);
     pages.set(request.url, page);
     return page;
   }

@@ -1,8 +1,8 @@
 import type { Pagination } from '../config/dataset.js';
-import type { PagingRun } from './fetch-pages.js';
 import { advance, unannouncedEnd } from './paginate/advance.js';
 import type { PageFacts } from './paginate/pattern.js';
 import { patternOf } from './paginate/patterns.js';
+import type { PagingRun } from './paging-run.js';
 import { readPage } from './read-page.js';
 import { pageRequest } from './request.js';
 import type { Page, PagingEnd } from './source.js';
@@ -28,7 +28,7 @@ export async function* fetchScrolls(
       // A notice that the list is cut may come without any row.
       if (page.cut) yield state.countPage(http.url, page, []);
       if (++idle < MOST_IDLE_SCROLLS) continue;
-      return unannouncedEnd(`${idle} scrolls brought no new record`, latest);
+      return unannouncedEnd(`${idle} scrolls brought no new record`, latest, 'repeat');
     }
     idle = 0;
     yield state.countPage(http.url, page, rows);
@@ -37,5 +37,7 @@ export async function* fetchScrolls(
     if ('end' in next) return next.end;
   }
   const reason = 'scrolling brings nothing more';
-  return latest?.hasNext || pagination.last_page_text ? unannouncedEnd(reason, latest) : { kind: 'natural', reason };
+  return latest?.hasNext || pagination.last_page_text
+    ? unannouncedEnd(reason, latest, 'repeat')
+    : { kind: 'natural', reason };
 }

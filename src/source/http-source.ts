@@ -1,11 +1,12 @@
 import { fetchTotal } from './count.js';
 import { addDetails } from './details.js';
 import type { Endpoint } from './endpoint.js';
-import { fetchOnlyPage, fetchPages, type PagingRun, type StartOver } from './fetch-pages.js';
+import { fetchOnlyPage, fetchPages } from './fetch-pages.js';
 import { fetchScrolls } from './fetch-scrolls.js';
 import { PageRetries } from './paginate/page-retries.js';
 import { PagingState } from './paginate/paging-state.js';
 import { patternOf } from './paginate/patterns.js';
+import type { PagingRun, StartOver } from './paging-run.js';
 import type { Page, PageReader, PagingEnd, Restart, Source, WindowRequest } from './source.js';
 
 /** A source that is asked over HTTP, as its config describes. */

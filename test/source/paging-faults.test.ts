@@ -83,15 +83,20 @@ describe('empty pages that name a next page', () => {
 });
 
 test.each([
-  [47, 7],
-  [43, 8],
-  [50, 6],
+  [47, 8],
+  [43, 9],
+  [50, 7],
 ])('a source that rounds offsets down gives %i rows in %i requests', async (count, expected) => {
   const habits = {};
   const answer = ({ query: { n } }) => json({ data: items(count).slice(n - (n % 10), n - (n % 10) + 10) });
   const options = { query: '&n={n}', pagination: { type: 'offset' }, ask: { habits } };
   const { ids, requests, end } = await collectFrom(answer, options);
-  expect([[...new Set(ids)], requests.length, end.kind, habits]).toEqual([range(count), expected, 'natural', {}]);
+  expect([[...new Set(ids)], requests.length, end.kind, habits]).toEqual([
+    range(count),
+    expected,
+    'natural',
+    { refusesOverlap: true },
+  ]);
 });
 
 describe('offsets that count hidden rows', () => {

@@ -15,8 +15,14 @@ const MOST_STALE_PAGES = 20;
 const end = (kind: PagingEnd['kind'], reason: string): Advance => ({ end: { kind, reason } });
 
 /** An end that the source did not announce. If the page before promised more, the answer is known to be short. */
-export const unannouncedEnd = (reason: string, before: PageFacts | undefined): PagingEnd =>
-  before?.hasNext ? { kind: 'limit', reason: `${reason}, though has_next was true` } : { kind: 'doubtful', reason };
+export const unannouncedEnd = (
+  reason: string,
+  before: PageFacts | undefined,
+  sign: NonNullable<PagingEnd['sign']>,
+): PagingEnd =>
+  before?.hasNext
+    ? { kind: 'limit', reason: `${reason}, though has_next was true` }
+    : { kind: 'doubtful', reason, sign };
 
 /** Whether there is a sign of more beyond an empty page. */
 function leadsOn(pagination: Pagination, at: Position, page: PageFacts, progress: PagingProgress): boolean {
@@ -33,7 +39,7 @@ function endOfEmptyPages({ emptyPages, habits }: PagingProgress): Advance | null
   if (emptyPages < mostEmptyPages(habits)) return null;
   const reason = `${emptyPages} pages in a row have no records`;
   if (habits.namesLastPage) return end('limit', `${reason}, and the last page has not come`);
-  return { end: { kind: 'natural', reason }, shows: { isEndless: true } };
+  return { end: { kind: 'natural', reason, sign: 'empty_page' }, shows: { isEndless: true } };
 }
 
 function announcedEnd(pagination: Pagination, at: Position, page: PageFacts, progress: PagingProgress): Advance | null {
@@ -44,7 +50,9 @@ function announcedEnd(pagination: Pagination, at: Position, page: PageFacts, pro
   if (page.size === 0) {
     if (leadsOn(pagination, at, page, progress)) return endOfEmptyPages(progress);
     const endsOtherwise = pagination.stop_condition === 'last_page_text' && pages > 1;
-    return end(endsOtherwise ? 'doubtful' : 'natural', `page ${pages} has no records`);
+    return {
+      end: { kind: endsOtherwise ? 'doubtful' : 'natural', reason: `page ${pages} has no records`, sign: 'empty_page' },
+    };
   }
   const linksOn = patternOf(pagination).follows === 'link' && page.next !== undefined;
   const isAll = distinctRows === total && !isRound(total) && !linksOn && !progress.habits.exceedsTotal;

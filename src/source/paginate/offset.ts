@@ -10,6 +10,7 @@ const PADDING = 1.25;
 export const offset: Pattern = {
   follows: null,
   first: ({ start }) => ({ n: start }),
+  positionOf: ({ start }, row) => ({ n: start + row }),
   next({ step }, { n = 0 }, { size }, { stalePages, largestPage, repeatsSince }) {
     if (step !== undefined && size > step && size <= step * PADDING) return { n: n + step };
     const span = Math.min(largestPage || (step ?? 0), step ?? Infinity);

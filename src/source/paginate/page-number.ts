@@ -6,6 +6,7 @@ const CHANGE = 1.5;
 export const pageNumber: Pattern = {
   follows: null,
   first: ({ start }) => ({ n: start }),
+  positionOf: ({ start, step = 1 }, row, size) => ({ n: start + Math.floor(row / size) * step }),
   next: ({ step = 1 }, { n = 0 }) => ({ n: n + step }),
 
   // When numbered pages grow, the next number starts further on, and the rows before it are never served.

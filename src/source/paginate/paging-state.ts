@@ -20,6 +20,7 @@ export class PagingState {
   #stalePages = 0;
   #emptyPages = 0;
   #largestPage = 0;
+  #highestTotal = 0;
   #hidesRows = false;
   #hidRowsAtLastNewRow = false;
   #firstHasLastPageMarkup = false;
@@ -31,9 +32,10 @@ export class PagingState {
     readonly habits: PagingHabits,
   ) {}
 
-  /** The source's total, where it is exact and the window is read to its end. */
+  /** The source's total, where it is exact and the window is read to its end. Rows that are added meanwhile raise it. */
   get #provenTotal(): number | null {
-    return isTotalEvidence(this.endpoint.source) ? this.reader.total : null;
+    const { total } = this.reader;
+    return total !== null && isTotalEvidence(this.endpoint.source) ? Math.max(total, this.#highestTotal) : null;
   }
 
   get place(): PagePlace {
@@ -56,6 +58,7 @@ export class PagingState {
   countPage(url: string, { total, cut }: DecodedPage, rows: readonly Row[], served = rows.length): Page {
     const { emit, source } = this.endpoint;
     this.#pages++;
+    this.#highestTotal = Math.max(this.#highestTotal, total ?? 0);
     if (source.pagination) {
       emit({ type: 'log', level: 'debug', message: `${source.name}: page ${this.#pages} has ${served} rows` });
     }
@@ -76,18 +79,17 @@ export class PagingState {
     return this.#pageHashes.size === this.#pageHashes.add(hash).size;
   }
 
-  /** Notes the rows of a page that has been yielded. */
-  accept(rows: readonly Row[]): void {
-    const size = rows.length;
+  /** Notes the rows of a page that has been yielded. `size` also counts those that were asked for twice and left out. */
+  accept(rows: readonly Row[], size = rows.length): void {
     const known = rows.filter(this.isKnown).length;
     for (const { rowHash } of rows) this.#rowHashes.add(rowHash);
     if (size > 0) addHabits(this.habits, { longestEmptyRun: this.#emptyPages });
     if (this.#rowHashes.size > (this.#provenTotal ?? Infinity)) this.habits.exceedsTotal = true;
-    this.#stalePages = known === size ? this.#stalePages + 1 : 0;
+    this.#stalePages = known === rows.length ? this.#stalePages + 1 : 0;
     this.#emptyPages = size === 0 ? this.#emptyPages + 1 : 0;
     this.#largestPage = Math.max(this.#largestPage, size);
     this.#hidesRows ||= known > 0 && (this.sizes.at(-1) ?? 0) < this.pageSpan;
-    if (known < size) this.#hidRowsAtLastNewRow = this.#hidesRows;
+    if (known < rows.length) this.#hidRowsAtLastNewRow = this.#hidesRows;
     this.sizes.push(size);
   }
 

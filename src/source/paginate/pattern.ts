@@ -64,6 +64,8 @@ export interface Pattern {
   first(pagination: Pagination): Position;
   /** Null where the page gives no way on. */
   next(pagination: Pagination, at: Position, page: PageFacts, history: PageHistory): Position | null;
+  /** The page that has the row of this index, where pages of `size` rows can be named without reading those before. */
+  positionOf?(pagination: Pagination, row: number, size: number): Position;
   /** The browser scrolls one page, in place of a request for each. */
   readonly scrolls?: true;
   /** Whether rows may lie at `to`, beyond an empty page. By default they may if the page gave a cursor or link. */

@@ -2,11 +2,13 @@ import type { Finding } from '../../core/ledger.js';
 import { ALL_TIME } from '../../core/span.js';
 import { endsLikeLimit, judgeCatalogue } from '../../coverage/catalogue.js';
 import { catalogueCoverage } from '../../coverage/coverage.js';
+import { doubtEnding, endingOf } from '../../coverage/ending.js';
 import type { RunContext } from '../context.js';
 import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
 import type { Stream } from '../stream.js';
 import { labelOf } from '../stream.js';
+import { recallEndings, rememberEndings } from './endings.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
 import type { Strategy } from './strategy.js';
@@ -26,20 +28,30 @@ export const catalogue: Strategy = {
 };
 
 function planReading(run: RunContext, stream: Stream): ListingPlan {
-  const judge = ({ digest: listing, failure }: StoredAnswer): Finding[] => {
-    if (failure) return [];
-    const finding = judgeCatalogue(listing, stream.source.window.row_cap);
-    if (
-      finding.outcome === 'complete' &&
-      listing.total === null &&
-      listing.end.kind === 'doubtful' &&
-      endsLikeLimit(listing)
-    ) {
-      const message = `${labelOf(stream)}: the pages end after ${listing.rows} rows as a depth limit would (${listing.end.reason}). A \`total\` would tell`;
-      run.tally.warn({ code: 'doubtful_end', subject: labelOf(stream), message });
-    }
-    return [{ span: null, ...finding }];
-  };
   const task = { ...taskFor(run, stream, { isIndivisible: true }), window: null, coveredBefore: [] };
+  const judge = async (answer: StoredAnswer) =>
+    answer.failure
+      ? []
+      : [{ answer: answer.id, findings: [{ span: null, ...(await judgeReading(run, stream, answer)) }] }];
   return { stream, task, judge, emptySpan: null };
+}
+
+/** Judges a reading that has rows, and keeps its ending for the next one. */
+async function judgeReading(run: RunContext, stream: Stream, answer: StoredAnswer): Promise<Omit<Finding, 'span'>> {
+  const { store } = run;
+  const listing = answer.digest;
+  const { total, end, rows } = listing;
+  const finding = judgeCatalogue(listing, stream.source.window.row_cap);
+  if (finding.outcome !== 'complete' || end.kind === 'chosen' || !stream.source.pagination) return finding;
+
+  const { known } = await recallEndings(store, stream);
+  const ending = endingOf(listing, known);
+  const lacksRows = (await store.countServed(stream.name, null)) > new Set(answer.fingerprints).size;
+  const gap = total === null ? doubtEnding(ending, known, { reason: end.reason, lacksRows }) : null;
+  await rememberEndings(store, stream, gap ? { known, doubted: { ending, answer: answer.id } } : { known: ending });
+  if (!gap && total === null && end.kind === 'doubtful' && endsLikeLimit(listing)) {
+    const message = `${labelOf(stream)}: the pages end after ${rows} rows as a depth limit would (${end.reason}). A \`total\` would tell`;
+    run.tally.warn({ code: 'doubtful_end', subject: labelOf(stream), message });
+  }
+  return gap ?? finding;
 }

@@ -59,3 +59,38 @@ export const scrollOnce = (selector: string | undefined): string =>
     await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
     return moved;`,
   );
+
+/** Whether a button is shown and can be pressed. */
+const IS_USABLE = `(button) => button.checkVisibility({ visibilityProperty: true }) &&
+  !button.matches(':disabled, .disabled, [aria-disabled=true]')`;
+
+/** Presses the last usable button that `more` selects. Gives whether there was one, or null for a selector that cannot be read. */
+export const pressMore = (more: string): string => `(() => {
+  let buttons;
+  try { buttons = [...document.querySelectorAll(${JSON.stringify(more)})]; } catch { return null; }
+  const button = buttons.findLast(${IS_USABLE});
+  button?.click();
+  return button !== undefined;
+})()`;
+
+/** What a button that loads more rows says, in a few languages, or is called in the markup. */
+const MORE_TEXT =
+  /^\W*((load|show|view|see) (\d+ )?(more|older|next)|more( results| items)?\W*$|(mehr|weitere)\b.*(laden|anzeigen)|(voir|afficher|charger) plus|(ver|cargar|mostrar|carregar) (más|mais)|(carica|mostra) altr|(laad|toon) meer|meer laden)/i;
+const MORE_NAME = /(load|show)[-_]?more|^more$/i;
+
+/** The label of a button right after the records that seems to load more of them, or null. */
+export const findMoreButton = (selector: string | undefined): string =>
+  withRecords(
+    selector,
+    `const last = records?.at(-1);
+    if (!last) return null;
+    const labelOf = (button) => (button.innerText || button.value || button.ariaLabel || '').trim();
+    const leadsAway = (button) => button.matches('a[href]') && new URL(button.href, location).pathname !== location.pathname &&
+      !button.href.startsWith('javascript:');
+    const button = [...document.querySelectorAll('button, a, [role=button], input[type=button], input[type=submit]')]
+      .filter((each) => last.compareDocumentPosition(each) === Node.DOCUMENT_POSITION_FOLLOWING)
+      .filter((each) => !each.closest('aside, nav, body > footer') && !leadsAway(each))
+      .filter(${IS_USABLE})
+      .find((each) => ${MORE_TEXT}.test(labelOf(each)) || [each.id, ...each.classList].some((name) => ${MORE_NAME}.test(name)));
+    return button ? labelOf(button) : null;`,
+  );

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { Failure } from '../../../core/failure.js';
+import { excerpt } from '../../../records/text.js';
 import type { HttpCall } from '../call.js';
 import type { HttpAnswer } from '../client.js';
 import { refusalIn } from '../refusal.js';
@@ -14,6 +15,8 @@ const QUIET_AFTER_SCROLL = 100;
 const QUIET_WHEN_EMPTY = 2500;
 /** A page that grows as it is scrolled but shows no new record has no end. */
 const MOST_FRUITLESS_SCROLLS = 500;
+/** A button that stays after this many presses with no new record has no more to load. */
+const MOST_FRUITLESS_PRESSES = 2;
 const ACCEPT = 'text/html,application/xhtml+xml,*/*;q=0.8';
 
 export interface Renderer {
@@ -102,25 +105,41 @@ function watchRecords(tab: Tab): () => Promise<HttpAnswer[]> {
   return () => keep().then(() => kept.splice(0));
 }
 
+/** A list that ends at a button which nothing presses is not whole. */
+async function refuseMoreButton(tab: Tab): Promise<void> {
+  const label = await tab.findMoreButton();
+  if (label === null) return;
+  throw new Failure(
+    'failed',
+    `the list ends at a button ("${excerpt(label)}"). Set \`pagination.more\` to its selector`,
+  );
+}
+
 async function* scrollToEnd(tab: Tab, news: () => Promise<HttpAnswer[]>): AsyncIterable<HttpAnswer> {
   const { traffic } = tab;
   yield* await news();
   traffic.minorFailure = undefined;
   let wasStuck = false;
+  let presses = 0;
   for (let fruitless = 0; fruitless < MOST_FRUITLESS_SCROLLS; fruitless++) {
     const moved = await tab.scroll();
-    await tab.settle(!moved && wasStuck ? QUIET_WHEN_EMPTY : QUIET_AFTER_SCROLL);
+    const isPressed = !moved && presses < MOST_FRUITLESS_PRESSES && (await tab.pressMore());
+    if (isPressed) presses++;
+    await tab.settle(!moved && wasStuck ? QUIET_WHEN_EMPTY : isPressed ? QUIET : QUIET_AFTER_SCROLL);
     const found = await news();
-    if (found.length > 0) [fruitless, traffic.minorFailure] = [0, undefined];
+    if (found.length > 0) [fruitless, presses, traffic.minorFailure] = [0, 0, undefined];
     yield* found;
     const stuck = !moved && found.length === 0;
     if (stuck && wasStuck) {
       const failure = traffic.failure ?? traffic.minorFailure;
       if (failure) throw failure;
       // While it waited, the page may have grown below what is in view.
-      if (!(await tab.scroll())) return;
+      const goesOn = (await tab.scroll()) || (presses++ < MOST_FRUITLESS_PRESSES && (await tab.pressMore()));
+      if (!goesOn) return presses > MOST_FRUITLESS_PRESSES ? undefined : refuseMoreButton(tab);
       await tab.settle(QUIET_AFTER_SCROLL);
-      yield* await news();
+      const late = await news();
+      if (late.length > 0) presses = 0;
+      yield* late;
     }
     wasStuck = stuck && !wasStuck;
   }

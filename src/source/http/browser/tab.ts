@@ -9,7 +9,7 @@ import { QUOTED_LENGTH } from '../body-text.js';
 import type { HttpAnswer } from '../client.js';
 import { HttpFailure } from '../http-failure.js';
 import type { Chromium } from './chromium.js';
-import { look, type PageSnapshot, scrollOnce } from './in-page.js';
+import { findMoreButton, look, type PageSnapshot, pressMore, scrollOnce } from './in-page.js';
 import { type Network, routeTraffic, type Traffic } from './traffic.js';
 
 const POLL = 25;
@@ -24,6 +24,10 @@ export interface Tab {
   settle(quiet: number, quietWhenEmpty?: number): Promise<PageSnapshot>;
   snapshot(): Promise<PageSnapshot & { readonly answer: HttpAnswer }>;
   scroll(): Promise<boolean>;
+  /** Presses the button of `pagination.more`. False where the page shows none. */
+  pressMore(): Promise<boolean>;
+  /** The label of a button after the records that seems to load more. */
+  findMoreButton(): Promise<string | null>;
   close(): Promise<void>;
 }
 
@@ -118,7 +122,22 @@ export async function openTab(
       return { ...seen, answer: { url: page.url(), status: traffic.document.status, headers, body } };
     }
 
-    return { traffic, settle, snapshot, scroll: () => evaluate(scrollOnce(selector)), close };
+    async function press(): Promise<boolean> {
+      const more = source.pagination?.more;
+      const isPressed = more ? await evaluate<boolean | null>(pressMore(more)) : false;
+      if (isPressed === null) throw new Failure('failed', `\`pagination.more\` (${more}) is no CSS selector`);
+      return isPressed;
+    }
+
+    return {
+      traffic,
+      settle,
+      snapshot,
+      scroll: () => evaluate(scrollOnce(selector)),
+      pressMore: press,
+      findMoreButton: () => evaluate(findMoreButton(selector)),
+      close,
+    };
   } catch (error) {
     await close();
     throw error;
