@@ -174,7 +174,7 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
   const marks = documents.map((document) => findLastPageText(source.pagination?.last_page_text, document));
   return {
     ...empty,
-    entries: entries.filter(({ isFilteredOut }) => !isFilteredOut),
+    entries,
     text: first?.text ?? '',
     total,
     cut: cutIn(source, find),

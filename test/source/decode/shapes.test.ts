@@ -200,6 +200,11 @@ describe('paths from outside a record', () => {
   });
 });
 
+test('a filter marks XML elements too', () => {
+  const { entries } = read('<r><o k="b"/><o k="a"/></r>', { format: 'xml', records: 'r.o[@k=a]' });
+  expect(entries.map(({ isFilteredOut }) => isFilteredOut)).toEqual([true, undefined]);
+});
+
 test.each([
   ['data[kind=a]', { data: [{ kind: 'b' }, { kind: 'a' }] }, [true, false]],
   ['data[kind=a].doc', { data: [{ kind: 'a', doc: {} }, { kind: 'b', doc: {} }, { kind: 'c' }] }, [false, true, true]],
