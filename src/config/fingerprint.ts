@@ -2,7 +2,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { hashOf } from '../core/hash.js';
 import type { SourceConfig } from './dataset.js';
-import type { Secrets } from './dataset-secrets.js';
+import { namedValuesIn, type Secrets } from './dataset-secrets.js';
+import { codePartsOf } from './module-file.js';
 import { isSecretHeader } from './secret-names.js';
 import { SECRET } from './secrets.js';
 
@@ -15,7 +16,7 @@ const AS_SENT = 'request as sent';
 const DOUBTFUL = 'values that look like keys';
 
 /** A change to one of these often leaves the rows as they are. Asking for stored windows shows whether it does. */
-const COMPARABLE = new Set(['host', 'window.format', 'render_mode', 'Accept headers', 'code', DOUBTFUL]);
+const COMPARABLE = new Set(['host', 'window.format', 'render_mode', 'Accept headers', DOUBTFUL]);
 
 /** Headers that say who asks and how, and not for what. */
 const TRANSPORT_HEADER =
@@ -27,6 +28,8 @@ const withSortedKeys = (_: string, value: unknown) =>
   isObject(value) && !Array.isArray(value)
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
+
+const hostsOf = (url: string) => /^https?:\/\/(?:[^/?]*@)?([^/?]*)/i.exec(url)?.[1]?.toLowerCase() ?? [];
 
 const digest = (value: unknown) => hashOf(JSON.stringify(value ?? null, withSortedKeys)).slice(0, 32);
 
@@ -70,6 +73,7 @@ function createFilter({ redact, redactCredentials, carriesCredential }: Secrets)
 export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerprint {
   const { doubtful, text, nested, url } = createFilter(secrets);
   const { window, pagination, hasWindows } = source;
+  const code = codePartsOf(source, secrets.redactCredentials);
   const headers = Object.entries(source.http.headers)
     .map(([name, value]) => [name.toLowerCase(), value] as const)
     .filter(([name]) => !TRANSPORT_HEADER.test(name))
@@ -80,14 +84,13 @@ export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerpri
 
   const parts = {
     request: [source.method, url(source.url_template), nested('', source.body), nested('', source.form)],
-    host: /^https?:\/\/(?:[^/?]*@)?([^/?]*)/i.exec(source.url_template)?.[1]?.toLowerCase(),
+    host: [source.url_template, ...namedValuesIn('', source.options).map(([, value]) => value)].flatMap(hostsOf),
     'http.headers': Object.fromEntries(headers.filter((header) => !isAccept(header))),
     'Accept headers': Object.fromEntries(headers.filter(isAccept)),
     render_mode: source.render_mode,
     path: source.path,
-    module: source.module,
-    options: nested('', source.options ?? {}),
-    code: [source.fetch, source.request, source.transform].map((hook) => hook && secrets.redactCredentials(`${hook}`)),
+    module: code?.module,
+    options: nested('', code?.options),
     entry: source.entry,
     records: source.records,
     shape: source.shape ?? 'rows',
