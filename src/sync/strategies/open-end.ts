@@ -1,0 +1,173 @@
+import { toTime, toUnits } from '../../core/grid.js';
+import type { Verdict } from '../../core/ledger.js';
+import { intersect, type Span, subtract, union, widthOf } from '../../core/span.js';
+import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage.js';
+import { furtherBack, windowToAudit } from '../../coverage/lookback.js';
+import type { OpenAnswer } from '../../coverage/open-end/evidence.js';
+import { type OpenRequest, OpenScan } from '../../coverage/open-end/open-scan.js';
+import { OpenReading } from '../../coverage/open-end/reading.js';
+import type { RunContext } from '../context.js';
+import type { FetchTask, StoredAnswer } from '../fetch-task.js';
+import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
+import { labelOf, lookbackOf, type Stream, streamsOf, unitsInDay } from '../stream.js';
+import { type Strategy, type StreamPlan, wantedTime } from './strategy.js';
+
+type Prior = Pick<FetchTask, 'coveredBefore'>;
+
+/** How many stored rows near the start of a span a scan is told of. */
+const STORED_ROWS = 200;
+
+/** A source with `window.end: open` takes a start and gives the next rows. Each answer shows where the next begins. */
+export const openEnd: Strategy = {
+  wanted: wantedTime,
+  firstWindows: ({ grid }, span) => [toTime(grid, toUnits(grid, span))],
+  fetch: fetchPartitions,
+  refetch,
+  coverage: coverageOf,
+  keysForCut: ({ pagination, window }) => [
+    ...(pagination ? (['pagination.max_pages'] as const) : []),
+    ...(window.unit === 'second' ? [] : (['window.unit'] as const)),
+    'since',
+  ],
+};
+
+async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): Promise<void> {
+  const withoutRows: StreamPlan[] = [];
+  for (const plan of plans) {
+    const hasRows = await fetchPartition(run, plan, plans.length > 1);
+    if (!hasRows) withoutRows.push(plan);
+    run.progress(1);
+  }
+  // A partition that is read after them may have rows, which show that the source is not blank.
+  for (const plan of withoutRows) await fetchPartition(run, plan, false);
+}
+
+/** False if the partition has no rows and `mayWait` for another that has. */
+async function fetchPartition(run: RunContext, plan: StreamPlan, mayWait: boolean): Promise<boolean> {
+  const { stream, ledger, wanted, followsLateness: range } = plan;
+  let latest = wanted.at(-1);
+  if (!latest) return true;
+  const prior = { coveredBefore: spansOf(ledger, 'complete') };
+  const audit = range && windowToAudit(ledger, { start: range.start, end: latest.start });
+  let asked = union(audit ? [audit, ...wanted] : wanted);
+  const late = await scanSpans(run, stream, asked, prior, mayWait);
+  // A short lookback cannot see what it misses, so the run reaches further back for as long as it finds late records.
+  while (range && late?.length && !run.stopped.has(labelOf(stream))) {
+    latest = asked.at(-1) as Span;
+    const provisional = subtract(prior.coveredBefore, finalSpans(ledger, await lookbackOf(run.store, stream.source)));
+    const reach = [furtherBack(latest, late, run.now) ?? [], provisional].flat();
+    const spans = subtract(intersect(intersect(reach, [range]), prior.coveredBefore), asked);
+    if (spans.length === 0) break;
+    for (const time of (await scanSpans(run, stream, spans, prior)) ?? []) late.push(time);
+    asked = union([...asked, ...reach]);
+  }
+  return late !== null;
+}
+
+async function refetch(run: RunContext, stream: Stream, spans: readonly Span[]): Promise<void> {
+  const { source, grid } = stream;
+  // A source may file a row under the unit next to its own.
+  const widened = spans
+    .map((span) => toUnits(grid, span))
+    .map(({ start, end }) => ({ start: start - 1, end: end + 1 }));
+  const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
+  await scanSpans(run, stream, intersect(near, [lifeOf(source, run.now)]), { coveredBefore: [] });
+}
+
+/** Covers some spans of one stream. Gives the times of the records that came late, or null if it is to wait. */
+async function scanSpans(run: RunContext, stream: Stream, spans: readonly Span[], prior: Prior, mayWait = false) {
+  const { source, grid } = stream;
+  const lender = await findLender(run, stream);
+  const targets = union(spans.map((span) => toUnits(grid, span)));
+  const { start } = lifeOf(source, run.now);
+  const scan = new OpenScan({
+    targets: await Promise.all(targets.map(async (span) => ({ span, stored: await storedUnits(run, stream, span) }))),
+    bounds: { start: Number.isFinite(start) ? grid.indexOf(start) : -Infinity, end: grid.indexOf(run.now - 1) + 1 },
+    day: unitsInDay(source),
+    cap: source.window.row_cap ?? Infinity,
+    hasLender: lender !== null,
+  });
+  const late: number[] = [];
+  const requests = scan.requests();
+  let step: IteratorResult<OpenRequest, void> | null = requests.next();
+
+  function plan({ from: own, target, check, isBorrowed }: OpenRequest): PlannedFetch {
+    const { stream: asked, from } = (isBorrowed && lender) || { stream, from: own };
+    const reading = new OpenReading(grid, from, check ? { start: from, end: from + 1 } : target, run.now);
+    const task = {
+      ...taskFor(run, asked, { retryTimeouts: true }),
+      ...prior,
+      window: { start: from, end: Math.max(from + 1, target.end) },
+      checkReason: check,
+      openEnd: reading,
+    };
+    const judge = (stored: StoredAnswer) => {
+      const answer = answerOf(from, reading, stored);
+      const result = stored.failure?.message ?? `${answer.rows} rows`;
+      const message = `${labelOf(asked)}  from ${new Date(grid.startOf(from)).toISOString()}: ${result}`;
+      run.emit({ type: 'log', level: 'debug', message });
+      step = requests.next(answer);
+      for (const time of stored.late) late.push(time);
+      run.tally.rowsSeen += stored.fingerprints.length;
+      run.tally.addRows(labelOf(stream), stored.fingerprints, stored.arrived);
+      run.progress(Math.min(0.99, shareBefore(scan.position, targets)));
+    };
+    return { task, judge };
+  }
+
+  const inTime = ({ answer, findings }: Verdict): Verdict => ({
+    answer,
+    findings: findings.map((finding) => {
+      const { start, end } = toTime(grid, finding.span as Span);
+      return { ...finding, span: { start, end: Math.min(end, run.now) } };
+    }),
+  });
+  // Each request follows from the answer before it, so workers have nothing to share.
+  const { dispatcher: _, ...alone } = run;
+  await runScan(alone, {
+    stream,
+    next() {
+      const due = step;
+      step = null;
+      return due && !due.done ? plan(due.value) : null;
+    },
+    takeVerdicts: () => scan.takeVerdicts().map(inTime),
+  });
+  if (!scan.stopped) return late;
+  const { code, reason } = scan.stopped;
+  if (code === 'no_records' && mayWait) return null;
+  const subject = labelOf(stream);
+  run.stopped.add(subject);
+  run.tally.warn({ code, subject, message: `${subject}: asked nothing more after this: ${reason}` });
+  return late;
+}
+
+function answerOf(from: number, reading: OpenReading, { id, failure, digest }: StoredAnswer): OpenAnswer {
+  const read = reading.result();
+  const hasMore = digest.cut !== null || (digest.total ?? 0) > read.rows;
+  return { ...read, id, from, failure, hasMore, skipsRows: digest.repeats > 0 || digest.end.skipped !== undefined };
+}
+
+const shareBefore = (position: number, targets: readonly Span[]): number => {
+  const width = (spans: readonly Span[]) => spans.reduce((sum, span) => sum + widthOf(span), 0);
+  return width(intersect(targets, [{ start: -Infinity, end: position }])) / width(targets);
+};
+
+/** The units of the stored rows near a span's start, and of the oldest and the newest. */
+async function storedUnits({ store, now }: RunContext, { name, grid }: Stream, units: Span): Promise<number[]> {
+  const oldest = await store.knownTimes(name, -Infinity, 1);
+  const near = await store.knownTimes(name, grid.startOf(units.start), STORED_ROWS);
+  const newest = await store.knownTimes(name, now, 1);
+  return [...oldest, ...near, ...newest].map((time) => grid.indexOf(time));
+}
+
+/** Another partition with a stored row, if this one has none. */
+async function findLender(run: RunContext, stream: Stream): Promise<{ stream: Stream; from: number } | null> {
+  const newestOf = async ({ name }: Stream) => (await run.store.knownTimes(name, run.now, 1))[0];
+  if ((await newestOf(stream)) !== undefined) return null;
+  for (const other of streamsOf(stream.source)) {
+    const time = await newestOf(other);
+    if (time !== undefined) return { stream: other, from: other.grid.indexOf(time) };
+  }
+  return null;
+}
