@@ -4,6 +4,7 @@ import { behaviours, limited } from './behaviours.js';
 import { play as playScan } from './play.js';
 import { firstLoads } from './system/first-loads.js';
 import { lives } from './system/lives.js';
+import { openFirstLoads, openLives } from './system/open-ended.js';
 import type { Violation } from './system/oracle.js';
 import { type Behaviour, play } from './system/play.js';
 
@@ -77,6 +78,8 @@ export const simulations: readonly Simulation[] = [
   ...Object.keys(behaviours).map(ofScan),
   ...ofSystem('first load', firstLoads),
   ...ofSystem('life', lives),
+  ...ofSystem('first load', openFirstLoads),
+  ...ofSystem('life', openLives),
 ];
 
 /** The results that fail a simulation: every violation, but for losses within its rate. */

@@ -12,7 +12,7 @@ import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
 import { labelOf, lookbackOf, type Stream, streamsOf, unitsInDay } from '../stream.js';
 import { type Strategy, type StreamPlan, wantedTime } from './strategy.js';
 
-type Prior = Pick<FetchTask, 'coveredBefore'>;
+type Prior = Pick<FetchTask, 'coveredBefore' | 'measuresLateness'>;
 
 /** How many stored rows near the start of a span a scan is told of. */
 const STORED_ROWS = 200;
@@ -47,7 +47,7 @@ async function fetchPartition(run: RunContext, plan: StreamPlan, mayWait: boolea
   const { stream, ledger, wanted, followsLateness: range } = plan;
   let latest = wanted.at(-1);
   if (!latest) return true;
-  const prior = { coveredBefore: spansOf(ledger, 'complete') };
+  const prior = { coveredBefore: spansOf(ledger, 'complete'), measuresLateness: true };
   const audit = range && windowToAudit(ledger, { start: range.start, end: latest.start });
   let asked = union(audit ? [audit, ...wanted] : wanted);
   const late = await scanSpans(run, stream, asked, prior, mayWait);
@@ -64,14 +64,16 @@ async function fetchPartition(run: RunContext, plan: StreamPlan, mayWait: boolea
   return late !== null;
 }
 
-async function refetch(run: RunContext, stream: Stream, spans: readonly Span[]): Promise<void> {
+async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {
   const { source, grid } = stream;
-  // A source may file a row under the unit next to its own.
   const widened = spans
     .map((span) => toUnits(grid, span))
-    .map(({ start, end }) => ({ start: start - 1, end: end + 1 }));
+    .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
   const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
-  await scanSpans(run, stream, intersect(near, [lifeOf(source, run.now)]), { coveredBefore: [] });
+  await scanSpans(run, stream, intersect(near, [lifeOf(source, run.now)]), {
+    coveredBefore: [],
+    measuresLateness: false,
+  });
 }
 
 /** Covers some spans of one stream. Gives the times of the records that came late, or null if it is to wait. */
@@ -145,7 +147,7 @@ async function scanSpans(run: RunContext, stream: Stream, spans: readonly Span[]
 function answerOf(from: number, reading: OpenReading, { id, failure, digest }: StoredAnswer): OpenAnswer {
   const read = reading.result();
   const hasMore = digest.cut !== null || (digest.total ?? 0) > read.rows;
-  return { ...read, id, from, failure, hasMore, skipsRows: digest.repeats > 0 || digest.end.skipped !== undefined };
+  return { ...read, id, from, failure, hasMore, skipsRows: digest.repeats > 0 };
 }
 
 const shareBefore = (position: number, targets: readonly Span[]): number => {
