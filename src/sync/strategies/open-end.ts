@@ -12,7 +12,7 @@ import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
 import { labelOf, lookbackOf, type Stream, streamsOf, unitsInDay } from '../stream.js';
 import { type Strategy, type StreamPlan, wantedTime } from './strategy.js';
 
-type Prior = Pick<FetchTask, 'coveredBefore' | 'measuresLateness'>;
+type Prior = Pick<FetchTask, 'coveredBefore'>;
 
 /** How many stored rows near the start of a span a scan is told of. */
 const STORED_ROWS = 200;
@@ -47,7 +47,7 @@ async function fetchPartition(run: RunContext, plan: StreamPlan, mayWait: boolea
   const { stream, ledger, wanted, followsLateness: range } = plan;
   let latest = wanted.at(-1);
   if (!latest) return true;
-  const prior = { coveredBefore: spansOf(ledger, 'complete'), measuresLateness: true };
+  const prior = { coveredBefore: spansOf(ledger, 'complete') };
   const audit = range && windowToAudit(ledger, { start: range.start, end: latest.start });
   let asked = union(audit ? [audit, ...wanted] : wanted);
   const late = await scanSpans(run, stream, asked, prior, mayWait);
