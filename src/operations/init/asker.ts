@@ -64,7 +64,7 @@ const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
 /** Sends init's trial requests. Each is built from a config as in a run, so what works here works in a run. */
-export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surroundings: Surroundings): Asker {
+export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surroundings: Surroundings, readFile?: (url: string) => Promise<HttpAnswer>): Asker {
   const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
     const source = {
       name: 'init',
@@ -93,7 +93,7 @@ export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surro
       after && { url: after.answer.url, isHtml: after.document.format === 'html' },
     );
     const name = JSON.stringify([http.url, http.body, question.again]);
-    const answer = answers.get(name) ?? client.fetch(http, (whole) => whole);
+    const answer = answers.get(name) ?? readFile?.(http.url) ?? client.fetch(http, (whole) => whole);
     answers.set(name, answer);
     return answer;
   }

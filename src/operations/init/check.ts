@@ -4,7 +4,7 @@ import { contains, type Span } from '../../core/span.js';
 import { openSources } from '../../source/open-sources.js';
 import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
 import type { Surroundings } from './asker.js';
-import type { Doubt } from './findings.js';
+import { type Doubt, OFFER_MODULE } from './findings.js';
 
 /** What a first few pages, fetched as a run would, say about a config. */
 export interface ConfigCheck {
@@ -55,7 +55,7 @@ export async function checkConfig(
     if (failure?.kind === 'blocked') throw failure;
     const problem = failure?.message ?? misfit ?? (rows.length === 0 ? 'the answer has no records' : null);
     const doubts = problem
-      ? [{ about: 'url_template', text: `A request made from this config failed: ${problem}.` }]
+      ? [{ about: source.path ? 'path' : 'url_template', text: `A request made from this config failed: ${problem}. ${OFFER_MODULE}` }]
       : doubtsAbout(answer, rows, source, span);
     return { requests: sources.requests(), records: rows.length, problem, doubts };
   } finally {

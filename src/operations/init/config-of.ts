@@ -3,6 +3,7 @@ import { asText } from './findings.js';
 import type { TypedColumn } from './guess-types.js';
 import type { Findings } from './investigate.js';
 import { type ParsedRequest, templateOf } from './request.js';
+import type { SavedFile } from './saved-file.js';
 import type { HiddenSecrets } from './secrets.js';
 
 /** The `max_pages` of a feed. It limits only the first run, since an update stops at known records. */
@@ -27,8 +28,9 @@ export function configOf(
   request: ParsedRequest,
   hidden: HiddenSecrets,
   findings: Findings,
+  saved?: SavedFile,
 ) {
-  const { kind, first, columns, key, time, window, paging } = findings;
+  const { kind, first, columns, key, time, window, paging, layout } = findings;
   const isKey = ({ name }: TypedColumn) => key.some((column) => column.name === name);
   const nulls = [...new Set(columns.flatMap(({ type, nulls }) => (type === 'text' ? [] : nulls)))];
   // `null_values` applies to every typed field, so a text field with such a word stays untyped: "NA" may be Namibia.
@@ -37,7 +39,8 @@ export function configOf(
       column.type !== 'text' || isKey(column) || !column.nulls.some((word) => /\w/.test(word) && nulls.includes(word)),
   );
   const isHtml = first.document.format === 'html';
-  const mapped = columns.filter(({ name, path }) => isHtml || name !== path);
+  const mapsAll = isHtml || layout?.shape === 'columns';
+  const mapped = columns.filter(({ name, path }) => mapsAll || name !== path);
   const isOptional = (column: TypedColumn) =>
     Boolean(column.optional) && mapped.includes(column) && !isKey(column) && column.name !== time?.name;
   const fields = columns.flatMap((column) => {
@@ -59,8 +62,10 @@ export function configOf(
     encoding: findings.encoding,
     unpack: first.unpack,
     records: findings.records,
+    shape: layout?.shape,
+    csv: layout?.csv,
     map: mapped.length > 0 ? Object.fromEntries(mapped.map(({ name, path }) => [name, path])) : undefined,
-    keep_unmapped: mapped.length > 0 && !isHtml ? true : undefined,
+    keep_unmapped: mapped.length > 0 && !mapsAll ? true : undefined,
     ...findings.total,
     cut: findings.cut,
     empty: findings.empty,
@@ -69,6 +74,8 @@ export function configOf(
     pagination: paging.pagination && { ...paging.pagination, max_pages: kind === 'feed' ? FEED_PAGES : undefined },
   };
   const template = templateOf(request, [...hidden.slots, ...paging.slots, ...(window?.dates.slots ?? [])]);
-  const source = { name: names.source, ...template, ...asText(reading), http: { delay: '1s', ...hidden.http } };
+  const source = saved
+    ? { name: 'saved', path: saved.pathOf(template.url_template), ...asText(reading) }
+    : { name: names.source, ...template, ...asText(reading), http: { delay: '1s', ...hidden.http } };
   return { ...asText(dataset), sources: [source] };
 }

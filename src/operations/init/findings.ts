@@ -16,14 +16,16 @@ export interface Guess<T> {
 
 export const A_RUN_STOPS = 'A run stops until you replace its TODO.';
 
+export const OFFER_MODULE = 'If no config can describe the source, start from code with `backfill init --module`.';
+
 export const sure = <T>(value: T): Guess<T> => ({ value, doubts: [] });
 export const unsure = <T>(value: T, about: string, text: string): Guess<T> => ({ value, doubts: [{ about, text }] });
 
 export interface WindowKeys {
   readonly format: string;
-  readonly unit?: 'year' | 'month' | 'day' | 'minute';
+  readonly unit?: 'year' | 'month' | 'day' | 'minute' | 'second';
   readonly start?: 'inclusive' | 'exclusive';
-  readonly end?: 'inclusive' | 'exclusive';
+  readonly end?: 'inclusive' | 'exclusive' | 'open';
 }
 
 export interface PaginationKeys {

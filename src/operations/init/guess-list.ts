@@ -13,7 +13,7 @@ interface ListCandidate {
 }
 
 const USUAL = /^(?:data|items?|results?|records?|rows?|hits|entry|entries|docs|features|edges|nodes|value|content)$/;
-const BESIDE_THE_RECORDS =
+export const BESIDE_THE_RECORDS =
   /(?:^|_)(?:facets?|aggs|aggregations?|buckets|filters?|links?|columns|fields|headers|errors?|warnings|included|breadcrumbs?|suggestions|pagination|paging|meta)(?:_|$)/;
 const DEEPEST = 8;
 

@@ -2,17 +2,19 @@ import type { SourceKind } from '../../config/kinds.js';
 import { TODO } from '../../config/todo.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
+import { Failure } from '../../core/failure.js';
 import { createGrid, toTime, toUnits } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
 import { excerpt } from '../../records/text.js';
 import { troubleOn } from '../../source/decode/error-page.js';
 import type { Asker, TrialAnswer } from './asker.js';
 import { type Column, columnsIn, textAt } from './columns.js';
-import { A_RUN_STOPS, type Doubt, type Guess, sure, unsure } from './findings.js';
+import { A_RUN_STOPS, type Doubt, type Guess, OFFER_MODULE, sure, unsure } from './findings.js';
 import { guessCut } from './guess-cut.js';
 import { fixedDates, guessDates } from './guess-dates.js';
 import { guessHtmlList } from './guess-html.js';
 import { guessKey } from './guess-key.js';
+import { guessLayout, inLayout, type Layout, nameColumns } from './guess-layout.js';
 import { guessList } from './guess-list.js';
 import { newestFirstBy, spanOf } from './guess-time.js';
 import { guessTotal, type TotalKeys } from './guess-total.js';
@@ -35,6 +37,7 @@ export interface Findings {
   /** A TODO, where the answers are not UTF-8 and name no other charset. */
   readonly encoding: string | undefined;
   readonly records: string | undefined;
+  readonly layout: Layout | null;
   readonly columns: readonly TypedColumn[];
   readonly key: readonly TypedColumn[];
   readonly time: TypedColumn | undefined;
@@ -65,7 +68,7 @@ function listIn({ document }: TrialAnswer, redact: (text: string) => string): Gu
     const list = guessList(document);
     if (list && document.records(list.value)?.length) return { ...list, value: { records: list.value } };
     throw new UsageError(
-      `The answer has no records: ${quote(document.text)}. Give the URL of a list, with dates or a search that find some.`,
+      `The answer has no records: ${quote(document.text)}. Give the URL of a list, with dates or a search that find some. ${OFFER_MODULE}`,
     );
   }
   const list = guessHtmlList(document.text);
@@ -89,7 +92,7 @@ function listIn({ document }: TrialAnswer, redact: (text: string) => string): Gu
 async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: WindowGuess, now: number) {
   const { slots, pagination, pages } = paging.value;
 
-  if (pages[1] || found.dates.kind === 'single') return null;
+  if (pages[1] || found.dates.kind === 'single' || found.window.end === 'open') return null;
   const { start, end } = spanOf(found.dates, found.zone);
   if (end - start >= WIDE) return null;
   const grid = createGrid(found.dates.unit, found.zone);
@@ -114,7 +117,7 @@ function requestDoubts(
   const fixed = [...new Set(fixedDates(parts, slots))].join(', ');
   const why = found ? 'It limits every window' : 'No field of the records follows it, so the source is no archive';
   const texts = [
-    fixed && `The date in ${fixed} stays as it was pasted. ${why}.`,
+    fixed && `The date in ${fixed} stays as it was pasted. ${why}.${found ? '' : ` ${OFFER_MODULE}`}`,
     request.body !== undefined &&
       found?.dates.slots.some(({ part }) => part.isNumber) &&
       'The dates are sent as JSON strings, where the pasted request had numbers.',
@@ -126,25 +129,43 @@ function requestDoubts(
   ];
 }
 
+/** An asker whose answers are read under a layout. */
+function askerFor(layout: Layout, asker: Asker): Asker {
+  const read = (look: TrialAnswer) => ({ ...look, document: inLayout(look.document, layout, look.answer.url) });
+  return {
+    ...asker,
+    look: (question) => asker.look(question).then(read),
+    attempt: (question) => asker.attempt(question).then((look) => (look instanceof Failure ? look : read(look))),
+  };
+}
+
 /** Works out a source's records, dates, paging, types and key from a few trial requests. */
 export async function investigate(
-  asker: Asker,
+  plain: Asker,
   request: ParsedRequest,
   hidden: HiddenSecrets,
   now: number,
+  isFile = false,
 ): Promise<Findings> {
+  const layout = guessLayout((await plain.look({})).document);
+  const asker = layout ? askerFor(layout, plain) : plain;
   const first = await asker.look({});
-  const list = listIn(first, hidden.redact);
+  const list: Guess<RecordList> = layout?.csv
+    ? unsure({ records: undefined }, 'csv', 'The first row looks like a record. Give the columns better names.')
+    : layout
+      ? sure({ records: layout.records })
+      : listIn(first, hidden.redact);
   const { records } = list.value;
   const columnsOf = (samples: readonly Pick<Sample, 'entries'>[]) => {
     const entries = samples.flatMap((sample) => sample.entries);
     const hasValues = ({ path }: Column) => entries.some((entry) => textAt(entry, path));
-    return list.value.columns ?? columnsIn(entries, first.document).filter(hasValues);
+    const columns = list.value.columns ?? columnsIn(entries, first.document).filter(hasValues);
+    return layout ? nameColumns(columns) : columns;
   };
   const pastedSample = sampleOf(first, records, []);
   const pastedColumns = columnsOf([pastedSample]);
   if (pastedColumns.length === 0)
-    throw new UsageError('The records have no fields with a value. Give the URL of another list.');
+    throw new UsageError(`The records have no fields with a value. Give the URL of another list. ${OFFER_MODULE}`);
   const isSmall = first.answer.body.length <= MOST_BYTES_REPEATED;
   const again = isSmall ? await createSampler(asker, first, records, [])({ again: true }) : null;
   const changed = changedOnRepeat(pastedColumns, pastedSample.entries, again?.entries ?? []);
@@ -155,7 +176,8 @@ export async function investigate(
     (part) => !hidden.slots.some((slot) => slot.part === part && part.where !== 'path'),
   );
   const trial = { request, parts, records, columns: steady, sample: createSampler(asker, first, records, steady) };
-  const pastedPaging = await tryPaging(trial, sampleOf(first, records, steady));
+  const firstSample = sampleOf(first, records, steady);
+  const pastedPaging = isFile ? sure<Paging>({ slots: [], pagination: undefined, pages: [firstSample] }) : await tryPaging(trial, firstSample);
   const { slots, pagination, pages } = pastedPaging.value;
   const pasted = pages.filter((page) => page !== undefined);
   const entries = pasted.flatMap((page) => page.entries);
@@ -165,7 +187,7 @@ export async function investigate(
   );
   const firstPage: Sampler = (question) => trial.sample({ slots, pagination, ...question });
   const free = parts.filter((part) => part.where === 'path' || !slots.some((slot) => slot.part === part));
-  const window = await tryWindow(firstPage, guessDates(request, free, now), timeFields, pages[0]);
+  const window = await tryWindow(firstPage, guessDates(request, free, now).filter(({ kind }) => !isFile || kind === 'single'), timeFields, pages[0]);
   const found = window?.value;
   const wider = found && (await pagingOfWider(trial, pastedPaging, found, now));
   const paging = wider && (wider.value.pages[1] || !pagination) ? wider : pastedPaging;
@@ -180,7 +202,7 @@ export async function investigate(
   const empty = found ? await tryEmpty(asker, { slots, pagination }, found, records) : sure(undefined);
 
   const isWhole = !pagination && total.value.total !== undefined && hasMore(request, pages[0]) !== 'yes';
-  const timeField = found?.time ?? (isWhole ? undefined : newestFirstBy(timeFields, entries));
+  const timeField = found?.time ?? (isWhole || isFile ? undefined : newestFirstBy(timeFields, entries));
   const answers = [pasted, widerPages, ...(found?.others ?? []).map((other) => [other])];
   const seen = answers.map((answer) => answer.flatMap((page) => page.entries));
   const lastYear = found && new Date(now).getUTCFullYear() + 1;
@@ -209,6 +231,7 @@ export async function investigate(
     first,
     encoding: encoding.value,
     records,
+    layout,
     columns,
     key: key.value,
     time,

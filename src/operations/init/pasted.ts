@@ -18,7 +18,7 @@ export function readUrl(text: string): URL {
   throw new UsageError(
     /^curl\b/i.test(bare)
       ? 'That is a curl command, not a URL. Save it in a file and run `backfill init --curl FILE`.'
-      : 'That is not a URL. Give one that starts with http:// or https://, in quotes, or a preset with --preset.',
+      : 'That is not a URL, and no file has that name. Give a URL that starts with http:// or https://, in quotes, or a preset with --preset.',
   );
 }
 

@@ -23,6 +23,8 @@ export interface HiddenSecrets {
   readonly redact: (text: string) => string;
 }
 
+export const NO_SECRETS: HiddenSecrets = { slots: [], http: {}, variables: [], values: {}, redact: (text) => text };
+
 /**
  * Headers that are not copied. They describe the browser or one connection, or would bring a 304 or a partial answer.
  */

@@ -9,6 +9,7 @@ import type { DateGuess } from './guess-dates.js';
 import { fieldsInWindow, shareIn, spanOf, timesOf, ZONES, zoneOf } from './guess-time.js';
 import type { Sample, Sampler } from './sampler.js';
 import type { TimeField } from './time-fields.js';
+import { tryOpenEnd } from './try-open-end.js';
 
 export interface WindowGuess {
   readonly dates: DateGuess;
@@ -210,7 +211,10 @@ export async function tryWindow(
   }
   const reading = confirmed?.[0] ?? likeliest;
   const tried = await (dates.kind === 'single' ? neighbour : narrow)(sample, reading, first);
-  const guess = tried ?? unconfirmed(reading, first);
+  let open: Guess<WindowGuess> | null = null;
+  for (const time of !tried && dates.kind === 'open' ? reading.fields.slice(0, 3) : [])
+    open ??= await tryOpenEnd(sample, reading.dates, time, zoneFor(reading.dates, time, first), first);
+  const guess = tried ?? open ?? unconfirmed(reading, first);
   if (!guess) return null;
   const others = [...guess.value.others, ...(confirmed ? [confirmed[1]] : [])];
   const isOrderKnown = guess.value.isOrderKnown && doubts.length === 0;

@@ -12,6 +12,11 @@ const EXPLANATIONS = new Map(
     fields: 'Typed fields become columns. Any others are kept as they came.',
     null_values: 'What the source writes for "no value".',
     url_template: '{from} and {to} stand for a window, {n} for a page or offset, and {cursor} for a cursor.',
+    path: 'The file, from the folder of this config. {from} stands for its date; a glob such as *.csv reads many.',
+    module: 'Your code, which fetches the records.',
+    options: 'What the module is handed. Keep secrets in environment variables.',
+    shape: '`columns` is parallel lists, and `keyed` an object whose names are dates or ids.',
+    csv: 'The file has no header, so its columns are named here.',
     records: 'Where an answer has its records.',
     map: 'Fields, and where a record has them.',
     total: 'How many records match. Every answer is held against it.',
@@ -40,11 +45,11 @@ function annotate(map: YAMLMap, doubts: readonly Doubt[]): void {
   }
 }
 
-export function writeYaml(config: object, doubts: readonly Doubt[], variables: readonly Variable[]): string {
+export function writeYaml(config: object, doubts: readonly Doubt[], variables: readonly Variable[], how = 'from a few answers of the source'): string {
   const document = new Document(config, { aliasDuplicateObjects: false });
   for (const map of [document.contents, document.getIn(['sources', 0])]) if (isMap(map)) annotate(map, doubts);
   document.commentBefore = commentOf([
-    'Written by `backfill init` from a few answers of the source. Try changes with `backfill preview`.',
+    `Written by \`backfill init\` ${how}. Try changes with \`backfill preview\`.`,
     ...(variables.length > 0 ? ['It needs these environment variables:'] : []),
     ...variables.map(({ name, holds }) => `- ${name}: ${holds}`),
   ]);
