@@ -64,7 +64,12 @@ const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
 /** Sends init's trial requests. Each is built from a config as in a run, so what works here works in a run. */
-export function createAsker(request: ParsedRequest, hidden: HiddenSecrets, surroundings: Surroundings, readFile?: (url: string) => Promise<HttpAnswer>): Asker {
+export function createAsker(
+  request: ParsedRequest,
+  hidden: HiddenSecrets,
+  surroundings: Surroundings,
+  readFile?: (url: string) => Promise<HttpAnswer>,
+): Asker {
   const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
     const source = {
       name: 'init',

@@ -55,7 +55,12 @@ export async function checkConfig(
     if (failure?.kind === 'blocked') throw failure;
     const problem = failure?.message ?? misfit ?? (rows.length === 0 ? 'the answer has no records' : null);
     const doubts = problem
-      ? [{ about: source.path ? 'path' : 'url_template', text: `A request made from this config failed: ${problem}. ${OFFER_MODULE}` }]
+      ? [
+          {
+            about: source.path ? 'path' : 'url_template',
+            text: `A request made from this config failed: ${problem}. ${OFFER_MODULE}`,
+          },
+        ]
       : doubtsAbout(answer, rows, source, span);
     return { requests: sources.requests(), records: rows.length, problem, doubts };
   } finally {

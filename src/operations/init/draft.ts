@@ -66,7 +66,11 @@ const unreadable = ({ message }: Failure, path: string) =>
   new UsageError(`${path} gave no records: ${message.replace(/\.$/, '')}. ${OFFER_MODULE} Nothing was written.`);
 
 /** Works out a config from a source's answers, and tries it. */
-export async function draftFrom(pasted: Pasted, given: Surroundings, onDisk?: { readonly saved: SavedFile; readonly configFile: string }): Promise<Draft> {
+export async function draftFrom(
+  pasted: Pasted,
+  given: Surroundings,
+  onDisk?: { readonly saved: SavedFile; readonly configFile: string },
+): Promise<Draft> {
   const saved = onDisk?.saved;
   const request = requestOf(pasted);
   const hidden = saved ? NO_SECRETS : hideSecrets(pasted, request);
@@ -84,12 +88,23 @@ export async function draftFrom(pasted: Pasted, given: Surroundings, onDisk?: { 
     const config = configOf(names, request, hidden, findings, saved);
     // The check tries all but the choices that are left to the user.
     const columns = findings.columns.map((column) => ({ ...column, open: {} }));
-    const tried = configOf(names, request, hidden, {
-      ...findings,
-      columns,
-      encoding: findings.encoding && TRIAL_ENCODING,
-    }, saved);
-    const dataset = loadConfigText(writeYaml(tried, [], variables), onDisk?.configFile ?? 'the new config', surroundings.env, now);
+    const tried = configOf(
+      names,
+      request,
+      hidden,
+      {
+        ...findings,
+        columns,
+        encoding: findings.encoding && TRIAL_ENCODING,
+      },
+      saved,
+    );
+    const dataset = loadConfigText(
+      writeYaml(tried, [], variables),
+      onDisk?.configFile ?? 'the new config',
+      surroundings.env,
+      now,
+    );
     const check = await checkConfig(dataset, findings.span, surroundings);
     const unsure = [...findings.doubts, ...check.doubts].map(({ about, text }) => ({ about, text: redact(text) }));
     return {
@@ -103,7 +118,12 @@ export async function draftFrom(pasted: Pasted, given: Surroundings, onDisk?: { 
       next: backfill(...(check.problem ? ['preview'] : []), ...rangeFlags(findings, now)),
     };
   } catch (error) {
-    const thrown = error instanceof Failure ? (saved ? unreadable(error, saved.pathOf(pasted.url.href)) : refusal(error, pasted.url.host)) : error;
+    const thrown =
+      error instanceof Failure
+        ? saved
+          ? unreadable(error, saved.pathOf(pasted.url.href))
+          : refusal(error, pasted.url.host)
+        : error;
     if (thrown instanceof Error) thrown.message = redact(thrown.message);
     throw thrown;
   } finally {

@@ -177,7 +177,9 @@ export async function investigate(
   );
   const trial = { request, parts, records, columns: steady, sample: createSampler(asker, first, records, steady) };
   const firstSample = sampleOf(first, records, steady);
-  const pastedPaging = isFile ? sure<Paging>({ slots: [], pagination: undefined, pages: [firstSample] }) : await tryPaging(trial, firstSample);
+  const pastedPaging = isFile
+    ? sure<Paging>({ slots: [], pagination: undefined, pages: [firstSample] })
+    : await tryPaging(trial, firstSample);
   const { slots, pagination, pages } = pastedPaging.value;
   const pasted = pages.filter((page) => page !== undefined);
   const entries = pasted.flatMap((page) => page.entries);
@@ -187,7 +189,12 @@ export async function investigate(
   );
   const firstPage: Sampler = (question) => trial.sample({ slots, pagination, ...question });
   const free = parts.filter((part) => part.where === 'path' || !slots.some((slot) => slot.part === part));
-  const window = await tryWindow(firstPage, guessDates(request, free, now).filter(({ kind }) => !isFile || kind === 'single'), timeFields, pages[0]);
+  const window = await tryWindow(
+    firstPage,
+    guessDates(request, free, now).filter(({ kind }) => !isFile || kind === 'single'),
+    timeFields,
+    pages[0],
+  );
   const found = window?.value;
   const wider = found && (await pagingOfWider(trial, pastedPaging, found, now));
   const paging = wider && (wider.value.pages[1] || !pagination) ? wider : pastedPaging;

@@ -45,7 +45,12 @@ function annotate(map: YAMLMap, doubts: readonly Doubt[]): void {
   }
 }
 
-export function writeYaml(config: object, doubts: readonly Doubt[], variables: readonly Variable[], how = 'from a few answers of the source'): string {
+export function writeYaml(
+  config: object,
+  doubts: readonly Doubt[],
+  variables: readonly Variable[],
+  how = 'from a few answers of the source',
+): string {
   const document = new Document(config, { aliasDuplicateObjects: false });
   for (const map of [document.contents, document.getIn(['sources', 0])]) if (isMap(map)) annotate(map, doubts);
   document.commentBefore = commentOf([

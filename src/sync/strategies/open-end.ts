@@ -72,7 +72,6 @@ async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], 
   const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
   await scanSpans(run, stream, intersect(near, [lifeOf(source, run.now)]), {
     coveredBefore: [],
-    measuresLateness: false,
   });
 }
 
