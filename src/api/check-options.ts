@@ -76,6 +76,7 @@ const OPTIONS = {
     url: text,
     curl: text,
     preset: text,
+    module: flag,
     config: text,
     force: flag,
     env,

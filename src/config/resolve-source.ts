@@ -12,6 +12,7 @@ import { BUILT_IN, baseName, hasPlaceholder, PLACEHOLDER } from './placeholders.
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
 import type { Config, ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
+import { resolveWindow } from './window.js';
 
 const MOST_PARTITIONS = 10_000;
 
@@ -46,10 +47,11 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
 
   checkOrigin(parsed, refuse);
   checkRequest(parsed, uses, refuse);
+  const window = resolveWindow(parsed.window, { isArchive: kind === 'archive', usesTo: uses('to') }, refuse);
   if (kind === 'archive') {
     const formatsOf = (name: string) =>
       used.filter((match) => match[1] === name).map((match) => match[2] ?? parsed.window.format);
-    for (const name of ['from', 'to'].filter(uses)) checkFormats(formatsOf(name), parsed.window.unit, refuse);
+    for (const name of ['from', 'to'].filter(uses)) checkFormats(formatsOf(name), window.unit, refuse);
   }
   const lifetime = {
     start: since ? day(since, 'since').start : -Infinity,
@@ -64,11 +66,12 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
 
   return {
     ...rest,
+    window,
     folder,
     moduleText,
     kind,
     ...KIND_TRAITS[kind],
-    filePerUnit: kind === 'archive' && !isCode && (!uses('to') || parsed.path !== undefined),
+    filePerUnit: kind === 'archive' && !isCode && window.end !== 'open' && (!uses('to') || parsed.path !== undefined),
     method,
     time: parsed.time ?? config.time,
     timezone,
