@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { init as writeConfig } from '../../src/index.js';
-import { preview } from '../../src/operations/preview/preview.js';
 import { loadConfigFile } from '../../src/config/load.js';
 import { systemClock } from '../../src/core/clock.js';
+import { init as writeConfig } from '../../src/index.js';
+import { preview } from '../../src/operations/preview/preview.js';
 import { json, reply, serve } from '../support/server.js';
 import { between, init, JUNE, MARCH, plain, RECORDS } from './support.js';
 
@@ -20,7 +20,8 @@ const series = (rows, host) => ({
 
 const shapes = {
   columns: [
-    (rows) => json({ daily: { id: column(rows, 'id'), day: column(rows, 'day'), stats: [{ sum: column(rows, 'amount') }] } }),
+    (rows) =>
+      json({ daily: { id: column(rows, 'id'), day: column(rows, 'day'), stats: [{ sum: column(rows, 'amount') }] } }),
     { records: 'daily', shape: 'columns', map: { id: 'id', day: 'day', sum: 'stats.0.sum' } },
   ],
   'named records': [
@@ -46,10 +47,15 @@ for (const [name, [answer, keys]] of Object.entries(shapes)) {
   });
 }
 
-for (const [start, shift] of [[undefined, 0], ['exclusive', 1]]) {
+for (const [start, shift] of [
+  [undefined, 0],
+  ['exclusive', 1],
+]) {
   test(`recognises an open end with an ${start ?? 'inclusive'} start`, async () => {
     const rows = RECORDS.map(({ id, at }) => ({ id, time: at / 1000 }));
-    const site = await serve(({ query }) => json(rows.filter(({ time }) => time >= Number(query.since) + shift).slice(0, 100)));
+    const site = await serve(({ query }) =>
+      json(rows.filter(({ time }) => time >= Number(query.since) + shift).slice(0, 100)),
+    );
     const { source } = await init(`${site.url}/trades?since=1583020800`);
     expect(source.url_template).toBe(`${site.url}/trades?since={from}`);
     expect(source.window).toEqual({ format: 'unix', unit: 'second', start, end: 'open' });
@@ -74,8 +80,13 @@ test('a second config in a folder gets another dataset name', async () => {
   const folder = scratch();
   const url = join(folder, 'prices.json');
   writeFileSync(url, JSON.stringify(RECORDS.slice(0, 20).map(plain)));
-  const nameOf = async (name, force) => (await writeConfig({ url, config: join(folder, name), force, env: {} })).dataset;
-  expect([await nameOf('a.yaml'), await nameOf('b.json'), await nameOf('a.yaml', true)]).toEqual(['prices', 'prices_2', 'prices']);
+  const nameOf = async (name, force) =>
+    (await writeConfig({ url, config: join(folder, name), force, env: {} })).dataset;
+  expect([await nameOf('a.yaml'), await nameOf('b.json'), await nameOf('a.yaml', true)]).toEqual([
+    'prices',
+    'prices_2',
+    'prices',
+  ]);
 });
 
 test('--module writes a starting point that runs', async () => {

@@ -7,7 +7,8 @@ import { codesOf, harness, idsOf } from './harness.js';
 const database = sharedDatabase(hasPostgres ? 'server' : 'embedded');
 const JANUARY = { from: '2020-01', to: '2020-01' };
 const FIRST = Date.parse('2020-01-01') / 1000;
-const rowsOf = (count, atOf, firstId = 0) => Array.from({ length: count }, (_, n) => ({ id: firstId + n, at: atOf(n) }));
+const rowsOf = (count, atOf, firstId = 0) =>
+  Array.from({ length: count }, (_, n) => ({ id: firstId + n, at: atOf(n) }));
 /** Three rows every four hours, into February. */
 const ties = () => rowsOf(600, (n) => FIRST + Math.floor(n / 3) * 14_400);
 const inJanuary = (rows) => rows.filter(({ at }) => at < Date.parse('2020-02-01') / 1000);
@@ -44,7 +45,10 @@ const broken = {
   'newest first': [(rows, start) => since(rows, start).reverse().slice(0, 100), 'not_sorted'],
   'an exclusive start that is not declared': [(rows, start) => since(rows, start + 1).slice(0, 100), 'exclusive_bound'],
   'a start that is ignored': [(rows) => rows.slice(0, 100), 'dates_ignored'],
-  'a source that goes blank': [(rows, start, asked) => (asked > 3 ? [] : since(rows, start).slice(0, 100)), 'blank_source'],
+  'a source that goes blank': [
+    (rows, start, asked) => (asked > 3 ? [] : since(rows, start).slice(0, 100)),
+    'blank_source',
+  ],
   'no rows at all': [() => [], 'no_records'],
   'the newest page, oldest first': [(rows, start) => since(rows, start).slice(-100)],
 };
@@ -55,7 +59,8 @@ for (const [name, [answer, code]] of Object.entries(broken)) {
     const summary = await dataset.run(JANUARY);
     expect([summary.complete, codesOf(summary)]).toEqual([false, code ? [code] : []]);
     const stored = new Set(await dataset.ids());
-    const inGap = ({ at }) => summary.gaps.some(({ start, end }) => Date.parse(start) <= at * 1000 && at * 1000 < Date.parse(end));
+    const inGap = ({ at }) =>
+      summary.gaps.some(({ start, end }) => Date.parse(start) <= at * 1000 && at * 1000 < Date.parse(end));
     expect(inJanuary(rows).filter((row) => !stored.has(row.id) && !inGap(row))).toEqual([]);
   });
 }
@@ -67,7 +72,9 @@ test('an instant with more than a page is a gap, its first page is stored, and t
   let page = 100;
   const dataset = await openSource((start) => since(rows, start).slice(0, page));
   const { gaps } = await dataset.run(JANUARY);
-  expect(gaps).toMatchObject([{ start: '2020-01-10T01:00:00.000Z', end: '2020-01-10T01:00:01.000Z', outcome: 'truncated' }]);
+  expect(gaps).toMatchObject([
+    { start: '2020-01-10T01:00:00.000Z', end: '2020-01-10T01:00:01.000Z', outcome: 'truncated' },
+  ]);
   expect(await dataset.ids()).toEqual(idsOf([...inJanuary(ties()), ...burst.slice(0, 100)]));
   page = 170;
   expect((await dataset.gaps()).complete).toBe(true);
@@ -77,7 +84,9 @@ test('an instant with more than a page is a gap, its first page is stored, and t
 test('the last instant of a source is a gap if it fills a page', async () => {
   const rows = [...ties().slice(0, 300), ...rowsOf(130, () => FIRST + 25 * 86_400, 1000)];
   const dataset = await openSource((start) => since(rows, start).slice(0, 73));
-  expect((await dataset.run(JANUARY)).gaps).toMatchObject([{ start: '2020-01-26T00:00:00.000Z', end: '2020-01-26T00:00:01.000Z' }]);
+  expect((await dataset.run(JANUARY)).gaps).toMatchObject([
+    { start: '2020-01-26T00:00:00.000Z', end: '2020-01-26T00:00:01.000Z' },
+  ]);
 });
 
 test('with a step, every window starts on a multiple of it', async () => {
