@@ -94,5 +94,6 @@ test('--module writes a starting point that runs', async () => {
   const config = join(scratch(), 'backfill.yaml');
   await writeConfig({ url: `${site.url}/items`, module: true, config, env: {} });
   expect(site.requests).toEqual([]);
-  expect((await previewOf(config, { from: '2020-03-01' })).records).toEqual([{ id: 'a', date: '2020-03-01' }]);
+  const { problem, records } = await previewOf(config, { from: '2020-03-01' });
+  expect([problem, records]).toEqual([null, [{ id: 'a', date: '2020-03-01' }]]);
 });

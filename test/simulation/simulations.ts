@@ -2,6 +2,7 @@
 import type { Span } from '../../src/core/span.js';
 import { behaviours, limited } from './behaviours.js';
 import { play as playScan } from './play.js';
+import { codeFirstLoads, codeLives } from './system/by-code.js';
 import { firstLoads } from './system/first-loads.js';
 import { lives } from './system/lives.js';
 import { openFirstLoads, openLives } from './system/open-ended.js';
@@ -80,6 +81,8 @@ export const simulations: readonly Simulation[] = [
   ...ofSystem('life', lives),
   ...ofSystem('first load', openFirstLoads),
   ...ofSystem('life', openLives),
+  ...ofSystem('first load', codeFirstLoads),
+  ...ofSystem('life', codeLives),
 ];
 
 /** The results that fail a simulation: every violation, but for losses within its rate. */

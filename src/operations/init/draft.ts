@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path';
 import { loadConfigText } from '../../config/load.js';
 import { backfill, type CommandLine } from '../../core/command-line.js';
 import { CannotRunError, UsageError } from '../../core/errors.js';
@@ -101,9 +102,10 @@ export async function draftFrom(
     );
     const dataset = loadConfigText(
       writeYaml(tried, [], variables),
-      onDisk?.configFile ?? 'the new config',
+      'the new config',
       surroundings.env,
       now,
+      onDisk && resolve(dirname(onDisk.configFile)),
     );
     const check = await checkConfig(dataset, findings.span, surroundings);
     const unsure = [...findings.doubts, ...check.doubts].map(({ about, text }) => ({ about, text: redact(text) }));

@@ -1,4 +1,4 @@
-// Sources that take a start and give the next rows, and sources whose `fetch` is a function.
+// Sources that take a start and give the next rows.
 import { DAY } from '../../../src/core/duration.js';
 import { ALL_TIME } from '../../../src/core/span.js';
 import type { Dice } from '../dice.js';
@@ -16,7 +16,7 @@ const openSetup = (d: Dice): Partial<Setup> => ({
   config: { url_template: 'http://127.0.0.1/items?from={from}&to=2100-01-01', window: { end: 'open' } },
 });
 
-const varied = (base: Behaviour, vary: (d: Dice, setup: Partial<Setup>) => Partial<Setup>): Behaviour => ({
+export const varied = (base: Behaviour, vary: (d: Dice, setup: Partial<Setup>) => Partial<Setup>): Behaviour => ({
   ...base,
   setup(d) {
     const setup = base.setup?.(d) ?? {};

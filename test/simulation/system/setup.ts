@@ -148,7 +148,7 @@ export function configFor(setup: Setup): Config {
         ...(setup.format === 'html' && HTML_CONFIG),
         ...kind.config,
         ...setup.config,
-        ...(paging && { pagination: { ...paging.pagination, ...setup.config.pagination } }),
+        ...(paging && !setup.config.fetch && { pagination: { ...paging.pagination, ...setup.config.pagination } }),
       },
     ],
   };
