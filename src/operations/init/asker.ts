@@ -6,6 +6,7 @@ import { quoteFor } from '../../source/answer-values.js';
 import { WrongEncoding } from '../../source/decode/charset.js';
 import { bodiesOf, decode } from '../../source/decode/decode.js';
 import { type Document, noAnswer } from '../../source/decode/document.js';
+import { binaryFormatOf } from '../../source/decode/formats.js';
 import { isGzip, isZip } from '../../source/decode/unpack.js';
 import type { HttpAnswer } from '../../source/http/client.js';
 import { createHttpClients, type HttpClientsOptions } from '../../source/http/clients.js';
@@ -106,7 +107,8 @@ export function createAsker(
   let lacksEncoding = false;
 
   async function read(answer: HttpAnswer): Promise<TrialAnswer> {
-    const unpack = isZip(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
+    const unpack =
+      isZip(answer.body) && !binaryFormatOf(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
     const options = { unpack, maxBytes: pasted.http.max_body, quote } as const;
     const [body] = await bodiesOf(answer, options).catch((error: unknown) => {
       if (!(error instanceof WrongEncoding)) throw error;
