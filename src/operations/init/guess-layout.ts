@@ -16,7 +16,7 @@ export interface Layout {
   readonly shape?: 'columns' | 'keyed';
   /** The paths of the parallel lists, or of the values that lie outside a record. */
   readonly paths: readonly string[];
-  readonly csv?: { readonly columns: readonly string[] };
+  readonly csv?: { readonly columns: string[] };
 }
 
 type Candidate = Layout & { readonly size: number };
