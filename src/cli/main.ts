@@ -1,10 +1,15 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { execute } from './execute.js';
+
+// V8 optimises a function of the embedded database only once it has run about 100 times as long as by default.
+// Otherwise half of a short command's processor time goes into optimising code that has finished its work.
+setFlagsFromString('--wasm-tiering-budget=200000000');
 
 // Node exits by itself when a promise can never settle. That must not pass for success.
 process.exitCode = 1;
 
-// Whoever writes is told through the write's callback.
+// A failed write is reported to its callback. Without a listener, it would also crash the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const outcome = await execute(process.argv.slice(2));
