@@ -5,6 +5,8 @@ const SEPARATORS = [',', ';', '\t', '|'];
 const HEAD_ROWS = [30, 1000];
 const HEAD_LENGTH = 1 << 20;
 const LEADING_COMMENTS = /^(?:(?:#.*)?[\r\n]){0,20000}/;
+/** The line by which Excel is told the separator. */
+const SEPARATOR_LINE = /^sep=.$/i;
 
 export interface CsvHeader {
   readonly separator: string;
@@ -105,7 +107,10 @@ export function findSeparator(text: string, width: number, mark: QuoteMark): Csv
   const [best] = SEPARATORS.map((separator) => {
     const rows = parse(head, { ...optionsFor(separator, mark), to: 1000, skip_records_with_error: true });
     const fitting = rows.filter((cells) => cells.length >= width && widthOf(cells) <= width).length;
-    const row = rows.findIndex((cells) => widthOf(cells) > 0 && !startsAsComment(cells)) - 1;
+    const row =
+      rows.findIndex(
+        (cells) => widthOf(cells) > 0 && !startsAsComment(cells) && !SEPARATOR_LINE.test(cells.join(separator)),
+      ) - 1;
     return { separator, row, width, length: width, fitting };
   }).sort((a, b) => b.fitting - a.fitting);
   return best?.fitting ? best : undefined;

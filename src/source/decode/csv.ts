@@ -42,6 +42,8 @@ export function decodeCsv(text: string, { columns, timeColumns = [], quote, csv 
   const timeColumn = names.findIndex((name) => timeColumns.includes(name));
   const fewestCells = found.width > 2 ? 2 : 1;
   const hasTime = (cells: readonly string[]) => timeColumn < 0 || FOUR_DIGITS.test(cells[timeColumn] ?? '');
+  const isHeading = (cells: readonly string[]) =>
+    !hasTime(cells) && (widthOf(cells) === 1 || /^\p{L}{3}\D*$/u.test(cells[timeColumn] ?? ''));
   const unendedRow = /[\r\n]/.test(text.slice(-1)) ? -1 : rows.length - 1;
 
   /** A row may leave off its empty last cells. A message, or a piece of a row, must not pass for such a row. */
@@ -70,6 +72,11 @@ export function decodeCsv(text: string, { columns, timeColumns = [], quote, csv 
     if (repeatsHeader(header, cells)) {
       headerRow = row;
       return;
+    }
+    if (given && records.length === 0 && isHeading(cells)) {
+      throw noAnswer(
+        `CSV row ${row + 1} is a title or a header: ${quote(cells.join(found.separator))}. Set \`csv.skip_after_header\` to the number of rows above the records`,
+      );
     }
     const fields: Fields = {};
     names.forEach((name, index) => {

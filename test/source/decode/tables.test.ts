@@ -19,6 +19,7 @@ describe('csv', () => {
   test.each([
     ['no header', '1,2020-01-15,a\n2,2020-01-16,b\n', { columns }],
     ['no header, below a comment', '# made today\n\n1;2020-01-15;a\r\n2;2020-01-16;b', { columns }],
+    ['no header, below the separator', 'sep=;\n1;2020-01-15;a\n2;2020-01-16;b\n', { columns }],
     ['a header that repeats `columns`', 'ID,Day,Name\n1,2020-01-15,a\n2,2020-01-16,b\n', { columns }],
     ['a header that `columns` replaces', 'a,b,c\n1,2020-01-15,a\n2,2020-01-16,b\n', { columns, skip_after_header: 1 }],
     ['widths', '# gauge\nid\tday\tname\n5s\t10d\t9s\n1\t2020-01-15\ta\n2\t2020-01-16\tb\n', { skip_after_header: 1 }],
@@ -41,6 +42,8 @@ describe('csv', () => {
   test.each([
     ['Busy, try later\n', { columns }, /no CSV of 3 columns/],
     ['1,2020-01-15,a\n2,2020-01-16,b,c\n', { columns }, /row 2 has 4 cells where `csv.columns` has 3/],
+    ['Daily report,,\n1,2020-01-15,a\n', { columns }, /row 1 is a title or a header/],
+    ['no,date,who\n1,2020-01-15,a\n', { columns }, /row 1 is a title or a header/],
     ['', { columns }, /no body.*`empty/],
     ['id,day\n1,2020-01-15\n2,2020-01-16\n', { skip_after_header: 1 }, /would skip row 2/],
   ])('fails on %j', async (body, csv, reason) => {
