@@ -67,7 +67,7 @@ function suppress(row: Version, rules: SettlingRules, assessment: KeyAssessment)
 }
 
 /** Applies tombstones and `time_moves`, and gives the rows that are left to be shown. */
-function survivors(rows: readonly Version[], rules: SettlingRules, assessment: KeyAssessment): Version[] {
+function contenders(rows: readonly Version[], rules: SettlingRules, assessment: KeyAssessment): Version[] {
   const live = rows.filter((row) => !row.deleted);
   let deletedUpTo = -Infinity;
   let undeletedAfter = Infinity;
@@ -203,6 +203,23 @@ function assessCandidates(
   }
 }
 
+/**
+ * A stale cache brings back a version that was replaced. Where that would stand beside its successor as a second record,
+ * it must be served once more.
+ */
+function refetchOfRevivedRows(
+  versions: readonly Version[],
+  { arriving, replaceable }: KeyAssessment,
+  rules: SettlingRules,
+): RowRefetch[] {
+  if (arriving.length <= replaceable.length) return [];
+  return arriving.flatMap((row) => {
+    const source = rules.source(row.source);
+    const wasReplaced = versions.some((old) => old.state === 'replaced' && old.gone && old.rowHash === row.rowHash);
+    return wasReplaced && source.missedBy === 'windows' ? refetchToSeeIfServed(row, row.seenAt + 1, source, rules) : [];
+  });
+}
+
 /** Works out what the evidence says of one key. `versions` are all that it has ever had. */
 export function assessKey(versions: readonly Version[], rules: SettlingRules): KeyAssessment {
   const assessment: KeyAssessment = {
@@ -233,6 +250,7 @@ export function assessKey(versions: readonly Version[], rules: SettlingRules): K
     assessment.outranked.add(row);
   }
   const own = served.filter((row) => row.source === owner);
-  assessCandidates(survivors(own, rules, assessment), rules.source(owner), rules, assessment);
+  assessCandidates(contenders(own, rules, assessment), rules.source(owner), rules, assessment);
+  assessment.refetches.push(...refetchOfRevivedRows(versions, assessment, rules));
   return assessment;
 }

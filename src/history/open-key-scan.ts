@@ -89,7 +89,7 @@ export class OpenKeyScan {
   readonly rules: ConfigRules;
   readonly #refetches = new Map<string, RowRefetch>();
   readonly #absences: Absence[] = [];
-  readonly #movedDays = new Map<number, Set<number>>();
+  readonly #moved = new Map<number, Map<number, number>>();
   readonly #ledgers = new Map<number, LedgerFinding[]>();
   readonly #survivors = new Map<number, Survivors>();
   #massLosses: readonly MissingRecords[] = [];
@@ -110,8 +110,10 @@ export class OpenKeyScan {
     for (const { refetches, absences, moved } of keys.map((versions) => assessKey(versions, rules))) {
       for (const refetch of refetches) this.#ask(refetch);
       for (const absence of absences) this.#absences.push(absence);
-      for (const { stream, day } of moved)
-        this.#movedDays.set(stream, (this.#movedDays.get(stream) ?? new Set()).add(day));
+      for (const { stream, day } of moved) {
+        const days = this.#moved.get(stream) ?? new Map<number, number>();
+        this.#moved.set(stream, days.set(day, (days.get(day) ?? 0) + 1));
+      }
     }
   }
 
@@ -122,10 +124,10 @@ export class OpenKeyScan {
       const ledger = this.#ledgers.get(stream) ?? [];
       const evidence = createEvidence(ledger);
       const canAsk = (time: number) => evidence.canAsk(stream, { start: time, end: time + 1 }, source);
-      const movedDays = this.#movedDays.get(stream) ?? new Set();
+      const moved = this.#moved.get(stream) ?? new Map();
       this.#survivors.set(
         stream,
-        new Survivors({ absences, movedDays, ledger, run: this.options.run, canAsk, reach: source.reach }),
+        new Survivors({ absences, moved, ledger, run: this.options.run, canAsk, reach: source.reach }),
       );
     }
     return this.#survivors;

@@ -1,7 +1,7 @@
 // A row is withdrawn only between survivors: stored rows that the source served in this run, one older than it and one
 // as new or newer. This file decides which absent rows are held for want of them, and what must be asked to find them.
 
-import { greatest, least, min, pairs } from 'd3-array';
+import { greatest, least, min, pairs, rollup } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import { keptFromOf } from '../core/ledger.js';
 import type { Span } from '../core/span.js';
@@ -44,8 +44,8 @@ export type UnmissedRows = { readonly first: number; readonly last: number } | n
 
 export interface StreamAbsences {
   readonly absences: readonly Absence[];
-  /** The starts of the days on which a row was lacking because its key turned up elsewhere. */
-  readonly movedDays: ReadonlySet<number>;
+  /** By the start of a day, how many of its rows are lacking because their key has turned up elsewhere. */
+  readonly moved: ReadonlyMap<number, number>;
   readonly ledger: readonly LedgerFinding[];
   readonly run: number;
   canAsk(time: number): boolean;
@@ -60,6 +60,7 @@ export class Survivors {
   /** The source was already known to keep nothing before this. */
   readonly #keptFrom: number;
   readonly #completed: readonly Span[];
+  readonly #absentByDay: ReadonlyMap<number | undefined, number>;
   #unmissed: { readonly span: Span; readonly first: number; readonly last: number; readonly isSeen: boolean }[] = [];
   #oldest = Infinity;
   #newest = -Infinity;
@@ -70,6 +71,11 @@ export class Survivors {
   constructor(private readonly facts: StreamAbsences) {
     const { absences, ledger, run } = facts;
     this.#keptFrom = keptFromOf(ledger);
+    this.#absentByDay = rollup(
+      absences,
+      ({ length }) => length,
+      ({ stretch }) => stretch?.start,
+    );
     const complete = ledger.filter((finding) => finding.run === run && finding.outcome === 'complete');
     this.#completed = union(complete.map(({ span }) => span ?? ALL_TIME));
     const bounds = [...this.#completed, ...absences.flatMap(({ stretch }) => stretch ?? [])];
@@ -133,9 +139,14 @@ export class Survivors {
     return this.isBlank(stretch) && !releasesBlank ? 'blank' : null;
   }
 
-  /** Whether no row of the stretch is served any more, here or on another day. */
+  /**
+   * Whether no row of the stretch is served any more. A day most of whose keys turn up on other days has moved, and is
+   * not blank.
+   */
   isBlank(stretch: Span | null): boolean {
-    return !this.#hasSurvivorIn(stretch) && !(stretch && this.facts.movedDays.has(stretch.start));
+    const hasMoved =
+      stretch !== null && (this.facts.moved.get(stretch.start) ?? 0) > (this.#absentByDay.get(stretch.start) ?? 0);
+    return !hasMoved && !this.#hasSurvivorIn(stretch);
   }
 
   /** Whether every row from `at` up to `until` is absent. */

@@ -6,6 +6,7 @@ import { knownLoad } from './density.js';
 import { type PlanFacts, type PlannedRequest, windowFrom } from './planned-request.js';
 
 const MOST_PLACES = 48;
+const NEWEST_PLACES = 3;
 
 /**
  * A sample of the units that are known to have a row, spread over all answers, with the earliest and the latest among
@@ -22,7 +23,9 @@ export function knownUnits({ observations, storedUnits, bounds }: PlanFacts): nu
       last,
       ...Array.from({ length: each }, (_, i) => units[Math.floor((i * units.length) / each)] as number),
     ]);
-  return [...new Set([...units, ...storedUnits])].filter(
+  // Once a stored row has proved gone, the others near it may have expired too. The newest are the last to go.
+  const stored = observations.hasForgotten && answers.length === 0 ? storedUnits.slice(-NEWEST_PLACES) : storedUnits;
+  return [...new Set([...units, ...stored])].filter(
     (unit) => contains(bounds, unit) && !observations.isForgotten(unit),
   );
 }

@@ -20,7 +20,7 @@ import { warningsOf } from '../scan-warnings.js';
 import type { Stream } from '../stream.js';
 import { labelOf, unitsInDay, widestWindow } from '../stream.js';
 import type { PriorCoverage } from './stored-units.js';
-import { storedUnitsAround, storedUnitsNear } from './stored-units.js';
+import { knownStoredUnits, storedUnitsAround, storedUnitsNear } from './stored-units.js';
 
 /** How many rows the answers under way may hold between them. It bounds the memory of a process. */
 export const ROWS_IN_MEMORY = 27_000;
@@ -81,9 +81,7 @@ export class ArchiveScan implements Scan {
         start: Number.isFinite(life.start) ? grid.indexOf(life.start) : -Infinity,
         end: grid.indexOf(life.end - 1) + 1,
       },
-      storedUnits: (await storedUnitsNear(run, stream, (spans.at(-1) as Span).start)).filter(
-        (unit) => grid.startOf(unit + 1) > prior.keptFrom,
-      ),
+      storedUnits: await knownStoredUnits(run, stream, spans.at(-1) as Span, prior),
       maxWidth: widestWindow(source, learned.maxSpan),
       day: unitsInDay(source),
       declaredCap: source.window.row_cap ?? null,
@@ -148,6 +146,7 @@ export class ArchiveScan implements Scan {
       if (totalExcess === null || warning.code === range.stopped?.code) run.tally.warn(warning);
     }
     if (range.stopped) run.stopped.add(labelOf(stream));
+    if (!this.prior.isPlanned) return;
     const { paging, totalExcess: _, ...limits } = this.learned;
     const learned =
       totalExcess === null
@@ -171,9 +170,7 @@ export class ArchiveScan implements Scan {
       ...taskFor(this.run, stream, { divideAt, retryTimeouts, isIndivisible: widthOf(span) === 1 }),
       window: span,
       checkReason: CHECK_REASONS[purpose],
-      coveredBefore: this.prior.measuresLateness
-        ? intersect(this.prior.coveredBefore, [toTime(stream.grid, span)])
-        : [],
+      coveredBefore: this.prior.isPlanned ? intersect(this.prior.coveredBefore, [toTime(stream.grid, span)]) : [],
     };
   }
 

@@ -37,7 +37,7 @@ export const archive: Strategy = {
 const priorCoverageOf = (ledger: readonly LedgerEntry[]): PriorCoverage => ({
   coveredBefore: spansOf(ledger, 'complete'),
   keptFrom: keptFromOf(ledger),
-  measuresLateness: true,
+  isPlanned: true,
 });
 
 async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): Promise<void> {
@@ -70,10 +70,9 @@ async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], 
     [lifeOf(source, run.now)],
   );
   if (wanted.length === 0) return;
-  // A record that turns up here says nothing of how late records come, since this time was not due to be asked for.
   await scanSpans(run, stream, wanted, {
     ...priorCoverageOf(await readLedger(run.store, stream, run.now)),
-    measuresLateness: false,
+    isPlanned: false,
   });
 }
 

@@ -1,4 +1,5 @@
 // Where earlier runs stored rows, as a scan needs to know it.
+import { DAY } from '../../core/duration.js';
 import { toTime } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
 import { contains, subtract } from '../../core/span.js';
@@ -10,8 +11,11 @@ export interface PriorCoverage {
   readonly coveredBefore: readonly Span[];
   /** The source keeps nothing before this, so stored rows there are no known rows. */
   readonly keptFrom: number;
-  /** A new record in time that was covered before counts as late. */
-  readonly measuresLateness: boolean;
+  /**
+   * False for a scan that only checks stored rows. Its few narrow windows show neither how late records come nor what
+   * limits the source has.
+   */
+  readonly isPlanned: boolean;
 }
 
 /** How many stored rows a scan is told of. */
@@ -26,6 +30,21 @@ export async function storedUnitsNear(
   instant: number,
 ): Promise<number[]> {
   return [...new Set((await store.knownTimes(name, instant, STORED_ROWS)).map((time) => grid.indexOf(time)))];
+}
+
+/** The stored units that a scan up to the end of `span` may test its source with, ascending. */
+export async function knownStoredUnits(
+  run: RunContext,
+  stream: Stream,
+  span: Span,
+  { keptFrom }: PriorCoverage,
+): Promise<number[]> {
+  const near = await storedUnitsNear(run, stream, span.start);
+  // Old rows may all have expired at the source, which is then not blank.
+  const newest = span.end < run.now - DAY ? (await storedUnitsNear(run, stream, run.now)).slice(-3) : [];
+  return [...new Set([...near, ...newest])]
+    .filter((unit) => stream.grid.startOf(unit + 1) > keptFrom)
+    .sort((a, b) => a - b);
 }
 
 /** The units of the rows that earlier runs stored in an empty window and beside it, one for each row, ascending. */

@@ -60,7 +60,10 @@ export interface StreamFacts {
 /** The wanted time of a stream whose answers cover spans of time. */
 export function wantedTime({ ledger, range, mode, lookback, refetch, isDeep }: StreamFacts): Span[] {
   if (!range) return [];
-  if (mode === 'gaps') return union(coverageOf(ledger, range).gaps.flatMap(({ span }) => span ?? []));
+  if (mode === 'gaps') {
+    const { gaps, unconfirmed } = coverageOf(ledger, range);
+    return union([...gaps, ...unconfirmed].flatMap(({ span }) => span ?? []));
+  }
   if (mode !== 'run') return intersect(mode, [range]);
   if (refetch) return [range];
   // An update asks no further back than the source keeps its records. A range that the user names is tried all the same.
