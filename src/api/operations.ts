@@ -10,7 +10,7 @@ import { verifyAgainstSources } from '../operations/verify/verify-sources.js';
 import type { Database } from '../store/db/database.js';
 import type { Store } from '../store/store.js';
 import type { DatasetContext } from '../sync/context.js';
-import type { GapOptions, RunOptions } from '../sync/options.js';
+import type { GapOptions, RunSelection } from '../sync/options.js';
 import { planRun, repairGaps, runDataset } from '../sync/run.js';
 import type { Plan, Summary } from '../sync/summary.js';
 import type { DatasetAccess } from './dataset-access.js';
@@ -44,12 +44,12 @@ async function inContext(
   return withWorkers(database, await access.context(), work);
 }
 
-export async function plan(access: DatasetAccess, options: RunOptions): Promise<Plan> {
+export async function plan(access: DatasetAccess, options: RunSelection): Promise<Plan> {
   checkSelection(access, options);
   return planRun(await access.readingContext(), options);
 }
 
-export async function run(access: DatasetAccess, options: RunOptions & Distribution): Promise<Summary> {
+export async function run(access: DatasetAccess, options: RunSelection & Distribution): Promise<Summary> {
   checkSelection(access, options);
   // A call that cannot be planned must leave no new database behind.
   if (access.isNew()) await plan(access, options);

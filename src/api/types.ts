@@ -6,7 +6,7 @@ import type { RangeOptions } from '../core/period.js';
 import type { Status } from '../operations/report/status.js';
 import type { DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
 import type { TotalsVerification } from '../operations/verify/result.js';
-import type { GapOptions, RunOptions as RunSelection } from '../sync/options.js';
+import type { GapOptions, RunSelection } from '../sync/options.js';
 import type { LagResult, ProbeResult, SourceVerification } from '../sync/results.js';
 import type { Plan, Summary } from '../sync/summary.js';
 

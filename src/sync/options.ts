@@ -5,7 +5,7 @@ export interface GapOptions extends RangeOptions {
   readonly source?: string | undefined;
 }
 
-export interface RunOptions extends GapOptions {
+export interface RunSelection extends GapOptions {
   /** Ask again for time that is already covered. */
   readonly refetch?: boolean | undefined;
   /** Apply withdrawals that were held back because there were so many. */

@@ -8,11 +8,12 @@ import { hull, intersect, intersection } from '../core/span.js';
 import { lifeOf, spansOf } from '../coverage/coverage.js';
 import type { RunRecord } from '../store/store.js';
 import type { DatasetContext } from './context.js';
-import type { RunOptions } from './options.js';
+import type { RunSelection } from './options.js';
+import { readLedger } from './read-ledger.js';
 import { strategyOf } from './strategies/index.js';
 import type { RunMode, StreamPlan } from './strategies/strategy.js';
 import { lookbackOf, sourcesNamed, streamsOf } from './stream.js';
-import { owedRange, readLedger } from './stream-coverage.js';
+import { owedRange } from './stream-coverage.js';
 export interface RunPlan {
   /** The start is infinite where no run has named one. */
   readonly range: Span;
@@ -42,7 +43,7 @@ export const withinEverAsked = (range: Span, ever: Span | null, now: number): Sp
  */
 export async function planStreams(
   { dataset, store }: DatasetContext,
-  options: RunOptions,
+  options: RunSelection,
   mode: RunMode,
   now: number,
   differing: readonly SourceConfig[] = [],
@@ -92,7 +93,7 @@ export async function planStreams(
   return { range, sources, changed, streams };
 }
 
-function checkRange(range: Span, sources: readonly SourceConfig[], { from, to }: RunOptions): void {
+function checkRange(range: Span, sources: readonly SourceConfig[], { from, to }: RunSelection): void {
   if (range.start === -Infinity && sources.some(({ hasWindows }) => hasWindows)) {
     throw new UsageError(
       phrase`Nothing has been fetched yet. Say where to start with --from, as in ${backfill('--from', '2020-01-01')}.`,

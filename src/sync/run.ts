@@ -8,7 +8,7 @@ import { compareWithStored } from './compare-source.js';
 import type { DatasetContext, RunContext } from './context.js';
 import { recallHabits, rememberHabits } from './habits.js';
 import { heldRowWarnings, recordRetentions, unconfirmedByHolds } from './held-rows.js';
-import type { RunOptions } from './options.js';
+import type { RunSelection } from './options.js';
 import type { RunPlan } from './run-plan.js';
 import { planStreams } from './run-plan.js';
 import { settleRun } from './settle.js';
@@ -19,10 +19,10 @@ import { isoOf, reviewLedger } from './summarize.js';
 import type { Plan, Summary } from './summary.js';
 import { Tally } from './tally.js';
 /** Fetches the gaps and the provisional spans of a range. Without `from`, it is an update. */
-export const runDataset = (context: DatasetContext, options: RunOptions): Promise<Summary> =>
+export const runDataset = (context: DatasetContext, options: RunSelection): Promise<Summary> =>
   execute(context, options, 'run');
 
-export const repairGaps = (context: DatasetContext, options: RunOptions): Promise<Summary> =>
+export const repairGaps = (context: DatasetContext, options: RunSelection): Promise<Summary> =>
   execute(context, options, 'gaps');
 
 /** Asks again for just these spans, as far as any run has asked for them. */
@@ -30,7 +30,7 @@ export const refetchSpans = (context: DatasetContext, spans: readonly Span[], so
   execute(context, { source }, spans);
 
 /** The windows that a run would begin with. */
-export async function planRun(context: DatasetContext, options: RunOptions): Promise<Plan> {
+export async function planRun(context: DatasetContext, options: RunSelection): Promise<Plan> {
   const now = context.clock.now();
   const windows: Plan['windows'][number][] = [];
   for (const { stream, wanted } of (await planStreams(context, options, 'run', now)).streams) {
@@ -50,7 +50,7 @@ export async function planRun(context: DatasetContext, options: RunOptions): Pro
 }
 
 /** Plans the run, and makes the config's fingerprints the stored ones. `requests` went into comparing changed sources. */
-async function planAndAdopt(context: DatasetContext, options: RunOptions, mode: RunMode, now: number) {
+async function planAndAdopt(context: DatasetContext, options: RunSelection, mode: RunMode, now: number) {
   const { store } = context;
   let plan = await planStreams(context, options, mode, now);
   await store.prepare();
@@ -69,7 +69,7 @@ async function planAndAdopt(context: DatasetContext, options: RunOptions, mode: 
 }
 
 /** One run: plan the streams, fetch each source, settle amendments and withdrawals, and sum up from the ledger. */
-async function execute(context: DatasetContext, options: RunOptions, mode: RunMode): Promise<Summary> {
+async function execute(context: DatasetContext, options: RunSelection, mode: RunMode): Promise<Summary> {
   const { store, dataset } = context;
   const now = context.clock.now();
   const clockWarning = await store.checkClock?.(context.env.BACKFILL_TRUST_CLOCK === '1');

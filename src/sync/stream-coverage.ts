@@ -5,19 +5,15 @@ import type { LedgerEntry } from '../core/ledger.js';
 import { keptFromOf } from '../core/ledger.js';
 import type { Span } from '../core/span.js';
 import { ALL_TIME, hull, intersect, intersection, subtract } from '../core/span.js';
-import { withTrustedTimes } from '../coverage/answer-times.js';
 import type { Coverage } from '../coverage/coverage.js';
 import { lifeOf, spansOf } from '../coverage/coverage.js';
-import type { Store } from '../store/store.js';
 import type { DatasetContext } from './context.js';
+import { readLedger } from './read-ledger.js';
 import { strategyOf } from './strategies/index.js';
 import type { Stream } from './stream.js';
 import { streamsOf } from './stream.js';
 
 const OUT_OF_REACH = 'the source no longer serves this time, and it was not fetched while it did';
-
-export const readLedger = async (store: Store, { name }: Stream, now: number): Promise<LedgerEntry[]> =>
-  withTrustedTimes(await store.ledger(name), now);
 
 /** The part of a range that a stream owes. With no start named, a feed begins where its first update did. */
 export function owedRange({ source }: Stream, ledger: readonly LedgerEntry[], range: Span, now: number): Span | null {

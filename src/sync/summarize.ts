@@ -7,9 +7,10 @@ import type { CoverageGap } from '../coverage/coverage.js';
 import type { RefetchRequest } from '../store/store.js';
 import { adviceFor, adviceForOutOfReach } from './advice.js';
 import type { DatasetContext } from './context.js';
+import { readLedger } from './read-ledger.js';
 import type { Stream } from './stream.js';
 import { isSameStream } from './stream.js';
-import { owedRange, readLedger, streamCoverage } from './stream-coverage.js';
+import { owedRange, streamCoverage } from './stream-coverage.js';
 import type { Advice, Gap, Summary } from './summary.js';
 
 export const isoOf = (instant: number | undefined): string | null =>

@@ -25,21 +25,19 @@ export function emptyTest(about: ObservedAnswer, facts: PlanFacts): EvidenceStep
   const untested = ends.find((unit) => unit !== undefined && !answerFor(unitAt(unit)));
   if (untested !== undefined) return test(unitAt(untested));
 
-  let isRefuted = false;
-  let isTested = ends.some((unit) => unit !== undefined);
-  // Where the stored rows inside are gone, those beside it are no longer known rows either.
-  const stored = isTested ? [] : (about.storedNearby ?? []);
-  for (const { unit, span } of windowsToKnownRows(about.span, stored, facts)) {
+  // Once a stored row has proved gone, the other stored rows are no longer known rows either.
+  const { storedNearby = [] } = about;
+  const hasLostRows = [...new Set(storedNearby)].some((unit) => answerFor(unitAt(unit))?.units.length === 0);
+  const joints = windowsToKnownRows(about.span, hasLostRows ? [] : storedNearby, facts);
+  for (const { unit, span } of joints) {
     const joint = answerFor(span);
     if (!joint) return test(span);
     if (hasRows(joint)) return { confirmEmpty: about };
     // The joint window is refuted only if the source still has the row that it lacks.
     if (joint.missing.size === 0 && !answerFor(unitAt(unit))) return test(unitAt(unit));
-    isRefuted ||= joint.missing.size > 0;
-    isTested = true;
   }
-  if (isRefuted) return { refuteEmpty: about };
-  return isTested || answerFor(about.span) ? { confirmEmpty: about } : test(about.span);
+  if (joints.some(({ span }) => answerFor(span)?.missing.size)) return { refuteEmpty: about };
+  return hasLostRows || answerFor(about.span) ? { confirmEmpty: about } : test(about.span);
 }
 
 /** For the nearest known row on each side, a window that holds that row and all, or nearly all, of the answer's window. */

@@ -14,6 +14,8 @@ export interface RequestFault {
   readonly mayPass: boolean;
   /** No other request to this source can succeed in this run. */
   readonly halts: boolean;
+  /** The fault says nothing about other windows, so it is no sign of an outage. */
+  readonly isIsolated?: boolean;
   /** Why the scan stops, should this fault stop it. By default the source is down or blocks. */
   readonly stop?: StopReason;
 }
@@ -50,7 +52,7 @@ export class FailedRequests {
     const { failureHistory } = this.planner;
     const { span, standsFor = span } = request;
     const outcome = fault.blocked ? 'blocked' : 'failed';
-    failureHistory.failed(span, { ...fault, isElsewhere: request.isElsewhere ?? false });
+    if (!fault.isIsolated) failureHistory.failed(span, { ...fault, isElsewhere: request.isElsewhere ?? false });
     if (
       fault.halts ||
       failureHistory.streak.blocks >= MOST_BLOCKS ||

@@ -3,9 +3,10 @@ import { parseRange } from '../../core/period.js';
 import { intersection } from '../../core/span.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
+import { readLedger } from '../../sync/read-ledger.js';
 import { rangeEverAsked, withinEverAsked } from '../../sync/run-plan.js';
 import { sourcesNamed, streamsOf } from '../../sync/stream.js';
-import { readLedger, streamCoverage } from '../../sync/stream-coverage.js';
+import { streamCoverage } from '../../sync/stream-coverage.js';
 import { type Review, reviewLedger } from '../../sync/summarize.js';
 import type { Summary } from '../../sync/summary.js';
 

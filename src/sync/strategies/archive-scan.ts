@@ -46,6 +46,7 @@ const faultOf = ({ kind, message, details }: FailureFacts): RequestFault => ({
   reason: message,
   mayPass: kind !== 'too_large' && (details.status === undefined || details.status >= 500 || details.status === 429),
   halts: details.halts ?? false,
+  isIsolated: details.isIsolated ?? false,
 });
 
 /** Joins a `RangeScan`, which counts grid units and knows no config, to the pipeline. */

@@ -8,9 +8,9 @@ import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage
 import { furtherBack, windowToAudit } from '../../coverage/lookback.js';
 import type { RunContext } from '../context.js';
 import { runScan } from '../pipeline.js';
+import { readLedger } from '../read-ledger.js';
 import type { Stream } from '../stream.js';
 import { labelOf, lookbackOf, streamsOf, unitsInDay, widestWindow } from '../stream.js';
-import { readLedger } from '../stream-coverage.js';
 import { ArchiveScan } from './archive-scan.js';
 import type { PriorCoverage } from './stored-units.js';
 import type { Strategy, StreamPlan } from './strategy.js';

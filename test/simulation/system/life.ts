@@ -1,9 +1,9 @@
+import type { RunOptions } from '../../../src/api/types.js';
 import type { DatasetConfig } from '../../../src/config/dataset.js';
 import { loadConfig } from '../../../src/config/load.js';
 import type { Clock } from '../../../src/core/clock.js';
 import { DAY, HOUR, SECOND } from '../../../src/core/duration.js';
 import type { Store } from '../../../src/store/store.js';
-import type { RunOptions } from '../../../src/sync/options.js';
 import { repairGaps, runDataset } from '../../../src/sync/run.js';
 import type { Summary } from '../../../src/sync/summary.js';
 import type { Dice } from '../dice.js';
