@@ -32,6 +32,8 @@ export interface SourceConfig
   readonly folder: string;
   /** The text of `module`. Its functions are in `fetch`, `request` and `transform` once `loadModules` has run it. */
   readonly moduleText: string | undefined;
+  /** A hash of `moduleText` and of the config's own functions. It is the same before and after the module has run. */
+  readonly codeHash: string | undefined;
   readonly method: 'GET' | 'POST';
   readonly timezone: string;
   /** The config names the zone, for the source or for the dataset. */

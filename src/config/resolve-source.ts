@@ -69,6 +69,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     window,
     folder,
     moduleText,
+    codeHash: code?.module,
     kind,
     ...KIND_TRAITS[kind],
     filePerUnit: kind === 'archive' && !isCode && window.end !== 'open' && (!uses('to') || parsed.path !== undefined),
