@@ -3,12 +3,11 @@ import { resolve } from 'node:path';
 import { hashOf } from '../core/hash.js';
 import { decodeUserText } from '../core/user-text.js';
 import type { SourceConfig } from './dataset.js';
+import type { ParsedSource } from './schema.js';
 import { isCredential, isSecret } from './secret-names.js';
 
 export const FUNCTION_NAMES = ['fetch', 'request', 'transform'] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
-
-type Code = Pick<SourceConfig, FunctionName | 'module' | 'moduleText' | 'options'>;
 
 /** Undefined for a file that cannot be read, which matters only to the commands that run it. */
 export function readModule(folder: string, module: string): string | undefined {
@@ -19,22 +18,27 @@ export function readModule(folder: string, module: string): string | undefined {
   }
 }
 
+/** A hash of the module's text and of the functions that the config itself holds. Undefined without either. */
+export function codeHashOf(source: ParsedSource, moduleText = ''): string | undefined {
+  const given = FUNCTION_NAMES.flatMap((name) => source[name]?.toString() ?? []);
+  return source.module || given.length > 0 ? hashOf([moduleText, ...given].join('\n')).slice(0, 32) : undefined;
+}
+
 /**
  * What a source's code adds to its fingerprint: a hash of the code, and the options without their secrets and hosts.
  * Undefined for a source without code.
  */
 export function codePartsOf(
-  source: Code,
+  source: Pick<SourceConfig, 'codeHash' | 'options'>,
   redactCredentials: (text: string) => string,
 ): { module: string; options: unknown } | undefined {
-  const given = FUNCTION_NAMES.flatMap((name) => source[name]?.toString() ?? []);
-  if (!source.module && given.length === 0) return undefined;
+  if (!source.codeHash) return undefined;
   const options = JSON.stringify(source.options ?? {}, (name, value) => {
     if (typeof value !== 'string') return value;
     const isKey = isCredential(name, value) || (isSecret(name, value) && redactCredentials(value) !== value);
     return isKey ? undefined : redactCredentials(value.replace(/^https?:\/\/[^/?]*\/?/i, ''));
   });
-  return { module: hashOf([source.moduleText ?? '', ...given].join('\n')).slice(0, 32), options: JSON.parse(options) };
+  return { module: source.codeHash, options: JSON.parse(options) };
 }
 
 /** Where a function is defined, as `x.mjs, line 3`. */

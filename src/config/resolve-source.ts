@@ -7,7 +7,7 @@ import type { Pagination, Partition, SourceConfig } from './dataset.js';
 import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import type { Environment } from './environment.js';
 import { KIND_TRAITS } from './kinds.js';
-import { codePartsOf, readModule } from './module-file.js';
+import { codeHashOf, codePartsOf, readModule } from './module-file.js';
 import { BUILT_IN, baseName, hasPlaceholder, PLACEHOLDER } from './placeholders.js';
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
 import type { Config, ParsedConfig, ParsedSource } from './schema.js';
@@ -62,14 +62,15 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
   const method = parsed.method ?? (parsed.body !== undefined || parsed.form ? 'POST' : 'GET');
 
   const moduleText = parsed.module && readModule(folder, parsed.module);
-  const code = codePartsOf({ ...parsed, moduleText }, context.secrets.redactCredentials);
+  const codeHash = codeHashOf(parsed, moduleText);
+  const code = codePartsOf({ ...parsed, codeHash }, context.secrets.redactCredentials);
 
   return {
     ...rest,
     window,
     folder,
     moduleText,
-    codeHash: code?.module,
+    codeHash,
     kind,
     ...KIND_TRAITS[kind],
     filePerUnit: kind === 'archive' && !isCode && window.end !== 'open' && (!uses('to') || parsed.path !== undefined),

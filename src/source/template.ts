@@ -27,7 +27,7 @@ export function spellBound(
   return DateTime.fromMillis(instant, { zone: source.timezone, locale: 'en-US' }).toFormat(format);
 }
 
-export const percentEncode = (text: string): string => encodeURIComponent(storableText(text));
+const percentEncode = (text: string): string => encodeURIComponent(storableText(text));
 
 export const fillText = (template: string, lookup: Lookup): string =>
   template.replace(PLACEHOLDER_OR_ESCAPE, (whole, name?: string, format?: string, escaped = '') => {

@@ -38,7 +38,7 @@ test.each([
   onTestFinished(() => rmSync(directory, { recursive: true }));
   writeFileSync(join(directory, 'backfill.yaml'), bytes);
   expect(JSON.stringify(loadConfigFile(join(directory, 'backfill.yaml'), {}, NOW))).toBe(
-    JSON.stringify(loadConfigText(YAML, '', {}, NOW)),
+    JSON.stringify(loadConfigText(YAML, '', {}, NOW, directory)),
   );
 });
 

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { fingerprintOf } from '../../src/config/fingerprint.js';
 import { loadConfigFile } from '../../src/config/load.js';
 import { loadModules } from '../../src/config/load-modules.js';
 import { openDataset, UsageError } from '../../src/index.js';
@@ -72,6 +73,16 @@ describe('loading', () => {
     onTestFinished(() => dataset.close());
     expect((await dataset.records().next()).done).toBe(true);
     await expect(dataset.run({ from: '2020' })).rejects.toThrow(/ran/);
+  });
+
+  test('the fingerprint is the same before and after the module has run', async () => {
+    const unloaded = loadConfigFile(
+      folderWith({ module: 'x.mjs' }, { 'x.mjs': 'export const fetch = () => [];' }),
+      {},
+      NOW,
+    );
+    const loaded = await loadModules(unloaded);
+    expect(fingerprintOf(loaded, loaded.sources[0])).toEqual(fingerprintOf(unloaded, unloaded.sources[0]));
   });
 
   test('workers agree whatever their folder, host and secret, and differ with the code or an option', () => {

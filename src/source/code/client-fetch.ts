@@ -28,7 +28,14 @@ export class ClientFetch {
     private readonly retryTimeouts: boolean | undefined,
   ) {}
 
-  readonly fetch: typeof fetch = async (input, init) => {
+  readonly fetch: typeof fetch = (input, init) => {
+    const response = this.#send(input, init);
+    // A request that the module no longer awaits fails when the window ends. That must not end the process.
+    response.catch(() => undefined);
+    return response;
+  };
+
+  async #send(input: string | URL | Request, init: RequestInit | undefined): Promise<Response> {
     const request = new Request(input, init);
     const { url, method } = request;
     const body = request.body ? Buffer.from(await request.arrayBuffer()) : undefined;
@@ -55,7 +62,7 @@ export class ClientFetch {
       this.#underWay--;
       this.#timer?.refresh();
     }
-  };
+  }
 
   /** Waits for the module's next page, until it has spent `http.timeout` with no request under way. */
   async waitFor<T>(page: T | Promise<T>): Promise<T> {
