@@ -40,9 +40,6 @@ export class Redaction {
     isHashed: (path: string, text: string) => boolean = () => false,
   ) {
     const { drop = [], hash = [], key } = source.redact ?? {};
-    if (hash.length > 0 && !key) {
-      throw new UsageError(`${source.name}: \`redact.hash\` needs a \`key\`, such as \${REDACT_KEY}.`);
-    }
     const hasher = (path: string) => (text: string) => {
       const hashed = this.#made.has(text) || isHashed(path, text) ? text : keyedHash(String(key), text);
       this.#made.add(hashed);
