@@ -1,14 +1,13 @@
 // Replaces the values at a path in a record's raw form, whatever its format.
 import type { AnyNode, Element } from 'domhandler';
 import { HTML_RAW, loadCheerio, select, splitHtmlPath } from './html-entry.js';
-import { isOutsidePath } from './outside.js';
 import { itemsAt } from './path.js';
 import { entryOfValue } from './row-maker.js';
 import { canonicalText } from './text.js';
 import { ExactNumber, type Fields, fieldOf, isBlank, isFields, setField, type Value } from './value.js';
 import { textOf } from './write-json.js';
 import { XML_RAW, XmlEntry } from './xml-entry.js';
-import { XML_MARKUP, XML_PREFIXES } from './xml-view.js';
+import { XML_MARKUP, XML_OUTSIDE, XML_PREFIXES } from './xml-view.js';
 
 /** Gives the text to put in a value's place. Null drops the value. */
 export type Replace = ((text: string) => string) | null;
@@ -40,19 +39,25 @@ function withDistinctLeaves(value: Value): Value {
   );
 }
 
+/** The parts that the path leads to among fields that are named by a whole path, such as columns and outside values. */
+const partsByName = (fields: Value | undefined, path: string): Value[] =>
+  Object.entries(isFields(fields) ? fields : {}).flatMap(([name, value]) => {
+    if (name === path || name.startsWith(`${path}.`)) return [value];
+    return path.startsWith(`${name}.`) ? (itemsAt(value, path.slice(name.length + 1)) ?? []) : [];
+  });
+
 /** The parts of `copy` that the path leads to. */
 function partsAt(copy: Value, path: string): Set<Value | undefined> {
   const element = isFields(copy) ? fieldOf(copy, XML_RAW) : undefined;
   if (element === undefined) {
     const found = entryOfValue(copy).at(path);
-    const outside = Object.entries(isFields(copy) ? copy : {}).flatMap(([name, value]) =>
-      isOutsidePath(name) && path.startsWith(`${name}.`) ? (itemsAt(value, path.slice(name.length + 1)) ?? []) : [],
-    );
-    return new Set([found, ...outside, ...(Array.isArray(found) ? found : []), ...(itemsAt(copy, path) ?? [])]);
+    const items = Array.isArray(found) ? found : [];
+    return new Set([found, ...items, ...partsByName(copy, path), ...(itemsAt(copy, path) ?? [])]);
   }
   const originals = new WeakMap<Fields, Fields>();
   const found = new XmlEntry(element, originals).find(path, itemsAt) ?? [];
-  return new Set(found.map((part) => (isFields(part) ? originals.get(part) : part)));
+  const outside = partsByName(isFields(element) ? element[XML_OUTSIDE] : undefined, path);
+  return new Set([...outside, ...found.map((part) => (isFields(part) ? originals.get(part) : part))]);
 }
 
 function redactData(raw: Value, path: string, replace: Replace): Value {

@@ -26,6 +26,13 @@ test.each([
     },
     { c: [{ t: 'p' }, { t: 'x', v: 2 }, { t: 'p' }] },
   ],
+  ['columns named by their path', { drop: ['owner'] }, { id: 1, 'owner.email': MAIL }, { id: 1 }],
+  [
+    'XML, from outside',
+    { drop: ['../by'] },
+    { '#xml': { id: '1', '#outside': { '../by': MAIL } } },
+    { '#xml': { id: '1', '#outside': {} } },
+  ],
   ['a row that is a list', { drop: ['1'] }, [1, MAIL, 3], [1, null, 3]],
   ['a value from outside', { hash: ['../owner.mail'] }, { '../owner': { mail: MAIL } }, { '../owner': { mail: HASH } }],
   [

@@ -56,7 +56,7 @@ async function countStored(db: Db, catalog: Catalog, stream: StoredStream, span:
 interface CompleteWindow {
   readonly start: number | null;
   readonly end: number | null;
-  readonly times: NonNullable<DistinctRows['servedTimes']> | null;
+  readonly times: string | null;
 }
 
 /** The latest first. */
@@ -65,13 +65,16 @@ async function completeWindows(db: Db, catalog: Catalog, stream: StoredStream, s
     ? sql`and window_start < ${instant(span.end)} and window_end > ${instant(span.start)}`
     : sql`order by a.id desc limit 1`;
   const { rows } = await sql<CompleteWindow>`
-    select ${millis('window_start')} as start, ${millis('window_end')} as end, served_times as times
+    select ${millis('window_start')} as start, ${millis('window_end')} as end, served_times::text as times
     from backfill_store.answers a
     join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
     where a.dataset = ${catalog.id} and a.stream = ${stream.id} and outcome = 'complete'
       and epoch = (select epoch from backfill_store.sources where dataset = ${catalog.id} and id = ${stream.source})
     ${overlapping} ${span ? sql`order by a.id desc` : sql``}`.execute(db);
-  return rows.map(({ start, end, times }) => ({ window: (span && spanOf(start, end)) ?? ALL_TIME, times }));
+  return rows.map(({ start, end, times }) => ({
+    window: (span && spanOf(start, end)) ?? ALL_TIME,
+    times: JSON.parse(times ?? 'null') as DistinctRows['servedTimes'],
+  }));
 }
 
 /**
