@@ -21,6 +21,8 @@ export interface Ending {
 export interface Endings {
   /** The last one that was believed. */
   readonly known?: Ending | undefined;
+  /** The latest one, if it was believed although it looks new. */
+  readonly novel?: { readonly ending: Ending; readonly run: number } | undefined;
   /** The latest one, if it left a gap. Accepting that gap makes it the known one. */
   readonly doubted?: { readonly ending: Ending; readonly answer: number } | undefined;
 }
@@ -39,10 +41,22 @@ function haveLikeWords(a: readonly string[], b: readonly string[]): boolean {
   return 2 * shared >= a.length + b.length - shared;
 }
 
+const lookAlike = (a: Ending, b: Ending): boolean => a.sign === b.sign && haveLikeWords(a.words, b.words);
+
+/**
+ * The endings to keep after one was believed. A maintenance page is believed where it hides nothing, so a new look becomes
+ * the known one only when a later run sees it too.
+ */
+export function believeEnding({ known, novel }: Endings, ending: Ending, run: number): Endings {
+  const isSeenAgain = novel && novel.run !== run && lookAlike(novel.ending, ending);
+  if (!known || lookAlike(known, ending) || isSeenAgain) return { known: ending };
+  return { known: { ...ending, sign: known.sign, words: known.words }, novel: { ending, run } };
+}
+
 function isUnlike(ending: Ending, known: Ending): boolean {
   // A short last page is an end by itself, whatever comes after it.
   if (ending.sign === 'announced' || !ending.isFull) return false;
-  if (ending.sign !== known.sign || !haveLikeWords(ending.words, known.words)) return true;
+  if (!lookAlike(ending, known)) return true;
   // Deleting a few rows can leave the last page full. Whole pages rarely go just so.
   return !known.isFull && known.rows - ending.rows > (ending.pageSize ?? Infinity);
 }

@@ -2,9 +2,6 @@
 export const KNOWN_TO_FAIL: readonly string[] = [
   'archive: cap behind a filter',
   'archive: a day empties windows',
-  'feed: page is empty',
-  'catalogue: row deleted between pages',
-  'catalogue: depth limit',
   'archive life: lagging replica',
   'archive life: clock jump',
   'archive life: mixed',
@@ -16,10 +13,4 @@ export const KNOWN_TO_FAIL: readonly string[] = [
   'archive life: pause beyond covers',
   'archive life: extension comes back empty',
   'archive life: gaps meets an empty answer',
-  'feed life: stale answer',
-  'feed life: clock jump',
-  'feed life: a search without results',
-  'feed life: shows late',
-  'feed life: found by a second search',
-  'catalogue life: maintenance page',
 ];

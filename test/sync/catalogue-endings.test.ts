@@ -36,6 +36,15 @@ test('an ending unlike the last one withdraws nothing until its gap is accepted'
   expect(await shop.run()).toMatchObject({ complete: true, accepted: [], records: { withdrawn: 3 } });
 });
 
+test('a maintenance page that once hid nothing does not become the known ending', async () => {
+  const { state, shop } = await htmlShop(43);
+  await shop.run();
+  state.ending = 'Wegen Wartungsarbeiten geschlossen';
+  await shop.run();
+  state.rows = products(40);
+  expect(await shop.run()).toMatchObject({ gaps: [{ outcome: 'failed' }], records: { withdrawn: 0 } });
+});
+
 test.each([
   ['the same ending after a full page', 40, 'No more results', 3],
   ['another ending after a short page', 42, 'Nothing here', 1],

@@ -2,7 +2,7 @@ import type { Finding } from '../../core/ledger.js';
 import { ALL_TIME } from '../../core/span.js';
 import { endsLikeLimit, judgeCatalogue } from '../../coverage/catalogue.js';
 import { catalogueCoverage } from '../../coverage/coverage.js';
-import { doubtEnding, endingOf } from '../../coverage/ending.js';
+import { believeEnding, doubtEnding, endingOf } from '../../coverage/ending.js';
 import type { RunContext } from '../context.js';
 import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
@@ -44,11 +44,16 @@ async function judgeReading(run: RunContext, stream: Stream, answer: StoredAnswe
   const finding = judgeCatalogue(listing, stream.source.window.row_cap);
   if (finding.outcome !== 'complete' || end.kind === 'chosen' || !stream.source.pagination) return finding;
 
-  const { known } = await recallEndings(store, stream);
+  const endings = await recallEndings(store, stream);
+  const { known } = endings;
   const ending = endingOf(listing, known);
   const lacksRows = (await store.countServed(stream.name, null)) > new Set(answer.fingerprints).size;
   const gap = total === null ? doubtEnding(ending, known, { reason: end.reason, lacksRows }) : null;
-  await rememberEndings(store, stream, gap ? { known, doubted: { ending, answer: answer.id } } : { known: ending });
+  await rememberEndings(
+    store,
+    stream,
+    gap ? { known, doubted: { ending, answer: answer.id } } : believeEnding(endings, ending, run.id),
+  );
   if (!gap && total === null && end.kind === 'doubtful' && endsLikeLimit(listing)) {
     const message = `${labelOf(stream)}: the pages end after ${rows} rows as a depth limit would (${end.reason}). A \`total\` would tell`;
     run.tally.warn({ code: 'doubtful_end', subject: labelOf(stream), message });

@@ -78,17 +78,25 @@ export function maintenancePage(life: Life): Fault {
 export const emptyPage = ({ dice }: Life): Fault =>
   sometimes(dice.between(1, 3) - 1, 1, (query, serve) => ({ ...serve(query), items: [] }), isLaterPage);
 
+/** A feed's total of 0 is believed. What it hides is owed by the runs after it. */
+function blank({ setup, world }: Life, query: Query, run: RunFacts): Reply {
+  if (setup.kind === 'feed' && setup.total !== null)
+    for (const item of matching(setup, world, query)) run.hidden.add(item);
+  return EMPTY_PAGE;
+}
+
 /** One answer has no rows. Where it should have had only a few, the silence is not odd. */
 export function falseEmpty(life: Life, skipped = life.dice.between(1, 3) - 1): Fault {
   const empty: Fault = (query, _serve, run) => {
     const rows = matching(life.setup, life.world, query);
     if (life.setup.kind === 'archive' && rows.length < LEAST_CAP) hide(life, run, rows);
-    return EMPTY_PAGE;
+    return blank(life, query, run);
   };
   return sometimes(skipped, 1, empty, isFirstPage);
 }
 
-export const blankFrom = (skipped: number): Fault => sometimes(skipped, Infinity, () => EMPTY_PAGE);
+export const blankFrom = (life: Life, skipped: number): Fault =>
+  sometimes(skipped, Infinity, (query, _serve, run) => blank(life, query, run));
 
 /** Every window that touches the days gets this reply. */
 export const badDays =

@@ -91,7 +91,7 @@ export const firstLoads: Record<string, Behaviour> = {
   'archive: goes blank': loadOf(
     'archive',
     (d) => ({ ...dense(d), paging: null }),
-    ({ dice }) => faults.blankFrom(dice.between(1, 4) - 1),
+    (life) => faults.blankFrom(life, life.dice.between(1, 4) - 1),
   ),
 
   ...ofEveryKind('feed'),

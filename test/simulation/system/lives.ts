@@ -65,7 +65,7 @@ const episodes = {
   outage: updateWith(faults.outage),
   'page fails': updateWith(faults.failingPage),
   'false empty answer': updateWith((life) => faults.falseEmpty(life, 0)),
-  'goes blank': updateWith(() => faults.blankFrom(0)),
+  'goes blank': updateWith((life) => faults.blankFrom(life, 0)),
   'row deleted between pages': updateWith(faults.deletionBetweenPages),
   'lagging replica': answersFromThePast((_life, asOf) => faults.replicaOf(asOf)),
   'stale answer': answersFromThePast(faults.staleAnswer),
