@@ -45,7 +45,7 @@ export const labelOf = ({ name }: Pick<Stream, 'name'>): string =>
   name.partition === null ? name.source : `${name.source} (${name.partition})`;
 
 /** A length of time in the source's smallest windows: at least one. */
-export const unitsIn = (source: SourceConfig, length: number): number =>
+const unitsIn = (source: SourceConfig, length: number): number =>
   Math.max(1, Math.floor(length / unitLength(source.window)));
 
 export const unitsInDay = (source: SourceConfig): number => unitsIn(source, DAY);

@@ -3,10 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { loadConfigFile } from '../../src/config/load.js';
-import { systemClock } from '../../src/core/clock.js';
-import { init as writeConfig } from '../../src/index.js';
-import { preview } from '../../src/operations/preview/preview.js';
+import { openDataset, init as writeConfig } from '../../src/index.js';
 import { json, reply, serve } from '../support/server.js';
 import { between, init, JUNE, MARCH, plain, RECORDS } from './support.js';
 
@@ -62,8 +59,10 @@ for (const [start, shift] of [
   });
 }
 
-const previewOf = (config, range = {}) =>
-  preview(loadConfigFile(config, {}, Date.now()), range, { clock: systemClock(), env: {}, emit() {} });
+async function previewOf(config, range) {
+  const dataset = await openDataset(config, { env: {} });
+  return dataset.preview(range).finally(() => dataset.close());
+}
 
 test('a file gives a `path`, with {from} for the date in its name', async () => {
   const folder = scratch();

@@ -12,7 +12,7 @@ export interface RowsFromStart {
 }
 
 /** The units that an answer is for: from its start up to the unit of its last row, which may be cut. */
-export function unitsAnswered(from: number, { dated }: Pick<RowsFromStart, 'dated'>, target: Span): Span {
+function unitsAnswered(from: number, { dated }: Pick<RowsFromStart, 'dated'>, target: Span): Span {
   const start = Math.min(Math.max(from, target.start), target.end - 1);
   return { start, end: Math.max(start + 1, Math.min(dated.at(-1)?.unit ?? Infinity, target.end)) };
 }
@@ -22,6 +22,7 @@ export class OpenReading {
   #dated: { at: number; unit: number; key: string }[] = [];
   #rows = 0;
   #bytes = 0;
+  #isMixed = false;
 
   /** `from` and `target` count grid units. No time after `now` is answered for. */
   constructor(
@@ -32,6 +33,12 @@ export class OpenReading {
   ) {}
 
   append(rows: readonly { readonly at: number | null; readonly keyHash: string; readonly raw: string }[]): void {
+    if (this.hasEnough()) {
+      // The answer's span is fixed once rows have been stored by it, so further pages only show their order.
+      const last = this.#dated.at(-1)?.unit ?? -Infinity;
+      this.#isMixed ||= rows.some(({ at }) => at !== null && this.grid.indexOf(at) < last);
+      return;
+    }
     for (const { at, keyHash, raw } of rows) {
       this.#rows++;
       this.#bytes += raw.length;
@@ -43,6 +50,7 @@ export class OpenReading {
     this.#dated = [];
     this.#rows = 0;
     this.#bytes = 0;
+    this.#isMixed = false;
   }
 
   /** Pages are followed only to get past the first unit. A new start is safer than a page, whose rows may shift. */
@@ -50,17 +58,27 @@ export class OpenReading {
     return (this.#dated.at(-1)?.unit ?? -Infinity) > this.from;
   }
 
+  /** Asked after the row's page is appended. The rows of the last unit are left to the next answer, which has them all. */
   keeps(at: number | null): boolean {
-    return at === null || contains(this.target, this.grid.indexOf(at));
+    return at === null || contains(this.#units(), this.grid.indexOf(at));
+  }
+
+  #units(): Span {
+    return unitsAnswered(this.from, { dated: this.#dated }, this.target);
   }
 
   span(): Span {
-    const { start, end } = toTime(this.grid, unitsAnswered(this.from, { dated: this.#dated }, this.target));
+    const { start, end } = toTime(this.grid, this.#units());
     return { start, end: Math.min(end, this.now) };
   }
 
   result(): RowsFromStart {
-    return { rows: this.#rows, bytes: this.#bytes, dated: this.#dated, order: orderOf(this.#dated) };
+    return {
+      rows: this.#rows,
+      bytes: this.#bytes,
+      dated: this.#dated,
+      order: this.#isMixed ? 'mixed' : orderOf(this.#dated),
+    };
   }
 }
 
