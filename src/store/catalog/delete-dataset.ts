@@ -4,7 +4,7 @@ import { versionsOf } from './catalog.js';
 import { dropViews } from './views.js';
 
 /** The tables with rows of every dataset. Those of later migrations follow `datasets` by a foreign key. */
-export const SHARED_TABLES = ['sources', 'streams', 'runs', 'answers', 'ledger', 'misses', 'lateness'] as const;
+const SHARED_TABLES = ['sources', 'streams', 'runs', 'answers', 'ledger', 'misses', 'lateness'] as const;
 
 export async function deleteDataset(tx: Db, id: number, name: string): Promise<void> {
   await dropViews(tx, name);
