@@ -2,24 +2,17 @@ import { pairs } from 'd3-array';
 import { DAY, MINUTE } from '../../core/duration.js';
 import { unitAround } from '../../core/grid.js';
 import { instantOf } from '../../core/time-text.js';
-import { type Guess, sure } from './findings.js';
+import { sure } from './findings.js';
 import type { DateGuess } from './guess-dates.js';
 import { timesOf } from './guess-time.js';
 import type { Sample, Sampler } from './sampler.js';
 import type { TimeField } from './time-fields.js';
-import type { WindowGuess } from './try-window.js';
 
 /**
  * Tries a request with a start and no end. The source has an open end if its rows come oldest first, and a start in the
  * middle of them gives the rows from there on.
  */
-export async function tryOpenEnd(
-  sample: Sampler,
-  guess: DateGuess,
-  time: TimeField,
-  zone: string,
-  first: Sample,
-): Promise<Guess<WindowGuess> | null> {
+export async function tryOpenEnd(sample: Sampler, guess: DateGuess, time: TimeField, zone: string, first: Sample) {
   const dates = { ...guess, slots: guess.slots.filter(({ fill }) => fill !== '{to}') };
   const unit = dates.tick && time.hasTime ? (dates.tick === MINUTE ? 'minute' : 'second') : dates.unit;
   const startsOf = ({ entries }: Sample) =>
