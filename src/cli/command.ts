@@ -10,6 +10,8 @@ export interface Option {
   readonly type: 'string' | 'boolean';
   readonly describe: string;
   readonly choices?: readonly string[];
+  /** It may be given several times, and the command gets a list. */
+  readonly array?: boolean;
 }
 
 type Options = Readonly<Record<string, Option>>;

@@ -62,6 +62,7 @@ export async function parseCall(
       'boolean-negation': false,
       'camel-case-expansion': false,
       'dot-notation': false,
+      'greedy-arrays': false,
       'parse-numbers': false,
       'parse-positional-numbers': false,
       'populate--': true,
@@ -107,13 +108,13 @@ function checked({ command, args }: ParsedCall, words: readonly string[]): Parse
   const values: Record<string, unknown> = { ...args };
   const [stray] = [values['--'] ?? []].flat();
   if (stray !== undefined) throw new UsageError(`Unexpected "${stray}" after --. Leave the -- out.`);
-  for (const [name, { type }] of Object.entries(optionsOf(command))) {
+  for (const [name, { type, array }] of Object.entries(optionsOf(command))) {
     const given = [...new Set([values[name]].flat())];
-    if (given.length > 1) throw new UsageError(`--${name} is given more than once. Keep one.`);
-    if (given[0] === '') throw new UsageError(`--${name} is empty. Give it a value, or leave it out.`);
+    if (given.length > 1 && !array) throw new UsageError(`--${name} is given more than once. Keep one.`);
+    if (given.includes('')) throw new UsageError(`--${name} is empty. Give it a value, or leave it out.`);
     if (type === 'boolean' && words.some((word) => word.startsWith(`--${name}=`) && !/=(true|false)$/.test(word)))
       throw new UsageError(`--${name} takes no value. Write it alone.`);
-    values[name] = given[0];
+    values[name] = array && given[0] !== undefined ? given : given[0];
   }
   if (args.quiet && args.verbose) throw new UsageError('--quiet and --verbose contradict each other. Keep one.');
   return { command, args: values as ParsedCall['args'] };
