@@ -1,6 +1,5 @@
 import { mean, range } from 'd3-array';
 import { expect, test } from 'vitest';
-import { KNOWN_TO_FAIL } from './known-to-fail.js';
 import { failuresOf, MOST_MEAN_COST, replayCommand, simulations } from './simulations.js';
 
 const SEEDS = { scan: 10, 'first load': 6, life: 3 };
@@ -17,7 +16,7 @@ async function resultsOf(simulation) {
   return played.get(simulation);
 }
 
-for (const simulation of simulations.filter(({ name }) => !KNOWN_TO_FAIL.includes(name))) {
+for (const simulation of simulations) {
   test(simulation.name, async () => {
     const failures = failuresOf(simulation, await resultsOf(simulation));
     expect(failures.map((result) => [replayCommand(simulation, result), result.violation])).toEqual([]);

@@ -25,10 +25,15 @@ export function emptyTest(about: ObservedAnswer, facts: PlanFacts): EvidenceStep
   const untested = ends.find((unit) => unit !== undefined && !answerFor(unitAt(unit)));
   if (untested !== undefined) return test(unitAt(untested));
 
-  // Once a stored row has proved gone, the other stored rows are no longer known rows either.
-  const { storedNearby = [] } = about;
-  const hasLostRows = [...new Set(storedNearby)].some((unit) => answerFor(unitAt(unit))?.units.length === 0);
-  const joints = windowsToKnownRows(about.span, hasLostRows ? [] : storedNearby, facts);
+  // One unit may have lost its rows. Once two have, the other stored rows are no longer known rows either.
+  const stored = [...new Set(about.storedNearby)];
+  const lost = stored.filter((unit) => answerFor(unitAt(unit))?.units.length === 0);
+  const hasLostRows = lost.length >= 2;
+  const joints = windowsToKnownRows(
+    about.span,
+    hasLostRows ? [] : stored.filter((unit) => !lost.includes(unit)),
+    facts,
+  );
   for (const { unit, span } of joints) {
     const joint = answerFor(span);
     if (!joint) return test(span);
