@@ -37,6 +37,7 @@ function checkFields(dataset: DatasetConfig): void {
       refuse(`Postgres cuts names at ${LONGEST_NAME_BYTES} bytes. Give it a shorter one with \`map\``);
     if (field.case && field.type !== 'text') refuse('`case` needs `type: text`');
     if (field.decimal && field.type !== 'number') refuse('`decimal` needs `type: number`');
+    if (field.scale !== undefined && field.type !== 'number') refuse('`scale` needs `type: number`');
     if (field.format && field.type !== 'date' && field.type !== 'timestamp')
       refuse('`format` needs `type: date` or `type: timestamp`');
     const shortYear = field.format?.find(hasShortYear);
@@ -53,6 +54,12 @@ function checkFields(dataset: DatasetConfig): void {
     if (typedField(dataset, name, ['key']).volatile)
       throw new ConfigProblem(['key'], `\`${name}\` is volatile, so it cannot identify a record`);
   }
+  dataset.indexes?.forEach((names, index) => {
+    for (const name of names) {
+      const isPartition = dataset.sources.some(({ partitionNames }) => partitionNames.includes(name));
+      if (!isPartition) typedField(dataset, name, ['indexes', index]);
+    }
+  });
   const flag = dataset.deleted?.field;
   if (flag && dataset.sources.every(({ map, keep_unmapped }) => map && !keep_unmapped && !Object.hasOwn(map, flag))) {
     throw new ConfigProblem(['deleted', 'field'], `no source's \`map\` has \`${flag}\`. Add it there`);
@@ -89,7 +96,7 @@ function checkSources(dataset: DatasetConfig): void {
 /** Checks that `map` has the key, time and detail URL fields, since unmapped fields are dropped. */
 function checkMap(dataset: DatasetConfig, source: SourceConfig, place: KeyPath): void {
   if (!source.map || source.keep_unmapped) return;
-  const known = [...Object.keys(source.map), ...Object.keys(source.partitions[0]?.values ?? {})];
+  const known = [...Object.keys(source.map), ...source.partitionNames];
   const lacking = [...dataset.key, source.time, source.detail?.url].find((name) => name && !known.includes(name));
   if (lacking) throw new ConfigProblem([...place, 'map'], `has no \`${lacking}\`. Add it beside ${known.join(', ')}`);
 }

@@ -13,6 +13,8 @@ export interface Partition {
   readonly values: Readonly<Record<string, string>>;
   /** The values that the config writes as numbers or booleans. A JSON body sends them so. */
   readonly unquoted?: Readonly<Record<string, number | boolean>>;
+  /** The time in which the value exists, where its list says so. */
+  readonly lifetime?: Span;
 }
 
 type WrittenPagination = NonNullable<ParsedSource['pagination']>;
@@ -39,7 +41,9 @@ export interface SourceConfig
   /** The config names the zone, for the source or for the dataset. */
   readonly statesTimezone: boolean;
   readonly lookback: number | 'auto';
-  /** Never empty. */
+  /** The names under `partitions`, sorted. */
+  readonly partitionNames: readonly string[];
+  /** Empty only where the values come from data that has none. */
   readonly partitions: readonly Partition[];
   readonly pagination: Pagination | null;
   /** From `since` and `until`; infinite where they are not given. */

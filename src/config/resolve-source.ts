@@ -14,7 +14,7 @@ import type { Config, ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
 import { resolveWindow } from './window.js';
 
-const MOST_PARTITIONS = 10_000;
+const MOST_PARTITIONS = 100_000;
 
 export interface SourceContext {
   readonly config: ParsedConfig;
@@ -79,6 +79,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     timezone,
     statesTimezone: parsed.timezone !== undefined || config.statesTimezone,
     lookback: parsed.lookback ?? (kind === 'feed' ? feedLookback(config) : config.lookback),
+    partitionNames: Object.keys(parsed.partitions ?? {}).sort(),
     partitions: partitionsOf(parsed, context, refuse),
     pagination: parsed.path ? null : paginationOf(parsed, kind, uses, env, refuse),
     lifetime,

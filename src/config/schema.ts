@@ -30,6 +30,7 @@ const fieldOptions = z.strictObject({
     .describe('Luxon tokens, unix, unix_ms or unix_us, tried before the built-in spellings'),
   years_from: wholeNumber(1, 9900).optional().describe('The first of the hundred years that `yy` can stand for'),
   decimal: z.enum(['.', ',']).optional(),
+  scale: wholeNumber(0, 37).optional().describe("How many decimal places a number's exported column has"),
   optional: flag.optional().describe('It may be absent from all records'),
   volatile: flag.default(false).describe('A change here alone is no amendment'),
 });
@@ -92,6 +93,10 @@ const http = z.strictObject({
   delay: duration.prefault('1s').describe('The least time between the starts of two requests to one host'),
   concurrency: wholeNumber(1, 256).default(4),
   pace: word('shared', 'worker').default('shared'),
+  quota: z
+    .strictObject({ requests: wholeNumber(1), per: positiveDuration })
+    .optional()
+    .describe('The most requests to one host in any such time, over all runs'),
   timeout: positiveDuration.prefault('60s').describe('For a whole answer, body included'),
   retries: wholeNumber(0, 100).default(3),
   backoff: duration.prefault('1s'),
@@ -208,6 +213,7 @@ const dataset = z.strictObject({
   time: text.optional().describe("The field that the source's date filter looks at"),
   key: oneOrMore(text).describe('The fields that identify a record'),
   fields: z.record(text, field),
+  indexes: z.array(oneOrMore(text)).optional().describe('Lists of fields that queries look records up by'),
   null_values: z.array(z.union([scalar, z.null().transform(() => 'null')])).default(['']),
   lookback: lookback.prefault('auto').describe('How much recent time every update asks for again'),
   published: text.optional().describe('The field that says when a record became public'),

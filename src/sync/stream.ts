@@ -3,6 +3,8 @@ import { didYouMean } from '../config/problem.js';
 import { DAY } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
 import { type Grid, gridOf, unitLength } from '../core/grid.js';
+import { intersection, type Span } from '../core/span.js';
+import { lifeOf } from '../coverage/coverage.js';
 import { autoLookback } from '../coverage/lookback.js';
 import type { Store, StreamName } from '../store/store.js';
 
@@ -12,6 +14,8 @@ export interface Stream {
   readonly source: SourceConfig;
   readonly partition: Partition;
   readonly grid: Grid;
+  /** The source's lifetime, narrowed to that of the partition's value. Nothing outside it is owed or asked for. */
+  readonly lifetime: Span;
 }
 
 export function sourcesNamed({ sources }: DatasetConfig, name: string | undefined): readonly SourceConfig[] {
@@ -25,18 +29,36 @@ export function sourcesNamed({ sources }: DatasetConfig, name: string | undefine
   );
 }
 
-export function streamsOf(source: SourceConfig): Stream[] {
+const streamsBySource = new WeakMap<SourceConfig, ReadonlyMap<string | null, Stream>>();
+
+/** A source's streams by their partitions' labels. They are made once, since a source may have 100,000. */
+function streamsByLabel(source: SourceConfig): ReadonlyMap<string | null, Stream> {
+  const known = streamsBySource.get(source);
+  if (known) return known;
   const grid = gridOf(source);
-  return source.partitions.map((partition) => ({
+  const streamOf = (partition: Partition): Stream => ({
     name: { source: source.name, partition: partition.label },
     source,
     partition,
     grid,
-  }));
+    lifetime: lifetimeOf(source, partition),
+  });
+  const streams = new Map(source.partitions.map((partition) => [partition.label, streamOf(partition)]));
+  streamsBySource.set(source, streams);
+  return streams;
 }
 
+function lifetimeOf(source: SourceConfig, { lifetime }: Partition): Span {
+  return lifetime ? (intersection(source.lifetime, lifetime) ?? { start: 0, end: 0 }) : source.lifetime;
+}
+
+export const streamsOf = (source: SourceConfig): Stream[] => [...streamsByLabel(source).values()];
+
 export const findStream = (dataset: DatasetConfig, { source, partition }: StreamName): Stream | undefined =>
-  streamsOf(sourcesNamed(dataset, source)[0] as SourceConfig).find(({ name }) => name.partition === partition);
+  streamsByLabel(sourcesNamed(dataset, source)[0] as SourceConfig).get(partition);
+
+/** The time that a stream may be asked for: its lifetime, as far as its source still serves it. It may be empty. */
+export const lifeOfStream = ({ source, lifetime }: Stream, now: number): Span => lifeOf({ ...source, lifetime }, now);
 
 export const isSameStream = (a: StreamName, b: StreamName): boolean =>
   a.source === b.source && a.partition === b.partition;
