@@ -34,13 +34,16 @@ const target = z.strictObject(
 );
 const versions = { from: time, to: time, history: flag, asOf: time, changesSince: time };
 const CYCLES = 'a whole number from 1';
-const selection = { from: time, to: time, source: text };
+const texts = z.array(z.string('a list of strings'), 'a list of strings');
+const partition = z.union([z.string(), texts], "a string such as 'symbol=ABC', or a list of them");
+const selection = { from: time, to: time, source: text, partition };
+const limits = { maxRequests: z.int(CYCLES).min(1, CYCLES), maxTime: text, newestFirst: flag, failOn: texts };
 const fetching = { ...call, ...selection, allowWithdrawals: flag, distributed: flag };
 const env = z.custom((value) => typeof value === 'object' && value !== null, 'an object of variables');
 
 const OPTIONS = {
   openDataset: { ...call, database: text, env, target } satisfies OptionChecks<OpenOptions>,
-  run: { ...fetching, refetch: flag, keepCoverage: flag, dryRun: flag } satisfies OptionChecks<
+  run: { ...fetching, refetch: flag, keepCoverage: flag, ...limits, dryRun: flag } satisfies OptionChecks<
     RunOptions & { dryRun: true }
   >,
   gaps: { ...fetching, list: flag, accept: text } satisfies OptionChecks<GapsOptions>,

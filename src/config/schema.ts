@@ -89,7 +89,7 @@ const auth = z.discriminatedUnion(
   'needs a type: bearer, basic, api_key or oauth2',
 );
 
-const http = z.strictObject({
+export const httpSchema = z.strictObject({
   delay: duration.prefault('1s').describe('The least time between the starts of two requests to one host'),
   concurrency: wholeNumber(1, 256).default(4),
   pace: word('shared', 'worker').default('shared'),
@@ -199,10 +199,10 @@ const source = z.strictObject({
   pagination: pagination.optional(),
   detail: detail.optional(),
   render_mode: word('static', 'browser').default('static'),
-  http: http.prefault({}),
+  http: httpSchema.prefault({}),
 });
 
-const dataset = z.strictObject({
+export const datasetSchema = z.strictObject({
   $schema: z.string().optional(),
   dataset: z
     .string()
@@ -223,7 +223,7 @@ const dataset = z.strictObject({
   sources: z.array(source).min(1, 'needs at least one source'),
 });
 
-export const configSchema = dataset.transform((config) => ({
+export const configSchema = datasetSchema.transform((config) => ({
   ...config,
   timezone: config.timezone ?? 'UTC',
   statesTimezone: config.timezone !== undefined,
@@ -234,5 +234,5 @@ export type Config = z.input<typeof configSchema>;
 export type ParsedConfig = z.output<typeof configSchema>;
 export type ParsedSource = z.output<typeof source>;
 export type FieldOptions = z.output<typeof fieldOptions>;
-export type HttpOptions = z.output<typeof http>;
+export type HttpOptions = z.output<typeof httpSchema>;
 export type Path = z.output<typeof path>;

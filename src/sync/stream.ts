@@ -79,6 +79,10 @@ export const widestWindow = (source: SourceConfig, learnedSpan = Infinity): numb
 export const hasDates = ({ fields }: DatasetConfig, source: SourceConfig): boolean =>
   fields.find(({ name }) => name === source.time)?.type === 'date';
 
-/** The source's `lookback` in milliseconds. For `auto`, it follows from the lateness seen so far. */
+/** The source's `lookback` in milliseconds. For `auto`, it follows from the lateness seen so far, and a feed has none. */
 export const lookbackOf = async (store: Store, source: SourceConfig): Promise<number> =>
-  source.lookback === 'auto' ? autoLookback(await store.lateness(source)) : source.lookback;
+  source.lookback !== 'auto'
+    ? source.lookback
+    : source.kind === 'feed'
+      ? 0
+      : autoLookback(await store.lateness(source));

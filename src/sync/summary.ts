@@ -28,18 +28,28 @@ export interface Advice extends Pick<Gap, 'source' | 'start' | 'end'> {
   readonly keys: readonly AdviceKey[];
 }
 
+/** The number of rows that a source says it has. Null where it gave none. */
+export interface SourceTotal {
+  readonly name: string;
+  readonly total: number | null;
+  /** For a source with partitions, each one that gave a total. */
+  readonly partitions?: readonly { readonly partition: string; readonly total: number }[];
+}
+
 /** How a run, or `gaps`, ended. This is its `--json` output. */
 export interface Summary {
   readonly dataset: string;
   /** False means exit 3. */
   readonly complete: boolean;
+  /** In a project: why the dataset could not run. */
+  readonly error?: string;
   readonly range: { readonly start: string; readonly end: string } | null;
   readonly requests: number;
   readonly windows: Readonly<Record<'complete' | 'truncated' | 'failed' | 'blocked', number>>;
   readonly records: Readonly<Record<'new' | 'unchanged' | 'amended' | 'withdrawn', number>>;
   /** How many complete windows rest on each kind of evidence. */
   readonly evidence: Readonly<Record<string, number>>;
-  readonly sources: readonly { readonly name: string; readonly total: number | null }[];
+  readonly sources: readonly SourceTotal[];
   readonly gaps: readonly Gap[];
   /** Windows of this run that did not end complete, over time that an earlier run covers. */
   readonly unconfirmed: readonly Gap[];

@@ -1,11 +1,14 @@
 import type { Emit, Warning } from '../core/events.js';
+import type { StreamName } from '../store/store.js';
 import { RowSet } from './row-set.js';
+import type { SourceTotal } from './summary.js';
 
 /** What a run counts as it goes. The rest of its summary is read from the database. */
 export class Tally {
   /** For the progress line. Windows that overlap may count a row twice. */
   rowsSeen = 0;
   readonly totals = new Map<string, number>();
+  readonly #partitionTotals = new Map<string, Map<string, number>>();
   readonly #served = new Map<string, RowSet>();
   #arrived = 0;
   readonly #warnings = new Map<string, Warning>();
@@ -48,7 +51,19 @@ export class Tally {
     return Math.max(0, [...this.#served.values()].reduce((sum, rows) => sum + rows.count(), 0) - this.#arrived);
   }
 
-  addTotal(source: string, total: number | null): void {
-    if (total !== null) this.totals.set(source, total + (this.totals.get(source) ?? 0));
+  addTotal(stream: StreamName | string, total: number | null): void {
+    if (total === null) return;
+    const { source, partition } = typeof stream === 'string' ? { source: stream, partition: null } : stream;
+    this.totals.set(source, total + (this.totals.get(source) ?? 0));
+    if (partition === null) return;
+    const own = this.#partitionTotals.get(source) ?? new Map<string, number>();
+    this.#partitionTotals.set(source, own.set(partition, total + (own.get(partition) ?? 0)));
+  }
+
+  totalOf(name: string): SourceTotal {
+    const partitions = [...(this.#partitionTotals.get(name) ?? [])]
+      .map(([partition, total]) => ({ partition, total }))
+      .sort((a, b) => (a.partition < b.partition ? -1 : 1));
+    return { name, total: this.totals.get(name) ?? null, ...(partitions.length > 0 && { partitions }) };
   }
 }

@@ -1,4 +1,5 @@
 import { DISTRIBUTED_OPTION, defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { PARTITION_OPTION } from '../partition-option.js';
 import { printSummary } from '../print/summary.js';
 
 export const gaps = defineCommand({
@@ -7,6 +8,7 @@ export const gaps = defineCommand({
   options: {
     ...RANGE_OPTIONS,
     ...SOURCE_OPTION,
+    ...PARTITION_OPTION,
     list: { type: 'boolean', describe: 'Only list them' },
     accept: { type: 'string', describe: 'Accept those that were tried, for this reason' },
     'allow-withdrawals': { type: 'boolean', describe: 'Apply withdrawals that were held back' },
@@ -17,9 +19,12 @@ export const gaps = defineCommand({
     ['backfill gaps --to 2009 --accept "never digitised"', 'Stop asking for them'],
   ],
   summarisesWarnings: true,
-  async run({ from, to, source, list, accept, distributed, 'allow-withdrawals': allowWithdrawals }, context) {
+  async run(
+    { from, to, source, partition, list, accept, distributed, 'allow-withdrawals': allowWithdrawals },
+    context,
+  ) {
     const dataset = await context.dataset();
-    const summary = await dataset.gaps({ from, to, source, list, accept, distributed, allowWithdrawals });
+    const summary = await dataset.gaps({ from, to, source, partition, list, accept, distributed, allowWithdrawals });
     const elapsed = list || accept !== undefined ? null : performance.now();
     return printSummary(summary, { zone: dataset.timezone, elapsed }, context);
   },

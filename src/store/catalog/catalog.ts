@@ -55,9 +55,15 @@ export const versionsOf = (catalog: Pick<Catalog, 'id'>): RawBuilder<unknown> =>
 export const findSource = (catalog: Catalog, name: string): StoredSource | undefined =>
   catalog.sources.find((source) => source.name === name);
 
+const streamIndexes = new WeakMap<Catalog['streams'], ReadonlyMap<string, StoredStream>>();
+const streamKey = (source: number | undefined, partition: string | null) => JSON.stringify([source, partition]);
+
 export function findStream(catalog: Catalog, name: StreamName): StoredStream | undefined {
-  const source = findSource(catalog, name.source)?.id;
-  return catalog.streams.find((stream) => stream.source === source && stream.partition === name.partition);
+  const { streams } = catalog;
+  const index =
+    streamIndexes.get(streams) ?? new Map(streams.map((each) => [streamKey(each.source, each.partition), each]));
+  streamIndexes.set(streams, index);
+  return index.get(streamKey(findSource(catalog, name.source)?.id, name.partition));
 }
 
 /** The rows that a stream serves under its present query, as a condition on `versions`. */

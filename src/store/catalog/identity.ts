@@ -25,14 +25,14 @@ const sourceIdentity = ({
   time,
   timezone,
   statesTimezone,
-  partitions,
+  partitionNames,
 }: SourceConfig): SourceIdentity => ({
   map,
   keep_unmapped,
   time,
   timezone,
   statesTimezone,
-  partitionNames: Object.keys(partitions[0]?.values ?? {}),
+  partitionNames,
 });
 
 export const identityOf = (dataset: DatasetConfig, stored?: Identity): Identity => ({
@@ -74,10 +74,15 @@ export function asStored(
 
 const differ = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
 
+/** `scale` shapes exports, and no stored row. */
+const unscaled = ({ scale, ...field }: Field) => field;
+
 /** The config keys under which stored rows might come out otherwise. A new source changes none. */
 export function changedSettings(stored: Identity, wanted: Identity): string[] {
   const ofDataset = (['key', 'fields', 'null_values', 'deleted'] as const).filter((name) =>
-    differ(stored[name], wanted[name]),
+    name === 'fields'
+      ? differ(stored.fields.map(unscaled), wanted.fields.map(unscaled))
+      : differ(stored[name], wanted[name]),
   );
   const ofSources = (['map', 'keep_unmapped', 'time', 'timezone', 'statesTimezone', 'partitionNames'] as const).filter(
     (name) => Object.entries(stored.sources).some(([source, was]) => differ(was[name], wanted.sources[source]?.[name])),
