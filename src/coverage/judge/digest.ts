@@ -107,3 +107,14 @@ export function compareDigests(first: AnswerDigest, second: AnswerDigest, span: 
   }
   return difference;
 }
+
+/** What the ledger keeps of an answer's size. `unitLength` turns its reach into milliseconds. */
+export function sizeOf(
+  { bytes, units }: AnswerDigest,
+  window: Span,
+  unitLength: number,
+): { bytes: number; reach: number } {
+  const [first, last] = [units[0], units.at(-1)];
+  const reach = first === undefined || last === undefined ? 0 : Math.min(last - window.start + 1, window.end - first);
+  return { bytes, reach: reach * unitLength };
+}
