@@ -1,22 +1,15 @@
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import pg from 'pg';
 import type { Field } from '../../config/dataset.js';
 import { CannotRunError } from '../../core/errors.js';
 import type { Db } from '../db/database.js';
-import { versionsOf } from './catalog.js';
-
-const SQL_TYPES = {
-  text: 'text',
-  number: 'numeric',
-  date: 'date',
-  timestamp: 'timestamptz',
-  boolean: 'boolean',
-  json: 'jsonb',
-};
+import { type Catalog, lockedCatalog, versionsOf } from './catalog.js';
+import { fieldValue, recordIn, SQL_TYPES } from './field-columns.js';
+import type { Identity } from './identity.js';
+import { type FieldLists, isWorthIndexing, planIndexes, readIndexes, replaceIndexes } from './indexes.js';
 
 /** The record of the row `v`, as users see it. */
-export const RECORD = `case when v.detail is null then coalesce(v.mapped, v.raw)::jsonb
-  else coalesce(v.mapped, v.raw)::jsonb || v.detail::jsonb end`;
+export const RECORD = recordIn('v.');
 
 /** How many equal rows the row `v` stands for: the most that any of its streams serves. */
 export const COPIES = `case when v.copies is null then 1 else (
@@ -53,8 +46,54 @@ export function columnName(name: string, fields: readonly Pick<Field, 'name'>[])
   return free;
 }
 
-const columnValue = ({ name, type }: Field, index: number): RawBuilder<unknown> =>
-  type ? sql.raw(`v.typed[${index + 1}]::${SQL_TYPES[type]}`) : sql`(${sql.raw(RECORD)}) ->> ${sql.lit(name)}`;
+/** The names under `partitions` that are not under `fields`. Records hold their partition's values under them. */
+const partitionColumns = ({ sources, fields }: Identity): string[] =>
+  [...new Set(Object.values(sources).flatMap(({ partitionNames }) => partitionNames ?? []))].filter(
+    (name) => !fields.some((field) => field.name === name),
+  );
+
+interface ViewColumn {
+  readonly name: string;
+  readonly value: string;
+  /** Absent for the views' own columns, whose types never change. */
+  readonly type?: string;
+}
+
+function viewColumns(identity: Identity, own: Record<string, string>, indexed: readonly string[]): ViewColumn[] {
+  const { fields } = identity;
+  return [
+    ...fields.map(({ name, type = 'text' }) => ({
+      name: columnName(name, fields),
+      value: fieldValue(fields, name, 'v.', indexed.includes(name)),
+      type: SQL_TYPES[type],
+    })),
+    ...Object.entries(own).map(([name, value]) => ({ name, value })),
+    ...partitionColumns(identity).map((name) => ({
+      name: columnName(name, fields),
+      value: fieldValue(fields, name, 'v.', false),
+      type: 'text',
+    })),
+  ];
+}
+
+/** Empty if there is no such view. */
+async function presentColumns(tx: Db, view: string) {
+  const { rows } = await sql<{ name: string; type: string }>`
+    select attname as name, format_type(atttypid, null) as type from pg_attribute
+    where attrelid = to_regclass(format('backfill.%I', ${view}::text)) and attnum > 0 order by attnum`.execute(tx);
+  return rows;
+}
+
+/** The statements that give the view's grants back. */
+async function grantsOn(tx: Db, view: string): Promise<string[]> {
+  const { rows } = await sql<{ statement: string }>`
+    select format('grant %s on backfill.%I to %s%s', a.privilege_type, c.relname,
+      case a.grantee when 0 then 'public' else a.grantee::regrole::text end,
+      case when a.is_grantable then ' with grant option' end) as statement
+    from pg_class c, aclexplode(c.relacl) a
+    where c.oid = to_regclass(format('backfill.%I', ${view}::text))`.execute(tx);
+  return rows.map(({ statement }) => statement);
+}
 
 /** Fails if a user has built on the views, so that nothing of theirs is dropped. */
 export async function dropViews(tx: Db, name: string): Promise<void> {
@@ -68,24 +107,61 @@ export async function dropViews(tx: Db, name: string): Promise<void> {
   }
 }
 
-export async function createViews(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<void> {
-  const create = (view: string, own: Record<string, string>, shown: RawBuilder<boolean>) => {
-    const columns = [
-      ...fields.map((field, index) => sql`${columnValue(field, index)} as ${sql.id(columnName(field.name, fields))}`),
-      ...Object.entries(own).map(([column, value]) => sql.raw(`${value} as ${column}`)),
-    ];
-    return sql`
-      create or replace view ${sql.id('backfill', view)} as
-      select ${sql.join(columns)} from ${versionsOf({ id })} v where ${shown}`.execute(tx);
+/**
+ * Makes the views, and the indexes that they read. `lists` has the fields to index beside the time and the key, by
+ * default those that are indexed already. Columns keep their places and new ones come last, so that what users have
+ * built on a view stays. Only a column that goes or changes its type makes the views be dropped first.
+ */
+export async function defineViews(tx: Db, catalog: Catalog, name: string, lists?: FieldLists): Promise<void> {
+  const present = await readIndexes(tx, catalog);
+  const wanted = (await isWorthIndexing(tx, catalog))
+    ? planIndexes(catalog, lists ?? present.map(({ fields }) => fields))
+    : [];
+  const indexed = wanted.flatMap(({ fields }) => fields);
+  const describe = async (view: string, own: Record<string, string>, shown: string) => {
+    const [columns, before] = [viewColumns(catalog.identity, own, indexed), await presentColumns(tx, view)];
+    const kept = before.flatMap((was) =>
+      columns.filter(({ name, type = was.type }) => name === was.name && type === was.type),
+    );
+    return { view, shown, columns, kept, canReplace: kept.length === before.length };
   };
-  await create(name, CURRENT_COLUMNS, sql`v.state = 'current'`);
-  await create(`${name}_history`, HISTORY_COLUMNS, sql`v.valid_from is not null`);
+  const views = [
+    await describe(name, CURRENT_COLUMNS, `v.state = 'current'`),
+    await describe(`${name}_history`, HISTORY_COLUMNS, 'v.valid_from is not null'),
+  ];
+  const canReplace = views.every((each) => each.canReplace);
+  const grants: string[] = [];
+  if (!canReplace) {
+    for (const { view } of views) grants.push(...(await grantsOn(tx, view)));
+    await dropViews(tx, name);
+  }
+  for (const { view, shown, columns, kept } of views) {
+    const ordered = canReplace ? [...new Set([...kept, ...columns])] : columns;
+    await sql`
+      create or replace view ${sql.id('backfill', view)} as
+      select ${sql.join(ordered.map(({ name, value }) => sql`${sql.raw(value)} as ${sql.id(name)}`))}
+      from ${versionsOf(catalog)} v where ${sql.raw(shown)}`.execute(tx);
+  }
+  for (const grant of grants) await sql.raw(grant).execute(tx);
+  // The views come first, because a reader locks a view before its table.
+  await replaceIndexes(tx, catalog, present, wanted);
 }
 
-/** Where the columns stay as they are, so do the views, with their grants and all that depends on them. */
+async function catalogWith(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<Catalog> {
+  const catalog = await lockedCatalog(tx, name);
+  return { ...catalog, id, identity: { ...catalog.identity, fields } };
+}
+
+export async function createViews(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<void> {
+  await defineViews(tx, await catalogWith(tx, id, name, fields), name);
+}
+
+/** Leaves the views alone where their columns stay as they are, since replacing one waits for its readers. */
 export async function updateViews(tx: Db, id: number, name: string, was: readonly Field[], fields: readonly Field[]) {
-  const columnsOf = (list: readonly Field[]) => JSON.stringify(list.map((field) => [field.name, field.type]));
-  if (columnsOf(was) === columnsOf(fields)) return;
-  await dropViews(tx, name);
-  await createViews(tx, id, name, fields);
+  const catalog = await catalogWith(tx, id, name, fields);
+  const typing = (list: readonly Field[]) => JSON.stringify(list.map((field) => [field.name, field.type]));
+  const names = (columns: readonly { name: string }[]) => JSON.stringify(columns.map((each) => each.name).sort());
+  const wanted = viewColumns(catalog.identity, CURRENT_COLUMNS, []);
+  if (typing(was) === typing(fields) && names(await presentColumns(tx, name)) === names(wanted)) return;
+  await defineViews(tx, catalog, name);
 }
