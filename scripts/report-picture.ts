@@ -19,7 +19,7 @@ try {
   const report = join(sandbox.directory, 'report.html');
   const page = await browser.newPage({ viewport: { width: 984, height: 800 } });
   await page.goto(pathToFileURL(report).href);
-  const runs = await page.locator('#runs').boundingBox();
+  const runs = await page.locator('.runs').boundingBox();
   if (!runs) throw new Error('The report does not show its runs.');
   const path = fileURLToPath(new URL('../docs/report.png', import.meta.url));
   await page.screenshot({ path, fullPage: true, clip: { x: 0, y: 0, width: 984, height: runs.y } });

@@ -45,18 +45,18 @@ test.skipIf(!hasBrowser)('the page draws the gap, loads nothing, and keeps all t
 
   expect(requests).toHaveLength(1);
   expect(await page.locator('script, img').count()).toBe(0);
-  expect(await page.locator('#gaps td').allTextContents()).toEqual([
+  expect(await page.locator('.gaps td').allTextContents()).toEqual([
     '2020-03-10',
     MARKUP,
     'failed',
     expect.stringContaining('500'),
     'backfill gaps --from 2020-03-10 --to 2020-03-10',
   ]);
-  const gap = await page.locator('#coverage rect.failed').boundingBox();
-  const strip = await page.locator('#coverage rect.unasked').boundingBox();
+  const gap = await page.locator('.coverage rect.failed').boundingBox();
+  const strip = await page.locator('.coverage rect.unasked').boundingBox();
   expect((gap.x - strip.x) / strip.width).toBeCloseTo(69 / 366, 2);
-  expect(await page.locator('#volume rect title').first().textContent()).toBe('2020-01-01: 3 records');
-  expect(await page.locator('#sizes').textContent()).toContain('cap: 400 rows');
+  expect(await page.locator('.volume rect title').first().textContent()).toBe('2020-01-01: 3 records');
+  expect(await page.locator('.sizes').textContent()).toContain('cap: 400 rows');
   expect(await page.content()).not.toMatch(/NaN|undefined|Infinity/);
 
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);

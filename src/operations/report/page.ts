@@ -70,7 +70,7 @@ function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: St
   ];
   const none =
     runs.length > 0 ? 'None. Complete windows cover all the time that was asked for.' : 'Nothing was asked for yet.';
-  return html`<section id="gaps"><h2>Gaps</h2>
+  return html`<section class="gaps"><h2>Gaps</h2>
     ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows.slice(0, MOST_GAPS)) : html`<p>${none}</p>`}
     ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: ${gapsCommand('--list')}</p>`}
     ${choices}
@@ -83,7 +83,7 @@ function sizeSection({ status, answers }: ReportData): Markup {
     return sizes.length > 0 ? html`<figure><h3>${name}</h3>${sizeChart(sizes, row_cap)}</figure>` : [];
   });
   const key = html`<p class="legend"><span><i class="bar"></i>whole answer</span><span><i class="truncated"></i>cut short or asked again in parts</span></p>`;
-  return html`<section id="sizes"><h2>Rows against window width</h2>
+  return html`<section class="sizes"><h2>Rows against window width</h2>
     ${figures.length > 0 ? [key, figures] : html`<p>No source was asked by date.</p>`}</section>`;
 }
 
@@ -92,7 +92,7 @@ function latenessSection({ lag }: ReportData): Markup {
     if (source.p50_days === null || source.p99_days === null) return [];
     return html`<figure><h3>${source.name} <small>half within ${counted(source.p50_days, 'day')}, 99% within ${formatCount(source.p99_days)}</small></h3>${latenessChart(source)}</figure>`;
   });
-  return html`<section id="lateness"><h2>Lateness</h2>
+  return html`<section class="lateness"><h2>Lateness</h2>
     <p>${figures.length === 0 && 'No late record seen so far. '}Updates ask again for the last ${counted(lag.lookback_days, 'day')}.</p>${figures}</section>`;
 }
 
@@ -103,25 +103,53 @@ function runSection({ runs, timezone: zone }: Status): Markup {
     briefTally(run.windows),
     briefTally(run.records),
   ]);
-  return html`<section id="runs"><h2>Recent runs</h2>${table(['Started', 'Asked for', 'Windows', 'Changes'], rows)}</section>`;
+  return html`<section class="runs"><h2>Recent runs</h2>${table(['Started', 'Asked for', 'Windows', 'Changes'], rows)}</section>`;
+}
+
+export function reportSection(report: ReportData, target?: CommandTarget): Markup {
+  const { status, volume } = report;
+  return html`<article id="dataset-${status.dataset}">${heading(status)}
+<section class="coverage"><h2>Coverage</h2>${legend()}${status.sources.map((source) => sourceCoverage(source, status.timezone))}</section>
+${gapSection(status, target)}
+${volume.buckets.length > 0 && html`<figure class="volume"><h2>Records over time</h2>${volumeChart(volume, status.timezone)}</figure>`}
+<div class="pair">${sizeSection(report)}${latenessSection(report)}</div>
+${status.runs.length > 0 && runSection(status)}</article>`;
 }
 
 /** One page that needs nothing else, and whose policy lets it load and run nothing. */
-export function reportPage(report: ReportData, target?: CommandTarget): string {
-  const { status, volume } = report;
-  return html`<!doctype html>
+export const reportDocument = (title: string, body: Markup): string =>
+  html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${status.dataset}: coverage report</title>${style}</head><body>
-${heading(status)}
-<section id="coverage"><h2>Coverage</h2>${legend()}${status.sources.map((source) => sourceCoverage(source, status.timezone))}</section>
-${gapSection(status, target)}
-${volume.buckets.length > 0 && html`<figure id="volume"><h2>Records over time</h2>${volumeChart(volume, status.timezone)}</figure>`}
-<div class="pair">${sizeSection(report)}${latenessSection(report)}</div>
-${status.runs.length > 0 && runSection(status)}
+<title>${title}: coverage report</title>${style}</head><body>
+${body}
 <footer>Made by backfill from its ledger. A window is complete only where there is evidence that the source's answer was whole.
 Records that a source never serves cannot be seen from here.</footer>
 </body></html>
 `.markup;
+
+export const reportPage = (report: ReportData, target?: CommandTarget): string =>
+  reportDocument(report.status.dataset, reportSection(report, target));
+
+/** An overview of the datasets, and then the report of each. `target` may differ by dataset, so that commands name theirs. */
+export function projectPage(
+  title: string,
+  reports: readonly ReportData[],
+  target?: CommandTarget | ((dataset: string) => CommandTarget | undefined),
+): string {
+  const rows = reports.map(({ status }) => [
+    html`<a href="#dataset-${status.dataset}">${status.dataset}</a>`,
+    describeVerdict(status),
+    describeRange(status.range, status.timezone),
+    formatCount(status.records),
+    formatCount(status.gaps.length),
+  ]);
+  const sections = reports.map((report) =>
+    reportSection(report, typeof target === 'function' ? target(report.status.dataset) : target),
+  );
+  return reportDocument(
+    title,
+    html`<h1>${title}</h1>${table(['Dataset', 'State', 'Time', 'Records', 'Open gaps'], rows)}${sections}`,
+  );
 }

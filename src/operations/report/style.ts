@@ -46,8 +46,10 @@ table { width: 100%; min-width: 600px; border-collapse: collapse; font-size: 13p
 th, td { padding: 6px 14px 6px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th, td:first-child, .outcome { white-space: nowrap; }
 td { min-width: 80px; }
-#gaps th:last-child { width: 39%; }
+.gaps th:last-child { width: 39%; }
 code { font: 12px/1.6 ui-monospace, monospace; color: var(--ink); }
+.scroll + article, article + article { margin-top: 48px; break-before: page; }
+a { color: var(--accepted); }
 footer { margin-top: 28px; }
 @media (max-width: 600px) { body { padding: 16px; } }
 @media print { body { padding: 0; } }
