@@ -109,6 +109,12 @@ export interface WatchOptions extends CallOptions {
   readonly cycles?: number | undefined;
   /** A URL to POST the records to. */
   readonly notify?: string | undefined;
+  /** An SQL condition on the dataset's view. Only records that meet it are announced. */
+  readonly where?: string | undefined;
+  /** Also announce amendments and withdrawals, with `_change`. */
+  readonly changes?: boolean | undefined;
+  /** A template such as `{title}: {price}`. Each record is posted to `notify` as `{ "text": … }`. */
+  readonly message?: string | undefined;
   /** Takes each new record. If it throws, the watch ends, and the next one gives that batch again. */
   readonly onRecord?: ((record: DatasetRecord) => unknown) | undefined;
   /** Takes the new records as JSON Lines. */

@@ -19,8 +19,22 @@ function intervalOf(text: string): number {
 }
 
 export async function watch(access: DatasetAccess, options: WatchOptions): Promise<WatchResult> {
-  const { every = '5m', cycles = Infinity, notify, write, onRecord, onUpdate, onFailure } = options;
-  const schedule = { every: intervalOf(every), cycles, notify };
+  const {
+    every = '5m',
+    cycles = Infinity,
+    notify,
+    where,
+    changes,
+    message,
+    write,
+    onRecord,
+    onUpdate,
+    onFailure,
+  } = options;
+  const schedule = { every: intervalOf(every), cycles, notify, where, changes, message };
+  if (where?.trim() === '') throw new UsageError('--where is empty. Write an SQL condition, such as "price < 200".');
+  if (message !== undefined && notify === undefined)
+    throw new UsageError('--message is the text that is posted to a webhook. Name its URL with --notify.');
   // A record is announced only once, so without a receiver it would be lost.
   if (!onRecord && !write && notify === undefined)
     throw new UsageError('watch: give `onRecord`, `write` or `notify` to receive the records.');

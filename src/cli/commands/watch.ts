@@ -10,14 +10,18 @@ export const watch = defineCommand({
     every: { type: 'string', describe: 'The time between cycles [default: 5m]' },
     cycles: { type: 'string', describe: 'Stop after this many' },
     notify: { type: 'string', describe: 'Also POST the records to this URL' },
+    where: { type: 'string', describe: 'Only records that meet this SQL condition' },
+    changes: { type: 'boolean', describe: 'Also announce amendments and withdrawals' },
+    message: { type: 'string', describe: 'POST each record as chat text, from this template' },
   },
   examples: [
     ['backfill watch --every 5m >> new.jsonl', 'One JSON line for each new record'],
     ['backfill watch --cycles 1 --notify "$HOOK_URL"', 'From cron, to a webhook'],
+    ['backfill watch --where "price < 200" --changes', 'Also when a price falls that low'],
   ],
   resume: text.phrase`The next ${text.backfill('watch')} goes on from here.`,
   summarisesWarnings: true,
-  async run({ every, cycles, notify }, context) {
+  async run({ every, cycles, notify, where, changes, message }, context) {
     if (cycles !== undefined && !/^[1-9]\d*$/.test(cycles))
       throw new UsageError(`--cycles ${cycles}: write a whole number from 1, or leave it out to watch for ever.`);
     const dataset = await context.dataset();
@@ -25,6 +29,9 @@ export const watch = defineCommand({
       every,
       cycles: cycles === undefined ? undefined : Math.min(Number(cycles), Number.MAX_SAFE_INTEGER),
       notify,
+      where,
+      changes,
+      message,
       write: harmlessData(context),
       onUpdate(summary, elapsed) {
         (summary.complete ? context.note : context.fail)(

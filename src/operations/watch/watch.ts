@@ -6,7 +6,8 @@ import type { DatasetContext } from '../../sync/context.js';
 import type { Summary } from '../../sync/summary.js';
 import type { WriteChunk } from '../export/output-file.js';
 import { counted } from '../report/wording.js';
-import { announceNew } from './announce.js';
+import { type Alert, announceNew, checkAlert } from './announce.js';
+import { parseTemplate } from './message.js';
 import { createReceiver, type Receiver } from './receiver.js';
 
 /** The shortest pause between cycles. It lets other commands open the embedded database when cycles overrun. */
@@ -18,6 +19,9 @@ export interface WatchSchedule {
   /** May be infinite. */
   readonly cycles: number;
   readonly notify?: string | undefined;
+  readonly where?: string | undefined;
+  readonly changes?: boolean | undefined;
+  readonly message?: string | undefined;
 }
 
 export interface Cycle {
@@ -65,22 +69,22 @@ async function emptyOutbox(
   return waiting;
 }
 
-async function runCycle(context: WatchContext, receiver: Receiver | null): Promise<Cycle> {
-  const { dataset, signal } = context;
-  const subscription = { dataset, receiver: receiver?.id ?? STDOUT };
+async function runCycle(context: WatchContext, receiver: Receiver | null, alert: Alert): Promise<Cycle> {
+  const { signal } = context;
   try {
     const database = await context.database();
     const opened = await context.context();
     await opened.store.prepare();
-    const isFirstWatch = await startWatching(database, subscription);
+    await checkAlert(database, alert);
+    const isFirstWatch = await startWatching(database, alert);
     const outcome = await context.update(opened).then(
       (summary) => ({ summary, error: null }),
       (error: unknown) => ({ summary: null, error }),
     );
     signal.throwIfAborted();
     // A refused first watch keeps no position, or the next would announce the whole first load as new.
-    if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, subscription);
-    await announceNew(database, opened, context.write, subscription.receiver);
+    if (isFirstWatch && outcome.error instanceof UsageError) await forgetWatching(database, alert);
+    await announceNew(database, opened, context.write, alert);
     return { ...outcome, waiting: receiver ? await emptyOutbox(database, context, receiver) : 0 };
   } finally {
     await context.close();
@@ -88,9 +92,12 @@ async function runCycle(context: WatchContext, receiver: Receiver | null): Promi
 }
 
 /** Runs the cycles, and gives the last. Only a wrong call in the first, an abort or a failure of `write` ends it early. */
-export async function watchDataset({ every, cycles, notify }: WatchSchedule, context: WatchContext): Promise<Cycle> {
-  const { clock, signal } = context;
+export async function watchDataset(schedule: WatchSchedule, context: WatchContext): Promise<Cycle> {
+  const { every, cycles, notify, where, changes, message } = schedule;
+  const { dataset, clock, signal } = context;
+  const template = message === undefined ? undefined : parseTemplate(message);
   const receiver = notify === undefined ? null : createReceiver(notify, context);
+  const alert = { dataset, receiver: receiver?.id ?? STDOUT, where, changes, template };
   let outputFailed = false;
   const write: WriteChunk = (chunk) =>
     context.write(chunk).catch((error: unknown) => {
@@ -100,7 +107,7 @@ export async function watchDataset({ every, cycles, notify }: WatchSchedule, con
   try {
     for (let count = 1; ; count++) {
       const startedAt = clock.now();
-      const cycle = await runCycle({ ...context, write }, receiver).catch(
+      const cycle = await runCycle({ ...context, write }, receiver, alert).catch(
         (error: unknown): Cycle => ({ summary: null, error, waiting: 0 }),
       );
       signal.throwIfAborted();

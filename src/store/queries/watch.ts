@@ -1,10 +1,10 @@
+import { createHash } from 'node:crypto';
 import { type Generated, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Database, Db } from '../db/database.js';
 import { runOn, type StoredField, storedDataset } from './stored-dataset.js';
 import { type ShownVersion, selectVersions, VERSIONS } from './versions.js';
-
-const BATCH_RECORDS = 500;
+import type { Position, RecordChange } from './watch-news.js';
 
 /** The receiver of a watch that has no URL. */
 export const STDOUT = 'stdout';
@@ -16,6 +16,8 @@ export interface Subscription {
   readonly dataset: DatasetConfig;
   /** `STDOUT`, or the hash of a URL. */
   readonly receiver: string;
+  readonly where?: string | undefined;
+  readonly changes?: boolean | undefined;
 }
 
 export interface Notification {
@@ -38,8 +40,22 @@ type WatchTables = {
 const withWatchTables = (db: Db) => db.withTables<WatchTables>();
 
 const idOf = ({ name }: DatasetConfig) => sql<number>`(select id from backfill_store.datasets where name = ${name})`;
-const ownedBy = ({ dataset, receiver }: Subscription) =>
-  sql<boolean>`dataset = ${idOf(dataset)} and receiver = ${receiver}`;
+
+/** A position is stored under its receiver, and a hash of the selection if there is one. */
+function nameOf({ receiver, where, changes = false }: Subscription): string {
+  if (where === undefined && !changes) return receiver;
+  const selection = JSON.stringify([where?.trim() ?? null, changes]);
+  return `${receiver}:${createHash('sha256').update(selection).digest('hex').slice(0, 32)}`;
+}
+
+/** The name of the copy of a position whose condition has failed on a record. */
+const stalledName = (subscription: Subscription) => `${nameOf(subscription)}:stalled`;
+
+const named = ({ dataset }: Subscription, name: string) =>
+  sql<boolean>`dataset = ${idOf(dataset)} and receiver = ${name}`;
+const ownedBy = (subscription: Subscription) => named(subscription, nameOf(subscription));
+/** Whatever the selection, so that a batch is still sent after the condition has changed. */
+const goesTo = (receiver: string) => sql<boolean>`(split_part(receiver, ':', 1) = ${receiver})`;
 
 /** A transaction that may wait long for a reader or a receiver. It must hold no lock that a run needs. */
 const withoutIdleTimeout = <T>(database: Database, work: (tx: Db) => Promise<T>): Promise<T> =>
@@ -52,8 +68,9 @@ const withoutIdleTimeout = <T>(database: Database, work: (tx: Db) => Promise<T>)
     });
 
 /**
- * Whether this is the receiver's first watch. It starts after the last record that was announced to any receiver,
- * and in the dataset's first watch after all that is stored. The first URL takes over an unnamed position and outbox.
+ * Whether this is the subscription's first watch. It starts where a failed condition of the same receiver stopped, or
+ * else at the receiver's furthest position, or else at the furthest of any. The dataset's first watch starts after all
+ * that is stored. The first URL takes over an unnamed position and outbox.
  */
 export async function startWatching(database: Database, subscription: Subscription): Promise<boolean> {
   const { dataset, receiver } = subscription;
@@ -61,21 +78,35 @@ export async function startWatching(database: Database, subscription: Subscripti
   if (receiver !== STDOUT) {
     await withWatchTables(database.db)
       .updateTable('backfill_store.watch_positions')
-      .set({ receiver })
-      .where(ownedBy({ dataset, receiver: UNNAMED }))
+      .set({ receiver: nameOf(subscription) })
+      .where(named(subscription, UNNAMED))
       .execute();
   }
+  const isStalled = sql`(${goesTo(receiver)} and receiver like '%:stalled')`;
   const started = await run(sql`
     insert into backfill_store.watch_positions (dataset, receiver, stamp, version)
-    select d.id, ${receiver}, coalesce(furthest.stamp, d.clock), coalesce(furthest.version, 9223372036854775807)
+    select d.id, ${nameOf(subscription)}, coalesce(other.stamp, d.clock), coalesce(other.version, 9223372036854775807)
     from backfill_store.datasets d
     left join lateral (
       select stamp, version from backfill_store.watch_positions where dataset = d.id
-      order by stamp desc, version desc limit 1
-    ) furthest on true
+      order by ${isStalled} desc, ${goesTo(receiver)} desc, stamp desc, version desc limit 1
+    ) other on true
     where d.name = ${dataset.name}
     on conflict do nothing returning dataset`);
-  return started.length > 0;
+  const isFirst = started.length > 0;
+  await run(sql`
+    delete from backfill_store.watch_positions
+    where ${isFirst ? sql`dataset = ${idOf(dataset)} and ${isStalled}` : named(subscription, stalledName(subscription))}`);
+  return isFirst;
+}
+
+/** Keeps the position for the corrected condition, which will be another subscription. */
+export async function markStalled(database: Database, subscription: Subscription): Promise<void> {
+  await sql`
+    insert into backfill_store.watch_positions (dataset, receiver, stamp, version)
+    select dataset, ${stalledName(subscription)}, stamp, version
+    from backfill_store.watch_positions where ${ownedBy(subscription)}
+    on conflict do nothing`.execute(database.db);
 }
 
 export async function forgetWatching(database: Database, subscription: Subscription): Promise<void> {
@@ -85,51 +116,61 @@ export async function forgetWatching(database: Database, subscription: Subscript
     .execute();
 }
 
+const selectPosition = (db: Db, subscription: Subscription) =>
+  withWatchTables(db)
+    .selectFrom('backfill_store.watch_positions')
+    .select([sql<string>`stamp::text`.as('stamp'), 'version'])
+    .where(ownedBy(subscription));
+
+export const positionOf = (database: Database, subscription: Subscription): Promise<Position | undefined> =>
+  selectPosition(database.db, subscription).executeTakeFirst();
+
+/** The changes between two positions that are to be announced. */
+export interface WatchStep {
+  readonly from: Position;
+  readonly to: Position;
+  readonly chosen: readonly RecordChange[];
+}
+
 /**
- * Hands the next new records to `announce`. Once it resolves, one commit moves the position past them and queues the
- * notifications that it gave. Stamps follow commit order, so no record can turn up behind the position.
+ * Hands the chosen versions to `announce`. Once it resolves, one commit moves the position and queues the notifications
+ * that it gave. It does nothing if another watcher has moved the position.
  */
-export function announceNext(
+export function takeStep(
   database: Database,
   subscription: Subscription,
+  { from, to, chosen }: WatchStep,
   announce: (versions: readonly ShownVersion[], fields: readonly StoredField[]) => Promise<readonly Notification[]>,
-): Promise<number> {
-  const { dataset, receiver } = subscription;
+): Promise<void> {
+  const { dataset } = subscription;
   return withoutIdleTimeout(database, async (tx) => {
     const run = runOn(tx);
-    // The stamp is read as text, since a Date would lose its microseconds.
-    const position = await withWatchTables(tx)
-      .selectFrom('backfill_store.watch_positions')
-      .select([sql<string>`stamp::text`.as('stamp'), 'version'])
-      .where(ownedBy(subscription))
-      .forNoKeyUpdate()
-      .executeTakeFirst();
+    const position = await selectPosition(tx, subscription).forNoKeyUpdate().executeTakeFirst();
     const stored = await storedDataset(run, dataset);
-    if (!position || !stored) return 0;
-    // A record that returns after a withdrawal is `new` again, but keeps its `first_seen`.
-    const next = sql`(
-      select * from ${VERSIONS}
-      where dataset = ${stored.id} and change = 'new' and valid_from = first_seen
-        and valid_from >= ${position.stamp} and (valid_from > ${position.stamp} or id > ${position.version})
-      order by valid_from, id limit ${BATCH_RECORDS})`;
-    const versions = await run(selectVersions(dataset, next, sql`order by v.valid_from, v.id`));
-    const last = versions.at(-1);
-    if (!last) return 0;
+    if (!stored || position?.stamp !== from.stamp || position.version !== from.version) return;
+    const rows = sql`(
+      select * from ${VERSIONS} where dataset = ${stored.id}
+        and valid_from = any(${[...new Set(chosen.map(({ validFrom }) => validFrom))]}::timestamptz[])
+        and id = any(${chosen.map(({ version }) => version)}::bigint[]))`;
+    const found = new Map((await run(selectVersions(dataset, rows, sql``))).map((version) => [version.id, version]));
     // After a `rekey` between the two reads, the values would stand under the wrong names.
     const { fields } = (await storedDataset(run, dataset)) ?? stored;
-    if (JSON.stringify(fields) !== JSON.stringify(stored.fields)) return 0;
-    for (const { records, body } of await announce(versions, fields)) {
+    if (JSON.stringify(fields) !== JSON.stringify(stored.fields)) return;
+    const versions = chosen.flatMap(({ version, stamp, change }) => {
+      const shown = found.get(version);
+      return shown ? { ...shown, validFrom: stamp, change } : [];
+    });
+    for (const { records, body } of versions.length > 0 ? await announce(versions, fields) : []) {
       await withWatchTables(tx)
         .insertInto('backfill_store.outbox')
-        .values({ dataset: stored.id, receiver, records, body })
+        .values({ dataset: stored.id, receiver: nameOf(subscription), records, body })
         .execute();
     }
     await withWatchTables(tx)
       .updateTable('backfill_store.watch_positions')
-      .set({ stamp: last.validFrom, version: last.id })
+      .set({ stamp: to.stamp, version: to.version })
       .where(ownedBy(subscription))
       .execute();
-    return versions.length;
   });
 }
 
@@ -143,7 +184,8 @@ export function deliverNext(
     const oldest = await withWatchTables(tx)
       .selectFrom('backfill_store.outbox')
       .selectAll()
-      .where(ownedBy(subscription))
+      .where('dataset', '=', idOf(subscription.dataset))
+      .where(goesTo(subscription.receiver))
       .orderBy('id')
       .limit(1)
       .forUpdate()
@@ -163,8 +205,11 @@ export async function countWaiting(database: Database, { dataset, receiver }: Su
   const sums = await withWatchTables(database.db)
     .selectFrom('backfill_store.outbox')
     .select(({ fn }) => [
-      fn.sum('records').filterWhere('receiver', '=', receiver).as('own'),
-      fn.sum('records').filterWhere('receiver', '<>', receiver).as('others'),
+      fn.sum('records').filterWhere(goesTo(receiver)).as('own'),
+      fn
+        .sum('records')
+        .filterWhere(sql<boolean>`not ${goesTo(receiver)}`)
+        .as('others'),
     ])
     .where('dataset', '=', idOf(dataset))
     .executeTakeFirstOrThrow();
