@@ -239,17 +239,20 @@ export function assessKey(versions: readonly Version[], rules: SettlingRules): K
   const owner = versions
     .map(({ source }) => source)
     .reduce((best, other) => (rules.source(other).rank < rules.source(best).rank ? other : best));
+  // A key that the user has retired stays so until an earlier source delivers it.
+  const isRetired = versions.some((row) => row.retired && row.source === owner);
+  const isShown = (row: Version) => row.source === owner && !isRetired;
   const served = versions.filter((row) => !row.gone);
   for (const row of served) {
     const source = rules.source(row.source);
     for (const miss of source.missedBy === 'windows' ? row.misses : []) {
       if (!rules.evidence.mayCount(row, miss, source)) assessment.obsoleteMisses.push([row, miss]);
     }
-    if (row.source === owner) continue;
+    if (isShown(row)) continue;
     suppress(row, rules, assessment);
     assessment.outranked.add(row);
   }
-  const own = served.filter((row) => row.source === owner);
+  const own = served.filter(isShown);
   assessCandidates(contenders(own, rules, assessment), rules.source(owner), rules, assessment);
   assessment.refetches.push(...refetchOfRevivedRows(versions, assessment, rules));
   return assessment;

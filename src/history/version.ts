@@ -25,6 +25,8 @@ export interface Version {
   /** Its source no longer serves it. */
   readonly gone: boolean;
   readonly deleted: boolean;
+  /** The user withdrew it, although its source still served it. */
+  readonly retired?: boolean;
   readonly state: VersionState;
   readonly recordId: number | null;
   readonly firstSeen: number | null;

@@ -68,8 +68,11 @@ export class Audit {
     }
   }
 
-  /** Says why the config cannot read the records' keys, times or values. Null if it can. */
-  misfit(): string | null {
+  /**
+   * Says why the config cannot read the records' keys, times or values. Null if it can. Where earlier records
+   * `haveFitted`, the source has changed and the config is not at fault, so only keys and times must be readable.
+   */
+  misfit(haveFitted = false): string | null {
     if (this.records === 0) return null;
     const problems = this.tallies.flatMap((tally) => {
       const { name } = tally.field;
@@ -78,7 +81,7 @@ export class Audit {
       if (ambiguity) return [ambiguity];
       if (!role) {
         const isConclusive = tally.readable === 0 && tally.unreadable >= ENOUGH_UNREADABLE && tally.texts.size > 1;
-        return isConclusive ? [describeUnreadable(this.dataset, tally.field, countsOf(tally))] : [];
+        return isConclusive && !haveFitted ? [describeUnreadable(this.dataset, tally.field, countsOf(tally))] : [];
       }
       if (tally.present === 0 && tally.field.optional) return [];
       if (tally.present === 0) return [`no record has the ${role} field \`${name}\`${this.lookedAt(name)}`];
