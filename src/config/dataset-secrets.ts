@@ -45,7 +45,9 @@ export function secretsOf({ sources }: ParsedConfig, used: ReadonlyMap<string, s
   const parameters = sources.flatMap(parametersOf).filter(([name, value]) => isSecret(name, value));
   const keys = [...parameters.filter(([name, value]) => isCredential(name, value)), ...sources.flatMap(queryKeyOf)];
   const credentials = [...logins, ...keys.map(([, value]) => value)];
-  const partitionValues = sources.flatMap(({ partitions = {} }) => Object.values(partitions).flat());
+  const partitionValues = sources.flatMap(({ partitions = {} }) =>
+    Object.values(partitions).flatMap((values) => (Array.isArray(values) ? values : [])),
+  );
   // A partition's value is never redacted on a guess, because it is written into records through `redact`.
   const isSafeToHide = (value: string) => isDistinctive(value) && !partitionValues.some((each) => each.includes(value));
 

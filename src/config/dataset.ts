@@ -1,3 +1,4 @@
+import type { Warning } from '../core/events.js';
 import type { Span } from '../core/span.js';
 import type { Secrets } from './dataset-secrets.js';
 import type { KindTraits, SourceKind } from './kinds.js';
@@ -15,6 +16,23 @@ export interface Partition {
   readonly unquoted?: Readonly<Record<string, number | boolean>>;
   /** The time in which the value exists, where its list says so. */
   readonly lifetime?: Span;
+}
+
+/** A dataset or a file whose rows give the values of one or more partition names. */
+export interface PartitionList {
+  readonly dataset: string | undefined;
+  readonly file: string | undefined;
+  /** `isNamed` is false where the config gives no `field`, which is then the partition's name. */
+  readonly columns: readonly { readonly name: string; readonly field: string; readonly isNamed: boolean }[];
+  /** The fields that bound a row's lifetime. */
+  readonly since: string | undefined;
+  readonly until: string | undefined;
+}
+
+/** A dataset that gives partitions their values, and may lack some. */
+export interface IncompleteParent {
+  readonly name: string;
+  readonly wasRun: boolean;
 }
 
 type WrittenPagination = NonNullable<ParsedSource['pagination']>;
@@ -43,8 +61,18 @@ export interface SourceConfig
   readonly lookback: number | 'auto';
   /** The names under `partitions`, sorted. */
   readonly partitionNames: readonly string[];
-  /** Empty only where the values come from data that has none. */
+  /** With `partitionsFrom`, it is empty until `derivePartitions` has read the data, and may be so then. */
   readonly partitions: readonly Partition[];
+  /** The lists whose rows are combined, where any comes from data. */
+  readonly partitionsFrom?: {
+    readonly written: readonly (readonly Omit<Partition, 'label'>[])[];
+    readonly data: readonly PartitionList[];
+  };
+  /** What was amiss in that data. */
+  readonly partitionWarnings?: readonly Warning[];
+  readonly incompleteParents?: readonly IncompleteParent[];
+  /** Its requests are not known, as there is no config or a variable is unset. It can be read, but not asked. */
+  readonly isReadOnly?: boolean;
   readonly pagination: Pagination | null;
   /** From `since` and `until`; infinite where they are not given. */
   readonly lifetime: Span;
@@ -56,6 +84,8 @@ export interface SourceConfig
 export interface DatasetConfig extends Omit<ParsedConfig, '$schema' | 'dataset' | 'fields' | 'sources'>, Secrets {
   readonly name: string;
   readonly fields: readonly Field[];
+  /** Its requests are not known, as there is no config or a variable is unset. It can be read, but not asked. */
+  readonly isReadOnly?: boolean;
   /** In order of precedence: where sources disagree on a record, the first wins. */
   readonly sources: readonly SourceConfig[];
 }

@@ -6,6 +6,7 @@ import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import { codePartsOf } from './module-file.js';
 import { isSecretHeader } from './secret-names.js';
 import { SECRET } from './secrets.js';
+import { isOutsidePath } from './values.js';
 
 /** A hash for each part, under the name by which messages call it. */
 export type Fingerprint = Readonly<Record<string, string>>;
@@ -14,6 +15,9 @@ export type Fingerprint = Readonly<Record<string, string>>;
 const AS_SENT = 'request as sent';
 /** Values that may be credentials or may select rows. */
 const DOUBTFUL = 'values that look like keys';
+
+/** Starts the name of a part for each path that leads outside a record. */
+const OUTSIDE = 'map: ';
 
 /** A change to one of these often leaves the rows as they are. Asking for stored windows shows whether it does. */
 const COMPARABLE = new Set(['host', 'window.format', 'render_mode', 'Accept headers', DOUBTFUL]);
@@ -70,7 +74,16 @@ function createFilter({ redact, redactCredentials, carriesCredential }: Secrets)
   return { doubtful, text, nested, url };
 }
 
+/** The paths in `map` that lead outside a record. A stored row holds only those that were mapped when it was fetched. */
+function outsidePathsOf({ map = {}, shape, format }: SourceConfig): string[] {
+  const paths = Object.values(map).flatMap((each) => each.map((path) => (typeof path === 'string' ? path : path.path)));
+  return format === 'html'
+    ? []
+    : paths.filter((path) => isOutsidePath(path) && !(shape === 'keyed' && path === '$key'));
+}
+
 export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerprint {
+  if (source.isReadOnly) return {};
   const { doubtful, text, nested, url } = createFilter(secrets);
   const { window, pagination, hasWindows } = source;
   const code = codePartsOf(source, secrets.redactCredentials);
@@ -107,6 +120,7 @@ export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerpri
     timezone: hasWindows && source.timezone,
     // A feed's coverage is read off its rows' times.
     time: source.coversTime && !hasWindows && source.time,
+    ...Object.fromEntries(outsidePathsOf(source).map((path) => [`${OUTSIDE}${path}`, true])),
     ...Object.fromEntries(trustedSplits.map(([name, values]) => [`window.split_by.${name}`, values.toSorted()])),
   };
   return {
@@ -117,10 +131,10 @@ export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerpri
   };
 }
 
-/** The parts that differ. One that either side lacks does not. */
+/** The parts that differ. One that either side lacks does not, unless it is a new path that leads outside a record. */
 export const changedParts = (stored: Fingerprint, wanted: Fingerprint): string[] =>
   Object.keys(wanted)
-    .filter((name) => name in stored && stored[name] !== wanted[name])
+    .filter((name) => (name in stored || name.startsWith(OUTSIDE)) && stored[name] !== wanted[name])
     .map((name) => (name === AS_SENT ? 'request' : name));
 
 export const areComparable = (parts: readonly string[]): boolean => parts.every((name) => COMPARABLE.has(name));

@@ -3,18 +3,17 @@ import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
 import { hashOf } from '../core/hash.js';
 import { readPeriod } from '../core/period.js';
 import { checkOrigin, fetchesByCode, type Refuse } from './check-origin.js';
-import type { Pagination, Partition, SourceConfig } from './dataset.js';
+import type { Pagination, SourceConfig } from './dataset.js';
 import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import type { Environment } from './environment.js';
 import { KIND_TRAITS } from './kinds.js';
 import { codeHashOf, codePartsOf, readModule } from './module-file.js';
+import { combine, countCombinations, listsFromData, MOST_PARTITIONS, TOO_MANY, writtenLists } from './partitions.js';
 import { BUILT_IN, baseName, hasPlaceholder, PLACEHOLDER } from './placeholders.js';
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
 import type { Config, ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
 import { resolveWindow } from './window.js';
-
-const MOST_PARTITIONS = 100_000;
 
 export interface SourceContext {
   readonly config: ParsedConfig;
@@ -80,7 +79,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     statesTimezone: parsed.timezone !== undefined || config.statesTimezone,
     lookback: parsed.lookback ?? (kind === 'feed' ? feedLookback(config) : config.lookback),
     partitionNames: Object.keys(parsed.partitions ?? {}).sort(),
-    partitions: partitionsOf(parsed, context, refuse),
+    ...partitionsOf(parsed, context, refuse),
     pagination: parsed.path ? null : paginationOf(parsed, kind, uses, env, refuse),
     lifetime,
     http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
@@ -168,36 +167,15 @@ function checkFormats(formats: readonly string[], unit: Unit, refuse: Refuse): v
 }
 
 function partitionsOf(
-  { partitions = {} }: ParsedSource,
-  { secrets: { redact }, written }: SourceContext,
+  parsed: ParsedSource,
+  context: SourceContext,
   refuse: Refuse,
-): Partition[] {
-  const lists = Object.entries(partitions).sort(([a], [b]) => (a < b ? -1 : 1));
-  if (lists.reduce((count, [, values]) => count * values.length, 1) > MOST_PARTITIONS) {
-    refuse(['partitions'], `has more than ${MOST_PARTITIONS} combinations. Divide them among datasets`);
-  }
-  const combinations = lists.reduce<Record<string, string>[]>(
-    (all, [name, values]) =>
-      all.flatMap((others) => [...new Set(values)].map((value) => ({ ...others, [name]: value }))),
-    [{}],
-  );
-  return combinations.map((values) => {
-    const label = Object.entries(values)
-      .map(([name, value]) => (lists.length > 1 ? `${name}=${value}` : value))
-      .join(', ');
-    const shown = redact(label);
-    const unquoted = Object.entries(values).flatMap(([name, text]) =>
-      [written?.partitions?.[name]]
-        .flat()
-        .filter((each) => typeof each !== 'string' && String(each) === text)
-        .map((each) => [name, each]),
-    );
-    return {
-      values,
-      ...(unquoted.length > 0 && { unquoted: Object.fromEntries(unquoted) }),
-      label: lists.length === 0 ? null : shown === label ? label : `${shown}#${hashOf(label).slice(0, 8)}`,
-    };
-  });
+): Pick<SourceConfig, 'partitions' | 'partitionsFrom'> {
+  const [written, data] = [writtenLists(parsed, context.written), listsFromData(parsed, refuse)];
+  if (countCombinations(written) > MOST_PARTITIONS) refuse(['partitions'], `has ${TOO_MANY}`);
+  return data.length > 0
+    ? { partitions: [], partitionsFrom: { written, data } }
+    : { partitions: combine(written, context.secrets.redact) };
 }
 
 function paginationOf(

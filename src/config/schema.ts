@@ -40,6 +40,16 @@ const field = z.union([fieldOptions, fieldType.transform((type) => fieldOptions.
 const status = wholeNumber(100, 599);
 const valueLists = z.record(text, oneOrMore(scalar));
 
+const valuesFromData = z
+  .strictObject({
+    dataset: text.optional().describe('Another dataset of the project, whose current records give the values'),
+    file: text.optional().describe('CSV, JSON or one value a line, beside the config'),
+    field: text.optional().describe("The field or column of the values. By default, the partition's name"),
+    since: text.optional().describe("The field that holds a value's first day"),
+    until: text.optional().describe("The field that holds a value's last day"),
+  })
+  .refine(({ dataset, file }) => !dataset !== !file, 'needs either `dataset` or `file`');
+
 const window = z.strictObject({
   format: timeFormat.default('yyyy-MM-dd').describe('Luxon tokens, iso, unix, unix_ms or unix_us'),
   unit: word(...UNITS)
@@ -187,7 +197,7 @@ const source = z.strictObject({
   cut: z.union([cutSign, z.array(cutSign).min(1)]).optional(),
   empty: z.union([z.strictObject({ path, equals: scalar }), z.strictObject({ status: oneOrMore(status) })]).optional(),
   window: window.prefault({}),
-  partitions: valueLists.optional(),
+  partitions: z.record(text, z.union([oneOrMore(scalar), valuesFromData])).optional(),
   since: scalar.optional(),
   until: scalar.optional(),
   covers: positiveDuration.optional(),

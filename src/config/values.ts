@@ -86,6 +86,9 @@ const pattern = text.superRefine((source, context) => {
 
 export const path = z.union([text, z.strictObject({ path: text, pattern })], 'expected a path, or { path, pattern }');
 
+/** Whether a path leads outside its record: `$key`, `$index`, `$.x` or `../x`. */
+export const isOutsidePath = (path: string): boolean => /^(?:\$key$|\$index$|\$\.|\.\.\/)/.test(path);
+
 export const fieldMap = z.record(text, oneOrMore(path));
 
 /** The time formats that are not made of Luxon tokens. */

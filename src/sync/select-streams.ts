@@ -1,5 +1,5 @@
+import { closest } from 'fastest-levenshtein';
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
-import { didYouMean } from '../config/problem.js';
 import { UsageError } from '../core/errors.js';
 import type { GapOptions, PartitionOptions } from './options.js';
 import { type Stream, sourcesNamed, streamsOf } from './stream.js';
@@ -41,8 +41,9 @@ export function selectStreams(dataset: DatasetConfig, options: Pick<GapOptions, 
     if (absent === undefined) continue;
     // A secret among the values must not be suggested.
     const shown = [...listed].filter((value) => dataset.redact(value) === value);
+    const nearest = shown.length > 0 ? [closest(absent, shown)] : [];
     throw new UsageError(
-      `--partition: "${dataset.redact(absent)}" is not among the values of ${name} in ${dataset.name}.${didYouMean(absent, shown)}`,
+      `--partition: "${dataset.redact(absent)}" is not among the values of ${name} in ${dataset.name}.${nearest.map((value) => ` The nearest is "${value}".`).join('')}`,
     );
   }
   const streams = candidates.filter(({ partition }) =>

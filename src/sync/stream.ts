@@ -1,4 +1,5 @@
 import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.js';
+import { NO_LIFE } from '../config/partitions.js';
 import { didYouMean } from '../config/problem.js';
 import { DAY } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
@@ -41,15 +42,19 @@ function streamsByLabel(source: SourceConfig): ReadonlyMap<string | null, Stream
     source,
     partition,
     grid,
-    lifetime: lifetimeOf(source, partition),
+    lifetime: lifetimeOf(source, partition, grid),
   });
   const streams = new Map(source.partitions.map((partition) => [partition.label, streamOf(partition)]));
   streamsBySource.set(source, streams);
   return streams;
 }
 
-function lifetimeOf(source: SourceConfig, { lifetime }: Partition): Span {
-  return lifetime ? (intersection(source.lifetime, lifetime) ?? { start: 0, end: 0 }) : source.lifetime;
+/** A value's life is widened to whole units, since a source cannot be asked for a part of one. */
+function lifetimeOf(source: SourceConfig, { lifetime }: Partition, grid: Grid): Span {
+  if (!lifetime) return source.lifetime;
+  const start = Number.isFinite(lifetime.start) ? grid.startOf(grid.indexOf(lifetime.start)) : lifetime.start;
+  const end = Number.isFinite(lifetime.end) ? grid.startOf(grid.indexOf(lifetime.end - 1) + 1) : lifetime.end;
+  return intersection(source.lifetime, { start, end }) ?? NO_LIFE;
 }
 
 export const streamsOf = (source: SourceConfig): Stream[] => [...streamsByLabel(source).values()];

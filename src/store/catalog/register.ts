@@ -12,6 +12,7 @@ import { findRegrouped, regroup } from '../versions/rebuild.js';
 import { redactStored } from '../versions/redact-stored.js';
 import { changesHashes, rederive, reopenServedRows, retype } from '../versions/rederive.js';
 import { type Catalog, findSource, lockedCatalog, versionsOf } from './catalog.js';
+import { storeDescription } from './describe.js';
 import { changedSettings, identityOf } from './identity.js';
 import { upgrade } from './upgrade.js';
 import { createViews, updateViews } from './views.js';
@@ -139,6 +140,8 @@ export async function register(tx: Db, lock: Lock, dataset: DatasetConfig): Prom
   await adoptIdentity(write, dataset, changed.length > 0);
   if (await registerSources(write, dataset)) await planFreely(tx, () => reopenServedRows(write));
   let catalog = await lockedCatalog(tx, dataset.name);
+  if (dataset.isReadOnly) return catalog;
+  await storeDescription(tx, catalog, dataset);
   if (await redactStored({ ...write, catalog }, dataset)) {
     await adoptIdentity({ ...write, catalog }, dataset, true);
     catalog = await lockedCatalog(tx, dataset.name);
