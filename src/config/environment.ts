@@ -7,6 +7,12 @@ const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
 /** Escapes a text so that `expandVariables` leaves it unchanged. */
 export const escapeVariables = (text: string): string => text.replace(VARIABLE, (whole) => `$${whole}`);
 
+/** The variables in a text that are not set and have no default, with where each stands. */
+export const unsetIn = (text: string, env: Environment): { name: string; index: number }[] =>
+  [...text.matchAll(VARIABLE)].flatMap(({ 1: escaped, 2: name = '', 3: fallback, index }) =>
+    escaped || fallback !== undefined || env[name] !== undefined ? [] : [{ name, index }],
+  );
+
 /** Fills in `${NAME}` and `${NAME:-default}`, and gives the values that were taken from the environment. */
 export function expandVariables(config: unknown, env: Environment): { expanded: unknown; used: Map<string, string> } {
   const used = new Map<string, string>();

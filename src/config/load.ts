@@ -5,7 +5,7 @@ import { messageOf, UsageError } from '../core/errors.js';
 import { decodeUserText } from '../core/user-text.js';
 import type { DatasetConfig } from './dataset.js';
 import type { Environment } from './environment.js';
-import { formatKeyPath, type KeyPath } from './problem.js';
+import { type ConfigProblem, formatKeyPath, type KeyPath } from './problem.js';
 import { resolveConfig } from './resolve.js';
 import { todosIn } from './todo.js';
 
@@ -20,29 +20,45 @@ const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
   [/^\s*\/[/*]/, 'A comment starts with #'],
 ];
 
-export function findConfigFile(directory: string): string {
-  const found = DEFAULT_NAMES.map((name) => join(directory, name)).find(existsSync);
-  if (found) return found;
-  throw new UsageError(
-    'There is no backfill.yaml here. Write one with `backfill init URL`, or name one with --config.',
-  );
+/** A config as it is written. */
+export interface ConfigDocument {
+  readonly written: unknown;
+  /** Where its relative paths start. */
+  readonly folder: string;
+  /** The file, the line and the key, for a message. */
+  describe(place: KeyPath): string;
 }
 
-export function loadConfigFile(file: string, env: Environment, now: number): DatasetConfig {
+export const findConfigFile = (directory: string): string | undefined =>
+  DEFAULT_NAMES.map((name) => join(directory, name)).find(existsSync);
+
+export const noConfig = (): UsageError =>
+  new UsageError('There is no backfill.yaml here. Write one with `backfill init URL`, or name one with --config.');
+
+export const documentOf = (written: unknown, locate = (_: KeyPath) => 'config', folder = '.'): ConfigDocument => ({
+  written,
+  folder,
+  describe: (place) => [locate(place), formatKeyPath(place)].filter(Boolean).join(': '),
+});
+
+export function readConfigFile(
+  file: string,
+  fix = 'Check --config, or write one with `backfill init URL`',
+): ConfigDocument {
   let text: string;
   try {
     if (statSync(file).size > LARGEST_FILE) throw new Error('it is over 1 MB, so it is hardly a config');
     text = decodeUserText(readFileSync(file));
   } catch (error) {
     throw new UsageError(
-      `Cannot read the config ${file}: ${messageOf(error)}. Check --config, or write one with \`backfill init URL\`.`,
+      `Cannot read the config ${file}: ${messageOf(error)}. ${fix}.`,
     );
   }
-  return loadConfigText(text, file, env, now, dirname(file));
+  return parseConfig(text, file, dirname(file));
 }
 
-/** Loads a config from YAML or JSON text. `name` is what error messages call it. */
-export function loadConfigText(text: string, name: string, env: Environment, now: number, folder = '.'): DatasetConfig {
+/** Parses YAML or JSON. `name` is what error messages call it. */
+function parseConfig(text: string, name: string, folder: string): ConfigDocument {
   const lines = text.split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => line.split(/(?:^|\s)#/)[0]?.includes('\ufffd'));
   if (garbled >= 0) throw new UsageError(`${name}, line ${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
@@ -69,24 +85,26 @@ export function loadConfigText(text: string, name: string, env: Environment, now
     const offset = offsetOf(document, place);
     return offset === undefined ? name : `${name}, line ${lineCounter.linePos(offset).line}`;
   };
-  return loadConfig(written, env, now, locate, folder);
+  return documentOf(written, locate, folder);
 }
 
-export function loadConfig(
-  written: unknown,
-  env: Environment,
-  now: number,
-  locate = (_: KeyPath) => 'config',
-  folder = '.',
-): DatasetConfig {
-  const todos = todosIn(written);
-  const result = todos.length > 0 ? todos : resolveConfig(written, env, now, folder);
-  if (!Array.isArray(result)) return result;
-  const lines = result.map(({ place, message }) =>
-    [locate(place), formatKeyPath(place), message].filter(Boolean).join(': '),
-  );
-  throw new UsageError(lines.map((line) => (/[.?]$/.test(line) ? line : `${line}.`)).join('\n'));
+export function refusalOf({ describe }: ConfigDocument, problems: readonly ConfigProblem[]): UsageError {
+  const lines = problems.map(({ place, message }) => `${describe(place)}: ${message}`);
+  return new UsageError(lines.map((line) => (/[.?]$/.test(line) ? line : `${line}.`)).join('\n'));
 }
+
+export function loadDocument(document: ConfigDocument, env: Environment, now: number): DatasetConfig {
+  const todos = todosIn(document.written);
+  const result = todos.length > 0 ? todos : resolveConfig(document.written, env, now, document.folder);
+  if (Array.isArray(result)) throw refusalOf(document, result);
+  return result;
+}
+
+export const loadConfig = (written: unknown, env: Environment, now: number): DatasetConfig =>
+  loadDocument(documentOf(written), env, now);
+
+export const loadConfigText = (text: string, name: string, env: Environment, now: number, folder = '.') =>
+  loadDocument(parseConfig(text, name, folder), env, now);
 
 function offsetOf(document: Document, place: KeyPath): number | undefined {
   if (place.length === 0) return undefined;

@@ -8,6 +8,8 @@ export interface CommandLine {
 export interface CommandTarget {
   readonly config?: string | undefined;
   readonly database?: string | undefined;
+  /** In a project. */
+  readonly dataset?: string | undefined;
 }
 
 /** Text with commands in it. They stay data until the target is known. */
@@ -31,8 +33,9 @@ export const publicLocation = (location: string): string =>
 const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** The command as it is typed into a shell. */
-export function spellCommand({ words }: CommandLine, { config, database }: CommandTarget = {}): string {
+export function spellCommand({ words }: CommandLine, { config, database, dataset }: CommandTarget = {}): string {
   const flags = [
+    ...(dataset ? ['--dataset', dataset] : []),
     ...(config ? ['--config', config] : []),
     ...(database ? ['--database', publicLocation(database)] : []),
   ];

@@ -10,7 +10,7 @@ import { type DumpFile, openDumpFile } from './file.js';
 import { type DumpHeader, decodeDump, decodeHeader, FORMAT, type RowCounts, SIGNATURE } from './format.js';
 
 /** Checks a dump's format, checksum, schema version and dataset, none of which needs a database. */
-async function check(dump: DumpFile, file: string, dataset: string): Promise<DumpHeader> {
+async function check(dump: DumpFile, file: string, wanted: readonly string[] | null): Promise<DumpHeader> {
   const newer = (what: string) =>
     new UsageError(`${file} was written by a newer version of backfill (${what}). Upgrade backfill to restore it.`);
   const line = await dump.firstLine();
@@ -24,31 +24,34 @@ async function check(dump: DumpFile, file: string, dataset: string): Promise<Dum
   const header = decodeHeader(line);
   if (!header) throw new UnfitRows('line 1 cannot be read');
   if (header.schema > (await latestSchema())) throw newer(`schema ${header.schema}`);
-  if (header.dataset !== dataset) {
+  if (wanted && !wanted.includes(header.dataset)) {
     throw new UsageError(
-      `${file} holds the dataset ${header.dataset}, but the config names ${dataset}. Give that dataset's config with --config.`,
+      `${file} holds the dataset ${header.dataset}, but the config names ${wanted.join(', ')}. Give that dataset's config with --config.`,
     );
   }
   return header;
 }
 
-/** Restores a dump completely or not at all. The file is checked first, so a damaged one creates no database. */
+/**
+ * Restores a dump completely or not at all. The file is checked first, so a damaged one creates no database.
+ * `wanted` has the datasets that it may hold, or is null for any.
+ */
 export async function restoreDataset(
   openDatabase: () => Promise<Database>,
-  dataset: string,
+  wanted: readonly string[] | null,
   file: string,
   signal: AbortSignal,
 ): Promise<DumpSummary> {
   const dump = await openDumpFile(file, signal);
   try {
-    const { created_at, schema } = await check(dump, file, dataset);
+    const { dataset, created_at, schema } = await check(dump, file, wanted);
     const database = await openDatabase();
     const counts: RowCounts = new Map();
     const batches = decodeDump(dump.lines(), counts);
     const upgrade = await migrationsAround(schema);
     if (!(await loadDataset(database, dataset, batches, upgrade).finally(() => batches.return(undefined)))) {
       throw new UsageError(
-        phrase`The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with ${backfill('drop', '--yes')}.`,
+        phrase`The database at ${database.label} already has the dataset ${dataset}. Restore into another --database, or remove it first with ${backfill('drop', '--yes', ...(wanted?.length === 1 ? [] : ['--dataset', dataset]))}.`,
       );
     }
     return { dataset, file, created_at, bytes: dump.bytes, rows: Object.fromEntries(counts) };

@@ -2,6 +2,7 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import type { Clock } from '../../core/clock.js';
+import { UsageError } from '../../core/errors.js';
 import type { Emit } from '../../core/events.js';
 import { redactJson } from '../../records/credentials.js';
 import type { Database, Db } from '../db/database.js';
@@ -36,9 +37,14 @@ async function redactTexts({ tx, catalog }: DatasetWrite, { redactCredentials }:
  * Rows change in place, which makes no amendment. Gives the write with its catalog up to date.
  */
 export async function upgrade(locked: DatasetWrite, config: DatasetConfig): Promise<DatasetWrite> {
-  const write = await renameSources(locked, config);
+  const write = config.isReadOnly ? locked : await renameSources(locked, config);
   const { tx, catalog } = write;
   if (!isOutdated(catalog.identity)) return write;
+  if (config.isReadOnly) {
+    throw new UsageError(
+      `${config.name} was stored by an earlier release. Its first change needs the config with all its variables set, to take secrets out of the records.`,
+    );
+  }
   const dataset = asStored(config, catalog.identity);
   await planFreely(tx, () => rederive(write, dataset, false));
   if (await planFreely(tx, () => changesHashes(write))) await regroup(write, dataset);
@@ -59,6 +65,7 @@ export async function upgrade(locked: DatasetWrite, config: DatasetConfig): Prom
 
 /** For a database that has just been opened. Writes nothing where the dataset is up to date, or not there. */
 export async function upgradeRows(database: Database, dataset: DatasetConfig, clock: Clock, emit: Emit): Promise<void> {
+  if (dataset.isReadOnly) return;
   const found = await retrying(database, clock, () => readCatalog(database.db, dataset.name));
   if (!found || !isOutdated(found.identity)) return;
   emit({ type: 'log', level: 'info', message: `Bringing the stored records of ${dataset.name} up to this release.` });
