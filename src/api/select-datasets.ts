@@ -1,0 +1,35 @@
+import { noConfig } from '../config/load.js';
+import { didYouMean } from '../config/problem.js';
+import type { Member } from '../config/project.js';
+import { UsageError } from '../core/errors.js';
+import { hasPartitionNames } from '../sync/select-streams.js';
+import type { ProjectAccess } from './project-access.js';
+import type { DatasetSelection } from './project-types.js';
+
+export const namesOf = (members: readonly Member[]): string[] => members.map(({ dataset }) => dataset.name);
+
+/** The datasets that a call means. If none has the source or the partition, all stay, and each refuses the call. */
+export function selectMembers({ members, origin }: ProjectAccess, selection: DatasetSelection): Member[] {
+  if (members.length === 0) throw noConfig();
+  const known = namesOf(members);
+  const named = [selection.dataset ?? known].flat();
+  if (named.length === 0 || named.some((name) => typeof name !== 'string'))
+    throw new UsageError('`dataset` must be a name, or a list of at least one.');
+  const unknown = named.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const holder = origin === 'database' || origin === 'dump' ? origin : 'config';
+    throw new UsageError(`--dataset: the ${holder} has no dataset "${unknown}".${didYouMean(unknown, known)}`);
+  }
+  const chosen = members.filter(({ dataset }) => named.includes(dataset.name));
+  const fitting = chosen.filter(
+    ({ dataset }) =>
+      dataset.sources.some(({ name }) => name === (selection.source ?? name)) && hasPartitionNames(dataset, selection),
+  );
+  return fitting.length > 0 ? fitting : chosen;
+}
+
+export function onlyMember(project: ProjectAccess, name: string | undefined): Member {
+  const [only, ...others] = selectMembers(project, { dataset: name });
+  if (only && others.length === 0) return only;
+  throw new UsageError(`This needs one dataset. Name it with --dataset: ${namesOf(project.members).join(', ')}.`);
+}
