@@ -1,7 +1,10 @@
+import type { OpenProject } from './api/project-types.js';
 import type { InitOptions, OpenDataset, OpenOptions } from './api/types.js';
+import type { ProjectConfig } from './config/project-schema.js';
 import type { Config } from './config/schema.js';
 import type { InitResult } from './operations/results.js';
 
+export type { DatasetOutcome, DatasetSelection, OpenProject, ProjectResult } from './api/project-types.js';
 export * as text from './api/text/index.js';
 export type {
   CallOptions,
@@ -35,6 +38,7 @@ export type {
   TransformFunction,
   TransformResult,
 } from './config/code-types.js';
+export type { ProjectConfig } from './config/project-schema.js';
 export type { Config } from './config/schema.js';
 export type { CommandLine, CommandTarget, Phrase } from './core/command-line.js';
 export { CannotRunError, UsageError } from './core/errors.js';
@@ -46,15 +50,25 @@ export type { TotalsVerification } from './operations/verify/result.js';
 export type { LagResult, ProbeResult, SourceVerification } from './sync/results.js';
 export type { Gap, Plan, Summary } from './sync/summary.js';
 
-// Both functions load their code when they are called, so that `--help` and a wrong call do not wait for it.
+// These functions load their code when they are called, so that `--help` and a wrong call do not wait for it.
 
 /**
  * Loads a config: a file's path, an object, or by default `backfill.yaml` in the current directory.
- * The database is opened by the first call that needs it.
+ * The database is opened by the first call that needs it. Where there is no config, it is opened at once, and what it
+ * holds can be read.
  */
 export async function openDataset(config?: string | Config, options: OpenOptions = {}): Promise<OpenDataset> {
-  const { createDataset } = await import('./api/open-dataset.js');
-  return createDataset(config, options);
+  const { createOneDataset } = await import('./api/open-project.js');
+  return createOneDataset(config, options);
+}
+
+/** As `openDataset`, for a config with `datasets`. The config of one dataset is a project of one. */
+export async function openProject(
+  config?: string | ProjectConfig | Config,
+  options: OpenOptions = {},
+): Promise<OpenProject> {
+  const { createProject } = await import('./api/open-project.js');
+  return createProject(config, options);
 }
 
 /** Writes a config from a URL, a curl command or a preset. */

@@ -29,7 +29,7 @@ const signal = z.instanceof(AbortSignal, { error: 'an AbortSignal' });
 const callback = z.custom((value) => typeof value === 'function', 'a function');
 const call = { signal, onProgress: callback };
 const target = z.strictObject(
-  { config: text.optional(), database: text.optional() },
+  { config: text.optional(), database: text.optional(), dataset: text.optional() },
   'an object with `config` or `database`',
 );
 const versions = { from: time, to: time, history: flag, asOf: time, changesSince: time };
@@ -97,15 +97,15 @@ const OPTIONS = {
 export type MethodName = keyof typeof OPTIONS;
 
 /** Refuses what a caller without types can get wrong. An ignored `form` for `from` would fetch another range. */
-export function checkOptions(method: MethodName, options: unknown): void {
+export function checkOptions(method: MethodName, options: unknown, shownAs: string = method): void {
   if (typeof options !== 'object' || options === null || Array.isArray(options))
-    throw new UsageError(`${method}: the options must be an object.`);
+    throw new UsageError(`${shownAs}: the options must be an object.`);
   const known = new Map<string, z.ZodType>(Object.entries(OPTIONS[method]));
   for (const [name, value] of Object.entries(options)) {
     const type = known.get(name);
-    if (!type) throw new UsageError(`${method}: unknown option \`${name}\`.${didYouMean(name, [...known.keys()])}`);
+    if (!type) throw new UsageError(`${shownAs}: unknown option \`${name}\`.${didYouMean(name, [...known.keys()])}`);
     const issue = type.optional().safeParse(value).error?.issues[0];
-    if (issue) throw new UsageError(`${method}: \`${name}\` must be ${issue.message}.`);
+    if (issue) throw new UsageError(`${shownAs}: \`${name}\` must be ${issue.message}.`);
   }
 }
 

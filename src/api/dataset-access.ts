@@ -24,11 +24,14 @@ export interface DatasetAccess extends Omit<DatasetContext, 'store'>, DatabaseAc
 export interface ProjectCall extends Pick<DatasetContext, 'pacer'> {
   /** The datasets that have failed, or whose run has ended incomplete. */
   readonly failed: Set<string>;
+  /** The caller's own output has thrown, which ends the call for all datasets. */
+  hasOutputFailed?: boolean;
 }
 
 export function accessDataset(project: ProjectAccess, member: Member, call?: ProjectCall): DatasetAccess {
   const { members, origin, storage, clock, env, emit, signal } = project;
-  const target = origin === 'project' || members.length > 1 ? { ...project.target, dataset: member.dataset.name } : project.target;
+  const target =
+    origin === 'project' || members.length > 1 ? { ...project.target, dataset: member.dataset.name } : project.target;
   const shared = { clock, env, emit, signal, target, pacer: call?.pacer };
 
   function parent(name: string): Promise<DatasetContext> {

@@ -41,7 +41,8 @@ export function checkNeeds({ origin }: ProjectAccess, member: Member, method: Me
   if (!member.refusal) return;
   const isWithoutConfig = origin === 'database' || origin === 'dump';
   const needsConfig = method === 'run' || method === 'rekey' || flags.accept !== undefined;
-  if (needsVariables(method, flags, member) || (isWithoutConfig && needsConfig)) throw new UsageError(member.refusal.message);
+  if (needsVariables(method, flags, member) || (isWithoutConfig && needsConfig))
+    throw new UsageError(member.refusal.message);
   if (origin === 'dump' && method === 'drop') throw dumpIsReadOnly();
 }
 

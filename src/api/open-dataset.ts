@@ -1,38 +1,46 @@
-import type { Config } from '../config/schema.js';
-import { ExplainedError, UsageError } from '../core/errors.js';
+import { ExplainedError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import { measureLag } from '../operations/lag/lag.js';
 import { preview } from '../operations/preview/preview.js';
 import type { GapOptions } from '../sync/options.js';
+import type { Summary } from '../sync/summary.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
-import { accessDataset, type DatasetAccess } from './dataset-access.js';
+import type { DatasetAccess, ProjectCall } from './dataset-access.js';
+import { FETCHING, WITHOUT_PARTITIONS } from './needs.js';
 import { drop, gaps, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
+import { watchInProject } from './project-watch.js';
 import { spellWarning, spellWarnings } from './spell.js';
-import type {
-  CallOptions,
-  DatasetRecord,
-  OpenDataset,
-  OpenOptions,
-  RecordsOptions,
-  RunOptions,
-  VerifyOptions,
-} from './types.js';
+import type { CallOptions, DatasetRecord, OpenDataset, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
 
 /** Loaded on first use, since the file writers and Postgres' client would slow the start of every run. */
 const outputs = () => import('./outputs.js');
 
-/** The methods that may ask a source. No other runs a module. */
-const FETCHING: readonly MethodName[] = [
-  'run',
-  'gaps',
-  'verify',
-  'verify with a file',
-  'probe',
-  'preview',
-  'watch',
-  'worker',
-  'rekey',
-];
+/** What is under way on a database, for all the datasets that share it. */
+export interface Activity {
+  readonly calls: Set<Promise<unknown>>;
+  iterators: number;
+  /** Stops the calls, and lets go of the database. */
+  close(): Promise<void>;
+}
+
+interface Surroundings extends Pick<CallOptions, 'onProgress'> {
+  readonly activity: Activity;
+  /** Set while a call goes through the datasets of a project. */
+  readonly projectCall: ProjectCall | undefined;
+  checkNeeds(method: MethodName, options: object): void;
+}
+
+/** The error as a caller sees it: its commands reach its dataset, and it holds no secret. */
+export function explained(
+  error: unknown,
+  { signal, target }: Pick<DatasetAccess, 'signal' | 'target'>,
+  redact: (text: string) => string,
+): unknown {
+  if (signal.aborted) return signal.reason;
+  if (error instanceof ExplainedError) error.message = error.messageFor(target);
+  if (error instanceof Error) error.message = redact(error.message);
+  return error;
+}
 
 /** The same config and database, with a call's own signal and listener added. */
 function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): DatasetAccess {
@@ -48,29 +56,23 @@ function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): Da
     ...access,
     ...own,
     withModules: async () => forCall(await access.withModules(), { signal, onProgress }),
+    withPartitions: async () => forCall(await access.withPartitions(), { signal, onProgress }),
     context: async () => ({ ...(await access.context()), ...own }),
     readingContext: async () => ({ ...(await access.readingContext()), ...own }),
   };
 }
 
-export function createDataset(config: string | Config | undefined, options: OpenOptions): OpenDataset {
-  checkOptions('openDataset', options);
-  const { database, env = process.env, target } = options;
-  const closing = new AbortController();
-  // Events of opening the database, such as those of an upgrade, go to the dataset's own listener.
-  const emit = (event: ProgressEvent) => root.emit(event);
-  const opened = accessDataset(config, { database, env, target, emit, signal: closing.signal });
-  const root: DatasetAccess = forCall({ ...opened, emit() {} }, options);
+export function createDataset(opened: DatasetAccess, surroundings: Surroundings): OpenDataset {
+  const { activity, projectCall, checkNeeds, onProgress } = surroundings;
+  const { calls } = activity;
+  const root = forCall(opened, { onProgress });
+  const { target } = root;
   const { name, timezone, sources, redact, holdsSecret } = root.dataset;
-  const calls = new Set<Promise<unknown>>();
-  let iterators = 0;
+  const hideSecrets = (text: string) => (holdsSecret(text) ? redact(text) : text);
 
-  /** The error as a caller sees it: its commands reach this dataset, and it holds no secret. */
-  function explained(error: unknown, { signal }: DatasetAccess): unknown {
-    if (signal.aborted) return signal.reason;
-    if (error instanceof ExplainedError) error.message = error.messageFor(target);
-    if (error instanceof Error && holdsSecret(error.message)) error.message = redact(error.message);
-    return error;
+  async function readyFor(method: MethodName, access: DatasetAccess): Promise<DatasetAccess> {
+    const loaded = FETCHING.includes(method) ? await access.withModules() : access;
+    return WITHOUT_PARTITIONS.includes(method) ? loaded : loaded.withPartitions();
   }
 
   async function call<Options extends CallOptions, Result>(
@@ -79,15 +81,14 @@ export function createDataset(config: string | Config | undefined, options: Open
     work: (access: DatasetAccess, options: Options) => Promise<Result>,
   ): Promise<Result> {
     checkOptions(method, given);
+    checkNeeds(method, given);
     const access = forCall(root, given);
-    const working = FETCHING.includes(method)
-      ? access.withModules().then((loaded) => work(loaded, given))
-      : work(access, given);
+    const working = readyFor(method, access).then((ready) => work(ready, given));
     calls.add(working);
     try {
       return await working;
     } catch (error) {
-      throw explained(error, access);
+      throw explained(error, access, hideSecrets);
     } finally {
       calls.delete(working);
     }
@@ -100,16 +101,16 @@ export function createDataset(config: string | Config | undefined, options: Open
   ) {
     checkOptions(method, given);
     const access = forCall(root, given);
-    iterators++;
+    activity.iterators++;
     try {
-      for await (const item of read(access)) {
+      for await (const item of read(await readyFor(method, access))) {
         access.signal.throwIfAborted();
         yield item;
       }
     } catch (error) {
-      throw explained(error, access);
+      throw explained(error, access, hideSecrets);
     } finally {
-      iterators--;
+      activity.iterators--;
     }
   }
 
@@ -124,8 +125,14 @@ export function createDataset(config: string | Config | undefined, options: Open
     return { ...result, refetched: result.refetched && spellWarnings(result.refetched, target) };
   }
 
-  /** Between its cycles a watch lets go of the database, unless another call is using it. */
-  const closeIfUnshared = async () => (calls.size + iterators > 1 ? undefined : root.close());
+  /** Between its cycles a watch lets go of the database, unless another call or dataset is using it. */
+  const closeIfUnshared = async () => (projectCall || calls.size + activity.iterators > 1 ? undefined : root.close());
+
+  /** A child is told that its parent's run has ended incomplete. */
+  function noted(summary: Summary): Summary {
+    if (!summary.complete) projectCall?.failed.add(name);
+    return spellWarnings(summary, target);
+  }
 
   return {
     name,
@@ -134,7 +141,7 @@ export function createDataset(config: string | Config | undefined, options: Open
     redact,
     run: ((given: RunOptions & { dryRun?: boolean } = {}) =>
       call('run', given, async (access) =>
-        given.dryRun ? plan(access, given) : spellWarnings(await run(access, given), target),
+        given.dryRun ? plan(access, given) : noted(await run(access, given)),
       )) as OpenDataset['run'],
     gaps: async (given = {}) => spellWarnings(await call('gaps', given, gaps), target),
     verify: verify as OpenDataset['verify'],
@@ -174,21 +181,20 @@ export function createDataset(config: string | Config | undefined, options: Open
     sqlBatches: (query, given = {}) => iterate('sql', given, (access) => batchesOf(access, query)),
     watch: (given) =>
       call('watch', given, async (access) =>
-        (await import('./watch.js')).watch({ ...access, close: closeIfUnshared }, given),
+        (await import('./watch.js')).watch(
+          { ...access, close: closeIfUnshared },
+          projectCall ? watchInProject(given, name, projectCall) : given,
+        ),
       ),
     rekey: async (given = {}) => spellWarnings(await call('rekey', given, rekey), target),
     dump: (file, given = {}) =>
       call('dump', given, async (access) => (await outputs()).dump(access, checkText('dump', 'file', file), given)),
     restore: (file, given = {}) =>
       call('restore', given, async (access) =>
-        (await outputs()).restoreDataset(access.database, name, checkText('restore', 'file', file), access.signal),
+        (await outputs()).restoreDataset(access.database, [name], checkText('restore', 'file', file), access.signal),
       ),
     drop: (given = {}) => call('drop', given, drop),
     worker: (given = {}) => call('worker', given, worker),
-    async close() {
-      closing.abort(new UsageError(`${name} is closed. Open it again with openDataset.`));
-      await Promise.allSettled(calls);
-      await root.close();
-    },
+    close: activity.close,
   };
 }

@@ -29,9 +29,11 @@ function isConfig(start: Buffer): boolean {
     .toString('latin1')
     .replace(/^[\xbb\xbf\xef\xfe\xff]+|\0/g, '')
     .replace(/\r\n?/g, '\n');
-  if (start.length > START_BYTES || !/\bdataset["']?\s*:/.test(text)) return false;
+  if (start.length > START_BYTES || !/\bdatasets?["']?\s*:/.test(text)) return false;
   const { contents } = parseDocument(text, { prettyErrors: false });
-  return isMap(contents) && contents.has('dataset') && contents.has('sources') && !contents.has('_record_id');
+  if (!isMap(contents) || contents.has('_record_id')) return false;
+  // A project's result has `datasets` too, beside `complete`.
+  return contents.has('datasets') ? !contents.has('complete') : contents.has('dataset') && contents.has('sources');
 }
 
 async function isInDatabase(target: string, location: string): Promise<boolean> {

@@ -51,7 +51,11 @@ export async function accessProject(config: string | object | undefined, options
   const given = config ?? findConfigFile('.');
   const document = typeof given === 'string' ? readConfigFile(given) : given && documentOf(given);
   const named = database?.trim() || env.BACKFILL_DATABASE_URL?.trim() || join(document?.folder ?? '.', '.backfill');
-  const access = (origin: ProjectAccess['origin'], members: readonly Member[], storage: DatabaseAccess): ProjectAccess => ({
+  const access = (
+    origin: ProjectAccess['origin'],
+    members: readonly Member[],
+    storage: DatabaseAccess,
+  ): ProjectAccess => ({
     ...shared,
     ...{ clock, origin, members, storage },
   });

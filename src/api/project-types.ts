@@ -4,7 +4,15 @@ import type { CommandTarget } from '../core/command-line.js';
 import type { Status } from '../operations/report/status.js';
 import type { DumpSummary } from '../operations/results.js';
 import type { Plan, Summary } from '../sync/summary.js';
-import type { CallOptions, GapsOptions, OpenDataset, RunOptions, StatusOptions, WatchOptions, WatchResult } from './types.js';
+import type {
+  CallOptions,
+  GapsOptions,
+  OpenDataset,
+  RunOptions,
+  StatusOptions,
+  WatchOptions,
+  WatchResult,
+} from './types.js';
 
 export interface DatasetSelection {
   /** Only these datasets. Default: all. */
@@ -56,7 +64,9 @@ export interface OpenProject {
     options?: DatasetSelection & ProjectSchedule & Pick<CallOptions, 'signal'>,
   ): Promise<DatasetOutcome<Result>[]>;
   run(options: RunOptions & DatasetSelection & { readonly dryRun: true }): Promise<ProjectResult<Plan>>;
-  run(options?: RunOptions & DatasetSelection & { readonly dryRun?: false | undefined }): Promise<ProjectResult<Summary>>;
+  run(
+    options?: RunOptions & DatasetSelection & { readonly dryRun?: false | undefined },
+  ): Promise<ProjectResult<Summary>>;
   gaps(options?: GapsOptions & DatasetSelection): Promise<ProjectResult<Summary>>;
   /** With `html` or `write`, one page covers the datasets. */
   status(options?: StatusOptions & DatasetSelection): Promise<ProjectResult<Status>>;

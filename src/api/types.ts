@@ -67,6 +67,8 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
   _valid_to?: string | null;
   _change?: 'new' | 'amended' | 'withdrawn';
   _changed_at?: string;
+  /** In the watch of a project. */
+  _dataset?: string;
 };
 
 /** Takes an output chunk by chunk, in place of a file. The next chunk waits for a promise that it gives. */

@@ -2,11 +2,14 @@ import {
   CannotRunError,
   type CommandTarget,
   type OpenDataset,
-  openDataset,
+  type OpenProject,
+  openProject,
   type Phrase,
   type ProgressEvent,
   text,
+  UsageError,
 } from '../index.js';
+import { type Level, logLine } from './print/log-line.js';
 import { createProgress } from './print/progress.js';
 
 const { createPaint, harmless, harmlessJson, publicLocation, spellPhrase } = text;
@@ -15,6 +18,8 @@ const { createPaint, harmless, harmlessJson, publicLocation, spellPhrase } = tex
 export interface Globals {
   readonly config?: string | undefined;
   readonly database?: string | undefined;
+  readonly dataset?: string[] | undefined;
+  readonly 'log-format'?: string | undefined;
   readonly json?: boolean | undefined;
   readonly quiet?: boolean | undefined;
   readonly verbose?: boolean | undefined;
@@ -23,15 +28,21 @@ export interface Globals {
 /** A command's dataset, environment and output. */
 export interface CommandContext {
   readonly json: boolean;
-  /** This call's `--config` and `--database`. */
+  /** This call's `--config` and `--database`, and in a project the dataset that is being worked on. */
   readonly target: CommandTarget;
+  /** What `--dataset` names. */
+  readonly datasets: readonly string[] | undefined;
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Aborts on Ctrl-C and SIGTERM. */
   readonly signal: AbortSignal;
   /** Shows a run's events on stderr. */
   emit(event: ProgressEvent): void;
   /** Loads the config. It is closed when the command ends. */
+  project(): Promise<OpenProject>;
+  /** The config's only dataset, or the one that `--dataset` names. */
   dataset(): Promise<OpenDataset>;
+  /** The milliseconds since the work on the dataset began. */
+  elapsed(): number;
 
   /** Writes data to stdout unchanged. Resolves once it is written, and rejects if the pipe is closed. */
   write(data: string | Uint8Array): Promise<void>;
@@ -52,29 +63,38 @@ export interface CommandContext {
 
 export function createContext(globals: Globals, signal: AbortSignal, summarisesWarnings: boolean) {
   const { env, stdout, stderr } = process;
-  const progress = createProgress(stderr, () => performance.now(), env.TERM !== 'dumb' && stderr.isTTY);
+  const logsJson = globals['log-format'] === 'json';
+  const progressLog = { write: (line: string) => stderr.write(`${logLine('info', line.trim(), true)}\n`) };
+  const isTerminal = !logsJson && env.TERM !== 'dumb' && stderr.isTTY;
+  const progress = createProgress(logsJson ? progressLog : stderr, () => performance.now(), isTerminal);
   const paint = createPaint(Boolean(stdout.isTTY) && !env.NO_COLOR && env.TERM !== 'dumb');
-  const target = { config: globals.config, database: globals.database };
+  const flags = { config: globals.config, database: globals.database };
+  const target: typeof flags & { dataset?: string } = { ...flags };
   const location = globals.database ?? env.BACKFILL_DATABASE_URL;
-  let dataset: OpenDataset | undefined;
+  let project: OpenProject | undefined;
   let readerLeft = false;
   stdout.on('error', (error: NodeJS.ErrnoException) => {
     readerLeft ||= error.code === 'EPIPE';
   });
 
-  const log = (line: string) => {
+  const log = (level: Level, line: string, code?: string) => {
     const safe = location ? line.replaceAll(location, () => publicLocation(location)) : line;
-    progress.interject(harmless(dataset?.redact(safe) ?? safe));
+    const shown = logLine(level, project?.redact(safe) ?? safe, logsJson, code);
+    if (logsJson) stderr.write(`${shown}\n`);
+    else progress.interject(shown);
   };
   const note = (line: string) => {
-    if (!globals.quiet) log(line);
+    if (!globals.quiet) log('info', line);
   };
   const emit = (event: ProgressEvent) => {
-    if (globals.quiet || signal.aborted) return;
-    if (event.type === 'progress') progress.update(event);
-    else if (event.type === 'warning') {
-      if (!summarisesWarnings || globals.verbose) log(`warning ${event.code}: ${event.message}`);
-    } else if (event.level === 'info' || globals.verbose) log(event.message);
+    if (signal.aborted) return;
+    if (event.type === 'warning') {
+      // A log that a program reads has no summary to find the warnings in.
+      if (logsJson || (!globals.quiet && (!summarisesWarnings || globals.verbose)))
+        log('warn', event.message, event.code);
+    } else if (globals.quiet) return;
+    else if (event.type === 'progress') progress.update(event);
+    else if (event.level === 'info' || globals.verbose) log(event.level, event.message);
   };
   const write = (data: string | Uint8Array) =>
     new Promise<void>((done, fail) => {
@@ -93,28 +113,47 @@ export function createContext(globals: Globals, signal: AbortSignal, summarisesW
   const context: CommandContext = {
     json: globals.json ?? false,
     target,
+    datasets: globals.dataset,
     env,
     signal,
     emit,
+    async project() {
+      project ??= await openProject(flags.config, {
+        database: flags.database,
+        target: flags,
+        signal,
+        onProgress: emit,
+      });
+      return project;
+    },
     async dataset() {
-      dataset ??= await openDataset(globals.config, { database: globals.database, target, signal, onProgress: emit });
+      const opened = await context.project();
+      const names = opened.select({ dataset: globals.dataset });
+      if (names.length > 1)
+        throw new UsageError(`This command needs one dataset. Name one with --dataset: ${names.join(', ')}.`);
+      const dataset = opened.dataset(names[0]);
+      if (opened.isProject) target.dataset = dataset.name;
       return dataset;
     },
+    elapsed: () => performance.now(),
     write,
     print: (line) => writeResult(paint.apply(harmless(line))),
     printJson: (value) => writeResult(harmlessJson(JSON.stringify(value, null, 2))),
     printResult: (result, describe) => (context.json ? context.printJson(result) : context.print(describe())),
     paint,
     note,
-    fail: (line) => log(`backfill: ${line}`),
+    fail: (line) => log('error', line),
     spell: (phrase) => spellPhrase(phrase, target),
   };
   return {
     ...context,
     readerLeft: () => readerLeft,
+    noteIncomplete() {
+      if (logsJson) log('error', 'Something is missing or differs (exit 3). The result says what.');
+    },
     async close() {
       progress.clear();
-      await dataset?.close();
+      await project?.close();
       if (stdout.writableLength > 0) await new Promise((done) => stdout.write('', done));
     },
   };

@@ -1,17 +1,16 @@
 import { text, UsageError } from '../index.js';
-import { EXIT, type ExitCode } from './command.js';
+import { EXIT, type ExitCode, exitCodeOf } from './command.js';
 import { commands } from './commands/index.js';
 import { createContext } from './context.js';
 import { type ParsedCall, parseCall } from './parse.js';
+import { logLine } from './print/log-line.js';
 
-const { harmless, messageOf } = text;
+const { messageOf } = text;
 
 /** How long an interrupted command may take to wind up. Every commit is atomic, so ending it sooner loses nothing. */
 const GRACE_MS = 3000;
 
 const RUN_AGAIN = 'What was committed is kept. Run the same backfill command to go on.';
-
-const exitCodeOf = (error: unknown): ExitCode => (error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun);
 
 /** Runs a command to its end, and turns however it ended into an exit code. */
 async function runCall({ command, args }: ParsedCall): Promise<ExitCode> {
@@ -37,6 +36,7 @@ async function runCall({ command, args }: ParsedCall): Promise<ExitCode> {
   process.on('uncaughtException', (error) => process.exit(report(error)));
 
   const code = await command.run(args, context).catch(report);
+  if (code === EXIT.incomplete) context.noteIncomplete();
   const closed = await context.close().then(() => EXIT.done, report);
   return interruption.signal.aborted ? EXIT.interrupted : code || closed;
 }
@@ -47,7 +47,8 @@ export async function execute(words: readonly string[]): Promise<ExitCode | stri
     const call = await parseCall(words, commands, process.stdout.columns);
     return typeof call === 'string' ? call : await runCall(call);
   } catch (error) {
-    process.stderr.write(`backfill: ${harmless(messageOf(error))}\n`);
+    const isJson = words.includes('--log-format=json') || words[words.indexOf('--log-format') + 1] === 'json';
+    process.stderr.write(`${logLine('error', messageOf(error), isJson)}\n`);
     return exitCodeOf(error);
   }
 }

@@ -10,9 +10,11 @@ const GLOBAL_OPTIONS = {
     type: 'string',
     describe: 'Postgres URL or directory [default: $BACKFILL_DATABASE_URL or .backfill]',
   },
+  dataset: { type: 'string', array: true, describe: 'Only this dataset of a project. It can be repeated' },
   json: { type: 'boolean', describe: 'Print the result as JSON' },
   quiet: { type: 'boolean', describe: 'No progress or notes' },
   verbose: { type: 'boolean', describe: 'Log every request and window' },
+  'log-format': { type: 'string', choices: ['text', 'json'], describe: 'How lines on stderr are written' },
 } as const;
 
 export interface ParsedCall {

@@ -50,9 +50,7 @@ export function readConfigFile(
     if (statSync(file).size > LARGEST_FILE) throw new Error('it is over 1 MB, so it is hardly a config');
     text = decodeUserText(readFileSync(file));
   } catch (error) {
-    throw new UsageError(
-      `Cannot read the config ${file}: ${messageOf(error)}. ${fix}.`,
-    );
+    throw new UsageError(`Cannot read the config ${file}: ${messageOf(error)}. ${fix}.`);
   }
   return parseConfig(text, file, dirname(file));
 }
@@ -102,6 +100,9 @@ export function loadDocument(document: ConfigDocument, env: Environment, now: nu
 
 export const loadConfig = (written: unknown, env: Environment, now: number): DatasetConfig =>
   loadDocument(documentOf(written), env, now);
+
+export const loadConfigFile = (file: string, env: Environment, now: number): DatasetConfig =>
+  loadDocument(readConfigFile(file), env, now);
 
 export const loadConfigText = (text: string, name: string, env: Environment, now: number, folder = '.') =>
   loadDocument(parseConfig(text, name, folder), env, now);

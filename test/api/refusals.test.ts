@@ -1,8 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { accessDataset } from '../../src/api/dataset-access.js';
-import { probe } from '../../src/api/operations.js';
 import { openDataset, UsageError } from '../../src/index.js';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
@@ -48,7 +46,7 @@ test('a totals file is compared with no records, and creates no database', async
 test('a refused probe creates no database', async () => {
   const database = join(project().dir, 'db');
   const catalogue = configOf({ name: 'all', url_template: 'http://127.0.0.1/all' });
-  const access = accessDataset(catalogue, { database, env: {}, emit() {}, signal: new AbortController().signal });
-  await expect(probe(access, { from: '2020' })).rejects.toThrow('can be probed');
+  const dataset = await openDataset(catalogue, { database, env: {} });
+  await expect(dataset.probe({ from: '2020' })).rejects.toThrow('can be probed');
   expect(existsSync(database)).toBe(false);
 });

@@ -18,7 +18,7 @@ export function newFile() {
 }
 
 export const dump = (database, name, file = newFile()) => dumpDataset(database, name, file, { now: NOW, signal });
-export const restore = (database, name, file) => restoreDataset(async () => database, name, file, signal);
+export const restore = (database, name, file) => restoreDataset(async () => database, [name], file, signal);
 
 /** The dump with other lines, under a seal that fits them. */
 export function resealed(file, edit) {

@@ -5,6 +5,7 @@ export { objectText, plainText } from '../../operations/export/json-members.js';
 export { describeBounds } from '../../operations/report/gap-text.js';
 export { counted, formatCount, formatElapsed, streamLabel } from '../../operations/report/wording.js';
 export { stringifyJson } from '../../records/write-json.js';
+export { failedSummary } from '../failed-summary.js';
 export { lagText } from './lag.js';
 export { previewText } from './preview.js';
 export { probeText } from './probe.js';

@@ -1,4 +1,5 @@
 import type { Command } from '../command.js';
+import { inCycles, onAny, onEach, withOneReport } from '../on-project.js';
 import { demo } from './demo.js';
 import { drop } from './drop.js';
 import { dump } from './dump.js';
@@ -17,20 +18,20 @@ import { verify } from './verify.js';
 import { watch } from './watch.js';
 import { worker } from './worker.js';
 
-/** In the order that `--help` lists them. */
+/** In the order that `--help` lists them. One that is not wrapped takes a single dataset, or sees to a project itself. */
 export const commands: readonly Command[] = [
-  run,
+  onEach(run),
   initCommand,
-  gaps,
-  status,
-  verify,
+  onEach(gaps),
+  withOneReport(status),
+  onEach(verify),
   exportCommand,
-  sql,
-  watch,
+  onAny(sql),
+  inCycles(watch),
   preview,
-  probe,
-  lag,
-  rekey,
+  onEach(probe),
+  onEach(lag),
+  onEach(rekey),
   worker,
   dump,
   restore,

@@ -10,12 +10,11 @@ export const restore = defineCommand({
   async run({ file }, context) {
     if (!file || file === '-')
       throw new UsageError(text.phrase`Name the file to read, as in ${text.backfill('restore', 'items.dump')}.`);
-    const dataset = await context.dataset();
-    const summary = await dataset.restore(file);
+    const summary = await (await context.project()).restore(file, { dataset: context.datasets });
     const versions = text.counted(summary.rows.versions ?? 0, 'record version');
     await context.printResult(
       summary,
-      () => `Restored ${dataset.name} as of ${summary.created_at}: ${versions} and the ledger.`,
+      () => `Restored ${summary.dataset} as of ${summary.created_at}: ${versions} and the ledger.`,
     );
     return EXIT.done;
   },

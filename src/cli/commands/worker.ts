@@ -9,7 +9,6 @@ export const worker = defineCommand({
   ],
   resume: 'Other workers take over its windows.',
   async run(_, context) {
-    const dataset = await context.dataset();
-    return dataset.worker();
+    return (await context.project()).worker({ dataset: context.datasets });
   },
 });
