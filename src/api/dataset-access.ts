@@ -1,6 +1,7 @@
 import type { DatasetConfig } from '../config/dataset.js';
 import { loadModules } from '../config/load-modules.js';
 import type { Member } from '../config/project.js';
+import type { Pacer } from '../source/http/pacer.js';
 import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';
 import { derivePartitions } from '../sync/derive-partitions.js';
@@ -21,7 +22,8 @@ export interface DatasetAccess extends Omit<DatasetContext, 'store'>, DatabaseAc
 }
 
 /** What the datasets share while one call goes through a project. */
-export interface ProjectCall extends Pick<DatasetContext, 'pacer'> {
+export interface ProjectCall {
+  readonly pacer: Pacer;
   /** The datasets that have failed, or whose run has ended incomplete. */
   readonly failed: Set<string>;
   /** The caller's own output has thrown, which ends the call for all datasets. */
@@ -41,7 +43,7 @@ export function accessDataset(project: ProjectAccess, member: Member, call?: Pro
   }
 
   async function derive(dataset: DatasetConfig): Promise<DatasetConfig> {
-    if (dataset.sources.every(({ partitions }) => partitions.length > 0)) return dataset;
+    if (!dataset.sources.some(({ partitionsFrom }) => partitionsFrom)) return dataset;
     const db = storage.isNew() ? null : (await storage.database()).db;
     return derivePartitions(dataset, { db, clock, parent, failed: call?.failed ?? new Set() });
   }

@@ -164,8 +164,8 @@ export async function createProject(
     },
     async watch(given) {
       const own = ownOptions('watch', given);
-      if (own.where !== undefined && selectMembers(project, given).length > 1)
-        throw new UsageError('--where is a condition on one dataset. Name it with --dataset.');
+      if ((own.where ?? own.message) !== undefined && selectMembers(project, given).length > 1)
+        throw new UsageError('--where and --message name the fields of one dataset. Choose it with --dataset.');
       const once = async (dataset: OpenDataset) => ({
         dataset: dataset.name,
         ...(await dataset.watch({ ...own, cycles: 1 })),

@@ -121,5 +121,5 @@ export async function drop(access: DatasetAccess, { yes }: DropOptions) {
 export async function worker(access: DatasetAccess): Promise<never> {
   const database = await serverOf(access, 'A worker');
   const { workOnQueue } = await import('../sync/workers/worker.js');
-  return workOnQueue(database, access);
+  return workOnQueue(database, access, async () => (await access.withPartitions()).dataset);
 }

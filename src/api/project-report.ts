@@ -27,7 +27,7 @@ export async function writeProjectReport(
     );
   }
   const title = datasets.map(({ dataset }) => dataset).join(', ');
-  const page = projectPage(title, reports, project.target);
+  const page = projectPage(title, reports, (name) => accessDataset(project, onlyMember(project, name)).target);
   if (write || html === undefined) return write?.(page);
   const place = `--html ${html}`;
   await guardOutput({ path: html, place, location: project.storage.location });

@@ -107,7 +107,7 @@ export const withOneReport = (status: Command): Command =>
     const write = isStdout(html) ? context.write : undefined;
     const quiet = { ...context, print: async () => {}, printJson: async () => {} };
     const code = await runEach(status, args, write ? quiet : context, project);
-    await project.status({ ...selectionOf(args, context), html, write, maxAge: args['max-age'] as string | undefined });
+    await project.status({ ...selectionOf(args, context), html, write });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });
@@ -115,12 +115,12 @@ export const withOneReport = (status: Command): Command =>
 /** Each cycle of a watch goes through all the datasets. */
 export const inCycles = (watch: Command): Command =>
   onProject(watch, async (args, context, project) => {
-    const { every, cycles, where } = args as Record<string, string | undefined>;
+    const { every, cycles, where, message } = args as Record<string, string | undefined>;
     const selection = selectionOf(args, context);
     // The command itself refuses a wrong number of cycles.
     if (!/^[1-9]\d*$/.test(cycles ?? '1')) return watch.run(args, context);
-    if (where !== undefined && project.select(selection).length > 1)
-      throw new UsageError('--where is a condition on one dataset. Name it with --dataset.');
+    if ((where ?? message) !== undefined && project.select(selection).length > 1)
+      throw new UsageError('--where and --message name the fields of one dataset. Choose it with --dataset.');
     const schedule = { every, cycles: cycles === undefined ? undefined : Number(cycles), onFailure: context.fail };
     const once = runOne(watch, { ...args, cycles: '1' }, context);
     return conclude(await project.repeat(once, { ...selection, ...schedule }), context);

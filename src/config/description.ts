@@ -11,15 +11,28 @@ export interface Description extends Partial<Omit<DatasetConfig, 'sources'>> {
 const publicUrl = (url: string) => url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
 
 function describeSource(source: SourceConfig, { redact }: DatasetConfig): SourceDescription {
-  const { name, kind, filePerUnit, lifetime, covers, lookback, stale_after, total_is } = source;
+  const { name, kind, filePerUnit, lifetime, covers, lookback, stale_after, total_is, partitionNames } = source;
   const { split_by, ...window } = source.window;
   const partitions = source.partitions.map(({ values, unquoted, ...partition }) => ({
     ...partition,
     values: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, redact(value)])),
   }));
   return {
-    ...{ name, kind, filePerUnit, lifetime, covers, lookback, stale_after, total_is, window, partitions },
+    ...{
+      name,
+      kind,
+      filePerUnit,
+      lifetime,
+      covers,
+      lookback,
+      stale_after,
+      total_is,
+      window,
+      partitionNames,
+      partitions,
+    },
     ...(source.path !== undefined && { path: redact(source.path) }),
+    ...(source.incompleteParents && { incompleteParents: source.incompleteParents }),
     url_template: publicUrl(redact(source.url_template)),
   };
 }

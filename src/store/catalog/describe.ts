@@ -42,6 +42,7 @@ export async function inferDescription(db: Db, { id, identity, sources, streams 
     sources: sources.map(({ id, name }) => ({
       name,
       kind: rows.find(({ source }) => source === id)?.kind ?? (identity.sources[name]?.time ? 'archive' : 'catalogue'),
+      partitionNames: identity.sources[name]?.partitionNames ?? [],
       partitions: streams
         .filter(({ source }) => source === id)
         .map(({ partition, values }) => ({ label: partition, values })),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { BudgetSpent } from '../../core/budget-spent.js';
 import { backfill, phrase, spellPhrase } from '../../core/command-line.js';
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { CannotRunError, UsageError } from '../../core/errors.js';
@@ -88,6 +89,7 @@ class QueueDispatcher implements Dispatcher {
     const report = readReport(text);
     this.#requests += report.requests;
     if ('result' in report) resolve(report.result);
+    else if (report.error.reached) reject(new BudgetSpent(report.error.reached));
     else if (report.error.isUsage) reject(new UsageError(report.error.message));
     else reject(new CannotRunError(`A worker could not go on: ${report.error.message}`));
   }

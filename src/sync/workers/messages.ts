@@ -1,7 +1,15 @@
+import type { ReachedLimit } from '../../core/budget-spent.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 
 export type JobOutcome =
-  { readonly result: StoredAnswer } | { readonly error: { readonly message: string; readonly isUsage: boolean } };
+  | { readonly result: StoredAnswer }
+  | {
+      readonly error: {
+        readonly message: string;
+        readonly isUsage: boolean;
+        readonly reached?: ReachedLimit | undefined;
+      };
+    };
 
 /** What a worker sends back. `requests` counts those since its last report. */
 export type Report = JobOutcome & { readonly requests: number };

@@ -21,9 +21,13 @@ function settingsToMatch(source: SourceConfig) {
     covers,
     lookback,
     stale_after,
+    partitions,
+    partitionWarnings,
+    incompleteParents,
     ...settings
   } = source;
-  return settings;
+  // Partitions from data change from run to run, so only where they come from counts.
+  return source.partitionsFrom ? settings : { ...settings, partitions };
 }
 
 /**

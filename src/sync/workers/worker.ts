@@ -1,3 +1,5 @@
+import type { DatasetConfig } from '../../config/dataset.js';
+import { BudgetSpent } from '../../core/budget-spent.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import { SECOND } from '../../core/duration.js';
 import { messageOf, UsageError } from '../../core/errors.js';
@@ -10,6 +12,7 @@ import type { Job } from '../../store/queue/job-queue.js';
 import type { DatasetContext } from '../context.js';
 import { fetchAndStore } from '../fetch-and-store.js';
 import { ROWS_IN_MEMORY } from '../strategies/archive-scan.js';
+import { findStream } from '../stream.js';
 import { type JobOutcome, readJob, writeReport } from './messages.js';
 import { type Registration, register } from './registration.js';
 
@@ -35,6 +38,7 @@ class Worker {
     private readonly registration: Registration,
     private readonly base: Omit<DatasetContext, 'store'>,
     private readonly mostRunning: number,
+    private readonly currentDataset: () => Promise<DatasetConfig>,
   ) {
     this.#signal = AbortSignal.any([base.signal, this.#broken.signal]);
   }
@@ -65,8 +69,17 @@ class Worker {
   }
 
   async #begin(job: Job): Promise<void> {
-    if (this.#running.size === 0 && !this.#state?.owners.has(job.owner)) await this.#closeRunState();
-    this.#state ??= this.#openRunState();
+    const { stream } = readJob(job.text);
+    const isOtherRun = this.#running.size === 0 && !this.#state?.owners.has(job.owner);
+    // A parent may have gained values since the partitions were derived.
+    if (isOtherRun || (this.#state && !findStream(this.#state.context.dataset, stream))) await this.#closeRunState();
+    this.#state ??= this.#openRunState(await this.currentDataset());
+    if (!findStream(this.#state.context.dataset, stream)) {
+      const message = `A worker lacks the partition ${stream.partition} of ${stream.source}. Give all workers the same list, and run this again.`;
+      const report = writeReport({ requests: 0, error: { message, isUsage: true } }, this.base.dataset.redact);
+      await this.registration.queue.complete(job.id, report);
+      return;
+    }
     this.#state.owners.add(job.owner);
     const done = this.#runJob(job, this.#state).catch((error: unknown) => this.#broken.abort(error));
     this.#running.set(
@@ -75,9 +88,9 @@ class Worker {
     );
   }
 
-  #openRunState(): RunState {
-    const { dataset, clock } = this.base;
-    const context = { ...this.base, signal: this.#signal, store: createStore(this.database, dataset, clock) };
+  #openRunState(dataset: DatasetConfig): RunState {
+    const { clock } = this.base;
+    const context = { ...this.base, dataset, signal: this.#signal, store: createStore(this.database, dataset, clock) };
     const opened = openSources({ ...context, pacer: this.registration.pacer });
     return { owners: new Set(), context, opened, requestsReported: 0 };
   }
@@ -106,15 +119,23 @@ class Worker {
         if (error instanceof ConnectionLost) throw error;
         if (state !== this.#state || this.#signal.aborted) return queue.remove([id]);
         const message = messageOf(error);
+        const reached = error instanceof BudgetSpent ? error.reached : undefined;
         this.base.emit({ type: 'log', level: 'info', message: `gave up a window: ${message}` });
-        return report({ error: { message, isUsage: error instanceof UsageError } });
+        return report({ error: { message, isUsage: error instanceof UsageError, reached } });
       },
     );
   }
 }
 
-/** Fetches and stores the windows that distributed runs queue, until the signal aborts or the database is lost. */
-export async function workOnQueue(database: Database, context: Omit<DatasetContext, 'store'>): Promise<never> {
+/**
+ * Fetches and stores the windows that distributed runs queue, until the signal aborts or the database is lost.
+ * `currentDataset` gives the config with the partitions that its parents and files have at that moment.
+ */
+export async function workOnQueue(
+  database: Database,
+  context: Omit<DatasetContext, 'store'>,
+  currentDataset = async () => context.dataset,
+): Promise<never> {
   const { dataset, emit } = context;
   const archives = dataset.sources.filter(({ hasWindows }) => hasWindows);
   if (archives.length === 0) {
@@ -126,10 +147,12 @@ export async function workOnQueue(database: Database, context: Omit<DatasetConte
   const trial = openSources(context);
   for (const source of archives) trial.of(source);
   await trial.close();
+  // So is a file of partitions that is missing here.
+  await currentDataset();
 
   const registration = await register(database, context, 'worker');
   emit({ type: 'log', level: 'info', message: `waiting for windows of ${dataset.name} at ${database.label}` });
   // One more than a source takes, so that a request is under way while an answer is stored.
   const mostRunning = 1 + Math.max(...archives.map(({ http }) => http.concurrency));
-  return new Worker(database, registration, context, mostRunning).work();
+  return new Worker(database, registration, context, mostRunning, currentDataset).work();
 }
