@@ -118,7 +118,9 @@ onBothDatabases((kind) => {
   });
 
   test('history, the past and the changes', async () => {
-    const [kept, amended, gone] = numbered(3);
+    const [one, amended, gone] = numbered(3);
+    // A row is withdrawn only after an older one.
+    const kept = { ...one, day: '2020-01-14' };
     const { session, lines } = await holding([kept, amended, gone]);
     const [{ _first_seen: first }] = await lines();
     await storeRecords(session, [kept, { ...amended, amount: 99 }]);
@@ -202,7 +204,11 @@ onBothDatabases((kind) => {
     );
     const { session, text } = await holding(null, { fields: { symbol: 'text' } });
     const [out, query] = [join(scratch(), 'changes.parquet'), await duckdb()];
-    const [a, b, c] = numbered(3).map((record) => ({ ...record, symbol: `S${record.id}` }));
+    const [a, b, c] = numbered(3).map((record) => ({
+      ...record,
+      symbol: `S${record.id}`,
+      day: record.id === 1 ? '2020-01-14' : record.day,
+    }));
     let since = '1970';
     for (const records of [[], [a, b], [{ ...a, amount: 2.5 }, c], [a, b, c], [a, b, c]]) {
       await storeRecords(session, records);

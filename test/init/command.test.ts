@@ -46,7 +46,7 @@ test.each([
 
 test.each([
   ['init example.org/api', /not a URL/],
-  ['init', /one of a URL, --curl FILE and --preset NAME/],
+  ['init', /one of a URL, a file, --curl FILE, --module and --preset NAME/],
   ['init --preset nse', /Did you mean `nse-insider`/],
   ['init --curl missing.txt', /missing\.txt/],
 ])('%s is a wrong call', async (call, message) => {

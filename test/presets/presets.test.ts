@@ -196,5 +196,6 @@ test('willhaben reads Vienna time, and an update stops at known adverts', async 
   all.push({ n: 999, at: Date.parse(NOW) });
   site.requests.length = 0;
   expectAll(await run(), 'id', all);
-  expect(site.requests).toHaveLength(1);
+  // The second page brings nothing new, and so ends the reading.
+  expect(site.requests).toHaveLength(2);
 });

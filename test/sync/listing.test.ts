@@ -34,7 +34,7 @@ onBothDatabases((kind) => {
   }
 
   test('a feed stops at covered time, and what two pages cannot reach is a gap that gaps closes', async () => {
-    const { ads, state, publish } = await feed({ total: 'total' });
+    const { ads, state, publish } = await feed({ total: 'total', lookback: 0 });
     publish(15);
     await ads.run();
     publish(4);

@@ -60,7 +60,10 @@ export function mayLackOldest(answer: OpenAnswer, start: number, stored: readonl
   const isOneUnit = first === lastOf(answer);
   // Pages of prices and measurements often hold 360, 720 or 1440 rows.
   const isPage = isRound(rows) || rows >= cap || rows % 360 === 0 || (isOneUnit && rows >= FEW_ROWS && rows % 5 === 0);
-  return isPage || hasMore || stored.filter((unit) => unit >= start && unit < first).length >= FEW_ROWS;
+  // An answer that reaches back to rows which are stored leaves no new time out. The rows before it have expired.
+  const skipsStored =
+    stored.filter((unit) => unit >= start && unit < first).length >= FEW_ROWS && stored.every((unit) => unit < first);
+  return isPage || hasMore || skipsStored;
 }
 
 /**
