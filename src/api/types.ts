@@ -4,9 +4,9 @@ import type { CommandTarget } from '../core/command-line.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { RangeOptions } from '../core/period.js';
 import type { Status } from '../operations/report/status.js';
-import type { DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
+import type { CopyResult, DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
 import type { TotalsVerification } from '../operations/verify/result.js';
-import type { GapOptions, RunSelection } from '../sync/options.js';
+import type { GapOptions, PartitionOptions, RunSelection } from '../sync/options.js';
 import type { LagResult, ProbeResult, SourceVerification } from '../sync/results.js';
 import type { Plan, Summary } from '../sync/summary.js';
 
@@ -47,7 +47,7 @@ export interface VerifyOptions extends CallOptions {
   readonly repair?: boolean | undefined;
 }
 
-export interface RecordsOptions extends RangeOptions, Pick<CallOptions, 'signal'> {
+export interface RecordsOptions extends RangeOptions, PartitionOptions, Pick<CallOptions, 'signal'> {
   /** Every version, with `_valid_from` and `_valid_to`. */
   readonly history?: boolean | undefined;
   /** The records that were current then. */
@@ -67,6 +67,8 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
   _valid_to?: string | null;
   _change?: 'new' | 'amended' | 'withdrawn';
   _changed_at?: string;
+  /** With `changesSince` and several sources: the source whose version this amendment took over from. */
+  _taken_over_from?: string | null;
   /** In the watch of a project. */
   _dataset?: string;
 };
@@ -84,7 +86,13 @@ export interface StatusOptions extends CallOptions {
 export interface ExportOptions extends RecordsOptions, CallOptions {
   readonly out?: string | undefined;
   /** Default: by the extension of `out`, else CSV. */
-  readonly format?: 'csv' | 'json' | 'jsonl' | 'parquet' | undefined;
+  readonly format?: 'csv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | undefined;
+  /** A copy to keep up to date, in place of `out`: a Postgres URL, or a folder for Parquet files. */
+  readonly into?: string | undefined;
+  /** The table that `into` keeps in Postgres. Default: the dataset's name. */
+  readonly table?: string | undefined;
+  /** Writes the result of this read-only query, in place of the records. */
+  readonly query?: string | undefined;
   /** Makes JSON Lines the default in place of CSV. */
   readonly json?: boolean | undefined;
   readonly write?: ChunkWriter | undefined;
@@ -95,6 +103,8 @@ export interface ExportResult {
   readonly records: number;
   /** What the exported range lacks, as sentences. Empty if it is complete. */
   readonly missing: readonly string[];
+  /** Only with `into`. */
+  readonly copy?: CopyResult;
 }
 
 export interface PreviewOptions extends GapOptions, CallOptions {

@@ -40,6 +40,16 @@ export interface ResultBatch {
   readonly rows: readonly (readonly string[])[];
 }
 
+/** What `export --into` did. */
+export interface CopyResult {
+  /** The table or the folder, with no password. */
+  readonly place: string;
+  /** What `written` and `removed` count. */
+  readonly unit: 'row' | 'file';
+  readonly written: number;
+  readonly removed: number;
+}
+
 export interface PreviewResult {
   readonly source: string;
   readonly partition: string | null;

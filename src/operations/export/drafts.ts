@@ -13,6 +13,8 @@ const DRAFT_NAME = /^\.backfill-(?:([0-9a-f]{8})-(\d+)-)?[0-9a-f]{12}\.tmp$/;
 export const newDraftIn = (directory: string): string =>
   join(directory, `.backfill-${HOST}-${process.pid}-${randomBytes(6).toString('hex')}.tmp`);
 
+export const isDraft = (name: string): boolean => DRAFT_NAME.test(name);
+
 function hasEnded(pid: number): boolean {
   try {
     process.kill(pid, 0);
@@ -25,9 +27,9 @@ function hasEnded(pid: number): boolean {
 /** Removes the drafts of killed processes. One from another machine is taken as such after a day without a write. */
 export async function removeAbandonedDrafts(directory: string): Promise<void> {
   for (const name of await readdir(directory).catch(() => [])) {
-    const [isDraft, host, pid] = DRAFT_NAME.exec(name) ?? [];
+    const [matched, host, pid] = DRAFT_NAME.exec(name) ?? [];
     const path = join(directory, name);
-    const found = isDraft && (await lstat(path).catch(() => null));
+    const found = matched && (await lstat(path).catch(() => null));
     if (!found) continue;
     // A draft that cannot be removed belongs to another user, and does no harm.
     if ((host === HOST && hasEnded(Number(pid))) || Date.now() - found.mtimeMs > DAY) await rm(path).catch(() => {});

@@ -4,21 +4,12 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import type { Emit } from '../../core/events.js';
 import type { Database } from '../../store/db/database.js';
-import { writeCsv } from './csv.js';
 import { type ExportFormat, formatOf } from './format.js';
-import { writeJsonArray, writeJsonLines } from './jsonl.js';
-import { openTable } from './open-table.js';
+import { type OpenTable, openTable } from './open-table.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from './output-file.js';
-import { writeParquet } from './parquet.js';
 import { type SelectOptions, selectionOf } from './selection.js';
-import type { Writer } from './table.js';
-
-const WRITERS: Record<ExportFormat, Writer> = {
-  csv: writeCsv,
-  json: writeJsonArray,
-  jsonl: writeJsonLines,
-  parquet: writeParquet,
-};
+import { WRITERS } from './writers.js';
+import { MOST_XLSX_ROWS, tooManyForExcel } from './xlsx.js';
 
 export interface ExportRequest extends SelectOptions {
   readonly format?: ExportFormat | undefined;
@@ -40,6 +31,17 @@ async function keepGoodFile(out: string, dataset: DatasetConfig, empty: Buffer):
   throw nothingToReplaceWith(out, dataset.name);
 }
 
+export function warnOf(table: OpenTable, emit: Emit): void {
+  if (table.undated > 0) {
+    const message = `${table.undated} of these records have no readable time, and came in a window that reaches beyond this range. An export of the neighbouring range has them too.`;
+    emit({ type: 'warning', code: 'undated_records', message });
+  }
+  if (table.awaitsRekey) {
+    const message = 'the config has other `fields` than the records, which come as stored. ';
+    emit({ type: 'warning', code: 'rekey_pending', message, remedy: phrase`Run ${backfill('rekey')}.` });
+  }
+}
+
 /** Exports the selected records, and returns how many were written. */
 export async function exportRecords(
   database: Database | null,
@@ -51,25 +53,24 @@ export async function exportRecords(
   const format = formatOf(options);
   const writer = WRITERS[format];
   const writeTo = async (write: WriteChunk) => {
-    const table = await openTable(database, dataset, selection, signal);
+    const table = await openTable(
+      database,
+      dataset,
+      format === 'xlsx' ? { ...selection, atMost: MOST_XLSX_ROWS } : selection,
+      signal,
+    );
     try {
-      if (table.undated > 0) {
-        const message = `${table.undated} of these records have no readable time, and came in a window that reaches beyond this range. An export of the neighbouring range has them too.`;
-        emit({ type: 'warning', code: 'undated_records', message });
-      }
-      if (table.awaitsRekey) {
-        const message = 'the config has other `fields` than the records, which come as stored. ';
-        emit({ type: 'warning', code: 'rekey_pending', message, remedy: phrase`Run ${backfill('rekey')}.` });
-      }
+      if (table.hasTooMany) throw tooManyForExcel('Choose fewer with --from and --to, or export as CSV or Parquet.');
+      warnOf(table, emit);
       if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
       else {
-        // Parquet and JSON need some bytes even for no records.
-        const empty = format === 'parquet' || format === 'json' ? await buffer(writer(table)) : Buffer.alloc(0);
+        // The other formats need some bytes even for no records.
+        const empty = format === 'csv' || format === 'jsonl' ? Buffer.alloc(0) : await buffer(writer(table));
         if (options.out !== undefined) await keepGoodFile(options.out, dataset, empty);
         emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });
         if (empty.length > 0) await write(empty);
       }
-      return table.count();
+      return table.total();
     } finally {
       await table.close();
     }

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { UsageError } from '../../core/errors.js';
 
-export type ExportFormat = 'csv' | 'json' | 'jsonl' | 'parquet';
+export type ExportFormat = 'csv' | 'json' | 'jsonl' | 'parquet' | 'xlsx';
 
 const BY_EXTENSION = new Map<string, ExportFormat>([
   ['csv', 'csv'],
@@ -12,11 +12,12 @@ const BY_EXTENSION = new Map<string, ExportFormat>([
   ['parquet', 'parquet'],
   ['parq', 'parquet'],
   ['pq', 'parquet'],
+  ['xlsx', 'xlsx'],
 ]);
 
 /** Programs expect a certain format under these extensions, and it is none of ours. */
 const NOT_WRITTEN = [
-  'xls xlsx xlsm xlsb ods fods numbers', // spreadsheets
+  'xls xlsm xlsb ods fods numbers', // spreadsheets
   'db db3 duckdb ddb sqlite sqlite3 mdb accdb dbf sql dump', // databases
   'gz gzip tgz bz2 xz lz4 lzma zst zstd br snappy zip 7z rar tar', // compressed
   'arrow arrows feather ipc orc avro h5 hdf5 nc npy npz bson cbor msgpack', // binary data
@@ -37,7 +38,7 @@ export function formatOf(
     .toLowerCase();
   if (NOT_WRITTEN.includes(extension)) {
     throw new UsageError(
-      `--out ${out}: export writes no .${extension} files. End the name in .csv, .json, .jsonl or .parquet.`,
+      `--out ${out}: export writes no .${extension} files. End the name in .csv, .json, .jsonl, .parquet or .xlsx.`,
     );
   }
   const promised = BY_EXTENSION.get(extension);

@@ -35,7 +35,7 @@ const NO_ROOM: Record<string, string> = {
 /** Names of files that the shell has opened for this process. */
 const DESCRIPTOR = /^\/(dev\/(stdout|stderr|fd\/\d+)|proc\/[^/]+\/fd\/\d+)$/;
 
-function explained(error: NodeJS.ErrnoException, path: string, place: string): Error {
+export function explained(error: NodeJS.ErrnoException, path: string, place: string): Error {
   const [badPath, noRoom] = [BAD_PATHS[error.code ?? ''], NO_ROOM[error.code ?? '']];
   if (badPath) return new UsageError(`${place}: ${badPath}. Name a file in a directory that you can write to.`);
   const cause = noRoom ? `${noRoom} (${error.code}). Make room, or name a file on another disk.` : messageOf(error);
@@ -53,7 +53,7 @@ export async function targetOf(path: string): Promise<string> {
 }
 
 /** Makes a rename survive a power cut. Windows and some file systems cannot, and the file is whole either way. */
-async function syncDirectory(directory: string): Promise<void> {
+export async function syncDirectory(directory: string): Promise<void> {
   const handle = await open(directory).catch(() => null);
   await handle?.sync().catch(() => {});
   await handle?.close();

@@ -2,14 +2,18 @@ import Big from 'big.js';
 import type { SchemaElement } from 'hyparquet-writer';
 import { DAY } from '../../core/duration.js';
 import { memoize } from '../../core/memoize.js';
+import type { CopyColumn } from './copy-columns.js';
+import { checkFits, MOST_DIGITS, sizeOfNumber } from './decimals.js';
 import { perLayout, plainText, unquote } from './json-members.js';
 import { surveyColumns, type Table, type TableColumn } from './table.js';
 
-/** The most digits that fit a 64-bit integer, and the most that all Parquet readers accept in a decimal. */
+/** The most digits that fit a 64-bit integer. */
 const LONG_DIGITS = 18;
-const MOST_DIGITS = 38;
+const ISO_TIME = /^"\d{4}-\d\d-\d\d(T[\d:.]+Z?)?"$/;
 
 export interface ParquetColumn {
+  /** Its name in the records. */
+  readonly field: string;
   readonly element: SchemaElement;
   /** Converts a JSON text other than `null` to the column's value. */
   readonly convert: (json: string) => string | number | bigint | boolean;
@@ -18,6 +22,8 @@ export interface ParquetColumn {
 interface ColumnStats {
   /** The kind of the column's values, or `text` if they are of several kinds. */
   kind: 'number' | 'boolean' | 'text' | undefined;
+  /** A text is no ISO date or time, as `infinity` in a query's result. */
+  hasOtherText?: boolean;
   whole: number;
   scale: number;
 }
@@ -29,7 +35,7 @@ const TEXT: Encoding = [{ type: 'BYTE_ARRAY', converted_type: 'UTF8' }, plainTex
 const microseconds = (instant: string): bigint =>
   BigInt(Date.parse(instant)) * 1000n + BigInt(instant.slice(23, -1).padEnd(3, '0'));
 
-function numberEncoding({ whole, scale }: ColumnStats): Encoding {
+function numberEncoding({ whole, scale }: Pick<ColumnStats, 'whole' | 'scale'>): Encoding {
   if (whole + scale > MOST_DIGITS) return TEXT;
   const convert = (json: string) => BigInt(Big(json).toFixed(scale).replace('.', ''));
   if (whole + scale > LONG_DIGITS) {
@@ -40,10 +46,27 @@ function numberEncoding({ whole, scale }: ColumnStats): Encoding {
   return [{ type: 'INT64', converted_type: 'DECIMAL', precision: LONG_DIGITS, scale }, convert];
 }
 
+function decimalEncoding(name: string, scale: number): Encoding {
+  const [element, convert] = numberEncoding({ whole: MOST_DIGITS - scale, scale });
+  const checked = (json: string) => {
+    checkFits(name, json, scale);
+    return convert(json);
+  };
+  return [element, checked];
+}
+
 function encodingOf(column: TableColumn, seen: ColumnStats): Encoding {
-  switch (column.type ?? seen.kind) {
+  const type = column.type ?? seen.kind;
+  if (seen.hasOtherText && type !== 'json' && type !== 'double') return TEXT;
+  switch (type) {
     case 'number':
-      return numberEncoding(seen);
+      return column.scale === undefined ? numberEncoding(seen) : decimalEncoding(column.name, column.scale);
+    case 'double':
+      return [{ type: 'DOUBLE' }, (json) => Number(plainText(json))];
+    case 'local_timestamp': {
+      const logical_type = { type: 'TIMESTAMP', isAdjustedToUTC: false, unit: 'MICROS' } as const;
+      return [{ type: 'INT64', logical_type }, (json) => microseconds(`${unquote(json)}Z`)];
+    }
     case 'boolean':
       return [{ type: 'BOOLEAN' }, (json) => json === 'true'];
     case 'date':
@@ -66,10 +89,18 @@ function noteValue(seen: ColumnStats, json: string): void {
   if (json === 'null') return;
   const kind = json === 'true' || json === 'false' ? 'boolean' : '"[{'.includes(json.charAt(0)) ? 'text' : 'number';
   seen.kind = (seen.kind ?? kind) === kind ? kind : 'text';
+  if (kind === 'text') seen.hasOtherText ||= !ISO_TIME.test(json);
   if (kind !== 'number') return;
-  const { c: digits, e: exponent } = Big(json);
-  seen.whole = Math.max(seen.whole, digits[0] === 0 ? 0 : exponent + 1);
-  seen.scale = Math.max(seen.scale, digits.length - exponent - 1);
+  const { whole, scale } = sizeOfNumber(json);
+  seen.whole = Math.max(seen.whole, whole);
+  seen.scale = Math.max(seen.scale, scale);
+}
+
+/** A column whose type does not depend on its values. */
+export function fixedParquetColumn({ field, name, type, scale }: CopyColumn): ParquetColumn {
+  const column = { name: field, type: type === 'integer' ? 'number' : type, scale };
+  const [element, convert] = encodingOf(column, { kind: undefined, whole: 0, scale: 0 });
+  return { field, element: { name, repetition_type: 'OPTIONAL', ...element }, convert };
 }
 
 /** The narrowest type for each column that holds every one of its values exactly. */
@@ -82,6 +113,6 @@ export async function parquetColumns(table: Table): Promise<ParquetColumn[]> {
   });
   return columns.map((column) => {
     const [element, convert] = encodingOf(column, seenOf(column.name));
-    return { element: { name: column.name, repetition_type: 'OPTIONAL', ...element }, convert };
+    return { field: column.name, element: { name: column.name, repetition_type: 'OPTIONAL', ...element }, convert };
   });
 }

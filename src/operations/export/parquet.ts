@@ -1,16 +1,25 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { parquetColumns } from './parquet-columns.js';
+import type { Members } from './json-members.js';
+import { type ParquetColumn, parquetColumns } from './parquet-columns.js';
 import { type Table, valuesUnder } from './table.js';
 
 /** A row group is held in memory until it is written. It ends at this many characters, each cell counted as 16 more. */
 const GROUP_SIZE = 8_000_000;
 
 export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
-  const columns = await parquetColumns(table);
+  yield* writeParquetFile(await parquetColumns(table), table.batches());
+}
+
+export async function* writeParquetFile(
+  columns: readonly ParquetColumn[],
+  batches: AsyncIterable<readonly Members[]>,
+  kvMetadata?: { key: string; value: string }[],
+): AsyncGenerator<Uint8Array> {
   const bytes = new ByteWriter();
   const file = new ParquetWriter({
     writer: bytes,
     schema: [{ name: 'root', num_children: columns.length }, ...columns.map(({ element }) => element)],
+    ...(kvMetadata && { kvMetadata }),
     createdBy: 'backfill',
   });
   const takeBytes = (): Uint8Array => {
@@ -27,10 +36,10 @@ export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
     }));
   let group = newGroup();
   let size = 0;
-  const valuesOf = valuesUnder(columns.map(({ element }) => element.name));
+  const valuesOf = valuesUnder(columns.map(({ field }) => field));
   const writeGroup = () => file.write({ columnData: group, rowGroupSize: GROUP_SIZE });
 
-  for await (const batch of table.batches()) {
+  for await (const batch of batches) {
     for (const record of batch) {
       const values = valuesOf(record);
       group.forEach(({ convert, data }, index) => {

@@ -22,6 +22,11 @@ const IDENTITY: Annotation[] = [
 const PARTITIONS: Annotation = { name: '_partitions', type: 'json', json: (version) => version.partitions ?? '[]' };
 const UNREADABLE: Annotation = { name: '_unreadable', type: 'json', json: (version) => version.unreadable ?? 'null' };
 const COPIES: Annotation = { name: '_copies', type: 'number', json: (version) => version.copies };
+const TAKEOVER: Annotation = {
+  name: '_taken_over_from',
+  type: 'text',
+  json: (version) => quoted(version.takenOverFrom ?? null),
+};
 const BY_KIND: Record<Versions['kind'], Annotation[]> = {
   current: [],
   as_of: [],
@@ -48,12 +53,13 @@ export function recordShape(
   dataset: DatasetConfig,
   fields: readonly StoredField[],
   kind: Versions['kind'],
-  { anyUnreadable = false, anyCopies = false } = {},
+  { anyUnreadable = false, anyCopies = false, withTakeovers = false } = {},
 ): RecordShape {
   const trailing = [
     ...IDENTITY,
     ...(isPartitioned(dataset) ? [PARTITIONS] : []),
     ...BY_KIND[kind],
+    ...(withTakeovers ? [TAKEOVER] : []),
     ...(anyUnreadable ? [UNREADABLE] : []),
     ...(anyCopies ? [COPIES] : []),
   ];
@@ -61,8 +67,20 @@ export function recordShape(
   // `_source`.
   const clashing = new RegExp(`^(?:${[...trailing, UNREADABLE, COPIES].map(({ name }) => name).join('|')})_*$`);
   const columnName = (name: string) => (name.startsWith('_') && clashing.test(name) ? `${name}_` : name);
+  const scaleOf = (name: string, type: string) =>
+    type === 'number' ? dataset.fields.find((field) => field.name === name)?.scale : undefined;
   const leading = fields.flatMap(({ name, type }, index) =>
-    type ? [{ name: columnName(name), type, index, isText: !['number', 'boolean', 'json'].includes(type) }] : [],
+    type
+      ? [
+          {
+            name: columnName(name),
+            type,
+            scale: scaleOf(name, type),
+            index,
+            isText: !['number', 'boolean', 'json'].includes(type),
+          },
+        ]
+      : [],
   );
   const typedNames = new Set(fields.filter(({ type }) => type).map(({ name }) => name));
   const split = createSplitter();

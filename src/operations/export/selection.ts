@@ -2,8 +2,10 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import { UsageError } from '../../core/errors.js';
 import { parsePeriod, parseRange, type RangeOptions } from '../../core/period.js';
 import type { Selection, Versions } from '../../store/queries/versions.js';
+import type { PartitionOptions } from '../../sync/options.js';
+import { chosenValues } from '../../sync/select-streams.js';
 
-export interface SelectOptions extends RangeOptions {
+export interface SelectOptions extends RangeOptions, PartitionOptions {
   /** Every version, with `_valid_from` and `_valid_to`. */
   readonly history?: boolean | undefined;
   /** The records that were current at this instant, or at the end of this day, month or year. */
@@ -37,5 +39,9 @@ export function selectionOf(dataset: DatasetConfig, options: SelectOptions, now:
   if ((options.from ?? options.to) !== undefined && !hasTime(dataset)) {
     throw new UsageError(`${dataset.name} has no \`time\` field for --from and --to to look at. Leave them out.`);
   }
-  return { span: parseRange(options, dataset.timezone, now), versions: versionsOf(options, dataset.timezone, now) };
+  return {
+    span: parseRange(options, dataset.timezone, now),
+    versions: versionsOf(options, dataset.timezone, now),
+    partitions: chosenValues(options),
+  };
 }

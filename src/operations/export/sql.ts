@@ -4,6 +4,7 @@ import type { Database } from '../../store/db/database.js';
 import { runUserQuery } from '../../store/queries/user-query.js';
 import type { ResultBatch } from '../results.js';
 import { onOneLine } from './json-members.js';
+import type { TableColumn } from './table.js';
 
 const { builtins } = pg.types;
 const TEXT_LIST = 1009;
@@ -73,6 +74,26 @@ const TO_JSON = new Map(
   TYPES.flatMap(([type, list, toJson]) => [[type, toJson] as const, [list, listOf(toJson)] as const]),
 );
 
+/** The types that a file keeps. A column of any other is typed by its values. */
+const FILE_TYPES = new Map<number, TableColumn['type']>([
+  [builtins.BOOL, 'boolean'],
+  [builtins.INT2, 'number'],
+  [builtins.INT4, 'number'],
+  [builtins.INT8, 'number'],
+  [builtins.NUMERIC, 'number'],
+  [builtins.FLOAT4, 'double'],
+  [builtins.FLOAT8, 'double'],
+  [builtins.JSON, 'json'],
+  [builtins.JSONB, 'json'],
+  [builtins.DATE, 'date'],
+  [builtins.TIMESTAMP, 'local_timestamp'],
+  [builtins.TIMESTAMPTZ, 'timestamp'],
+]);
+
+export interface TypedBatch extends Pick<ResultBatch, 'rows'> {
+  readonly columns: readonly TableColumn[];
+}
+
 /** Numbers repeated column names, because a JSON object would keep only the last of them. */
 function distinctNames(names: readonly string[]): string[] {
   const taken = new Set(names);
@@ -86,14 +107,23 @@ function distinctNames(names: readonly string[]): string[] {
 }
 
 /** The result of one read-only statement, in at least one batch. It cuts days in `timezone`, and gives instants in UTC. */
-export async function* queryDatabase(database: Database, query: string, timezone = 'UTC'): AsyncGenerator<ResultBatch> {
+export async function* queryTyped(database: Database, query: string, timezone = 'UTC'): AsyncGenerator<TypedBatch> {
   if (/^[\s;]*$/.test(query)) throw new UsageError('The query is empty. Try "select * from windows".');
   for await (const { columns, rows } of runUserQuery(database, query, timezone)) {
     const spellers = columns.map(({ type }) => TO_JSON.get(type) ?? asText);
     const names = distinctNames(columns.map(({ name }) => name));
     yield {
-      columns: names.map((name, index) => ({ name, isNumber: spellers[index] === asNumber })),
+      columns: names.map((name, index) => ({ name, type: FILE_TYPES.get(columns[index]?.type ?? 0) })),
       rows: rows.map((row) => row.map((text, index) => (text === null ? 'null' : (spellers[index] ?? asText)(text)))),
     };
   }
+}
+
+/** The same result, for showing. */
+export async function* queryDatabase(database: Database, query: string, timezone = 'UTC'): AsyncGenerator<ResultBatch> {
+  for await (const { columns, rows } of queryTyped(database, query, timezone))
+    yield {
+      columns: columns.map(({ name, type }) => ({ name, isNumber: type === 'number' || type === 'double' })),
+      rows,
+    };
 }

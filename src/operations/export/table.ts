@@ -3,8 +3,10 @@ import { type Members, perLayout } from './json-members.js';
 
 export interface TableColumn {
   readonly name: string;
-  /** Absent where the values are as the source gave them. */
-  readonly type?: Field['type'];
+  /** Absent where the values are as the source gave them. Only a query gives the last two. */
+  readonly type?: Field['type'] | 'double' | 'local_timestamp';
+  /** The decimal places that the config gives a number. */
+  readonly scale?: number | undefined;
 }
 
 /** The records of one snapshot, as the writers of all formats take them. */
@@ -13,6 +15,8 @@ export interface Table {
   readonly leading: readonly TableColumn[];
   /** `_record_id` and the like. */
   readonly trailing: readonly TableColumn[];
+  /** No record has a field that is not in those lists. */
+  readonly hasNoOtherColumns?: boolean;
   /** Every call starts again from the first record. */
   batches(): AsyncIterable<readonly Members[]>;
 }
@@ -21,6 +25,7 @@ export type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
 
 /** Reads the whole table for its columns, since a field may first appear in the last record. */
 export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<TableColumn[]> {
+  if (table.hasNoOtherColumns && !see) return [...table.leading, ...table.trailing];
   const found = new Set<string>();
   const note = perLayout((names) => names.map((name) => found.add(name)));
   for await (const batch of table.batches()) {

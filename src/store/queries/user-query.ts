@@ -18,7 +18,7 @@ export interface QueryBatch {
 }
 
 /** Postgres lacks Node's abbreviations, such as IST, and takes an offset with + to lie west of Greenwich. */
-function postgresZone(timeZone: string): string {
+export function postgresZone(timeZone: string): string {
   if (timeZone.includes('/')) return timeZone;
   const name = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
   return name.replace(/^[+-]/, (sign) => (sign === '+' ? 'UTC-' : 'UTC+'));

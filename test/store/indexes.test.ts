@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { newDataset, sessionOf, storeRecords } from '../support/stored.js';
+
+const FIELDS = { id: 'number', day: 'date', seen: 'timestamp', name: 'text' };
+const RECORDS = Array.from({ length: 600 }, (_, id) => {
+  const day = new Date(Date.UTC(2020, 0, 1 + id)).toISOString().slice(0, 10);
+  return { id, day, seen: `${day}T23:59:59.999999Z`, name: `item ${id}`, note: 'x'.repeat(100) };
+});
+
+onBothDatabases((kind) => {
+  const database = sharedDatabase(kind);
+  const ask = async (text) => (await database().pool.query(text)).rows;
+
+  test("conditions read an index, before and after a new field, and users' views and grants stay", async () => {
+    const config = { fields: FIELDS, indexes: [['name'], ['seen', 'id']] };
+    const session = sessionOf(database(), newDataset(config));
+    const view = `backfill.${session.dataset.name}`;
+    async function expectIndexed() {
+      for (const condition of [
+        "day = '2020-02-29'",
+        'id = 59',
+        "name = 'item 59'",
+        "seen = '2020-02-29 23:59:59.999999Z'",
+      ]) {
+        const query = `select id from ${view} where ${condition}`;
+        expect(await ask(query)).toEqual([{ id: '59' }]);
+        expect(JSON.stringify(await ask(`explain ${query}`))).toMatch(/Index Scan (using|on) query_/);
+      }
+    }
+    await storeRecords(session, RECORDS);
+    await expectIndexed();
+    const long = randomBytes(10_000).toString('hex');
+    await storeRecords(session, [...RECORDS, { id: 600, day: '2020-01-01', name: long }]);
+    expect(await ask(`select id from ${view} where name = '${long}'`)).toEqual([{ id: '600' }]);
+
+    await ask(`create view public.mine as select day from ${view}; grant select on ${view} to public`);
+    // The new field comes first, so every stored value moves to another place.
+    const widened = newDataset({ ...config, dataset: session.dataset.name, fields: { note: 'text', ...FIELDS } });
+    await sessionOf(database(), widened).store.prepare();
+    await expectIndexed();
+    expect(Object.entries((await ask(`select * from ${view} where id = 1`))[0]).at(-1)).toEqual([
+      'note',
+      'x'.repeat(100),
+    ]);
+    expect(await ask('select count(*)::int from public.mine')).toEqual([{ count: 601 }]);
+
+    await ask('drop view public.mine');
+    await session.store.prepare();
+    expect(await ask(`select has_table_privilege('public', '${view}', 'select') as may`)).toEqual([{ may: true }]);
+  });
+});
