@@ -36,6 +36,17 @@ export interface SourceTotal {
   readonly partitions?: readonly { readonly partition: string; readonly total: number }[];
 }
 
+/** The limit that ended a run before its work was done. */
+export interface SpentBudget {
+  readonly limit: 'max_requests' | 'max_time' | 'quota';
+  /** An estimate of the requests that the rest of the work takes. */
+  readonly requests_needed: number;
+  /** When the quota is whole again. Null where the next run can start at once. */
+  readonly come_back: string | null;
+  /** Set where the run proved nothing: the budget is too small, and a run needs at least this many requests. */
+  readonly least_requests: number | null;
+}
+
 /** How a run, or `gaps`, ended. This is its `--json` output. */
 export interface Summary {
   readonly dataset: string;
@@ -56,6 +67,10 @@ export interface Summary {
   /** Gaps that the user has accepted, with the user's reason. */
   readonly accepted: readonly Gap[];
   readonly warnings: readonly Warning[];
+  /** Only where the run spent its budget. It is then incomplete, even without gaps. */
+  readonly budget?: SpentBudget;
+  /** The codes of the warnings that made the run incomplete. */
+  readonly failed_on?: readonly string[];
   /** What to change before `repair` can work. */
   readonly advice: readonly Advice[];
   /** The commands that repair what is lacking, such as `backfill gaps`. */
@@ -66,4 +81,6 @@ export interface Summary {
 export interface Plan {
   readonly dataset: string;
   readonly windows: readonly Pick<Gap, 'source' | 'partition' | 'start' | 'end'>[];
+  /** `seconds` is the least that the configured pace allows. */
+  readonly estimate?: { readonly requests: number; readonly seconds: number };
 }
