@@ -12,6 +12,8 @@ export const emptyStore: Store = {
   runs: async () => [],
 
   ledger: async () => [],
+  ledgers: async () => new Map(),
+  wholeLedger: async () => [],
 
   knownTimes: async () => [],
   newestTime: async () => null,
@@ -21,7 +23,9 @@ export const emptyStore: Store = {
   prepare: refuse,
   adoptQuery: refuse,
   remember: refuse,
+  withLease: refuse,
   startRun: refuse,
+  endRun: refuse,
 
   beginAnswer: refuse,
   recordVerdicts: refuse,

@@ -61,7 +61,13 @@ export interface LedgerEntry extends Finding {
   /** The window that was asked for, of which `span` may be a part. */
   readonly asked: Span | null;
   readonly rows: number;
+  /** The size of the rows as they were served. */
+  readonly bytes?: number | undefined;
+  /** In milliseconds: how far from the window's start it had a row, or how far from its end, whichever is less. */
+  readonly reach?: number | undefined;
   readonly askedAt: number;
+  /** Only where a fold has joined several answers: all of `span` was asked for at least this long after it had passed. */
+  readonly age?: number;
 }
 
 /** What runs and probes have found out about a source. It guides plans, and is never evidence. */
@@ -93,6 +99,8 @@ export interface PagingHabits {
   exceedsTotal?: true;
   /** An offset one row back was not served as asked, so pages are not overlapped. */
   refusesOverlap?: true;
+  /** The requests that a day's pages took in the latest budgeted run. It sizes windows to what a budget has left. */
+  requestsPerDay?: number;
 }
 
 /** The time before which a stream's source is known to keep nothing. It is minus infinity where no retention was seen. */

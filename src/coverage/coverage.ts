@@ -26,8 +26,8 @@ export const lifeOf = ({ lifetime, covers }: SourceConfig, now: number): Span =>
 /** The time that no run need ask for again: it was fetched, or accepted, at least `lookback` after it had passed. */
 export const finalSpans = (ledger: readonly LedgerEntry[], lookback: number): Span[] =>
   union(
-    ledger.flatMap(({ span, outcome, askedAt }) =>
-      span && (outcome === 'complete' || outcome === 'accepted')
+    ledger.flatMap(({ span, outcome, askedAt, age = Infinity }) =>
+      span && age >= lookback && (outcome === 'complete' || outcome === 'accepted')
         ? [{ start: span.start, end: Math.min(span.end, askedAt - lookback) }]
         : [],
     ),

@@ -36,10 +36,6 @@ export interface AnswerLookups<Known extends KnownRow> {
   readonly lacked: readonly Known[];
   /** Needed only for a source that is not read to its end. */
   readonly runStartedAt: number | undefined;
-  /** The answers that other runs stored for this stream since `stampBefore`, over any of this window. */
-  readonly concurrentAnswers: readonly number[];
-  /** One of those answers has a miss for a row that this one holds. */
-  readonly missedConcurrently: boolean;
 }
 
 /** What a stored row gains from its equal in an answer. */
@@ -66,6 +62,8 @@ export interface AnswerChanges<Known extends KnownRow> {
   readonly arrived: number;
   /** The times of the records that came late. */
   readonly late: readonly number[];
+  /** How many keys the stream serves in the window that the answer lacks. Null where that was not looked up. */
+  readonly lacked: number | null;
   readonly lateness: readonly LatenessBucket[];
 }
 
@@ -177,15 +175,11 @@ function findDisplaced<Known extends KnownRow>(
   return displacedIf((arrival, old) => isLaterToday(arrival) && isLaterToday(old));
 }
 
-/** Another run has stored a row that this answer lacks, or has missed one that it holds. Either may be the newer. */
-function hasRaced({ stream, answer }: AnswerInStream, lookups: AnswerLookups<KnownRow>, lacked: readonly KnownRow[]) {
-  const { concurrentAnswers, missedConcurrently, versions } = lookups;
-  if (concurrentAnswers.length === 0) return false;
-  const wentMeanwhile = (row: KnownRow) =>
-    row.source === stream.source && (row.goneAt ?? -Infinity) > answer.stampBefore && answer.rows.has(row.rowHash);
-  return (
-    missedConcurrently || lacked.some((row) => concurrentAnswers.includes(row.answer)) || versions.some(wentMeanwhile)
-  );
+/** An amended row is not lacked, since the answer has its key. */
+function countLackedKeys({ rows }: FinishedAnswer, lacked: readonly KnownRow[]): number {
+  const keys = new Set(lacked.map(({ keyHash }) => keyHash));
+  if (keys.size > 0) for (const { keyHash } of rows.values()) keys.delete(keyHash);
+  return keys.size;
 }
 
 const isNarrower = (inner: Span | null, outer: Span | null): boolean =>
@@ -200,14 +194,12 @@ function updateOf<Known extends KnownRow>({ source, stream, answer }: AnswerInSt
   return [{ known, at: row.at, streams, withDetail, movesToAnswer }];
 }
 
-/** Gives `raced` if the answer contradicts one that another run stored meanwhile. Nothing is then written. */
 export function decideAnswer<Known extends KnownRow>(
   incoming: AnswerInStream,
   lookups: AnswerLookups<Known>,
-): AnswerChanges<Known> | 'raced' {
+): AnswerChanges<Known> {
   const { answer, stream } = incoming;
   const { lacked } = lookups;
-  if (hasRaced(incoming, lookups, lacked)) return 'raced';
   const { equal, added, newToSource, waiting } = classify(incoming, lookups);
   const joined = equal.filter(([known]) => !known.streams.includes(stream.id)).map(([, row]) => row);
   const arrivals = [...added, ...joined];
@@ -217,6 +209,7 @@ export function decideAnswer<Known extends KnownRow>(
     updates: equal.flatMap(([known, row]) => updateOf(incoming, known, row)),
     missed: [...lacked, ...findDisplaced(incoming, lookups, arrivals)],
     arrived: arrivals.length,
+    lacked: recordsMisses(incoming) ? countLackedKeys(answer, lacked) : null,
     ...measureLateness(answer, newToSource),
   };
 }

@@ -19,6 +19,10 @@ export interface AnswerEnd {
   readonly span: Span | null;
   /** How many rows the source sent. For a check this is more than were appended. */
   readonly served: number;
+  /** The size of the rows as they were served. */
+  readonly bytes?: number | undefined;
+  /** In milliseconds: how far from the window's start it had a row, or how far from its end, whichever is less. */
+  readonly reach?: number | undefined;
   /** Equal rows count as copies although they came on different pages. */
   readonly hasSplitCopies?: boolean | undefined;
   /** The first verdict. Only a pending or complete answer records misses. */

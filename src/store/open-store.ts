@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import pLimit from 'p-limit';
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { areComparable } from '../config/fingerprint.js';
@@ -9,6 +10,7 @@ import { CollisionTally } from '../history/collisions.js';
 import type { StoredStream } from '../history/streams.js';
 import { createAnswerWriter } from './answer-writer.js';
 import { type Catalog, findSource, findStream, readCatalog } from './catalog/catalog.js';
+import { maintainIndexes } from './catalog/maintain-indexes.js';
 import { lockOrCreateDataset, register } from './catalog/register.js';
 import { withRenames } from './catalog/rename.js';
 import type { Database, Db } from './db/database.js';
@@ -21,17 +23,22 @@ import {
   writeOnce,
   writeTransaction,
 } from './db/transaction.js';
+import { vacuum } from './db/vacuum.js';
 import { correctClock } from './ledger/correct-clock.js';
+import { foldStreams } from './ledger/folds.js';
 import { readLateness } from './ledger/lateness.js';
-import { readFindings, recordVerdicts } from './ledger/ledger.js';
-import { countForRun, readRun, readRuns, startRun } from './ledger/runs.js';
+import { withLease } from './ledger/lease.js';
+import { recordVerdicts } from './ledger/ledger.js';
+import { readFoldedLedger, readWholeLedger } from './ledger/read-ledger.js';
+import { countForRun, endRun, readBoundingRuns, readRun, startRun } from './ledger/runs.js';
 import { adoptQuery, noteFilesElsewhere, readSourceState, remember } from './ledger/sources.js';
+import { sentRequestsIn } from './queue/sent-requests.js';
 import type { Settled, SettleOptions, SourceState, Store, Stored, StreamName } from './store.js';
 import { hasStrayRow, withWindowsOfOrigin } from './versions/filed-elsewhere.js';
 import { checkFit, recordFit } from './versions/fit.js';
 import { claimInherited, countInherited, inheritedWarnings, recognise } from './versions/inherited.js';
 import { createKeyFilter } from './versions/key-filter.js';
-import { noteMisses, vacuumMisses } from './versions/misses.js';
+import { noteMisses } from './versions/misses.js';
 import { nextOpenKeys } from './versions/open-keys.js';
 import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
@@ -48,6 +55,9 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   const outsideHashes = new Map<number, Set<string>>();
   /** The sources whose ledger this store has voided, until a run has reported it. */
   const voided = new Set<string>();
+
+  /** The run that this store began, until it has ended. */
+  let ownRun: number | undefined;
 
   async function checkClock(isTrusted: boolean) {
     const stamp = await retrying(database, clock, () => readStamp(database.db, dataset.name));
@@ -68,10 +78,16 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return catalog;
   }
 
-  async function writeNow<T>(work: (write: DatasetWrite) => Promise<T>): Promise<T> {
+  /** `run` is the run that the write belongs to. It is refused if a later one has begun. */
+  async function writeNow<T>(run: number | undefined, work: (write: DatasetWrite) => Promise<T>): Promise<T> {
     const catalog = prepared ?? (await prepare());
     const lock = async (tx: Db) => {
       const held = await lockDataset(tx, dataset.name, clock.now());
+      if (held && held.lastRun > (run ?? Infinity)) {
+        throw new CannotRunError(
+          `Another run has taken over ${dataset.name}, since this one had stalled. What was committed stays.`,
+        );
+      }
       if (held?.id === catalog.id && held.revision === catalog.revision) return held;
       throw new CannotRunError(
         `Another process has dropped or rekeyed ${dataset.name} meanwhile. Run the command again.`,
@@ -80,7 +96,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return writeOnce(database, clock, lock, (tx, held) => work({ ...held, tx, catalog }));
   }
 
-  const write = <T>(work: (write: DatasetWrite) => Promise<T>) => inTurn(() => writeNow(work));
+  const write = <T>(work: (write: DatasetWrite) => Promise<T>) => inTurn(() => writeNow(ownRun, work));
 
   const read = <T>(nothing: T, query: (tx: Db, catalog: Catalog) => Promise<T> | undefined): Promise<T> =>
     retrying(database, clock, () =>
@@ -109,21 +125,20 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       return catalog && scanOpenKeys(tx, dataset, catalog, options, clock.now());
     });
 
-  async function commit(answer: FinishedAnswer): Promise<Stored | 'raced'> {
+  async function commit(answer: FinishedAnswer): Promise<Stored> {
     const catalog = prepared ?? (await prepare());
     const source = dataset.sources.find(({ name }) => name === answer.stream.source);
     const stream = findStream(catalog, answer.stream);
     if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(answer.stream)}`);
     const outside = outsideHashes.get(stream.id) ?? new Set();
     outsideHashes.set(stream.id, outside);
-    const { lastVersionId, result } = await writeNow(async (write) => {
+    const { lastVersionId, result } = await writeNow(answer.run, async (write) => {
       const superseded = await claimInherited(write, stream, answer);
       const result = await writeAnswer(write, { dataset, source, stream, answer }, outside, keyFilter);
-      if (result !== 'raced') await noteMisses(write, stream, result.answer, superseded);
+      await noteMisses(write, stream, result.answer, superseded);
       if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
       return { lastVersionId: write.lastVersionId, result };
     });
-    if (result === 'raced') return result;
     const { added, ...stored } = result;
     keyFilter.committed(lastVersionId, added);
     rememberOutsideRows(outside, answer);
@@ -159,7 +174,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
         after = batch?.last;
       } while (after);
     }
-    await retrying(database, clock, () => vacuumMisses(database));
+    await inTurn(() => retrying(database, clock, () => maintainIndexes(database, dataset)));
 
     const fits = await read([], async (tx) => {
       const catalog = await readCatalog(tx, dataset.name);
@@ -174,6 +189,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     }));
     for (const name of voided) warnings.push(...inheritedWarnings(name, await readSource(name, 0, countInherited)));
     voided.clear();
+    await inTurn(() => vacuum(database, (run?.amended ?? 0) + (run?.withdrawn ?? 0)));
     return {
       records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
       warnings: [...warnings, ...fits.flatMap((fit) => fit.warnings)],
@@ -202,21 +218,43 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     },
     remember: (source, learned) => write((write) => remember(write, source, learned)),
 
+    sentRequests: sentRequestsIn(database, clock),
+
+    withLease: (request, work) => withLease(database, clock, dataset.name, request, work),
     startRun: (askedStart, askedEnd) =>
-      inTurn(() => {
+      inTurn(async () => {
         outsideHashes.clear();
-        return writeNow((write) => startRun(write, askedStart, askedEnd));
+        ownRun = await writeNow(undefined, async (write) => {
+          await foldStreams(write, dataset);
+          return startRun(write, askedStart, askedEnd);
+        });
+        return ownRun;
       }),
-    runs: () => read([], readRuns),
+    endRun: (run, end) =>
+      inTurn(async () => {
+        ownRun = undefined;
+        const warnings = (end.warnings ?? []).map(({ code, message }) => ({ code, message: dataset.redact(message) }));
+        const record = async () => prepared && endRun(database.db, prepared, run, { ...end, warnings }, clock.now());
+        // A run that failed for want of its database must not wait for it a second time.
+        await (end.complete ? retrying(database, clock, record) : record());
+      }),
+    runs: () => read([], readBoundingRuns),
 
     beginAnswer,
     async recordVerdicts(verdicts) {
       if (verdicts.length > 0) await write((write) => recordVerdicts(write, verdicts, dataset.redact));
     },
-    ledger: (name) =>
-      readStream(name, [], async (tx, catalog, { id }) =>
-        (await readFindings(tx, catalog, [id])).map(({ stream, askedAfter, storedAt, ...entry }) => entry),
-      ),
+    ledger: (name) => readStream(name, [], (tx, catalog, { id }) => readFoldedLedger(tx, catalog, [id])),
+    ledgers: ({ name }) =>
+      readSource(name, new Map(), async (tx, catalog, id) => {
+        const streams = catalog.streams.filter(({ source }) => source === id);
+        const labels = new Map(streams.map((stream) => [stream.id, stream.partition]));
+        return group(
+          await readFoldedLedger(tx, catalog, [...labels.keys()]),
+          ({ stream }) => labels.get(stream) ?? null,
+        );
+      }),
+    wholeLedger: (name) => readStream(name, [], (tx, catalog, { id }) => readWholeLedger(tx, catalog, [id])),
 
     knownTimes: (name, near, limit) => readStream(name, [], (tx, c, stream) => knownTimes(tx, c, stream, near, limit)),
     newestTime: (source) => readSource(source.name, null, newestTime),

@@ -1,7 +1,8 @@
 import type { SourceConfig } from '../config/dataset.js';
-import type { Warning } from '../core/events.js';
+import type { Emit, Warning } from '../core/events.js';
 import type { Learned, LedgerEntry, Verdict } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
+import type { SentRequests } from '../core/sent-requests.js';
 import type { Span } from '../core/span.js';
 import type { AnswerEnd, AnswerStart } from '../history/answer.js';
 import type { RecordCounts } from '../history/decide.js';
@@ -20,10 +21,7 @@ export interface AnswerWriter {
   lackingDetail(): Promise<Row[]>;
   /** Puts rows with their detail page in the place of their appended equals. */
   addDetails(rows: readonly Row[]): Promise<void>;
-  /**
-   * Stores the rows and their ledger row in one transaction. Gives `raced`, and stores nothing, if another run has
-   * meanwhile stored a different answer for the same time.
-   */
+  /** Stores the rows and their ledger row in one transaction. Throws a `CannotRunError` if a later run has begun. */
   finish(end: AnswerEnd): Promise<Stored | 'raced'>;
 }
 
@@ -33,6 +31,8 @@ export interface Stored {
   readonly arrived: number;
   /** The times of the records that came late. */
   readonly late: readonly number[];
+  /** How many keys the stream serves in the window that the answer lacks. Null where that was not looked up. */
+  readonly lacked: number | null;
 }
 
 export interface RunRecord {
@@ -41,6 +41,21 @@ export interface RunRecord {
   readonly askedStart: number | null;
   readonly askedEnd: number;
   readonly startedAt: number;
+}
+
+export interface RunEnd {
+  readonly complete: boolean;
+  /** It set out to bring the dataset up to the present. */
+  readonly isUpdate: boolean;
+  readonly requests: number;
+  readonly warnings?: readonly Pick<Warning, 'code' | 'message'>[];
+}
+
+export interface LeaseRequest {
+  /** Equal for two runs that were asked to do the same. */
+  readonly purpose: string;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
 }
 
 /** How a source's fingerprint differs from the one that its coverage was gathered under. */
@@ -78,14 +93,26 @@ export interface Store {
   adoptQuery(source: SourceConfig, keepCoverage: boolean): Promise<void>;
   remember(source: SourceConfig, learned: Learned): Promise<void>;
 
+  /** The count behind `http.quota`, which all datasets share. */
+  readonly sentRequests?: SentRequests;
+
+  /** Does the work once no other run has the dataset. Throws `DatasetInUse` if one with the same purpose is under way. */
+  withLease<T>(request: LeaseRequest, work: () => Promise<T>): Promise<T>;
+  /** From here on, the writes of earlier runs are refused. */
   startRun(askedStart: number | null, askedEnd: number): Promise<number>;
+  endRun(run: number, end: RunEnd): Promise<void>;
+  /** The runs that asked for the earliest and the latest time, and the latest run. Oldest first. */
   runs(): Promise<RunRecord[]>;
 
   /** To be called before the request is sent, since the answer counts as newer than all that is stored by then. */
   beginAnswer(start: AnswerStart): Promise<AnswerWriter>;
   recordVerdicts(verdicts: readonly Verdict[]): Promise<void>;
-  /** Under the source's present query, oldest answer first. */
+  /** Under the source's present query, oldest answer first. All but the stream's latest run may be folded. */
   ledger(stream: StreamName): Promise<LedgerEntry[]>;
+  /** The `ledger` of each of the source's partitions that has one, by label. */
+  ledgers(source: SourceConfig): Promise<ReadonlyMap<string | null, LedgerEntry[]>>;
+  /** As `ledger`, with every answer as it was judged. */
+  wholeLedger(stream: StreamName): Promise<LedgerEntry[]>;
 
   /** The times of up to `limit` rows that the stream serves, the nearest to `near` on either side, ascending. */
   knownTimes(stream: StreamName, near: number, limit: number): Promise<number[]>;

@@ -34,7 +34,7 @@ export async function recordRetentions(
       continue;
     }
     const { span, since } = retention;
-    await store.recordVerdicts(verdictsUnderRetention(await store.ledger(stream.name), span.end, since));
+    await store.recordVerdicts(verdictsUnderRetention(await store.wholeLedger(stream.name), span.end, since));
     if (span.end === keptFromOf(before)) continue;
     const writer = await store.beginAnswer({ stream: stream.name, run: run.id, coveredBefore: [] });
     const finding = {

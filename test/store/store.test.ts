@@ -124,15 +124,12 @@ onBothDatabases((kind) => {
     ]);
   });
 
-  test('an answer that another run has overtaken is refused only if they differ', async () => {
+  test('an answer that comes after a later run has begun is refused, and leaves nothing', async () => {
     const b = bench(database());
-    const [slow, quick] = [await b.start(), await b.start()];
-    await b.put(quick, days(0, 10), [item(1, 3)]);
-    const [lacking, holding, agreeing] = [await b.begin(slow), await b.begin(slow), await b.begin(slow)];
-    await b.put(quick, days(0, 10), [item(2, 3)]);
-    expect(await lacking(days(0, 5), [])).toBe('raced');
-    expect(await holding(days(0, 5), [item(1, 3), item(2, 3)])).toBe('raced');
-    expect(await agreeing(days(0, 5), [item(2, 3)])).toMatchObject({ arrived: 0 });
+    const late = await b.begin(await b.start());
+    await b.put(await b.start(), days(0, 10), [item(1, 3)]);
+    await expect(late(days(0, 5), [item(2, 3)])).rejects.toThrow(/Another run has taken over/);
+    expect(await b.query('select id from $view')).toEqual([{ id: '1' }]);
   });
 
   test('views type their columns, and field names stay names', async () => {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/database.js';
+import { restoreRunsView } from '../ledger/runs-view.js';
 import { versionsOf } from './catalog.js';
 import { dropViews } from './views.js';
 
@@ -8,6 +9,7 @@ const SHARED_TABLES = ['sources', 'streams', 'runs', 'answers', 'ledger', 'misse
 
 export async function deleteDataset(tx: Db, id: number, name: string): Promise<void> {
   await dropViews(tx, name);
+  await restoreRunsView(tx, name);
   await sql`drop table ${versionsOf({ id })}`.execute(tx);
   for (const table of SHARED_TABLES) await tx.deleteFrom(`backfill_store.${table}`).where('dataset', '=', id).execute();
   await tx.deleteFrom('backfill_store.datasets').where('id', '=', id).execute();

@@ -6,6 +6,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, recordset } from '../db/sql-values.js';
 import { type DatasetWrite, type Lock, lockDataset, planFreely, takeIds } from '../db/transaction.js';
+import { yieldRunsView } from '../ledger/runs-view.js';
 import { adoptQuery, forgetMisses, noteFilesElsewhere, readSourceState } from '../ledger/sources.js';
 import { recordFit } from '../versions/fit.js';
 import { findRegrouped, regroup } from '../versions/rebuild.js';
@@ -30,6 +31,7 @@ export async function lockOrCreateDataset(tx: Db, dataset: DatasetConfig, now: n
       .executeTakeFirst();
     if (!created) continue;
     await createPartition(tx, created.id);
+    await yieldRunsView(tx, dataset.name);
     await createViews(tx, created.id, dataset.name, dataset.fields);
   }
 }

@@ -19,6 +19,7 @@ export interface Tables {
     last_version_id: Generated<string>;
     identity: JsonText;
     revision: Generated<number>;
+    last_run: Generated<number>;
   };
   'backfill_store.sources': {
     dataset: number;
@@ -47,6 +48,11 @@ export interface Tables {
     new_records: Generated<string>;
     amended_records: Generated<string>;
     withdrawn_records: Generated<string>;
+    ended_at: Instant | null;
+    complete: boolean | null;
+    is_update: boolean | null;
+    requests: number | null;
+    warnings: JsonText | null;
   };
   'backfill_store.answers': {
     dataset: number;
@@ -58,6 +64,8 @@ export interface Tables {
     asked_end: Instant | null;
     rows: number;
     distinct_rows: number;
+    bytes: number | null;
+    reach: number | null;
     asked_at: Instant;
     asked_after: Instant;
     stored_at: Instant;

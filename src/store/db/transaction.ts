@@ -67,6 +67,7 @@ export interface Lock {
   readonly revision: number;
   readonly stamp: number;
   readonly lastVersionId: number;
+  readonly lastRun: number;
   readonly transactionId: string;
 }
 
@@ -75,7 +76,7 @@ export async function lockDataset(tx: Db, name: string, now: number): Promise<Lo
   const { rows } = await sql<Lock>`
     update backfill_store.datasets set clock = greatest(${instant(now)}, clock + interval '1 millisecond')
     where name = ${name}
-    returning id, revision, ${millis('clock')} as stamp, last_version_id::float8 as "lastVersionId",
+    returning id, revision, ${millis('clock')} as stamp, last_version_id::float8 as "lastVersionId", last_run as "lastRun",
       pg_current_xact_id()::text as "transactionId"`.execute(tx);
   return rows[0];
 }

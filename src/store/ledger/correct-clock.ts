@@ -1,10 +1,12 @@
 // Takes back what a run under a clock that was ahead has written about time.
+
 import { sql } from 'kysely';
 import type { Warning } from '../../core/events.js';
 import { CLOCK_TOLERANCE, clockWarning, lastTrueTime, movedStampsStart } from '../../history/clock-check.js';
 import { versionsName, versionsOf } from '../catalog/catalog.js';
 import { instant, millis } from '../db/sql-values.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
+import { forgetFolds } from './folds.js';
 import { readRuns } from './runs.js';
 
 /** Every column that holds one of the dataset's stamps, by table. */
@@ -29,6 +31,7 @@ async function clipSpans({ tx, catalog }: DatasetWrite, now: number, lastTrue: n
           asked_start = case when asked_start > ${end} then ${end} else asked_start end,
           asked_end = case when asked_end > ${instant(now)} then ${instant(now)} else asked_end end
         where ${own} and asked_at > ${limit}`,
+    sql`update backfill_store.runs set ended_at = ${instant(now)} where ${own} and ended_at > ${limit}`,
     sql`update backfill_store.runs set asked_end = ${instant(now)},
           asked_start = case when asked_start > ${instant(now)} then ${instant(now)} else asked_start end
         where ${own} and asked_end > ${limit}`,
@@ -80,6 +83,7 @@ export async function correctClock(write: DatasetWrite, now: number, isTrusted: 
   const lastTrue = lastTrueTime({ now, stamp, runs, newestRow: rows[0]?.time ?? null, isTrusted });
   if (lastTrue === null) return undefined;
   const latest = await planFreely(tx, async () => {
+    await forgetFolds(write);
     await clipSpans(write, now, lastTrue);
     return moveStamps(write, now);
   });

@@ -1,12 +1,9 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
-import type { LedgerEntry, Outcome, Verdict } from '../../core/ledger.js';
+import type { Verdict } from '../../core/ledger.js';
 import type { FinishedAnswer } from '../../history/answer.js';
-import type { LedgerFinding } from '../../history/evidence.js';
 import type { StoredStream } from '../../history/streams.js';
-import type { Catalog } from '../catalog/catalog.js';
-import type { Db } from '../db/database.js';
-import { cleanText, instant, millis, recordset, spanOf } from '../db/sql-values.js';
+import { cleanText, instant, recordset } from '../db/sql-values.js';
 import { type DatasetWrite, takeIds } from '../db/transaction.js';
 
 async function appendFindings(
@@ -55,6 +52,8 @@ export async function appendAnswer(
       asked_end: instant(answer.span?.end),
       rows: answer.served,
 
+      bytes: answer.bytes ?? null,
+      reach: answer.reach ?? null,
       distinct_rows: answer.served - answer.duplicates,
       asked_at: instant(answer.askedAt),
       asked_after: instant(answer.stampBefore),
@@ -73,68 +72,13 @@ export async function recordVerdicts(
 ): Promise<void> {
   const last = new Map(verdicts.map((verdict) => [verdict.answer, verdict]));
   await appendFindings(write, last.values(), redact);
-  await write.tx
-    .updateTable('backfill_store.answers')
-    .set({ judged_at: instant(write.stamp) })
-    .where('dataset', '=', write.catalog.id)
-    .where((eb) => eb('id', '=', eb.fn.any(eb.val([...last.keys()]))))
-    .execute();
-}
-
-interface FindingRow extends Omit<LedgerEntry & LedgerFinding, 'span' | 'asked'> {
-  readonly outcome: Outcome;
-  readonly position: number;
-  readonly start: number | null;
-  readonly end: number | null;
-  readonly askedStart: number | null;
-  readonly askedEnd: number | null;
-}
-
-/** The findings of the latest verdicts under each source's stored query, oldest answer first. */
-export async function readFindings(
-  db: Db,
-  catalog: Catalog,
-  streams: readonly number[],
-): Promise<(LedgerEntry & LedgerFinding)[]> {
-  // `offset 0` keeps the order of the joins, which a planner without statistics gets wrong.
-  const { rows } = await sql<FindingRow>`
-    select a.id as answer, a.run, a.stream, a.rows, l.position, l.outcome, l.evidence, l.kinds,
-      ${millis('l.window_start')} as start, ${millis('l.window_end')} as "end",
-      ${millis('a.asked_start')} as "askedStart", ${millis('a.asked_end')} as "askedEnd",
-      ${millis('a.asked_at')} as "askedAt", ${millis('a.asked_after')} as "askedAfter",
-      ${millis('a.stored_at')} as "storedAt"
-    from backfill_store.streams t,
-    lateral (select epoch from backfill_store.sources where (dataset, id) = (t.dataset, t.source) offset 0) s,
-    lateral (select * from backfill_store.answers where (dataset, stream, epoch) = (t.dataset, t.id, s.epoch) offset 0) a,
-    lateral (select * from backfill_store.ledger
-      where (dataset, answer, judged_at) = (a.dataset, a.id, a.judged_at) offset 0) l
-    where t.dataset = ${catalog.id} and t.id = any(${streams})`.execute(db);
-  return rows
-    .sort((a, b) => a.answer - b.answer || a.position - b.position)
-    .map(({ start, end, askedStart, askedEnd, position, ...rest }) => ({
-      ...rest,
-      span: spanOf(start, end),
-      asked: spanOf(askedStart, askedEnd),
-    }));
-}
-
-/** The answers that other runs stored over this one's window while it was under way. */
-export async function readConcurrentAnswers(
-  { tx, catalog }: DatasetWrite,
-  stream: StoredStream,
-  answer: FinishedAnswer,
-) {
-  const { span, run, stampBefore } = answer;
-  const rows = await tx
-    .selectFrom('backfill_store.answers')
-    .select('id')
-    .where('dataset', '=', catalog.id)
-    .where('stream', '=', stream.id)
-    .where('run', '<>', run)
-    .where('stored_at', '>', instant(stampBefore))
-    .$if(span !== null, (query) =>
-      query.where('asked_start', '<', instant(span?.end)).where('asked_end', '>', instant(span?.start)),
-    )
-    .execute();
-  return rows.map(({ id }) => id);
+  // A new verdict on a folded answer makes the fold untrue.
+  await sql`
+    with judged as (
+      update backfill_store.answers set judged_at = ${instant(write.stamp)}
+      where dataset = ${write.catalog.id} and id = any(${[...last.keys()]}::int[]) returning stream, id)
+    delete from backfill_store.folds f using judged
+    where (f.dataset, f.stream) = (${write.catalog.id}, judged.stream) and f.last_answer >= judged.id`.execute(
+    write.tx,
+  );
 }

@@ -1,9 +1,10 @@
+import { sql } from 'kysely';
 import type { RecordCounts } from '../../history/decide.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
-import { instant, millis } from '../db/sql-values.js';
+import { cleanText, instant, millis } from '../db/sql-values.js';
 import { type DatasetWrite, takeIds } from '../db/transaction.js';
-import type { RunRecord } from '../store.js';
+import type { RunEnd, RunRecord } from '../store.js';
 
 export async function startRun(
   { tx, catalog, stamp }: DatasetWrite,
@@ -21,7 +22,47 @@ export async function startRun(
       started_at: instant(stamp),
     })
     .execute();
+  await tx.updateTable('backfill_store.datasets').set({ last_run: id }).where('id', '=', catalog.id).execute();
   return id;
+}
+
+/** A run's end is no stamp, so it takes no lock, and a run that another has superseded can record it too. */
+export async function endRun(db: Db, catalog: Catalog, run: number, end: RunEnd, now: number): Promise<void> {
+  const warnings = (end.warnings ?? []).map(({ code, message }) => ({ code, message: cleanText(message) }));
+  await db
+    .updateTable('backfill_store.runs')
+    .set({
+      ended_at: sql`greatest(started_at, ${instant(now)})`,
+      complete: end.complete,
+      is_update: end.isUpdate,
+      requests: end.requests,
+      warnings: JSON.stringify(warnings),
+    })
+    .where('dataset', '=', catalog.id)
+    .where('id', '=', run)
+    .execute();
+}
+
+/** When the latest update that ended complete began. */
+export async function lastCompleteUpdate(db: Db, dataset: string): Promise<number | null> {
+  const { rows } = await sql<{ time: number }>`
+    select ${millis('started_at')} as time from backfill_store.runs
+    where dataset = (select id from backfill_store.datasets where name = ${dataset}) and complete and is_update
+    order by id desc limit 1`.execute(db);
+  return rows[0]?.time ?? null;
+}
+
+/** The runs that asked for the earliest and the latest time, and the latest run. Each comes from an index. */
+export async function readBoundingRuns(db: Db, catalog: Catalog): Promise<RunRecord[]> {
+  const runs = sql`
+    select id, ${millis('asked_start')} as "askedStart", ${millis('asked_end')} as "askedEnd",
+      ${millis('started_at')} as "startedAt"
+    from backfill_store.runs where dataset = ${catalog.id}`;
+  const asking = sql`${runs} and asked_start is distinct from asked_end`;
+  const { rows } = await sql<RunRecord>`
+    (${asking} order by asked_start limit 1) union all (${asking} order by asked_end desc limit 1)
+    union all (${runs} order by id desc limit 1)`.execute(db);
+  return [...new Map(rows.map((run) => [run.id, run])).values()].sort((a, b) => a.id - b.id);
 }
 
 export const readRuns = (db: Db, catalog: Catalog): Promise<RunRecord[]> =>

@@ -9,7 +9,15 @@ export type ColumnTypes = Readonly<Record<string, Readonly<Record<string, string
  * and so is the outbox's `id`, which counts across datasets: the restoring database gives its own.
  */
 export const DUMPED_COLUMNS = {
-  datasets: { clock: TIME, last_id: INT, last_version_id: BIG, identity: 'json', revision: INT },
+  datasets: {
+    clock: TIME,
+    last_id: INT,
+    last_version_id: BIG,
+    identity: 'json',
+    revision: INT,
+    last_run: INT,
+    description: 'json',
+  },
   sources: {
     id: INT,
     name: TEXT,
@@ -30,6 +38,11 @@ export const DUMPED_COLUMNS = {
     new_records: BIG,
     amended_records: BIG,
     withdrawn_records: BIG,
+    ended_at: TIME,
+    complete: 'boolean',
+    is_update: 'boolean',
+    requests: INT,
+    warnings: 'jsonb',
   },
   answers: {
     id: INT,
@@ -40,6 +53,8 @@ export const DUMPED_COLUMNS = {
     asked_end: TIME,
     rows: INT,
     distinct_rows: INT,
+    bytes: 'double precision',
+    reach: 'double precision',
     served_times: 'jsonb',
     asked_at: TIME,
     asked_after: TIME,
@@ -56,6 +71,7 @@ export const DUMPED_COLUMNS = {
     evidence: TEXT,
     kinds: 'text[]',
   },
+  folds: { stream: INT, epoch: INT, last_answer: INT, entries: TEXT },
   misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT, is_settled: 'boolean' },
   lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
   watch_positions: { receiver: TEXT, stamp: TIME, version: BIG },

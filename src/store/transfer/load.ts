@@ -6,6 +6,7 @@ import { createPartition } from '../catalog/register.js';
 import { createViews } from '../catalog/views.js';
 import type { Database, Db } from '../db/database.js';
 import { planFreely, writeTransaction } from '../db/transaction.js';
+import { yieldRunsView } from '../ledger/runs-view.js';
 import { DUMPED_COLUMNS, type TableBatch, UnfitRows } from './dumped-tables.js';
 import { insertDataset, insertRows } from './insert.js';
 import { type Upgrade, upgraded } from './upgrade.js';
@@ -47,6 +48,7 @@ async function load(
   const identity = storedIdentity.safeParse((await lockedCatalog(tx, name)).identity);
   if (!identity.success) throw new UnfitRows("the dataset's fields cannot be read");
   await createPartition(tx, id, () => insertRows(destination, id, batches));
+  await yieldRunsView(tx, name);
   await createViews(tx, id, name, identity.data.fields);
   return true;
 }

@@ -1,4 +1,5 @@
 // Where `time` is not the field that a source filters on, a window over a row's time may lack a row that is still served.
+
 import { sql } from 'kysely';
 import { DAY } from '../../core/duration.js';
 import { type Span, subtract, union } from '../../core/span.js';
@@ -8,7 +9,7 @@ import type { RefetchRequest, SettleOptions } from '../../history/open-key-scan.
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { millis } from '../db/sql-values.js';
-import { readFindings } from '../ledger/ledger.js';
+import { readFoldedLedger } from '../ledger/read-ledger.js';
 
 /** Whether the answer has a row further outside its window than a time zone explains. */
 export function hasStrayRow({ span, rows }: FinishedAnswer): boolean {
@@ -38,7 +39,7 @@ export async function withWindowsOfOrigin(
             where gone_at is null and (key_hash, row_hash, source) = (m.key_hash, m.row_hash, ${source.id}) offset 0) v
           where m.dataset = ${catalog.id} and m.stream = ${id})`.execute(db);
       if (origins.length === 0) continue;
-      const ofRun = (await readFindings(db, catalog, [id])).filter((finding) => finding.run === run);
+      const ofRun = (await readFoldedLedger(db, catalog, [id])).filter((finding) => finding.run === run);
       const isOwn = ({ stream }: RefetchRequest) => stream.source === source.name && stream.partition === partition;
       const spans = union([
         ...subtract(union(origins), spansOf(ofRun, 'complete')),

@@ -4,7 +4,7 @@ import type { StoredStream } from '../../history/streams.js';
 import type { UnmissedRows } from '../../history/survivors.js';
 import type { Catalog } from '../catalog/catalog.js';
 import { servedBy, versionsOf } from '../catalog/catalog.js';
-import type { Database, Db } from '../db/database.js';
+import type { Db } from '../db/database.js';
 import { hashArray, millis, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 
@@ -48,21 +48,6 @@ export async function clearMisses({ tx, catalog }: DatasetWrite, stream: StoredS
     .execute();
 }
 
-/** Whether one of the answers has a miss for one of the rows. There must be at least one answer. */
-export async function anyMissedBy(
-  write: DatasetWrite,
-  stream: StoredStream,
-  rowHashes: readonly string[],
-  answers: number[],
-) {
-  const found = await missesOf(write, stream)
-    .where(ofRows(rowHashes))
-    .where('answer', 'in', answers)
-    .limit(1)
-    .execute();
-  return found.length > 0;
-}
-
 /** By the `ctid`s that this transaction read. */
 export async function deleteMisses({ tx }: DatasetWrite, addresses: readonly string[]): Promise<void> {
   if (addresses.length === 0) return;
@@ -94,9 +79,4 @@ export async function readUnmissed(
     select ${end('asc')} as first, ${end('desc')} as last
     from unnest(${bounds('start')}::float8[], ${bounds('end')}::float8[]) as span(since, until)`.execute(db);
   return rows.map(({ first, last }) => (first === null ? null : { first, last }));
-}
-
-/** Misses come and go in bulk, and the embedded database has no autovacuum. */
-export async function vacuumMisses({ kind, db }: Database): Promise<void> {
-  if (kind === 'embedded') await sql`vacuum backfill_store.misses`.execute(db);
 }

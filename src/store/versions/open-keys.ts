@@ -30,15 +30,24 @@ interface VersionRow extends Omit<Version, 'cameIn' | 'runStartedAt' | 'misses'>
 
 /** `address` is a `ctid`. `raw` is empty unless it was asked for. */
 export type LoadedMiss = Miss & { readonly address: string };
-export type LoadedVersion = Version & Pick<VersionRow, 'address' | 'raw'>;
+export type LoadedVersion = Version & Pick<VersionRow, 'address' | 'raw'> & { readonly run: number };
 
 async function readOrigins(db: Db, catalog: Catalog, answers: readonly number[]) {
-  const { rows } = await sql<{ id: number; start: number | null; end: number | null; began: number | null }>`
-    select id, ${millis('asked_start')} as start, ${millis('asked_end')} as "end",
+  const { rows } = await sql<{
+    id: number;
+    run: number;
+    start: number | null;
+    end: number | null;
+    began: number | null;
+  }>`
+    select id, run, ${millis('asked_start')} as start, ${millis('asked_end')} as "end",
       (select ${millis('started_at')} from backfill_store.runs r where (r.dataset, r.id) = (a.dataset, a.run)) as began
     from backfill_store.answers a where dataset = ${catalog.id} and id = any(${answers})`.execute(db);
   return new Map(
-    rows.map(({ id, start, end, began }) => [id, { cameIn: spanOf(start, end), runStartedAt: began ?? undefined }]),
+    rows.map(({ id, run, start, end, began }) => [
+      id,
+      { run, cameIn: spanOf(start, end), runStartedAt: began ?? undefined },
+    ]),
   );
 }
 
@@ -64,9 +73,9 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
     .sort((a, b) => a.id - b.id)
     .map((row): LoadedVersion => {
       const lacking = row.gone ? [] : (missesByRow.get(row.rowHash) ?? []);
-      const { cameIn = null, runStartedAt = row.seenAt } = origins.get(row.answer) ?? {};
+      const { run = 0, cameIn = null, runStartedAt = row.seenAt } = origins.get(row.answer) ?? {};
       const misses = lacking.filter(({ stream }) => sourceOf.get(stream) === row.source);
-      return Object.assign(row, { cameIn, runStartedAt, misses });
+      return Object.assign(row, { run, cameIn, runStartedAt, misses });
     });
   return [...group(versions, ({ keyHash }) => keyHash).values()];
 }

@@ -1,10 +1,12 @@
 // Gives stored rows the identities in the table that `rederive` fills.
+
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { configRules } from '../../history/rules.js';
 import { findSource, versionsOf } from '../catalog/catalog.js';
 import { hex, instant } from '../db/sql-values.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
+import { forgetFolds } from '../ledger/folds.js';
 import { reopenServedRows } from './rederive.js';
 import { settleKeys } from './settling.js';
 
@@ -144,7 +146,9 @@ export async function countRecords({ tx, catalog }: DatasetWrite): Promise<{ rec
  * If rows now compare differently, voids the answers of which equal rows were stored once, so that the next update asks
  * again. It leaves those that cannot be asked for. To be called between `rederive` and `regroup`.
  */
-export async function voidThinnedAnswers({ tx, catalog }: DatasetWrite, dataset: DatasetConfig, now: number) {
+export async function voidThinnedAnswers(write: DatasetWrite, dataset: DatasetConfig, now: number) {
+  const { tx, catalog } = write;
+  await forgetFolds(write);
   let count = 0;
   for (const source of dataset.sources.filter(({ hasWindows }) => hasWindows)) {
     const id = findSource(catalog, source.name)?.id ?? 0;

@@ -1,4 +1,5 @@
 // Applies a `redact` that is new, or wider than it was, to what is stored already.
+
 import { sql } from 'kysely';
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { backfill, phrase } from '../../core/command-line.js';
@@ -11,6 +12,7 @@ import { storableJson, stringifyJson } from '../../records/write-json.js';
 import { findSource, versionsOf } from '../catalog/catalog.js';
 import { recordset } from '../db/sql-values.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
+import { forgetFolds } from '../ledger/folds.js';
 import { findRegrouped, regroup } from './rebuild.js';
 import { rederive } from './rederive.js';
 
@@ -78,6 +80,10 @@ async function redactTexts({ tx, catalog }: DatasetWrite, id: number, source: So
     from backfill_store.answers a join backfill_store.streams t on (t.dataset, t.id) = (a.dataset, a.stream)
     where l.dataset = ${catalog.id} and (a.dataset, a.id) = (l.dataset, l.answer) and t.source = ${id}
       and outcome in ('failed', 'blocked', 'check')`.execute(tx);
+  await forgetFolds({ tx, catalog });
+  await sql`update backfill_store.runs set warnings = null where dataset = ${catalog.id} and warnings is not null`.execute(
+    tx,
+  );
 }
 
 async function redactSource(write: DatasetWrite, id: number, source: SourceConfig, was: StoredRedaction) {

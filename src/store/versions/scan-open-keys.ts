@@ -4,7 +4,7 @@ import { completedBy, type MissingRecords, OpenKeyScan, type SettleOptions } fro
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { instant, within } from '../db/sql-values.js';
-import { readFindings } from '../ledger/ledger.js';
+import { readLedgerBy } from '../ledger/read-ledger.js';
 import { readRun } from '../ledger/runs.js';
 import { readUnmissed } from './misses.js';
 import { nextOpenKeys } from './open-keys.js';
@@ -12,8 +12,12 @@ import { loadOpenKeys } from './settling.js';
 
 /** Counts the source's rows that were stored before the run, in the windows that it completed. */
 async function countRefetched(db: Db, catalog: Catalog, { source, run }: MissingRecords): Promise<number> {
-  const ofSource = catalog.streams.filter((stream) => stream.source === source).map(({ id }) => id);
-  const { streams, spans } = completedBy(run, await readFindings(db, catalog, ofSource));
+  const ofSource = new Set(catalog.streams.filter((stream) => stream.source === source).map(({ id }) => id));
+  const ofRun = await readLedgerBy(db, catalog, 'run', [run]);
+  const { streams, spans } = completedBy(
+    run,
+    ofRun.filter(({ stream }) => ofSource.has(stream)),
+  );
   const began = (await readRun(db, catalog, run))?.startedAt ?? Infinity;
   let count = 0;
   for (const span of spans) {

@@ -1,11 +1,12 @@
 import type { DatasetConfig } from '../../config/dataset.js';
+import { withNamedAnswers } from '../../coverage/fold.js';
 import type { ConfigRules } from '../../history/rules.js';
 import { decideKeys, type OpenKeys, type SettlingContext, streamsWithEvidence } from '../../history/settle.js';
 import type { Version } from '../../history/version.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
-import { readFindings } from '../ledger/ledger.js';
+import { readFoldedLedger, readLedgerBy } from '../ledger/read-ledger.js';
 import { deleteMisses, settleMisses } from './misses.js';
 import { applyEdits, type LoadedMiss, type LoadedVersion, loadKeys } from './open-keys.js';
 import { createRowMakers } from './row-makers.js';
@@ -18,7 +19,19 @@ export async function loadOpenKeys(
   withRaw: boolean,
 ): Promise<OpenKeys> {
   const keys = await loadKeys(db, catalog, hashes, withRaw);
-  return { keys, ledger: await readFindings(db, catalog, streamsWithEvidence(keys, rules)) };
+  return { keys, ledger: await readEvidence(db, catalog, keys.flat(), streamsWithEvidence(keys, rules)) };
+}
+
+/** The folded ledger, with the answers behind the misses and the runs that brought the rows which are not shown. */
+async function readEvidence(db: Db, catalog: Catalog, rows: readonly LoadedVersion[], streams: readonly number[]) {
+  if (streams.length === 0) return [];
+  const missedBy = new Set(rows.flatMap(({ misses }) => misses.map(({ answer }) => answer)));
+  const runs = new Set(rows.filter(({ gone, state }) => !gone && state !== 'current').map(({ run }) => run));
+  const named = [
+    ...(await readLedgerBy(db, catalog, 'run', [...runs])).filter(({ answer }) => !missedBy.has(answer)),
+    ...(await readLedgerBy(db, catalog, 'id', [...missedBy])),
+  ];
+  return withNamedAnswers(await readFoldedLedger(db, catalog, streams), named);
 }
 
 /** Reads the keys with these hashes, and writes what `decideKeys` makes of them. */

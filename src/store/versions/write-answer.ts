@@ -2,13 +2,13 @@ import type { AnswerInStream } from '../../history/answer.js';
 import { compareWithWindow, decideAnswer, recordsMisses } from '../../history/answer-changes.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { addLateness } from '../ledger/lateness.js';
-import { appendAnswer, readConcurrentAnswers } from '../ledger/ledger.js';
+import { appendAnswer } from '../ledger/ledger.js';
 import { countForRun, readRun } from '../ledger/runs.js';
 import type { Stored } from '../store.js';
 import { noteServedTimes, updateCopies } from './copies.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
-import { anyMissedBy, clearMisses, hasMisses, noteMisses } from './misses.js';
+import { clearMisses, hasMisses, noteMisses } from './misses.js';
 import { readByKey, readByRowHash, readRowHashes, updateRows } from './stored-rows.js';
 
 async function lookUp(
@@ -22,7 +22,6 @@ async function lookUp(
   const storedHashes = needsHashes ? await readRowHashes(write, stream, answer.span) : [];
   const { candidates, lackedHashes } = compareWithWindow(incoming, storedHashes, outsideHashes);
   const mayShareKey = keyFilter.mayShareKey(candidates, write.lastVersionId);
-  const concurrentAnswers = needsHashes ? await readConcurrentAnswers(write, stream, answer) : [];
   return {
     holdsRows: storedHashes.length > 0,
     candidates,
@@ -30,9 +29,6 @@ async function lookUp(
     versions: await readByKey(write, mayShareKey),
     lacked: await readByRowHash(write, stream, answer.span, lackedHashes),
     runStartedAt: source.isReadToEnd ? undefined : (await readRun(write.tx, write.catalog, answer.run))?.startedAt,
-    concurrentAnswers,
-    missedConcurrently:
-      concurrentAnswers.length > 0 && (await anyMissedBy(write, stream, [...answer.rows.keys()], concurrentAnswers)),
   };
 }
 
@@ -42,10 +38,9 @@ export async function writeAnswer(
   incoming: AnswerInStream,
   outsideHashes: ReadonlySet<string>,
   keyFilter: KeyFilter,
-): Promise<(Stored & { added: number }) | 'raced'> {
+): Promise<Stored & { added: number }> {
   const lookups = await lookUp(write, incoming, outsideHashes, keyFilter);
   const changes = decideAnswer(incoming, lookups);
-  if (changes === 'raced') return changes;
   const { dataset, stream, answer } = incoming;
   const { added, waiting, arrived, late } = changes;
   const id = await appendAnswer(write, stream, answer, dataset.redact);
@@ -58,5 +53,5 @@ export async function writeAnswer(
   await noteServedTimes(write, id, incoming);
   await countForRun(write, answer.run, { new: added.length - waiting.size, amended: 0, withdrawn: 0 });
   await addLateness(write, stream.source, changes.lateness);
-  return { answer: id, arrived, late, added: added.length };
+  return { answer: id, arrived, late, lacked: changes.lacked, added: added.length };
 }

@@ -4,6 +4,7 @@ import type { DatasetConfig } from '../../../src/config/dataset.js';
 import type { Clock } from '../../../src/core/clock.js';
 import type { Finding, Learned } from '../../../src/core/ledger.js';
 import { contains, intersection, type Span } from '../../../src/core/span.js';
+import { withNamedAnswers } from '../../../src/coverage/fold.js';
 import { type FinishedAnswer, rememberOutsideRows } from '../../../src/history/answer.js';
 import { compareWithWindow, decideAnswer, type KnownRow } from '../../../src/history/answer-changes.js';
 import { CLOCK_TOLERANCE, clockWarning, lastTrueTime, movedStampsStart } from '../../../src/history/clock-check.js';
@@ -16,6 +17,8 @@ import type { StreamName } from '../../../src/history/streams.js';
 import type { Version } from '../../../src/history/version.js';
 import { createRowMaker } from '../../../src/records/row-maker.js';
 import { createAnswerWriter } from '../../../src/store/answer-writer.js';
+import { foldOf, foldRulesOf } from '../../../src/store/ledger/folds.js';
+import type { StoredEntry } from '../../../src/store/ledger/read-ledger.js';
 import type { RunRecord, Store } from '../../../src/store/store.js';
 import { collisionWarnings } from '../../../src/store/wording.js';
 import type { Storage } from './life.js';
@@ -28,6 +31,8 @@ interface StoredAnswer {
   readonly run: number;
   readonly stream: number;
   readonly rows: number;
+  readonly bytes: number | undefined;
+  readonly reach: number | undefined;
   readonly asked: Span | null;
   readonly askedAt: number;
   readonly askedAfter: number;
@@ -81,6 +86,29 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   const ledger = () =>
     answers.flatMap(({ findings, ...answer }) => findings.map((finding) => ({ kinds: [], ...finding, ...answer })));
 
+  /** By stream. Unlike the real store, this one folds at every run, so that the simulation tries folds all the more. */
+  const folds = new Map<number, { lastAnswer: number; entries: StoredEntry[] }>();
+  const foldedLedger = (): StoredEntry[] => [
+    ...[...folds.values()].flatMap(({ entries }) => entries),
+    ...ledger().filter(({ stream, answer }) => answer > (folds.get(stream)?.lastAnswer ?? 0)),
+  ];
+
+  function foldStreams() {
+    for (const [stream, entries] of group(foldedLedger(), ({ stream }) => stream)) {
+      const { config, lateness } = find(sources, ({ id }) => id === streams[stream - 1]?.source);
+      const fold = foldOf(entries, config, foldRulesOf(config, lateness), folds.get(stream)?.lastAnswer ?? 0);
+      if (fold) folds.set(stream, fold);
+    }
+  }
+
+  function evidenceFor(versions: readonly StoredRow[]) {
+    const missedBy = new Set(versions.flatMap(({ misses }) => misses.map(({ answer }) => answer)));
+    const unshown = versions.filter(({ gone, state }) => !gone && state !== 'current');
+    const brought = new Set(unshown.map(({ answer }) => answers[answer - 1]?.run));
+    const named = ledger().filter(({ answer, run }) => missedBy.has(answer) || brought.has(run));
+    return withNamedAnswers(foldedLedger(), named);
+  }
+
   function commit(answer: FinishedAnswer) {
     const [source, stream, run] = [sourceOf(answer.stream.source), streamOf(answer.stream), runOf(answer.run)];
     const incoming = { dataset, source: source.config, stream, answer };
@@ -95,10 +123,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
       versions: rows.filter(({ keyHash }) => keys.has(keyHash)),
       lacked: inWindow.filter(({ rowHash }) => lackedHashes.includes(rowHash)),
       runStartedAt: run.startedAt,
-      concurrentAnswers: [],
-      missedConcurrently: false,
     });
-    if (changes === 'raced') return changes;
 
     const id = answers.length + 1;
     answers.push({
@@ -106,6 +131,8 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
       run: run.id,
       stream: stream.id,
       rows: answer.served,
+      bytes: answer.bytes,
+      reach: answer.reach,
       asked: answer.span,
       askedAt: answer.askedAt,
       askedAfter: answer.stampBefore,
@@ -144,7 +171,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     run.counts.new += changes.added.length - changes.waiting.size;
     source.lateness.push(...changes.lateness);
     rememberOutsideRows(stream.outsideHashes, answer);
-    return { answer: id, arrived: changes.arrived, late: changes.late };
+    return { answer: id, arrived: changes.arrived, late: changes.late, lacked: changes.lacked };
   }
 
   function countRefetched(source: number, run: number): number {
@@ -164,7 +191,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     const hashes = new Set(rows.filter(isOpen).map(({ keyHash }) => keyHash));
     const versions = rows.filter(({ keyHash }) => hashes.has(keyHash));
     const keys = [...group(versions, ({ keyHash }) => keyHash).values()];
-    const open = { keys, ledger: keys.length > 0 ? ledger() : [] };
+    const open = { keys, ledger: keys.length > 0 ? evidenceFor(versions) : [] };
     const scan = new OpenKeyScan(dataset, index, options, Math.min(clock.now(), runOf(options.run).startedAt));
     scan.add(open);
     for (const [stream, survivors] of scan.survivors()) {
@@ -215,6 +242,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     const newestRow = max(timesOf(rows.filter(({ gone }) => !gone)).filter((time) => time <= stamp)) ?? null;
     const lastTrue = lastTrueTime({ now, stamp, runs, newestRow, isTrusted });
     if (lastTrue === null) return undefined;
+    folds.clear();
     const limit = now + CLOCK_TOLERANCE;
     for (const answer of answers.filter(({ askedAt }) => askedAt > limit)) {
       const { asked } = answer;
@@ -249,7 +277,10 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     async remember({ name }, learned) {
       sourceOf(name).learned = JSON.parse(JSON.stringify(learned));
     },
+    withLease: (_request, work) => work(),
+    endRun: async () => {},
     async startRun(askedStart, askedEnd) {
+      foldStreams();
       for (const { outsideHashes } of streams) outsideHashes.clear();
       const counts = { new: 0, amended: 0, withdrawn: 0 };
       return runs.push({ id: runs.length + 1, askedStart, askedEnd, startedAt: nextStamp(), counts });
@@ -261,9 +292,21 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
         { lackingDetail: async (lacking) => [...lacking], commit: async (answer) => commit(answer) },
       ),
     async recordVerdicts(verdicts) {
-      for (const { answer, findings } of verdicts) find(answers, (each) => each.answer === answer).findings = findings;
+      for (const { answer, findings } of verdicts) {
+        const judged = find(answers, (each) => each.answer === answer);
+        judged.findings = findings;
+        if (answer <= (folds.get(judged.stream)?.lastAnswer ?? 0)) folds.delete(judged.stream);
+      }
     },
     async ledger(name) {
+      const { id } = streamOf(name);
+      return foldedLedger().filter(({ stream }) => stream === id);
+    },
+    async ledgers({ name }) {
+      const own = foldedLedger().filter(({ stream }) => streams[stream - 1]?.source === sourceOf(name).id);
+      return group(own, ({ stream }) => streams[stream - 1]?.partition ?? null);
+    },
+    async wholeLedger(name) {
       const { id } = streamOf(name);
       return ledger().filter(({ stream }) => stream === id);
     },
