@@ -1,5 +1,6 @@
 import { backfill, phrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
+import { emptyReview } from '../store/review.js';
 import type { Store } from '../store/store.js';
 
 const refuse = async (): Promise<never> => {
@@ -8,6 +9,7 @@ const refuse = async (): Promise<never> => {
 
 /** Stands in for an embedded database that does not exist yet, so that looking at it does not create it. */
 export const emptyStore: Store = {
+  review: emptyReview,
   sourceState: async () => ({ queryChanged: false, learned: {} }),
   runs: async () => [],
 

@@ -187,7 +187,7 @@ const isNarrower = (inner: Span | null, outer: Span | null): boolean =>
 
 function updateOf<Known extends KnownRow>({ source, stream, answer }: AnswerInStream, known: Known, row: Row) {
   const joins = !known.streams.includes(stream.id);
-  const withDetail = row.detail !== null ? row : null;
+  const withDetail = row.detail !== null && (!known.hasDetail || known.streams[0] === stream.id) ? row : null;
   const movesToAnswer = source.hasWindows && known.at === null && isNarrower(answer.span, known.cameIn);
   if (!joins && !withDetail && !movesToAnswer && known.at === row.at) return [];
   const streams = joins ? [...known.streams, stream.id] : known.streams;

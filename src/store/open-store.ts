@@ -32,6 +32,7 @@ import { recordVerdicts } from './ledger/ledger.js';
 import { readFoldedLedger, readWholeLedger } from './ledger/read-ledger.js';
 import { countForRun, endRun, readBoundingRuns, readRun, startRun } from './ledger/runs.js';
 import { adoptQuery, noteFilesElsewhere, readSourceState, remember } from './ledger/sources.js';
+import { createReview } from './queries/review.js';
 import { sentRequestsIn } from './queue/sent-requests.js';
 import type { Settled, SettleOptions, SourceState, Store, Stored, StreamName } from './store.js';
 import { hasStrayRow, withWindowsOfOrigin } from './versions/filed-elsewhere.js';
@@ -200,6 +201,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   }
 
   return {
+    review: createReview(read, write),
     prepare: async () => void (await inTurn(prepare)),
     checkClock: (isTrusted) => inTurn(() => checkClock(isTrusted)),
     sourceState: (source: SourceConfig) =>

@@ -9,6 +9,7 @@ import type { RecordCounts } from '../history/decide.js';
 import type { LatenessBucket } from '../history/lateness.js';
 import type { RefetchRequest, ScanResult, SettleOptions } from '../history/open-key-scan.js';
 import type { StreamName } from '../history/streams.js';
+import type { Review } from './review.js';
 
 export type { LatenessBucket, RefetchRequest, SettleOptions, StreamName };
 
@@ -84,6 +85,7 @@ export interface Settled extends Pick<ScanResult, 'held' | 'retentions'> {
 
 /** One dataset in a database, as a run sees it. Reading a dataset that was never written gives nothing, and writes nothing. */
 export interface Store {
+  readonly review: Review;
   /** Registers the dataset, its sources and its views. Throws a `UsageError` that points to `rekey` if identities changed. */
   prepare(): Promise<void>;
   /** Moves back the stamps of a clock that was ahead, and says so. Throws a `UsageError` if the present clock is behind. */

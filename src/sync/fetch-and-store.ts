@@ -69,6 +69,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
       id: stored.answer,
       arrived: stored.arrived,
       late: stored.late,
+      lacked: stored.lacked,
       digest: {
         ...digests.finish(answer, task.window),
         pageSizes: answer.pages.map(({ rows }) => rows),

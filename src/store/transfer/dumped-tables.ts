@@ -74,6 +74,8 @@ export const DUMPED_COLUMNS = {
   folds: { stream: INT, epoch: INT, last_answer: INT, entries: TEXT },
   misses: { key_hash: UUID, row_hash: UUID, stream: INT, answer: INT, is_settled: 'boolean' },
   lateness: { source: INT, basis: TEXT, days: INT, records: BIG },
+  audits: { kind: TEXT, audited_at: TIME, result: 'jsonb' },
+  retired_versions: { version: BIG },
   watch_positions: { receiver: TEXT, stamp: TIME, version: BIG },
   outbox: { receiver: TEXT, idempotency_key: UUID, records: INT, body: TEXT },
   versions: {

@@ -57,6 +57,7 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
   const { rows } = await sql<VersionRow>`
     select ctid::text as address, id::float8, source, ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash",
       streams, answer, ${millis('at')} as at, ${millis('seen_at')} as "seenAt", gone_at is not null as gone, deleted,
+      exists (select from backfill_store.retired_versions r where (r.dataset, r.version) = (v.dataset, v.id)) as retired,
       state, record_id::float8 as "recordId", ${millis('first_seen')} as "firstSeen",
       ${millis('valid_from')} as "validFrom", ${sql.raw(withRaw ? 'raw' : "''")} as raw
     from (${ofKeys} and gone_at is null union all ${ofKeys} and gone_at is not null) v`.execute(db);

@@ -19,6 +19,7 @@ import { createRowMaker } from '../../../src/records/row-maker.js';
 import { createAnswerWriter } from '../../../src/store/answer-writer.js';
 import { foldOf, foldRulesOf } from '../../../src/store/ledger/folds.js';
 import type { StoredEntry } from '../../../src/store/ledger/read-ledger.js';
+import { emptyReview } from '../../../src/store/review.js';
 import type { RunRecord, Store } from '../../../src/store/store.js';
 import { collisionWarnings } from '../../../src/store/wording.js';
 import type { Storage } from './life.js';
@@ -270,6 +271,22 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   }
 
   const store: Store = {
+    review: {
+      ...emptyReview,
+      auditedRows: async (name, span, keys) =>
+        servedBy(streamOf(name).id)
+          .filter((row) => liesIn(span, row) || keys.includes(row.keyHash))
+          .map((row) => ({ ...row, filedIn: null, isMissed: row.misses.some((m) => m.stream === streamOf(name).id) })),
+      async changedTimes(name, span, afterRun) {
+        const began = runs.find(({ id }) => id > afterRun)?.startedAt ?? Infinity;
+        const isChanged = ({ seenAt, goneAt, misses }: StoredRow) =>
+          (goneAt ?? seenAt) >= began || misses.some(({ answer }) => (answers[answer - 1]?.run ?? 0) > afterRun);
+        const changed = rows.filter(
+          (row) => row.streams.includes(streamOf(name).id) && liesIn(span, row) && isChanged(row),
+        );
+        return [...new Map(timesOf(changed).map((time) => [new Date(time).toISOString().slice(0, 10), time])).values()];
+      },
+    },
     checkClock,
     prepare: async () => void nextStamp(),
     sourceState: async ({ name }) => ({ queryChanged: false, learned: structuredClone(sourceOf(name).learned) }),
