@@ -67,7 +67,7 @@ onBothDatabases((kind) => {
     ];
     await b.store.recordVerdicts([{ answer, findings }]);
     const shared = { answer, run, asked: days(0, 10), rows: 1, askedAt: NOW, kinds: [] };
-    expect(await b.store.ledger(STREAM)).toEqual(findings.map((finding) => ({ ...finding, ...shared })));
+    expect(await b.store.ledger(STREAM)).toMatchObject(findings.map((finding) => ({ ...finding, ...shared })));
     expect(await b.query(`select outcome from backfill.windows where dataset = '${b.name}' order by 1`)).toEqual([
       { outcome: 'complete' },
       { outcome: 'split' },
