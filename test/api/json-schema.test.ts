@@ -19,6 +19,12 @@ test('the schema accepts short forms and variables', () => {
   expect(accepts.errors).toBeNull();
 });
 
+test('the schema checks a project and its datasets', () => {
+  expect(accepts({ defaults: { http: { delay: '2s' } }, datasets: ['a.yaml', withSource({})] })).toBe(true);
+  expect(accepts({ defaults: { htp: {} }, datasets: ['a.yaml'] })).toBe(false);
+  expect(accepts({ datasets: [withSource({ format: 'xls' })] })).toBe(false);
+});
+
 test.each([
   ['an unknown key', { ...withSource({}), lookbak: '3d' }],
   ['no sources', configOf([])],
