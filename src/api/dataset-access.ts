@@ -1,6 +1,6 @@
 import type { DatasetConfig } from '../config/dataset.js';
 import { loadModules } from '../config/load-modules.js';
-import type { Member } from '../config/project.js';
+import type { ProjectMember } from '../config/project.js';
 import type { Pacer } from '../source/http/pacer.js';
 import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';
@@ -30,7 +30,7 @@ export interface ProjectCall {
   hasOutputFailed?: boolean;
 }
 
-export function accessDataset(project: ProjectAccess, member: Member, call?: ProjectCall): DatasetAccess {
+export function accessDataset(project: ProjectAccess, member: ProjectMember, call?: ProjectCall): DatasetAccess {
   const { members, origin, storage, clock, env, emit, signal } = project;
   const target =
     origin === 'project' || members.length > 1 ? { ...project.target, dataset: member.dataset.name } : project.target;

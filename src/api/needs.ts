@@ -1,5 +1,5 @@
 // What a method needs of a config, beyond what the database holds.
-import type { Member } from '../config/project.js';
+import type { ProjectMember } from '../config/project.js';
 import { UsageError } from '../core/errors.js';
 import type { MethodName } from './check-options.js';
 import type { ProjectAccess } from './project-access.js';
@@ -28,7 +28,11 @@ export const FETCHING: readonly MethodName[] = [
 export const WITHOUT_PARTITIONS: readonly MethodName[] = ['sql', 'dump', 'restore', 'drop', 'watch', 'worker'];
 
 /** Whether this call sends requests, or for `rekey` passes records through settings that may hold a secret. */
-function needsVariables(method: MethodName, { dryRun, list, accept, repair }: Flags, { dataset }: Member): boolean {
+function needsVariables(
+  method: MethodName,
+  { dryRun, list, accept, repair }: Flags,
+  { dataset }: ProjectMember,
+): boolean {
   if (method === 'run') return !dryRun;
   if (method === 'gaps') return !list && accept === undefined;
   if (method === 'verify with a file') return Boolean(repair);
@@ -37,7 +41,7 @@ function needsVariables(method: MethodName, { dryRun, list, accept, repair }: Fl
 }
 
 /** Refuses a call that needs a config where there is none, or a variable that is not set. */
-export function checkNeeds({ origin }: ProjectAccess, member: Member, method: MethodName, flags: Flags): void {
+export function checkNeeds({ origin }: ProjectAccess, member: ProjectMember, method: MethodName, flags: Flags): void {
   if (!member.refusal) return;
   const isWithoutConfig = origin === 'database' || origin === 'dump';
   const needsConfig = method === 'run' || method === 'rekey' || flags.accept !== undefined;

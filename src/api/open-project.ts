@@ -1,4 +1,4 @@
-import type { Member } from '../config/project.js';
+import type { ProjectMember } from '../config/project.js';
 import type { CommandTarget } from '../core/command-line.js';
 import { parseDuration, SECOND } from '../core/duration.js';
 import { messageOf, UsageError } from '../core/errors.js';
@@ -65,7 +65,7 @@ export async function createProject(
       await storage.close();
     },
   };
-  const open = (member: Member, call?: ProjectCall) =>
+  const open = (member: ProjectMember, call?: ProjectCall) =>
     createDataset(accessDataset({ ...project, emit() {} }, member, call), {
       activity,
       projectCall: call,
@@ -172,7 +172,7 @@ export async function createProject(
       });
       return resultOf(await repeat(once, given));
     },
-    sql: async (query, given) => open(selectMembers(project, {})[0] as Member).sql(query, given),
+    sql: async (query, given) => open(selectMembers(project, {})[0] as ProjectMember).sql(query, given),
     restore: async (file, given = {}) =>
       call(ownOptions('restore', given), async (signal) => {
         if (origin === 'dump') throw dumpIsReadOnly();

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { documentOf, findConfigFile, readConfigFile } from '../config/load.js';
-import { isProjectConfig, loadMembers, type Member } from '../config/project.js';
+import { isProjectConfig, loadMembers, type ProjectMember } from '../config/project.js';
 import { type Clock, systemClock } from '../core/clock.js';
 import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
@@ -22,7 +22,7 @@ export interface AccessOptions {
 /** The datasets of a config, or with no config those of the database. */
 export interface ProjectAccess extends Omit<AccessOptions, 'database'> {
   /** In order of dependency. */
-  readonly members: readonly Member[];
+  readonly members: readonly ProjectMember[];
   readonly origin: 'dataset' | 'project' | 'database' | 'dump';
   readonly storage: DatabaseAccess;
   readonly clock: Clock;
@@ -53,7 +53,7 @@ export async function accessProject(config: string | object | undefined, options
   const named = database?.trim() || env.BACKFILL_DATABASE_URL?.trim() || join(document?.folder ?? '.', '.backfill');
   const access = (
     origin: ProjectAccess['origin'],
-    members: readonly Member[],
+    members: readonly ProjectMember[],
     storage: DatabaseAccess,
   ): ProjectAccess => ({
     ...shared,

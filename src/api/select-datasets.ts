@@ -1,15 +1,15 @@
 import { noConfig } from '../config/load.js';
 import { didYouMean } from '../config/problem.js';
-import type { Member } from '../config/project.js';
+import type { ProjectMember } from '../config/project.js';
 import { UsageError } from '../core/errors.js';
 import { hasPartitionNames } from '../sync/select-streams.js';
 import type { ProjectAccess } from './project-access.js';
 import type { DatasetSelection } from './project-types.js';
 
-export const namesOf = (members: readonly Member[]): string[] => members.map(({ dataset }) => dataset.name);
+export const namesOf = (members: readonly ProjectMember[]): string[] => members.map(({ dataset }) => dataset.name);
 
 /** The datasets that a call means. If none has the source or the partition, all stay, and each refuses the call. */
-export function selectMembers({ members, origin }: ProjectAccess, selection: DatasetSelection): Member[] {
+export function selectMembers({ members, origin }: ProjectAccess, selection: DatasetSelection): ProjectMember[] {
   if (members.length === 0) throw noConfig();
   const known = namesOf(members);
   const named = [selection.dataset ?? known].flat();
@@ -28,7 +28,7 @@ export function selectMembers({ members, origin }: ProjectAccess, selection: Dat
   return fitting.length > 0 ? fitting : chosen;
 }
 
-export function onlyMember(project: ProjectAccess, name: string | undefined): Member {
+export function onlyMember(project: ProjectAccess, name: string | undefined): ProjectMember {
   const [only, ...others] = selectMembers(project, { dataset: name });
   if (only && others.length === 0) return only;
   throw new UsageError(`This needs one dataset. Name it with --dataset: ${namesOf(project.members).join(', ')}.`);

@@ -2,7 +2,7 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { KIND_TRAITS } from '../config/kinds.js';
 import { loadConfig, noConfig } from '../config/load.js';
-import type { Member } from '../config/project.js';
+import type { ProjectMember } from '../config/project.js';
 import { asReadOnly } from '../config/unset-variables.js';
 import { readCatalog } from '../store/catalog/catalog.js';
 import { inferDescription, storedDescription, storedNames } from '../store/catalog/describe.js';
@@ -17,9 +17,9 @@ const LEAST = {
   sources: [{ name: 'least', url_template: 'https://least.invalid/' }],
 };
 
-export async function storedMembers(db: Db, now: number): Promise<Member[]> {
+export async function storedMembers(db: Db, now: number): Promise<ProjectMember[]> {
   const defaults = loadConfig(LEAST, {}, now);
-  const members: Member[] = [];
+  const members: ProjectMember[] = [];
   for (const name of await storedNames(db)) {
     const catalog = await readCatalog(db, name);
     if (!catalog) continue;

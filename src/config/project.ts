@@ -8,7 +8,7 @@ import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
 import { defaultsSchema, projectSchema } from './project-schema.js';
 import { type LoadedDataset, loadForReading } from './unset-variables.js';
 
-export interface Member extends LoadedDataset {
+export interface ProjectMember extends LoadedDataset {
   /** The datasets that its partitions come from. */
   readonly parents: readonly string[];
 }
@@ -67,8 +67,8 @@ function parentsIn({ written }: ConfigDocument, env: Environment): { name: strin
 }
 
 /** Parents before their children, and otherwise as listed. */
-function inOrderOfDependency(members: ReadonlyMap<string, Member>): Member[] {
-  const ordered = new Set<Member>();
+function inOrderOfDependency(members: ReadonlyMap<string, ProjectMember>): ProjectMember[] {
+  const ordered = new Set<ProjectMember>();
   const visit = (name: string, path: readonly string[]) => {
     const member = members.get(name);
     if (!member || ordered.has(member)) return;
@@ -86,10 +86,10 @@ function inOrderOfDependency(members: ReadonlyMap<string, Member>): Member[] {
 }
 
 /** Takes a project, or the config of one dataset. */
-export function loadMembers(config: ConfigDocument, env: Environment, now: number): Member[] {
+export function loadMembers(config: ConfigDocument, env: Environment, now: number): ProjectMember[] {
   const loaded = documentsOf(config).map((document) => ({ document, ...loadForReading(document, env, now) }));
   const names = loaded.map(({ dataset }) => dataset.name);
-  const members = new Map<string, Member>();
+  const members = new Map<string, ProjectMember>();
   for (const { document, dataset, refusal } of loaded) {
     if (members.has(dataset.name)) refuse(document, ['dataset'], `two datasets are called ${dataset.name}. Rename one`);
     const parents = parentsIn(document, env);

@@ -23,6 +23,7 @@ test('the package exports these values and no others', () => {
     'UsageError',
     'init',
     'openDataset',
+    'openProject',
     'text',
     'version',
   ]);

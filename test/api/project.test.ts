@@ -123,7 +123,10 @@ test('the command prints one JSON result for a project, and logs JSON lines', as
     ['stations', true],
     ['readings', false],
   ]);
-  const lines = stderr.trim().split('\n').map((line) => JSON.parse(line));
+  const lines = stderr
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   expect(lines.every(({ time, level, message }) => Date.parse(time) && level && message)).toBe(true);
   expect(lines.at(-1)).toMatchObject({ level: 'error', message: expect.stringContaining('--dataset readings') });
 });

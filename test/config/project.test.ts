@@ -10,7 +10,10 @@ import { configOf, datasetOf, NOW, sourceAt } from '../support/config.js';
 const SITE = 'http://127.0.0.1';
 const named = (dataset, source = {}) => configOf(sourceAt(SITE, source), { dataset });
 const childOf = (parent, name) =>
-  named(name, { url_template: `${SITE}/{id}?from={from}&to={to}`, partitions: { id: { dataset: parent, field: 'id' } } });
+  named(name, {
+    url_template: `${SITE}/{id}?from={from}&to={to}`,
+    partitions: { id: { dataset: parent, field: 'id' } },
+  });
 const load = (written, env = {}) => loadMembers(documentOf(written), env, NOW);
 
 test('parents come before their children, and the rest stay as listed', () => {
@@ -19,8 +22,15 @@ test('parents come before their children, and the rest stay as listed', () => {
 });
 
 test('defaults fill in what a dataset and its sources leave out', () => {
-  const http = { timeout: '5s', delay: '9s', headers: { 'X-Team': 'all', Accept: 'a/b' }, auth: { type: 'bearer', token: 't' } };
-  const own = named('a', { http: { headers: { 'x-team': 'mine' }, auth: { type: 'basic', username: 'u', password: 'p' } } });
+  const http = {
+    timeout: '5s',
+    delay: '9s',
+    headers: { 'X-Team': 'all', Accept: 'a/b' },
+    auth: { type: 'bearer', token: 't' },
+  };
+  const own = named('a', {
+    http: { headers: { 'x-team': 'mine' }, auth: { type: 'basic', username: 'u', password: 'p' } },
+  });
   const defaults = { timezone: 'Asia/Tokyo', lookback: '1d', http };
   const [a, b] = load({ defaults, datasets: [own, named('b', { http: { auth: null } })] }).map((each) => each.dataset);
   expect([a.timezone, a.lookback]).toEqual(['Asia/Tokyo', 30 * 86_400_000]);
