@@ -5,14 +5,15 @@ import { keptFromOf } from '../core/ledger.js';
 import { parseRange } from '../core/period.js';
 import type { Span } from '../core/span.js';
 import { hull, intersect, intersection } from '../core/span.js';
-import { lifeOf, spansOf } from '../coverage/coverage.js';
+import { spansOf } from '../coverage/coverage.js';
 import type { RunRecord } from '../store/store.js';
 import type { DatasetContext } from './context.js';
 import type { RunSelection } from './options.js';
-import { readLedger } from './read-ledger.js';
+import { readLedgers } from './read-ledger.js';
+import { chosenValues, selectStreams } from './select-streams.js';
 import { strategyOf } from './strategies/index.js';
 import type { RunMode, StreamPlan } from './strategies/strategy.js';
-import { lookbackOf, sourcesNamed, streamsOf } from './stream.js';
+import { lifeOfStream, lookbackOf, sourcesNamed } from './stream.js';
 import { owedRange } from './stream-coverage.js';
 export interface RunPlan {
   /** The start is infinite where no run has named one. */
@@ -48,7 +49,11 @@ export async function planStreams(
   now: number,
   differing: readonly SourceConfig[] = [],
 ): Promise<RunPlan> {
-  const sources = sourcesNamed(dataset, options.source);
+  const chosen = selectStreams(dataset, options);
+  const isNarrowed = chosenValues(options).size > 0;
+  const sources = sourcesNamed(dataset, options.source).filter(
+    (source) => !isNarrowed || chosen.some((stream) => stream.source === source),
+  );
   const named = parseRange(options, dataset.timezone, now);
   const ever = rangeEverAsked(await store.runs());
   const range =
@@ -71,10 +76,11 @@ export async function planStreams(
     }
     if (change) changed.push({ source, keepsCoverage: !isVoid });
     const lookback = await lookbackOf(store, source);
-    for (const stream of streamsOf(source)) {
-      const ledger = isVoid ? [] : await readLedger(store, stream, now);
+    const ledgerOf = await readLedgers(store, source, now);
+    for (const stream of chosen.filter((each) => each.source === source)) {
+      const ledger = isVoid ? [] : ledgerOf(stream);
       const owed = owedRange(stream, ledger, range, now);
-      const own = owed && intersection(owed, lifeOf(source, now));
+      const own = owed && intersection(owed, lifeOfStream(stream, now));
       const wanted = strategyOf(source).wanted({ source, ledger, range: own, mode, lookback, refetch, isDeep, now });
       const asksAgain =
         mode === 'run' && !refetch && intersect(wanted.slice(-1), spansOf(ledger, 'complete')).length > 0;

@@ -9,6 +9,7 @@ import type { DatasetContext, RunContext } from './context.js';
 import { recallHabits, rememberHabits } from './habits.js';
 import { heldRowWarnings, recordRetentions, unconfirmedByHolds } from './held-rows.js';
 import type { RunSelection } from './options.js';
+import { partitionWarnings } from './partitions/parents.js';
 import type { RunPlan } from './run-plan.js';
 import { planStreams } from './run-plan.js';
 import { settleRun } from './settle.js';
@@ -79,6 +80,7 @@ async function execute(context: DatasetContext, options: RunSelection, mode: Run
     const { range, sources } = plan;
     const { tally } = run;
     if (clockWarning) tally.warn(clockWarning);
+    for (const warning of partitionWarnings(sources)) tally.warn(warning);
     // In the order of their rank, so that a later source fills in only what the earlier ones lack.
     for (const source of sources) {
       await strategyOf(source).fetch(
@@ -107,6 +109,7 @@ async function execute(context: DatasetContext, options: RunSelection, mode: Run
       now,
       run: run.id,
       questions: settled.open,
+      selection: options,
       held: unconfirmedByHolds(settled.held),
     });
     const isHeldBack = settled.held.some(({ hold }) => hold === 'mass');
@@ -116,7 +119,7 @@ async function execute(context: DatasetContext, options: RunSelection, mode: Run
       requests: requests + requestsOf(run),
       ...reviewed,
       records: { ...settled.records, unchanged },
-      sources: sources.map(({ name }) => ({ name, total: tally.totals.get(name) ?? null })),
+      sources: sources.map(({ name }) => tally.totalOf(name)),
       warnings: tally.warnings,
       repair: isHeldBack ? [...repair, spellCommand(backfill('gaps', '--allow-withdrawals'), context.target)] : repair,
     };

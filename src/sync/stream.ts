@@ -71,6 +71,9 @@ export const isSameStream = (a: StreamName, b: StreamName): boolean =>
 export const labelOf = ({ name }: Pick<Stream, 'name'>): string =>
   name.partition === null ? name.source : `${name.source} (${name.partition})`;
 
+/** Whether a message starts with the label of a stream that has a partition. */
+export const isOfPartition = (message: string): boolean => /^[^:(]+ \(.+\)[:,] /.test(message);
+
 /** A length of time in the source's smallest windows: at least one. */
 const unitsIn = (source: SourceConfig, length: number): number =>
   Math.max(1, Math.floor(length / unitLength(source.window)));

@@ -7,10 +7,11 @@ import type { CoverageGap } from '../coverage/coverage.js';
 import type { RefetchRequest } from '../store/store.js';
 import { adviceFor, adviceForOutOfReach } from './advice.js';
 import type { DatasetContext } from './context.js';
-import { readLedger } from './read-ledger.js';
+import type { GapOptions } from './options.js';
+import { parentRepairs } from './partitions/parents.js';
 import type { Stream } from './stream.js';
-import { isSameStream } from './stream.js';
-import { owedRange, streamCoverage } from './stream-coverage.js';
+import { labelOf, sourcesNamed } from './stream.js';
+import { coverageOfStreams, owedRange } from './stream-coverage.js';
 import type { Advice, Gap, Summary } from './summary.js';
 
 export const isoOf = (instant: number | undefined): string | null =>
@@ -33,6 +34,8 @@ export interface Review {
   readonly questions: readonly RefetchRequest[];
   /** Time that is unconfirmed because its stored rows are held. */
   readonly held?: readonly Gap[];
+  /** What chose the streams. */
+  readonly selection?: GapOptions;
 }
 
 type Reviewed = Pick<
@@ -43,24 +46,24 @@ type Reviewed = Pick<
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
   context: DatasetContext,
-  { streams, range, now, run, questions, held = [] }: Review,
+  { streams, range, now, run, questions, held = [], selection = {} }: Review,
 ): Promise<Reviewed> {
   const { store, dataset, target } = context;
   const windows: LedgerEntry[] = [];
   const evidence: Record<string, number> = {};
   const [gaps, outOfReach, unconfirmed, accepted]: [Gap[], Gap[], Gap[], Gap[]] = [[], [], [], []];
   const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
-  for (const stream of streams) {
-    const ledger = await readLedger(store, stream, now);
+  const questionsOf = byStream(questions);
+  for await (const { stream, ledger, coverage } of coverageOfStreams(context, streams, range, now)) {
     const own = owedRange(stream, ledger, range, now);
-    const coverage = await streamCoverage(context, stream, ledger, range, now);
     outOfReach.push(...coverage.gaps.filter(({ isOutOfReach }) => isOutOfReach).map((gap) => gapOf(stream, gap)));
     const failedAgain = coverage.unconfirmed.filter((gap) => gap.run === run);
     const known = [...coverage.gaps, ...failedAgain];
     gaps.push(
-      ...[...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach), ...openQuestions(stream, questions, known)].map(
-        (gap) => gapOf(stream, gap),
-      ),
+      ...[
+        ...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach),
+        ...openQuestions(questionsOf(stream), known),
+      ].map((gap) => gapOf(stream, gap)),
     );
     unconfirmed.push(...failedAgain.map((gap) => gapOf(stream, gap)));
     accepted.push(...coverage.accepted.map((gap) => gapOf(stream, gap)));
@@ -82,10 +85,14 @@ export async function reviewLedger(
   const shown = Number.isFinite(range.start) && range.start < range.end ? range : hull(ranges);
   const refetch = hull(toRefetch);
   const day = (instant: number) => dayOf(instant, dataset.timezone);
-  const repair = [
-    ...(gaps.length + outOfReach.length + held.length > 0 ? [backfill('gaps')] : []),
-    ...(refetch ? [backfill('--from', day(refetch.start), '--to', day(refetch.end - 1), '--refetch')] : []),
+  const only = [selection.partition ?? []].flat().flatMap((each) => ['--partition', dataset.redact(each)]);
+  const own = [
+    ...(gaps.length + outOfReach.length + held.length > 0 ? [backfill('gaps', ...only)] : []),
+    ...(refetch ? [backfill('--from', day(refetch.start), '--to', day(refetch.end - 1), '--refetch', ...only)] : []),
   ].map((command) => spellCommand(command, target));
+  // Partitions that were chosen by name are whole, whatever others their parent lacks.
+  const ofParents = only.length > 0 ? [] : parentRepairs(context, sourcesNamed(dataset, selection.source), range);
+  const repair = [...new Set([...ofParents, ...own])];
   return {
     range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
     windows: countOutcomes(windows),
@@ -98,13 +105,19 @@ export async function reviewLedger(
   };
 }
 
+function byStream(questions: readonly RefetchRequest[]): (stream: Stream) => readonly RefetchRequest[] {
+  const byLabel = new Map<string, RefetchRequest[]>();
+  for (const question of questions) {
+    const label = labelOf({ name: question.stream });
+    const own = byLabel.get(label) ?? [];
+    own.push(question);
+    byLabel.set(label, own);
+  }
+  return (stream) => byLabel.get(labelOf(stream)) ?? [];
+}
+
 /** Time that must be asked for again before a change is believed is a gap, where it is not one already. */
-function openQuestions(
-  { name }: Stream,
-  questions: readonly RefetchRequest[],
-  known: readonly CoverageGap[],
-): CoverageGap[] {
-  const own = questions.filter(({ stream }) => isSameStream(stream, name));
+function openQuestions(own: readonly RefetchRequest[], known: readonly CoverageGap[]): CoverageGap[] {
   const gap = {
     outcome: 'not_tried',
     reason: 'a record seems to have changed, and this must be asked for again to be sure',

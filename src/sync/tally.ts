@@ -1,7 +1,11 @@
 import type { Emit, Warning } from '../core/events.js';
 import type { StreamName } from '../store/store.js';
 import { RowSet } from './row-set.js';
+import { isOfPartition, labelOf } from './stream.js';
 import type { SourceTotal } from './summary.js';
+
+/** How many partitions' warnings of one code are passed on as they come. */
+const MOST_ANNOUNCED = 8;
 
 /** What a run counts as it goes. The rest of its summary is read from the database. */
 export class Tally {
@@ -11,6 +15,8 @@ export class Tally {
   readonly #partitionTotals = new Map<string, Map<string, number>>();
   readonly #served = new Map<string, RowSet>();
   #arrived = 0;
+  /** How many warnings of each code are about one partition. */
+  readonly #ofPartitions = new Map<string, number>();
   readonly #warnings = new Map<string, Warning>();
 
   /** A dataset's first run finds nothing stored, so it need not keep track of its rows. */
@@ -29,7 +35,11 @@ export class Tally {
     if (this.#warnings.has(key)) return;
     const warning = { code, message, ...(remedy && { remedy }) };
     this.#warnings.set(key, warning);
-    this.emit({ type: 'warning', ...warning });
+    const earlier = isOfPartition(message) ? (this.#ofPartitions.get(code) ?? 0) : null;
+    if (earlier !== null) this.#ofPartitions.set(code, earlier + 1);
+    if ((earlier ?? 0) < MOST_ANNOUNCED) this.emit({ type: 'warning', ...warning });
+    else if (earlier === MOST_ANNOUNCED)
+      this.emit({ type: 'warning', code, message: 'more partitions have this warning. The summary in JSON lists all' });
   }
 
   /** Answers overlap, so unreadable values are counted in the stored rows when the run is settled. */
@@ -60,10 +70,15 @@ export class Tally {
     this.#partitionTotals.set(source, own.set(partition, total + (own.get(partition) ?? 0)));
   }
 
+  /** A source's total at the end of the run. Each partition's own is also logged for `--verbose`. */
   totalOf(name: string): SourceTotal {
     const partitions = [...(this.#partitionTotals.get(name) ?? [])]
       .map(([partition, total]) => ({ partition, total }))
       .sort((a, b) => (a.partition < b.partition ? -1 : 1));
+    for (const { partition, total } of partitions) {
+      const message = `${labelOf({ name: { source: name, partition } })} reports a total of ${total}`;
+      this.emit({ type: 'log', level: 'debug', message });
+    }
     return { name, total: this.totals.get(name) ?? null, ...(partitions.length > 0 && { partitions }) };
   }
 }

@@ -1,9 +1,11 @@
 import { backfill, type CommandTarget, phrase, spellPhrase } from '../../core/command-line.js';
 import { describeAdvice } from '../../operations/report/advice-text.js';
-import { describeBounds, describeRange, describeReason } from '../../operations/report/gap-text.js';
-import { counted, formatCount, formatElapsed, streamLabel, tally } from '../../operations/report/wording.js';
+import { describeBounds, describeRange } from '../../operations/report/gap-text.js';
+import { counted, formatCount, formatElapsed, tally } from '../../operations/report/wording.js';
+import { isOfPartition } from '../../sync/stream.js';
 import type { Gap, Plan, Summary } from '../../sync/summary.js';
 import type { OpenDataset } from '../types.js';
+import { gapRows, MOST_LISTED, windowRows } from './partitions.js';
 import { table } from './table.js';
 import { oneLine, type Paint } from './terminal.js';
 
@@ -21,6 +23,7 @@ export interface SummaryView {
 
 const MOST_GAPS = 12;
 const MOST_WARNINGS_OF_A_KIND = 20;
+const MOST_WARNINGS_OF_PARTITIONS = 3;
 
 export const labelled = (label: string, text: string, colour = (word: string) => word): string =>
   `  ${colour(label.padEnd(11))} ${text}`;
@@ -32,11 +35,12 @@ export function gapLines(
   most = MOST_GAPS,
 ): string[] {
   const section = (label: string, all: readonly Gap[], colour: (text: string) => string) => {
-    const rows = all.slice(0, most).map((gap) => [describeBounds(gap, zone), streamLabel(gap), describeReason(gap)]);
+    const { rows, isSummed } = gapRows(all, zone);
     const rest =
       label === 'unconfirmed' ? '--json lists all' : spellPhrase(phrase`see ${backfill('gaps', '--list')}`, target);
-    const more = all.length > most ? [`and ${formatCount(all.length - most)} more: ${rest}`] : [];
-    return [...table(rows), ...more].map((line) => labelled(label, line, colour));
+    const more = rows.length > most ? [`and ${formatCount(rows.length - most)} more: ${rest}`] : [];
+    const each = isSummed ? ['--json lists each partition, and --partition NAME=VALUE shows one'] : [];
+    return [...table(rows.slice(0, most)), ...more, ...each].map((line) => labelled(label, line, colour));
   };
   return [
     ...section('gap', gaps, paint.bad),
@@ -49,9 +53,11 @@ export function warningLines(warnings: Summary['warnings'], { paint }: TextStyle
   const line = (code: string, text: string) => labelled('warning', oneLine(`${code}: ${text}`), paint.warn);
   return [...new Set(warnings.map(({ code }) => code))].flatMap((code) => {
     const messages = warnings.filter((warning) => warning.code === code).map(({ message }) => message);
-    const more = messages.length - MOST_WARNINGS_OF_A_KIND;
+    const areOfPartitions = messages.length > MOST_LISTED && messages.every(isOfPartition);
+    const most = areOfPartitions ? MOST_WARNINGS_OF_PARTITIONS : MOST_WARNINGS_OF_A_KIND;
+    const more = messages.length - most;
     const rest = more > 0 ? [`and ${formatCount(more)} more: --json lists all`] : [];
-    return [...messages.slice(0, MOST_WARNINGS_OF_A_KIND), ...rest].map((text) => line(code, text));
+    return [...messages.slice(0, most), ...rest].map((text) => line(code, text));
   });
 }
 
@@ -85,9 +91,10 @@ function countLines({ windows, records, evidence, requests, sources, complete }:
     labelled('requests', `${formatCount(requests)} in ${formatElapsed(elapsed)}`),
     labelled('records', tally(records, ['new', 'unchanged', 'amended', 'withdrawn'])),
     ...(proof ? [labelled('evidence', oneLine(complete && !changed ? `nothing new: ${proof}` : proof))] : []),
-    ...sources.flatMap(({ name, total }) =>
-      total === null ? [] : [labelled('total', `${oneLine(name)} reports ${formatCount(total)}`)],
-    ),
+    ...sources.flatMap(({ name, total, partitions }) => {
+      const over = partitions ? ` in ${counted(partitions.length, 'partition')}` : '';
+      return total === null ? [] : [labelled('total', `${oneLine(name)} reports ${formatCount(total)}${over}`)];
+    }),
   ];
 }
 
@@ -115,7 +122,7 @@ export function planText(
   if (windows.length === 0) return `${dataset}  nothing to ask for: the ledger covers the range`;
   return [
     `${dataset}  ${counted(windows.length, 'window')} to ask for`,
-    ...table(windows.map((window) => [describe(window), streamLabel(window)])).map((line) => `  ${line}`),
+    ...table(windowRows(windows, timezone, describe)).map((line) => `  ${line}`),
     'Nothing was sent. A run also asks for evidence, and narrows a window that is cut short.',
   ].join('\n');
 }

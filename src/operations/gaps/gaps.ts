@@ -3,10 +3,11 @@ import { parseRange } from '../../core/period.js';
 import { intersection } from '../../core/span.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
-import { readLedger } from '../../sync/read-ledger.js';
+import { partitionWarnings } from '../../sync/partitions/parents.js';
 import { rangeEverAsked, withinEverAsked } from '../../sync/run-plan.js';
-import { sourcesNamed, streamsOf } from '../../sync/stream.js';
-import { streamCoverage } from '../../sync/stream-coverage.js';
+import { selectStreams } from '../../sync/select-streams.js';
+import { sourcesNamed } from '../../sync/stream.js';
+import { coverageOfStreams } from '../../sync/stream-coverage.js';
 import { type Review, reviewLedger } from '../../sync/summarize.js';
 import type { Summary } from '../../sync/summary.js';
 
@@ -21,7 +22,8 @@ async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOp
     ? await store.refetchRequests({ run: latest.id, allowWithdrawals: false, sources: sources.map(({ name }) => name) })
     : [];
   const questions = asked.filter(({ span }) => !span || intersection(span, range));
-  return { streams: ever ? sources.flatMap(streamsOf) : [], range, now, run: null, questions };
+  const streams = selectStreams(dataset, options);
+  return { streams: ever ? streams : [], range, now, run: null, questions, selection: options };
 }
 
 /** Lists the gaps from the ledger. It sends no request and writes nothing. */
@@ -31,20 +33,24 @@ export async function listGaps(context: DatasetContext, options: GapOptions): Pr
   const changed = new Set<string>();
   for (const source of sources) if ((await store.sourceState(source)).queryChanged) changed.add(source.name);
   // Ledger rows from before the source's request changed do not count as coverage.
-  const ledger: typeof store.ledger = async (stream) => (changed.has(stream.source) ? [] : store.ledger(stream));
-  const reviewed = await reviewLedger({ ...context, store: { ...store, ledger } }, await scopeOf(context, options));
+  const ledgers: typeof store.ledgers = async (source) =>
+    changed.has(source.name) ? new Map() : store.ledgers(source);
+  const reviewed = await reviewLedger({ ...context, store: { ...store, ledgers } }, await scopeOf(context, options));
   return {
     dataset: dataset.name,
-    complete: reviewed.gaps.length === 0,
+    complete: reviewed.repair.length === 0,
     requests: 0,
     ...reviewed,
     records: { new: 0, unchanged: 0, amended: 0, withdrawn: 0 },
     sources: sources.map(({ name }) => ({ name, total: null })),
-    warnings: [...changed].map((name) => ({
-      code: 'query_changed',
-      message: `${name}: its request has changed, so nothing counts as covered. `,
-      remedy: phrase`Run ${backfill('--from', 'DATE')}, or ${backfill('--keep-coverage')}`,
-    })),
+    warnings: [
+      ...partitionWarnings(sources),
+      ...[...changed].map((name) => ({
+        code: 'query_changed',
+        message: `${name}: its request has changed, so nothing counts as covered. `,
+        remedy: phrase`Run ${backfill('--from', 'DATE')}, or ${backfill('--keep-coverage')}`,
+      })),
+    ],
   };
 }
 
@@ -54,9 +60,8 @@ export async function acceptGaps(context: DatasetContext, options: GapOptions, r
   const { streams, range, now } = await scopeOf(context, options);
   const run = (await store.runs()).at(-1)?.id ?? 0;
   if (streams.length > 0) await store.prepare();
-  for (const stream of streams) {
-    const ledger = await readLedger(store, stream, now);
-    const { gaps, unconfirmed } = await streamCoverage(context, stream, ledger, range, now);
+  for await (const { stream, coverage } of coverageOfStreams(context, streams, range, now)) {
+    const { gaps, unconfirmed } = coverage;
     for (const { span } of [...gaps, ...unconfirmed].filter(({ outcome }) => outcome !== 'not_tried')) {
       const finding = { outcome: 'accepted', evidence: reason } as const;
       const writer = await store.beginAnswer({ stream: stream.name, run, coveredBefore: [] });
