@@ -1,0 +1,109 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { openProject, text } from '../../src/index.js';
+import { NOW } from '../support/config.js';
+import { newLocation } from '../support/databases.js';
+import { json, serve, status } from '../support/server.js';
+
+const DAYS = Array.from({ length: 20 }, (_, index) => `2020-01-${String(index + 1).padStart(2, '0')}`);
+const RANGE = { from: '2020-01-01', to: '2020-01-20' };
+
+/** A list of symbols, and a price a day for each. `market` is read at every request. */
+async function exchange(market, lifetime = {}) {
+  const site = await serve(({ path, query: { symbol, from, to } }) => {
+    if (path === market.down) return status(404);
+    if (path === '/symbols') return json({ data: market.symbols, total: market.symbols.length });
+    const data = DAYS.filter((day) => from <= day && day <= to).map((day) => ({ symbol, day }));
+    return json({ data, total: data.length });
+  });
+  const source = { name: 'api', records: 'data', total: 'total', http: { delay: '0s', retries: 0 } };
+  const symbols = {
+    dataset: 'symbols',
+    key: 'symbol',
+    fields: { symbol: 'text' },
+    sources: [{ ...source, url_template: `${site.url}/symbols` }],
+  };
+  const url_template = `${site.url}/prices?symbol={symbol}&from={from}&to={to}`;
+  const prices = {
+    dataset: 'prices',
+    time: 'day',
+    key: ['symbol', 'day'],
+    fields: { symbol: 'text', day: 'date' },
+    sources: [{ ...source, url_template, partitions: { symbol: { dataset: 'symbols', ...lifetime } } }],
+  };
+  const env = { BACKFILL_NOW: new Date(NOW).toISOString() };
+  const project = await openProject({ datasets: [prices, symbols] }, { database: await newLocation('server'), env });
+  onTestFinished(() => project.close());
+  return {
+    project,
+    run: async (options) => (await project.run(options)).datasets.at(-1),
+    gaps: (options = {}) => project.dataset('prices').gaps({ list: true, ...options }),
+    asked: () => site.requests.splice(0).flatMap(({ query }) => (query.symbol ? [query] : [])),
+    async counts() {
+      const rows = await project.sql('select symbol, count(*)::int as days from backfill.prices group by 1');
+      return Object.fromEntries(rows.map(({ symbol, days }) => [symbol, days]));
+    },
+  };
+}
+
+const listed = (...names) => names.map((symbol) => ({ symbol }));
+
+test('a new value gets the whole range, one that leaves keeps its rows, and one that returns catches up', async () => {
+  const market = { symbols: listed('A', 'B', 'C', 'D') };
+  const { run, asked, counts, gaps } = await exchange(market);
+  await run({ ...RANGE, to: '2020-01-10' });
+  market.symbols = listed('B', 'C', 'D', 'E');
+  asked();
+  expect((await run({ to: RANGE.to })).complete).toBe(true);
+  expect(asked().filter(({ symbol }) => symbol === 'A')).toEqual([]);
+  expect(await counts()).toEqual({ A: 10, B: 20, C: 20, D: 20, E: 20 });
+  expect((await gaps()).gaps).toEqual([]);
+  market.symbols = listed('A', 'B', 'C', 'D', 'E');
+  await run({ to: RANGE.to });
+  expect((await counts()).A).toBe(20);
+});
+
+test('a value is asked only for its life, and owes no other time', async () => {
+  const symbols = [
+    { symbol: 'A', first: '2020-01-15' },
+    { symbol: 'B', last: '2020-01-04' },
+    { symbol: 'C', last: '2019-01-01' },
+  ];
+  const { run, asked, counts } = await exchange({ symbols }, { since: 'first', until: 'last' });
+  expect((await run(RANGE)).complete).toBe(true);
+  expect(await counts()).toEqual({ A: 6, B: 4 });
+  const isWithinLife = ({ symbol, from, to }) => (symbol === 'A' ? from >= '2020-01-15' : symbol === 'B' && to <= '2020-01-04');
+  expect(asked().filter((query) => !isWithinLife(query))).toEqual([]);
+});
+
+test('a child says that its parent was never fetched, or is incomplete', async () => {
+  const market = { symbols: listed('A') };
+  const { run, counts, gaps } = await exchange(market);
+  const lacking = (message) => ({ complete: false, warnings: [{ code: 'parent_incomplete', message: expect.stringMatching(message) }] });
+  expect(await run({ ...RANGE, dataset: 'prices' })).toMatchObject({
+    ...lacking(/symbols, which has not been fetched/),
+    repair: ['backfill --from 2020-01-01 --to 2020-01-20'],
+  });
+  await run({ ...RANGE, to: '2020-01-10' });
+  market.down = '/symbols';
+  expect(await run(RANGE)).toMatchObject({ ...lacking(/symbols, which is incomplete/), gaps: [] });
+  expect(await counts()).toEqual({ A: 20 });
+  expect(await gaps()).toMatchObject(lacking(/is incomplete/));
+});
+
+test('a run for one partition gives its total, and leaves the others as gaps that the text sums up', async () => {
+  const { run, counts, gaps } = await exchange({ symbols: listed(...'ABCDEFGHIJKL') });
+  await run({ ...RANGE, dataset: 'symbols' });
+  expect(await run({ ...RANGE, dataset: 'prices', partition: 'symbol=C' })).toMatchObject({
+    complete: true,
+    sources: [{ name: 'api', total: 20, partitions: [{ partition: 'C', total: 20 }] }],
+  });
+  expect(await counts()).toEqual({ C: 20 });
+  expect(await gaps({ partition: 'symbol=D' })).toMatchObject({
+    gaps: [{ partition: 'D', start: '2020-01-01T00:00:00.000Z', end: '2020-01-21T00:00:00.000Z' }],
+    repair: ['backfill gaps --partition symbol=D --dataset prices'],
+  });
+  const summary = await gaps();
+  expect(summary.gaps).toHaveLength(11);
+  const lines = text.summaryText(summary, { zone: 'UTC', elapsed: null }, { paint: text.createPaint(false) }).split('\n');
+  expect(lines.filter((line) => line.includes('not tried'))).toEqual([expect.stringContaining('api (11 partitions: A, B, D, …)')]);
+});
