@@ -1,12 +1,11 @@
-import { writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { changedParts, fingerprintOf } from '../../src/config/fingerprint.js';
 import { loadConfig } from '../../src/config/load.js';
 import { derivePartitions } from '../../src/sync/derive-partitions.js';
 import { selectStreams } from '../../src/sync/select-streams.js';
 import { NOW } from '../support/config.js';
-import { scratchDirectory } from '../support/scratch.js';
 
 function configWith(source, folder = '.') {
   const names = Object.keys(source.partitions ?? {}).map((name) => `&${name}={${name}}`);
@@ -16,9 +15,12 @@ function configWith(source, folder = '.') {
 }
 
 async function derived(file, content, partitions) {
-  const folder = scratchDirectory();
+  const folder = mkdtempSync(join(inject('scratch'), 'list-'));
   writeFileSync(join(folder, file), content);
-  const lists = Object.entries(partitions).map(([name, from]) => [name, Array.isArray(from) ? from : { file, ...from }]);
+  const lists = Object.entries(partitions).map(([name, from]) => [
+    name,
+    Array.isArray(from) ? from : { file, ...from },
+  ]);
   return derivePartitions(configWith({ partitions: Object.fromEntries(lists) }, folder), { clock: { now: () => NOW } });
 }
 

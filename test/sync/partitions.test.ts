@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openProject, text } from '../../src/index.js';
 import { NOW } from '../support/config.js';
-import { newLocation } from '../support/databases.js';
+import { newLocation, QUICKEST } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 
 const DAYS = Array.from({ length: 20 }, (_, index) => `2020-01-${String(index + 1).padStart(2, '0')}`);
@@ -31,7 +31,7 @@ async function exchange(market, lifetime = {}) {
     sources: [{ ...source, url_template, partitions: { symbol: { dataset: 'symbols', ...lifetime } } }],
   };
   const env = { BACKFILL_NOW: new Date(NOW).toISOString() };
-  const project = await openProject({ datasets: [prices, symbols] }, { database: await newLocation('server'), env });
+  const project = await openProject({ datasets: [prices, symbols] }, { database: await newLocation(QUICKEST), env });
   onTestFinished(() => project.close());
   return {
     project,
@@ -71,14 +71,18 @@ test('a value is asked only for its life, and owes no other time', async () => {
   const { run, asked, counts } = await exchange({ symbols }, { since: 'first', until: 'last' });
   expect((await run(RANGE)).complete).toBe(true);
   expect(await counts()).toEqual({ A: 6, B: 4 });
-  const isWithinLife = ({ symbol, from, to }) => (symbol === 'A' ? from >= '2020-01-15' : symbol === 'B' && to <= '2020-01-04');
+  const isWithinLife = ({ symbol, from, to }) =>
+    symbol === 'A' ? from >= '2020-01-15' : symbol === 'B' && to <= '2020-01-04';
   expect(asked().filter((query) => !isWithinLife(query))).toEqual([]);
 });
 
 test('a child says that its parent was never fetched, or is incomplete', async () => {
   const market = { symbols: listed('A') };
   const { run, counts, gaps } = await exchange(market);
-  const lacking = (message) => ({ complete: false, warnings: [{ code: 'parent_incomplete', message: expect.stringMatching(message) }] });
+  const lacking = (message) => ({
+    complete: false,
+    warnings: [{ code: 'parent_incomplete', message: expect.stringMatching(message) }],
+  });
   expect(await run({ ...RANGE, dataset: 'prices' })).toMatchObject({
     ...lacking(/symbols, which has not been fetched/),
     repair: ['backfill --from 2020-01-01 --to 2020-01-20'],
@@ -104,6 +108,10 @@ test('a run for one partition gives its total, and leaves the others as gaps tha
   });
   const summary = await gaps();
   expect(summary.gaps).toHaveLength(11);
-  const lines = text.summaryText(summary, { zone: 'UTC', elapsed: null }, { paint: text.createPaint(false) }).split('\n');
-  expect(lines.filter((line) => line.includes('not tried'))).toEqual([expect.stringContaining('api (11 partitions: A, B, D, …)')]);
+  const lines = text
+    .summaryText(summary, { zone: 'UTC', elapsed: null }, { paint: text.createPaint(false) })
+    .split('\n');
+  expect(lines.filter((line) => line.includes('not tried'))).toEqual([
+    expect.stringContaining('api (11 partitions: A, B, D, …)'),
+  ]);
 });

@@ -1,9 +1,10 @@
 import { backfill, type CommandTarget, phrase, spellPhrase } from '../../core/command-line.js';
+import { MINUTE, SECOND } from '../../core/duration.js';
 import { describeAdvice } from '../../operations/report/advice-text.js';
-import { describeBounds, describeRange } from '../../operations/report/gap-text.js';
+import { describeBounds, describeInstant, describeRange } from '../../operations/report/gap-text.js';
 import { counted, formatCount, formatElapsed, tally } from '../../operations/report/wording.js';
 import { isOfPartition } from '../../sync/stream.js';
-import type { Gap, Plan, Summary } from '../../sync/summary.js';
+import type { Gap, Plan, SpentBudget, Summary } from '../../sync/summary.js';
 import type { OpenDataset } from '../types.js';
 import { gapRows, MOST_LISTED, windowRows } from './partitions.js';
 import { table } from './table.js';
@@ -98,6 +99,20 @@ function countLines({ windows, records, evidence, requests, sources, complete }:
   ];
 }
 
+const LIMIT_NAMES = { max_requests: '--max-requests', max_time: '--max-time', quota: 'http.quota' };
+
+function budgetLines({ limit, requests_needed, come_back, least_requests }: SpentBudget, zone: string): string[] {
+  // The instant is shown to the minute, so it is rounded up.
+  const back = come_back && new Date(Math.ceil(Date.parse(come_back) / MINUTE) * MINUTE).toISOString();
+  const next = back ? `Come back after ${describeInstant(back, zone)} (${zone}).` : 'Run it again to go on.';
+  return [
+    `Stopped at ${LIMIT_NAMES[limit]}, with about ${counted(requests_needed, 'request')} left to do. ${next}`,
+    ...(least_requests === null
+      ? []
+      : [`The budget was too small to prove anything: allow at least ${counted(least_requests, 'request')}.`]),
+  ];
+}
+
 export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, style: TextStyle): string {
   const { paint } = style;
   const done = summary.accepted.length > 0 ? 'complete but for accepted gaps' : 'complete';
@@ -108,12 +123,14 @@ export function summaryText(summary: Summary, { zone, elapsed }: SummaryView, st
     ...(elapsed === null && summary.gaps.length === 0 ? [labelled('gaps', 'none')] : []),
     ...gapLines(summary, zone, style, elapsed === null ? Infinity : MOST_GAPS),
     ...warningLines(summary.warnings, style),
+    ...(summary.failed_on ?? []).map((code) => `Incomplete because of the warning ${oneLine(code)}.`),
+    ...(summary.budget ? budgetLines(summary.budget, zone) : []),
     ...repairLines(summary, zone, style),
   ].join('\n');
 }
 
 export function planText(
-  { dataset, windows }: Plan,
+  { dataset, windows, estimate }: Plan,
   { sources, timezone }: Pick<OpenDataset, 'sources' | 'timezone'>,
 ): string {
   const isFeed = (name: string) => sources.some((source) => source.name === name && !source.isReadToEnd);
@@ -123,6 +140,11 @@ export function planText(
   return [
     `${dataset}  ${counted(windows.length, 'window')} to ask for`,
     ...table(windowRows(windows, timezone, describe)).map((line) => `  ${line}`),
+    ...(estimate
+      ? [
+          `About ${counted(estimate.requests, 'request')}, and at least ${formatElapsed(estimate.seconds * SECOND)} at the configured pace.`,
+        ]
+      : []),
     'Nothing was sent. A run also asks for evidence, and narrows a window that is cut short.',
   ].join('\n');
 }

@@ -25,7 +25,7 @@ export const gaps = defineCommand({
   ) {
     const dataset = await context.dataset();
     const summary = await dataset.gaps({ from, to, source, partition, list, accept, distributed, allowWithdrawals });
-    const elapsed = list || accept !== undefined ? null : performance.now();
+    const elapsed = list || accept !== undefined ? null : context.elapsed();
     return printSummary(summary, { zone: dataset.timezone, elapsed }, context);
   },
 });
