@@ -32,6 +32,7 @@ export type EvidenceKind =
   | 'total'
   | 'few_rows'
   | 'larger_answer'
+  | 'earlier_answer'
   | 'halves'
   | 'interior'
   | 'smallest_window'

@@ -12,7 +12,7 @@ import type { HeldRows, Retention } from '../history/open-key-scan.js';
 import { MOST_UNCHECKED_WITHDRAWALS } from '../history/open-key-scan.js';
 import type { RunContext } from './context.js';
 import type { StreamPlan } from './strategies/strategy.js';
-import { isSameStream, labelOf } from './stream.js';
+import { labelOf } from './stream.js';
 import { gapOf } from './summarize.js';
 import type { Gap } from './summary.js';
 
@@ -25,8 +25,9 @@ export async function recordRetentions(
   retentions: readonly Retention[],
 ): Promise<void> {
   const { store } = run;
+  const byStream = new Map(retentions.map((each) => [labelOf({ name: each.stream }), each]));
   for (const { stream, ledger: before } of plans) {
-    const retention = retentions.find((each) => isSameStream(each.stream, stream.name));
+    const retention = byStream.get(labelOf(stream));
     if (!retention) {
       const recorded = before.filter(({ outcome }) => outcome === 'expired');
       const finding = { outcome: 'check', evidence: 'the source serves older records again' } as const;

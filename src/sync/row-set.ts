@@ -5,7 +5,7 @@ export const fingerprintOf = ({ rowHash }: Pick<Row, 'rowHash'>): number => Numb
 
 /** Counts distinct fingerprints. A `Set` takes several times the memory, and holds 16 million at most. */
 export class RowSet {
-  #items = new Float64Array(1024);
+  #items = new Float64Array(32);
   #length = 0;
 
   add(fingerprint: number): void {

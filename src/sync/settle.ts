@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { group } from 'd3-array';
 import type { RefetchRequest, Settled, SettleOptions } from '../store/store.js';
 import type { RunContext } from './context.js';
 import { strategyOf } from './strategies/index.js';
+import { mostAtOnce, sideBySide } from './strategies/side-by-side.js';
 import type { Stream } from './stream.js';
-import { isSameStream, labelOf } from './stream.js';
+import { labelOf } from './stream.js';
 
 /**
  * For each round, how many units are asked for on each side of a row. One is the least, since a source may file a row
@@ -21,15 +23,17 @@ export async function settleRun(
   const wereAny = requests.length > 0;
   for (const [round, margin] of MARGINS.entries()) {
     if (requests.length === 0) break;
-    for (const stream of streams.filter((each) => !run.stopped.has(labelOf(each)))) {
-      const own = requests.filter((request) => isSameStream(request.stream, stream.name));
-      if (own.length > 0)
-        await strategyOf(stream.source).refetch(
-          run,
-          stream,
-          own.flatMap(({ span }) => span ?? []),
-          margin,
-        );
+    const byStream = group(requests, ({ stream }) => labelOf({ name: stream }));
+    const due = streams.filter((stream) => byStream.has(labelOf(stream)) && !run.stopped.has(labelOf(stream)));
+    for (const [source, own] of group(due, (stream) => stream.source)) {
+      await sideBySide(
+        own,
+        () => mostAtOnce(run, source),
+        (stream) => {
+          const spans = byStream.get(labelOf(stream))?.flatMap(({ span }) => span ?? []) ?? [];
+          return strategyOf(source).refetch(run, stream, spans, margin);
+        },
+      );
     }
     const asked = requests;
     requests = await run.store.refetchRequests(options);

@@ -80,7 +80,7 @@ export function digestOf(
   return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead, doubled };
 }
 
-export const rowsIn = ({ units }: AnswerDigest, span: Span): number =>
+export const rowsIn = ({ units }: Pick<AnswerDigest, 'units'>, span: Span): number =>
   Math.max(0, bisectLeft(units, span.end) - bisectLeft(units, span.start));
 
 export interface DigestDifference {

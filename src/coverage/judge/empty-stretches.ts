@@ -1,5 +1,5 @@
 import { contains, intersection, type Span, widthOf } from '../../core/span.js';
-import { hasRows, type ObservedAnswer } from './answer.js';
+import type { ObservedAnswer } from './answer.js';
 import { rowsIn } from './digest.js';
 
 /** A pause of this many days is a long weekend, and no sign of a fault. */
@@ -11,9 +11,9 @@ export const TOO_MANY_TO_MISS = 8;
  * The stretches in which an answer has no rows although the time around them is dense. Pauses that recur, such as
  * weekends, do not count.
  */
-export function emptyStretchesOf(answer: ObservedAnswer, day: number): Span[] {
+export function emptyStretchesOf(answer: Pick<ObservedAnswer, 'span' | 'units'>, day: number): Span[] {
   const { span, units } = answer;
-  if (!hasRows(answer)) return [];
+  if (units.length === 0) return [];
   const quiet: Span[] = [];
   let start = span.start;
   for (let index = 0; index <= units.length; index++) {
@@ -22,7 +22,7 @@ export function emptyStretchesOf(answer: ObservedAnswer, day: number): Span[] {
     start = end + 1;
   }
   const usual = quiet.map(widthOf).sort((a, b) => b - a)[2] ?? 0;
-  const busy = { start: answer.first, end: answer.last + 1 };
+  const busy = { start: units[0] as number, end: (units.at(-1) as number) + 1 };
   const expectedRows = (stretch: Span): number => {
     const reach = Math.max(widthOf(stretch), 14 * day);
     const sides = [

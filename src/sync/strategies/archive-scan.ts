@@ -4,8 +4,8 @@ import type { Learned, Verdict } from '../../core/ledger.js';
 import { describeSpan } from '../../core/period.js';
 import type { Span } from '../../core/span.js';
 import { intersect, union, widthOf } from '../../core/span.js';
-import { lifeOf } from '../../coverage/coverage.js';
 import { MARGIN } from '../../coverage/judge/answer.js';
+import type { Observations } from '../../coverage/judge/observations.js';
 import type { RequestFault } from '../../coverage/plan/failed-requests.js';
 import { learnedFrom } from '../../coverage/plan/learned.js';
 import type { PlannedRequest, Purpose } from '../../coverage/plan/planned-request.js';
@@ -18,7 +18,8 @@ import type { PlannedFetch, Scan } from '../pipeline.js';
 import { taskFor, writeVerdicts } from '../pipeline.js';
 import { warningsOf } from '../scan-warnings.js';
 import type { Stream } from '../stream.js';
-import { labelOf, unitsInDay, widestWindow } from '../stream.js';
+import { labelOf, lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
+import type { SourceLimits } from './source-limits.js';
 import type { PriorCoverage } from './stored-units.js';
 import { knownStoredUnits, storedUnitsAround, storedUnitsNear } from './stored-units.js';
 
@@ -26,7 +27,7 @@ import { knownStoredUnits, storedUnitsAround, storedUnitsNear } from './stored-u
 export const ROWS_IN_MEMORY = 27_000;
 
 /** What each kind of test is for, as the ledger says it. */
-const CHECK_REASONS: Partial<Record<Purpose, string>> = {
+export const CHECK_REASONS: Partial<Record<Purpose, string>> = {
   larger_answer: 'a larger answer, after smaller ones',
   reach: 'a known row at the far end of a wide window',
   interior: 'the inside of a cut answer',
@@ -49,6 +50,28 @@ const faultOf = ({ kind, message, details }: FailureFacts): RequestFault => ({
   isIsolated: details.isIsolated ?? false,
 });
 
+/** An answer that was fetched before its partition's scan began. The span counts grid units. */
+export interface FetchedAnswer {
+  readonly span: Span;
+  readonly purpose: Purpose;
+  readonly stored: StoredAnswer;
+}
+
+/** What a scan shares with those of the source's other partitions. */
+export interface Siblings {
+  readonly limits: SourceLimits;
+  /** How many scans are under way, which divide the requests and the memory between them. */
+  underWay(): number;
+}
+
+function boundsOf(stream: Stream, now: number): Span {
+  const { start, end } = lifeOfStream(stream, now);
+  return {
+    start: Number.isFinite(start) ? stream.grid.indexOf(start) : -Infinity,
+    end: stream.grid.indexOf(end - 1) + 1,
+  };
+}
+
 /** Joins a `RangeScan`, which counts grid units and knows no config, to the pipeline. */
 export class ArchiveScan implements Scan {
   /** The times of the records that came late. */
@@ -63,6 +86,7 @@ export class ArchiveScan implements Scan {
     private readonly range: RangeScan,
     private readonly learned: Learned,
     readonly prior: PriorCoverage,
+    private readonly limits: SourceLimits,
   ) {}
 
   /** `spans` is the time to cover, and must not be empty. */
@@ -71,17 +95,14 @@ export class ArchiveScan implements Scan {
     stream: Stream,
     spans: readonly Span[],
     prior: PriorCoverage,
+    { limits, underWay }: Siblings,
   ): Promise<ArchiveScan> {
     const { source, grid } = stream;
-    const { learned } = await run.store.sourceState(source);
-    const life = lifeOf(source, run.now);
+    const learned = prior.isPlanned ? limits.forScan() : limits.stored;
     const addresses = () => (source.http.pace === 'worker' && run.dispatcher?.workers()) || 1;
     const range = new RangeScan({
       targets: union(spans.map((span) => toUnits(grid, span))),
-      bounds: {
-        start: Number.isFinite(life.start) ? grid.indexOf(life.start) : -Infinity,
-        end: grid.indexOf(life.end - 1) + 1,
-      },
+      bounds: boundsOf(stream, run.now),
       storedUnits: await knownStoredUnits(run, stream, spans.at(-1) as Span, prior),
       maxWidth: widestWindow(source, learned.maxSpan),
       day: unitsInDay(source),
@@ -90,14 +111,27 @@ export class ArchiveScan implements Scan {
       filePerUnit: source.filePerUnit,
       divisible: Object.keys(source.window.split_by ?? {}).length > 0,
       // One more than the source takes, so that a request is under way while an answer is stored.
-      concurrency: () => (source.http.concurrency + 1) * addresses(),
-      rowsInMemory: run.dispatcher ? Infinity : ROWS_IN_MEMORY,
+      concurrency: () => Math.ceil(((source.http.concurrency + 1) * addresses()) / underWay()),
+      get rowsInMemory() {
+        return run.dispatcher ? Infinity : ROWS_IN_MEMORY / underWay();
+      },
     });
-    return new ArchiveScan(run, stream, range, learned, prior);
+    return new ArchiveScan(run, stream, range, learned, prior, limits);
   }
 
   get lacksRows(): boolean {
     return this.range.lacksRows;
+  }
+
+  get observations(): Readonly<Observations> {
+    return this.range.state.observations;
+  }
+
+  /** Takes an answer that is already in as if the scan had asked for it. It counts as later than no other. */
+  async adopt({ span, purpose, stored }: FetchedAnswer): Promise<void> {
+    const planned = this.#plan({ span, purpose });
+    if (!stored.failure && stored.digest.units.length === 0) await planned.onEmpty?.();
+    planned.judge(stored);
   }
 
   /** The time that the scan is to cover. */
@@ -110,13 +144,18 @@ export class ArchiveScan implements Scan {
     const units = await storedUnitsNear(this.run, other, (this.targets[0] as Span).start);
     if (units.length === 0) return false;
     this.range.planner.borrowStoredUnits(units);
+    // Tests go to the lender from here on, and must stay within its lifetime.
+    Object.assign(this.range.options.bounds, boundsOf(other, this.run.now));
     this.#lender = other;
     return true;
   }
 
   next(): PlannedFetch | null {
     const request = this.range.next();
-    if (!request) return null;
+    return request && this.#plan(request);
+  }
+
+  #plan(request: PlannedRequest): PlannedFetch {
     const stream = (request.purpose !== 'cover' && this.#lender) || this.stream;
     let storedNearby: number[] = [];
     return {
@@ -153,7 +192,7 @@ export class ArchiveScan implements Scan {
       totalExcess === null
         ? { ...learnedFrom(range.planner.facts(), limits, stream.grid.length), paging }
         : { ...this.learned, totalExcess };
-    if (JSON.stringify(learned) !== JSON.stringify(this.learned)) await run.store.remember(stream.source, learned);
+    this.limits.report(this.learned, learned);
   }
 
   #inTime(units: Span): Span {

@@ -1,23 +1,25 @@
 import { DAY } from '../../core/duration.js';
 import { tile, toTime, toUnits } from '../../core/grid.js';
-import type { LedgerEntry } from '../../core/ledger.js';
-import { keptFromOf } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
-import { intersect, subtract, union } from '../../core/span.js';
-import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage.js';
-import { furtherBack, windowToAudit } from '../../coverage/lookback.js';
+import { intersect, union } from '../../core/span.js';
+import { coverageOf } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
-import { runScan } from '../pipeline.js';
 import { readLedger } from '../read-ledger.js';
 import type { Stream } from '../stream.js';
-import { labelOf, lookbackOf, streamsOf, unitsInDay, widestWindow } from '../stream.js';
-import { ArchiveScan } from './archive-scan.js';
-import type { PriorCoverage } from './stored-units.js';
+import { lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
+import { auditsOf } from './audits.js';
+import { PartitionScans } from './partition-scans.js';
+import { SharedUpdate, sharerOf } from './shared-update.js';
+import { amongPartitions, growingTo, longestWaitingFirst, mostAtOnce, sideBySide } from './side-by-side.js';
+import { SourceLimits } from './source-limits.js';
+import { priorCoverageOf } from './stored-units.js';
 import type { Strategy, StreamPlan } from './strategy.js';
 import { wantedTime } from './strategy.js';
 
 /** Days that are to be asked for again are asked for together if they lie this near to each other. */
 const NEAR_DAYS = 14;
+/** With fewer partitions, shared evidence would save next to nothing. */
+const LEAST_SHARERS = 5;
 
 /** An archive is asked for windows of time, whose answers are held against each other. */
 export const archive: Strategy = {
@@ -34,29 +36,35 @@ export const archive: Strategy = {
   ],
 };
 
-const priorCoverageOf = (ledger: readonly LedgerEntry[]): PriorCoverage => ({
-  coveredBefore: spansOf(ledger, 'complete'),
-  keptFrom: keptFromOf(ledger),
-  isPlanned: true,
-});
+async function fetchPartitions(whole: RunContext, all: readonly StreamPlan[]): Promise<void> {
+  const run = amongPartitions(whole, all.length);
+  const plans = longestWaitingFirst(all.filter(({ wanted }) => wanted.length > 0));
+  for (let idle = plans.length; idle < all.length; idle++) run.progress(1);
+  const source = plans[0]?.stream.source;
+  if (!source) return;
+  const limits = await SourceLimits.recall(run, source);
+  const audits = auditsOf(plans);
+  const scans = new PartitionScans(run, source, limits, audits);
+  const sharers = plans.flatMap((plan) => sharerOf(plan, limits.stored, run.now) ?? []);
+  const shared = new Set(sharers.length < LEAST_SHARERS ? [] : sharers.map(({ plan }) => plan));
+  const alone = plans.filter((plan) => !shared.has(plan));
+  // Those that need a scan of their own go before the others if they have waited longer than all of them.
+  const before = shared.size === 0 ? plans.length : plans.findIndex((plan) => shared.has(plan));
+  const scanAll = (some: readonly StreamPlan[]) =>
+    sideBySide(
+      some,
+      growingTo(() => mostAtOnce(run, source)),
+      (plan) => scans.scan(plan, []),
+    );
 
-async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): Promise<void> {
-  const withoutRows: ArchiveScan[] = [];
-  for (const { stream, ledger, wanted, followsLateness } of plans) {
-    const latest = wanted.at(-1);
-    if (latest) {
-      const audit = followsLateness && windowToAudit(ledger, { start: followsLateness.start, end: latest.start });
-      const scan = await ArchiveScan.start(run, stream, audit ? [audit, ...wanted] : wanted, priorCoverageOf(ledger));
-      await runScan(run, scan);
-      if (scan.lacksRows) withoutRows.push(scan);
-      else {
-        await scan.finish();
-        if (followsLateness) await followLateness(run, scan, ledger, followsLateness);
-      }
-    }
-    run.progress(1);
-  }
-  for (const scan of withoutRows) await finishWithOtherPartition(run, scan);
+  await scanAll(alone.slice(0, before));
+  await new SharedUpdate(run, source, limits.stored, scans).update(
+    sharers.filter(({ plan }) => shared.has(plan) && !audits.has(plan)),
+    [...audits.keys()].filter((plan) => shared.has(plan)),
+  );
+  await scanAll(alone.slice(before));
+  await scans.finishThoseWithoutRows();
+  await limits.remember();
 }
 
 async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {
@@ -67,59 +75,9 @@ async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], 
   const near = source.filePerUnit ? 0 : Math.min(NEAR_DAYS, source.window.max / DAY / 4) * unitsInDay(source);
   const wanted = intersect(
     union(widened, near).map((units) => toTime(grid, units)),
-    [lifeOf(source, run.now)],
+    [lifeOfStream(stream, run.now)],
   );
   if (wanted.length === 0) return;
-  await scanSpans(run, stream, wanted, {
-    ...priorCoverageOf(await readLedger(run.store, stream, run.now)),
-    isPlanned: false,
-  });
-}
-
-/** Covers some spans of one stream, from start to finish. */
-async function scanSpans(
-  run: RunContext,
-  stream: Stream,
-  spans: readonly Span[],
-  prior: PriorCoverage,
-): Promise<ArchiveScan> {
-  const scan = await ArchiveScan.start(run, stream, spans, prior);
-  await runScan(run, scan);
-  await finishWithOtherPartition(run, scan);
-  return scan;
-}
-
-/** A partition may simply have no records. The rows of another partition then show that the source is not blank. */
-async function finishWithOtherPartition(run: RunContext, scan: ArchiveScan): Promise<void> {
-  const { stream } = scan;
-  for (const other of scan.lacksRows ? streamsOf(stream.source) : []) {
-    if (other.partition === stream.partition || run.stopped.has(labelOf(other))) continue;
-    if (!(await scan.borrowRows(other))) continue;
-    await runScan(run, scan);
-    break;
-  }
-  await scan.finish();
-}
-
-/** A short lookback cannot see what it misses, so the run reaches further back for as long as it finds late records. */
-async function followLateness(
-  run: RunContext,
-  first: ArchiveScan,
-  ledger: readonly LedgerEntry[],
-  range: Span,
-): Promise<void> {
-  const { stream, prior } = first;
-  const found = [...first.late];
-  let asked = first.targets;
-  while (found.length > 0 && !run.stopped.has(labelOf(stream))) {
-    const further = furtherBack(asked.at(-1) as Span, found, run.now) ?? [];
-    const provisional = subtract(prior.coveredBefore, finalSpans(ledger, await lookbackOf(run.store, stream.source)));
-    const reach = [further, provisional].flat();
-    const spans = subtract(intersect(intersect(reach, [range]), prior.coveredBefore), asked);
-    if (spans.length === 0) return;
-    const message = `${labelOf(stream)}: ${found.length} records came late, so it looks further back`;
-    run.emit({ type: 'log', level: 'info', message });
-    for (const time of (await scanSpans(run, stream, spans, prior)).late) found.push(time);
-    asked = union([...asked, ...reach]);
-  }
+  const prior = { ...priorCoverageOf(await readLedger(run.store, stream, run.now)), isPlanned: false };
+  await new PartitionScans(run, source, await SourceLimits.recall(run, source)).cover(stream, wanted, prior);
 }

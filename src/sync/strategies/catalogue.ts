@@ -11,14 +11,17 @@ import { labelOf } from '../stream.js';
 import { recallEndings, rememberEndings } from './endings.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
+import { longestWaitingFirst } from './side-by-side.js';
 import type { Strategy } from './strategy.js';
 /** A catalogue has no time to ask by. Every run reads it whole, and it is as its latest reading left it. */
 export const catalogue: Strategy = {
   wanted: ({ ledger, mode }) => (mode !== 'gaps' || catalogueCoverage(ledger).gaps.length > 0 ? [ALL_TIME] : []),
   firstWindows: (_stream, span) => [span],
   fetch: (run, plans) =>
-    readListings(run, plans, async ({ stream, wanted }) => (wanted.length > 0 ? planReading(run, stream) : null)),
-  refetch: (run, stream) => readListings(run, [stream], async () => planReading(run, stream), false),
+    readListings(run, longestWaitingFirst(plans), async ({ stream, wanted }) =>
+      wanted.length > 0 ? planReading(run, stream) : null,
+    ),
+  refetch: (run, stream) => readListings(run, [{ stream }], async () => planReading(run, stream), false),
   coverage: catalogueCoverage,
   keysForCut: ({ pagination, window }) => [
     ...(pagination ? (['pagination.max_pages'] as const) : []),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import type { Learned } from '../../core/ledger.js';
 import type { Endings } from '../../coverage/ending.js';
 import type { Store } from '../../store/store.js';
@@ -24,7 +25,13 @@ export async function recallEndings(store: Store, stream: Stream): Promise<Endin
   return isAccepted ? { known: doubted.ending } : endings;
 }
 
-export async function rememberEndings(store: Store, stream: Stream, endings: Endings): Promise<void> {
+/** Partitions that are read side by side write to one record, so they take turns. */
+const inTurn = pLimit(1);
+
+export const rememberEndings = (store: Store, stream: Stream, endings: Endings): Promise<void> =>
+  inTurn(() => writeEndings(store, stream, endings));
+
+async function writeEndings(store: Store, stream: Stream, endings: Endings): Promise<void> {
   const learned = await learnedOf(store, stream);
   if (isDeepStrictEqual(learned.endings?.[keyOf(stream)], endings)) return;
   const updated: LearnedWithEndings = { ...learned, endings: { ...learned.endings, [keyOf(stream)]: endings } };

@@ -10,6 +10,7 @@ import { taskFor } from '../pipeline.js';
 import { hasDates, labelOf, type Stream } from '../stream.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
+import { longestWaitingFirst } from './side-by-side.js';
 import type { Strategy, StreamPlan } from './strategy.js';
 import { wantedTime } from './strategy.js';
 
@@ -29,7 +30,9 @@ export const feed: Strategy = {
   },
   firstWindows: (_stream, span) => [span],
   fetch: (run, plans) =>
-    readListings(run, plans, async (plan) => (plan.wanted.length > 0 ? planReading(run, plan) : null)),
+    readListings(run, longestWaitingFirst(plans), async (plan) =>
+      plan.wanted.length > 0 ? planReading(run, plan) : null,
+    ),
   // A feed withdraws nothing, so no row needs a second look.
   refetch: async () => {},
   coverage: coverageOf,

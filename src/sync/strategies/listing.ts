@@ -1,12 +1,13 @@
-import type { Finding, Verdict } from '../../core/ledger.js';
+import type { Verdict } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { judgeEmptyListing } from '../../coverage/catalogue.js';
 import { pathText } from '../../records/path.js';
 import type { RunContext } from '../context.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
-import { runScan, writeVerdicts } from '../pipeline.js';
+import { writeVerdicts } from '../pipeline.js';
 import type { Stream } from '../stream.js';
-import { isSameStream, labelOf, streamsOf } from '../stream.js';
+import { labelOf } from '../stream.js';
+import { fetchOne, growingTo, sideBySide } from './side-by-side.js';
 
 /** How the one answer of a feed or a catalogue is asked for and judged. */
 export interface ListingPlan {
@@ -18,59 +19,57 @@ export interface ListingPlan {
   readonly emptySpan: Span | null;
 }
 
+interface EmptyListing extends Pick<StoredAnswer, 'id' | 'statedTotal'> {
+  readonly stream: Stream;
+  readonly span: Span | null;
+}
+
+/** For each run and source, the partitions that have given rows. A run may read listings several times. */
+const partitionsWithRows = new WeakMap<RunContext['tally'], Map<string, Set<Stream['partition']>>>();
+
 /**
  * Reads each partition once. Answers without rows are judged last, since most are believed only where another partition
  * had rows. `plan` gives null for a partition that is not to be read.
  */
-export async function readListings<T>(
+export async function readListings<T extends { readonly stream: Stream }>(
   run: RunContext,
   items: readonly T[],
   plan: (item: T) => Promise<ListingPlan | null>,
   isCounted = true,
 ): Promise<void> {
-  const empty: [ListingPlan, StoredAnswer][] = [];
-  for (const item of items) {
-    const listing = await plan(item);
-    if (listing) {
-      const answer = await fetchListing(run, listing);
-      if (isCounted) count(run, listing.stream, answer);
-      if (answer.failure) run.stopped.add(labelOf(listing.stream));
-      if (answer.failure || answer.digest.rows > 0)
-        await writeVerdicts(run, listing.stream, await listing.judge(answer));
-      else empty.push([listing, answer]);
-    }
-    if (isCounted) run.progress(1);
-  }
-  for (const [{ stream, emptySpan }, answer] of empty) {
-    const findings = [{ span: emptySpan, ...(await judgeEmpty(run, stream, answer)) }];
-    await writeVerdicts(run, stream, [{ answer: answer.id, findings }]);
-  }
-}
-
-/** A scan of a single request, which leaves the verdict to its caller. */
-async function fetchListing(run: RunContext, { stream, task }: ListingPlan): Promise<StoredAnswer> {
-  const answers: StoredAnswer[] = [];
-  const unsent = [{ task, judge: (answer: StoredAnswer) => void answers.push(answer) }];
-  await runScan(run, { stream, next: () => unsent.pop() ?? null, takeVerdicts: () => [] });
-  return answers[0] as StoredAnswer;
-}
-
-async function judgeEmpty(run: RunContext, stream: Stream, answer: StoredAnswer): Promise<Omit<Finding, 'span'>> {
-  const { records, isReadToEnd } = stream.source;
-  return judgeEmptyListing({
-    records: records && pathText(records),
-    isSearchWithoutHits: !isReadToEnd && answer.statedTotal === 0,
-    hasOtherRows: run.fitting.has(stream.source.name) && (await hasOtherPartitionRows(run, stream)),
+  const source = items[0]?.stream.source;
+  if (!source) return;
+  const withRows = partitionsWithRows.get(run.tally) ?? new Map<string, Set<Stream['partition']>>();
+  const read = withRows.get(source.name) ?? new Set();
+  partitionsWithRows.set(run.tally, withRows.set(source.name, read));
+  const empty: EmptyListing[] = [];
+  await sideBySide(
+    items,
+    growingTo(() => source.http.concurrency),
+    async (item) => {
+      const listing = await plan(item);
+      if (listing) {
+        const { stream, task, emptySpan } = listing;
+        const answer = await fetchOne(run, stream, task);
+        if (isCounted) count(run, stream, answer);
+        if (answer.failure) run.stopped.add(labelOf(stream));
+        if (answer.digest.rows > 0) read.add(stream.partition);
+        if (answer.failure || answer.digest.rows > 0) await writeVerdicts(run, stream, await listing.judge(answer));
+        else empty.push({ stream, span: emptySpan, id: answer.id, statedTotal: answer.statedTotal });
+      }
+      if (isCounted) run.progress(1);
+    },
+  );
+  const verdicts = empty.map(({ stream, span, id, statedTotal }) => {
+    const finding = judgeEmptyListing({
+      records: source.records && pathText(source.records),
+      isSearchWithoutHits: !source.isReadToEnd && statedTotal === 0,
+      // A stream's own earlier reading says nothing for a blank one.
+      hasOtherRows: run.fitting.has(source.name) && read.size > Number(read.has(stream.partition)),
+    });
+    return { answer: id, findings: [{ span, ...finding }] };
   });
-}
-
-/** Whether this run got rows from another partition. A stream's own earlier reading says nothing for a blank one. */
-async function hasOtherPartitionRows({ store, id }: RunContext, stream: Stream): Promise<boolean> {
-  for (const { name } of streamsOf(stream.source)) {
-    if (isSameStream(name, stream.name)) continue;
-    if ((await store.ledger(name)).some(({ run, rows }) => run === id && rows > 0)) return true;
-  }
-  return false;
+  if (empty[0]) await writeVerdicts(run, empty[0].stream, verdicts);
 }
 
 function count(
@@ -80,5 +79,5 @@ function count(
 ): void {
   tally.rowsSeen += digest.distinct;
   tally.addRows(labelOf(stream), fingerprints, arrived);
-  tally.addTotal(stream.source.name, statedTotal);
+  tally.addTotal(stream.name, statedTotal);
 }

@@ -1,17 +1,22 @@
 import { toTime, toUnits } from '../../core/grid.js';
 import type { Verdict } from '../../core/ledger.js';
 import { intersect, type Span, subtract, union, widthOf } from '../../core/span.js';
-import { coverageOf, finalSpans, lifeOf, spansOf } from '../../coverage/coverage.js';
-import { furtherBack, windowToAudit } from '../../coverage/lookback.js';
+import { coverageOf, finalSpans, spansOf } from '../../coverage/coverage.js';
+import { furtherBack } from '../../coverage/lookback.js';
 import type { OpenAnswer } from '../../coverage/open-end/evidence.js';
 import { type OpenRequest, OpenScan } from '../../coverage/open-end/open-scan.js';
 import { OpenReading } from '../../coverage/open-end/reading.js';
 import type { RunContext } from '../context.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
-import { labelOf, lookbackOf, type Stream, streamsOf, unitsInDay } from '../stream.js';
+import { labelOf, lifeOfStream, lookbackOf, type Stream, unitsInDay } from '../stream.js';
+import { auditsOf } from './audits.js';
+import { sharedLender } from './lender.js';
+import { amongPartitions, growingTo, longestWaitingFirst, sideBySide } from './side-by-side.js';
 import { type Strategy, type StreamPlan, wantedTime } from './strategy.js';
 
+/** A run, with the way to another partition that has rows. */
+type OpenRun = RunContext & { readonly lenderFor: ReturnType<typeof sharedLender> };
 type Prior = Pick<FetchTask, 'coveredBefore'>;
 
 /** How many stored rows near the start of a span a scan is told of. */
@@ -31,24 +36,33 @@ export const openEnd: Strategy = {
   ],
 };
 
-async function fetchPartitions(run: RunContext, plans: readonly StreamPlan[]): Promise<void> {
+async function fetchPartitions(whole: RunContext, plans: readonly StreamPlan[]): Promise<void> {
+  const source = plans[0]?.stream.source;
+  if (!source) return;
+  const run = { ...amongPartitions(whole, plans.length), lenderFor: sharedLender(whole, source) };
+  const audits = auditsOf(plans);
+  const width = growingTo(() => source.http.concurrency);
   const withoutRows: StreamPlan[] = [];
-  for (const plan of plans) {
-    const hasRows = await fetchPartition(run, plan, plans.length > 1);
+  await sideBySide(longestWaitingFirst(plans), width, async (plan) => {
+    const hasRows = await fetchPartition(run, plan, audits.get(plan), plans.length > 1);
     if (!hasRows) withoutRows.push(plan);
     run.progress(1);
-  }
+  });
   // A partition that is read after them may have rows, which show that the source is not blank.
-  for (const plan of withoutRows) await fetchPartition(run, plan, false);
+  await sideBySide(withoutRows, width, (plan) => fetchPartition(run, plan, audits.get(plan), false));
 }
 
 /** False if the partition has no rows and `mayWait` for another that has. */
-async function fetchPartition(run: RunContext, plan: StreamPlan, mayWait: boolean): Promise<boolean> {
+async function fetchPartition(
+  run: OpenRun,
+  plan: StreamPlan,
+  audit: Span | undefined,
+  mayWait: boolean,
+): Promise<boolean> {
   const { stream, ledger, wanted, followsLateness: range } = plan;
   let latest = wanted.at(-1);
   if (!latest) return true;
   const prior = { coveredBefore: spansOf(ledger, 'complete') };
-  const audit = range && windowToAudit(ledger, { start: range.start, end: latest.start });
   let asked = union(audit ? [audit, ...wanted] : wanted);
   const late = await scanSpans(run, stream, asked, prior, mayWait);
   // A short lookback cannot see what it misses, so the run reaches further back for as long as it finds late records.
@@ -70,20 +84,27 @@ async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], 
     .map((span) => toUnits(grid, span))
     .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
   const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
-  await scanSpans(run, stream, intersect(near, [lifeOf(source, run.now)]), {
-    coveredBefore: [],
-  });
+  await scanSpans(
+    { ...run, lenderFor: sharedLender(run, source) },
+    stream,
+    intersect(near, [lifeOfStream(stream, run.now)]),
+    {
+      coveredBefore: [],
+    },
+  );
 }
 
 /** Covers some spans of one stream. Gives the times of the records that came late, or null if it is to wait. */
-async function scanSpans(run: RunContext, stream: Stream, spans: readonly Span[], prior: Prior, mayWait = false) {
+async function scanSpans(run: OpenRun, stream: Stream, spans: readonly Span[], prior: Prior, mayWait = false) {
   const { source, grid } = stream;
-  const lender = await findLender(run, stream);
+  const hasRows = (await run.store.knownTimes(stream.name, run.now, 1)).length > 0;
+  const other = hasRows ? null : await run.lenderFor(stream);
+  const lender = other && { stream: other.stream, from: grid.indexOf(other.newest) };
   const targets = union(spans.map((span) => toUnits(grid, span)));
-  const { start } = lifeOf(source, run.now);
+  const { start, end } = lifeOfStream(stream, run.now);
   const scan = new OpenScan({
     targets: await Promise.all(targets.map(async (span) => ({ span, stored: await storedUnits(run, stream, span) }))),
-    bounds: { start: Number.isFinite(start) ? grid.indexOf(start) : -Infinity, end: grid.indexOf(run.now - 1) + 1 },
+    bounds: { start: Number.isFinite(start) ? grid.indexOf(start) : -Infinity, end: grid.indexOf(end - 1) + 1 },
     day: unitsInDay(source),
     cap: source.window.row_cap ?? Infinity,
     hasLender: lender !== null,
@@ -160,15 +181,4 @@ async function storedUnits({ store, now }: RunContext, { name, grid }: Stream, u
   const near = await store.knownTimes(name, grid.startOf(units.start), STORED_ROWS);
   const newest = await store.knownTimes(name, now, 1);
   return [...oldest, ...near, ...newest].map((time) => grid.indexOf(time));
-}
-
-/** Another partition with a stored row, if this one has none. */
-async function findLender(run: RunContext, stream: Stream): Promise<{ stream: Stream; from: number } | null> {
-  const newestOf = async ({ name }: Stream) => (await run.store.knownTimes(name, run.now, 1))[0];
-  if ((await newestOf(stream)) !== undefined) return null;
-  for (const other of streamsOf(stream.source)) {
-    const time = await newestOf(other);
-    if (time !== undefined) return { stream: other, from: other.grid.indexOf(time) };
-  }
-  return null;
 }

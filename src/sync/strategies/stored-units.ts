@@ -1,8 +1,12 @@
 // Where earlier runs stored rows, as a scan needs to know it.
+
 import { DAY } from '../../core/duration.js';
 import { toTime } from '../../core/grid.js';
+import type { LedgerEntry } from '../../core/ledger.js';
+import { keptFromOf } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { contains, subtract } from '../../core/span.js';
+import { spansOf } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
 import type { Stream } from '../stream.js';
 
@@ -17,6 +21,12 @@ export interface PriorCoverage {
    */
   readonly isPlanned: boolean;
 }
+
+export const priorCoverageOf = (ledger: readonly LedgerEntry[]): PriorCoverage => ({
+  coveredBefore: spansOf(ledger, 'complete'),
+  keptFrom: keptFromOf(ledger),
+  isPlanned: true,
+});
 
 /** How many stored rows a scan is told of. */
 const STORED_ROWS = 200;

@@ -13,6 +13,8 @@ export interface Setup {
   /** Records a day. */
   readonly rate: number;
   readonly restsOnWeekends: boolean;
+  /** Every partition gets exactly `rate` records, at the start of each day. */
+  readonly isSteady?: boolean;
   readonly time: 'date' | 'timestamp';
   readonly partitions: readonly (string | null)[];
   readonly shareOfCopies: number;
@@ -43,6 +45,11 @@ export interface Setup {
   readonly lookback: number | 'auto';
   /** Keys that are added to the source's config. */
   readonly config: Partial<Config['sources'][number]>;
+}
+
+/** The limits that one partition may have of its own. */
+export interface Limits extends Pick<Setup, 'cap' | 'widest' | 'beyondWidest'> {
+  readonly byteCap: number;
 }
 
 /** All that the simulation does differently for a kind of source. */

@@ -1,4 +1,5 @@
 // The simulated source's side of HTTP: it selects, limits and pages the world's records.
+import { bisectRight, cumsum } from 'd3-array';
 import { DAY } from '../../../src/core/duration.js';
 import { ALL_TIME, contains, type Span, widthOf } from '../../../src/core/span.js';
 import type { Setup } from './setup.js';
@@ -66,7 +67,8 @@ export function offsetOf(setup: Setup, rows: readonly Item[], { url: { searchPar
   return Number(searchParams.get('offset') ?? (Number(searchParams.get('page') ?? 1) - 1) * setup.pageSize);
 }
 
-export function serve(setup: Setup, world: World, query: Query): Reply {
+export function serve(usual: Setup, world: World, query: Query): Reply {
+  const setup = { byteCap: Infinity, ...usual, ...world.limits.get(query.partition) };
   const all = matching(setup, world, query);
   const { start, end } = query.span;
   const widest = setup.widest * DAY;
@@ -76,7 +78,8 @@ export function serve(setup: Setup, world: World, query: Query): Reply {
     if (setup.beyondWidest === 'empty') return EMPTY_PAGE;
     rows = all.filter(({ at }) => (setup.beyondWidest === 'start kept' ? at < start + widest : at >= end - widest));
   }
-  rows = rows.slice(0, setup.cap);
+  const bytes = cumsum(rows, ({ json }) => json.length);
+  rows = rows.slice(0, Math.min(setup.cap, bisectRight(bytes, setup.byteCap)));
   const claims = { total: setup.total === 'answered' ? rows.length : all.length, cut: rows.length < all.length };
   if (!setup.paging) return { ...claims, items: rows, next: null };
 

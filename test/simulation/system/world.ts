@@ -1,6 +1,6 @@
 import { DAY, SECOND } from '../../../src/core/duration.js';
 import { type Dice, seeded } from '../dice.js';
-import type { Setup } from './setup.js';
+import type { Limits, Setup } from './setup.js';
 
 /** One version of a record, and when the source had it. */
 export interface Item {
@@ -40,6 +40,8 @@ export const startOfDay = (instant: number): number => Math.floor(instant / DAY)
 export class World {
   /** By version. */
   readonly items: Item[] = [];
+  /** By partition, the limits that take the place of the source's. */
+  readonly limits = new Map<string | null, Partial<Limits>>();
   #lastId = 0;
 
   constructor(
@@ -66,7 +68,10 @@ export class World {
     while (this.now < end) {
       const step = Math.min(end, startOfDay(this.now) + DAY) - this.now;
       const isQuiet = this.setup.restsOnWeekends && new Date(this.now).getUTCDay() % 6 === 0;
-      const count = isQuiet ? 0 : Math.floor((rate * (0.5 + this.dice.next()) * step) / DAY + this.dice.next());
+      const { isSteady, partitions } = this.setup;
+      for (const partition of isSteady && !isQuiet && this.now === startOfDay(this.now) ? partitions : [])
+        for (let n = 0; n < rate; n++) this.publish(this.now, this.now, partition);
+      const count = isQuiet || isSteady ? 0 : Math.floor((rate * (0.5 + this.dice.next()) * step) / DAY + this.dice.next());
       for (let n = 0; n < count; n++) {
         const instant = this.now + Math.floor((this.dice.next() * step) / SECOND) * SECOND;
         this.publish(instant, instant);
@@ -76,10 +81,10 @@ export class World {
   }
 
   /** A new record. It is late if its time lies before now. */
-  publish(at = this.now, since = this.now): Item {
+  publish(at = this.now, since = this.now, partition?: string | null): Item {
     const { partitions, shareOfCopies } = this.setup;
     const copies = this.dice.chance(shareOfCopies) ? 2 : 1;
-    const record = { id: ++this.#lastId, partitions: [this.dice.oneOf(partitions)], copies, cameUnseen: false };
+    const record = { id: ++this.#lastId, partitions: [partition ?? this.dice.oneOf(partitions)], copies, cameUnseen: false };
     return this.#add(record, at, since);
   }
 
