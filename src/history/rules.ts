@@ -2,6 +2,7 @@ import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { DAY } from '../core/duration.js';
 import type { Grid } from '../core/grid.js';
 import { createGrid, gridOf, NOMINAL_LENGTH, unitLength } from '../core/grid.js';
+import type { Span } from '../core/span.js';
 import type { LedgerEvidence, SourceReach } from './evidence.js';
 import type { StreamIndex } from './streams.js';
 import type { Absence, Hold } from './survivors.js';
@@ -9,6 +10,8 @@ import type { Absence, Hold } from './survivors.js';
 /** How the rows of one source are settled. */
 export interface SourceRules extends SourceReach {
   readonly rank: number;
+  /** By stream, the lifetimes of the partitions that have their own. */
+  readonly lifetimes?: ReadonlyMap<number, Span>;
   /**
    * `windows`: a row is missed by the complete windows over its time, which can be asked for again.
    * `arrivals`: a row is missed by the answer that brings another of its key, and nothing is asked.
@@ -74,9 +77,15 @@ export function configRules(dataset: DatasetConfig, index: StreamIndex, now: num
   const listed = new Set<number>();
   for (const { id, name, rank } of index.sources) {
     const source = dataset.sources.find((each) => each.name === name);
-    sources.set(id, sourceRules(dataset, source, rank, now));
-    const labels = new Set(source?.partitions.map(({ label }) => label));
-    for (const stream of index.streams) if (stream.source === id && labels.has(stream.partition)) listed.add(stream.id);
+    const lifetimes = new Map<number, Span>();
+    sources.set(id, { ...sourceRules(dataset, source, rank, now), lifetimes });
+    const partitions = new Map(source?.partitions.map((partition) => [partition.label, partition]));
+    for (const stream of index.streams) {
+      const partition = stream.source === id && partitions.get(stream.partition);
+      if (!partition) continue;
+      listed.add(stream.id);
+      if (partition.lifetime) lifetimes.set(stream.id, partition.lifetime);
+    }
   }
   return {
     timeMoves: dataset.time_moves,

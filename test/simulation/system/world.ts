@@ -71,7 +71,8 @@ export class World {
       const { isSteady, partitions } = this.setup;
       for (const partition of isSteady && !isQuiet && this.now === startOfDay(this.now) ? partitions : [])
         for (let n = 0; n < rate; n++) this.publish(this.now, this.now, partition);
-      const count = isQuiet || isSteady ? 0 : Math.floor((rate * (0.5 + this.dice.next()) * step) / DAY + this.dice.next());
+      const count =
+        isQuiet || isSteady ? 0 : Math.floor((rate * (0.5 + this.dice.next()) * step) / DAY + this.dice.next());
       for (let n = 0; n < count; n++) {
         const instant = this.now + Math.floor((this.dice.next() * step) / SECOND) * SECOND;
         this.publish(instant, instant);
@@ -84,7 +85,12 @@ export class World {
   publish(at = this.now, since = this.now, partition?: string | null): Item {
     const { partitions, shareOfCopies } = this.setup;
     const copies = this.dice.chance(shareOfCopies) ? 2 : 1;
-    const record = { id: ++this.#lastId, partitions: [partition ?? this.dice.oneOf(partitions)], copies, cameUnseen: false };
+    const record = {
+      id: ++this.#lastId,
+      partitions: [partition ?? this.dice.oneOf(partitions)],
+      copies,
+      cameUnseen: false,
+    };
     return this.#add(record, at, since);
   }
 
