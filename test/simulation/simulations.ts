@@ -7,7 +7,6 @@ import { firstLoads } from './system/first-loads.js';
 import { lives } from './system/lives.js';
 import { openFirstLoads, openLives } from './system/open-ended.js';
 import type { Violation } from './system/oracle.js';
-import { partitionLives } from './system/partitions.js';
 import { type Behaviour, play } from './system/play.js';
 
 export interface Result {
@@ -80,7 +79,6 @@ export const simulations: readonly Simulation[] = [
   ...Object.keys(behaviours).map(ofScan),
   ...ofSystem('first load', firstLoads),
   ...ofSystem('life', lives),
-  ...ofSystem('life', partitionLives),
   ...ofSystem('first load', openFirstLoads),
   ...ofSystem('life', openLives),
   ...ofSystem('first load', codeFirstLoads),

@@ -7,7 +7,7 @@ import { FeedReading } from '../../coverage/feed.js';
 import type { RunContext } from '../context.js';
 import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
-import { hasDates, labelOf, type Stream } from '../stream.js';
+import { hasDates, labelOf, lifeOfStream, type Stream } from '../stream.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
 import { longestWaitingFirst } from './side-by-side.js';
@@ -31,7 +31,7 @@ export const feed: Strategy = {
   firstWindows: (_stream, span) => [span],
   fetch: (run, plans) =>
     readListings(run, longestWaitingFirst(plans), async (plan) =>
-      plan.wanted.length > 0 ? planReading(run, plan) : null,
+      isToBeRead(plan, run.now) ? planReading(run, plan) : null,
     ),
   // A feed withdraws nothing, so no row needs a second look.
   refetch: async () => {},
@@ -39,6 +39,10 @@ export const feed: Strategy = {
   // `gaps` reads a feed as deep as it goes, whatever its `max_pages`.
   keysForCut: () => ['since'],
 };
+
+/** A first update wants all time, but not of a partition whose life has ended. */
+const isToBeRead = ({ stream, wanted: [first] }: StreamPlan, now: number): boolean =>
+  first !== undefined && (first.end < Infinity || lifeOfStream(stream, now).end === now);
 
 async function planReading(run: RunContext, { stream, ledger, wanted, isDeep }: StreamPlan): Promise<ListingPlan> {
   const { store, dataset, now } = run;
