@@ -111,7 +111,7 @@ export class AnswerBuilder {
       total: this.total,
       cut: this.#cut ?? (end.kind === 'limit' ? end.reason : (end.skipped ?? null)),
       repeatedAcrossPages: this.#repeated,
-      misfit: this.#audit.misfit(),
+      misfit: this.#audit.misfit(this.request.haveFitted),
       warnings,
     };
   }

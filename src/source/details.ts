@@ -1,5 +1,6 @@
 import type { Partition, SourceConfig } from '../config/dataset.js';
 import { PLACEHOLDER } from '../config/placeholders.js';
+import { BudgetSpent } from '../core/budget-spent.js';
 import { Failure } from '../core/failure.js';
 import type { Row } from '../core/row.js';
 import { createFieldReader } from '../records/field-value.js';
@@ -148,6 +149,7 @@ export async function addDetails(base: Endpoint, partition: Partition, given: re
   const pages = new Map<string, Promise<Fields>>();
   const failed = new Map<number, Failure>();
   let stop: unknown;
+  let spent: BudgetSpent | undefined;
 
   async function fieldsFor(row: Row, detail: Detail): Promise<Fields> {
     if (row.deleted) return {};
@@ -170,6 +172,10 @@ export async function addDetails(base: Endpoint, partition: Partition, given: re
         rows[index] = rowMakerFor(base.dataset, base.source, partition).withDetail(row, await fieldsFor(row, detail));
       } catch (error) {
         if (!(error instanceof Failure) || error.kind === 'blocked' || error.details.halts) stop ??= error;
+        if (error instanceof BudgetSpent) {
+          spent = error;
+          return;
+        }
         if (!(error instanceof Failure)) throw error;
         failed.set(index, error);
       }
@@ -180,5 +186,5 @@ export async function addDetails(base: Endpoint, partition: Partition, given: re
     const failure = failed.get(index);
     return failure ? [{ row, failure }] : [];
   });
-  return { rows, failures };
+  return { rows, failures, spent };
 }

@@ -10,4 +10,6 @@ export interface Endpoint {
   readonly emit: Emit;
   /** Waits before a page is tried again. */
   readonly sleep: (ms: number) => Promise<void>;
+  /** For the jitter of that wait. */
+  readonly random?: (() => number) | undefined;
 }

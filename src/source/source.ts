@@ -1,4 +1,5 @@
 import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.js';
+import type { BudgetSpent } from '../core/budget-spent.js';
 import type { Warning } from '../core/events.js';
 import type { Failure } from '../core/failure.js';
 import type { PagingHabits } from '../core/ledger.js';
@@ -38,6 +39,8 @@ export interface WindowRequest {
   readonly skipTo?: (() => { readonly row: number; readonly from: number } | null) | undefined;
   /** When the run began. It tells which time can still change. */
   readonly now?: number | undefined;
+  /** Earlier records of the source fitted the config. */
+  readonly haveFitted?: boolean | undefined;
   /** What earlier windows showed of the source's pages. This one adds to it. */
   readonly habits?: PagingHabits | undefined;
 }
@@ -93,4 +96,6 @@ export interface Detailed {
   /** In the order given. A row whose page failed is unchanged. */
   readonly rows: Row[];
   readonly failures: { readonly row: Row; readonly failure: Failure }[];
+  /** Set if the budget ended before all pages were asked for. */
+  readonly spent?: BudgetSpent | undefined;
 }

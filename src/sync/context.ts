@@ -3,9 +3,12 @@ import type { Clock } from '../core/clock.js';
 import type { CommandTarget } from '../core/command-line.js';
 import type { Emit } from '../core/events.js';
 import type { PagingHabits } from '../core/ledger.js';
+import type { Budget } from '../source/http/budget.js';
 import type { HttpClients } from '../source/http/clients.js';
+import type { Pacer } from '../source/http/pacer.js';
 import type { Sources } from '../source/open-sources.js';
 import type { Store } from '../store/store.js';
+import type { Spending } from './budget/spending.js';
 import type { DetailFailures } from './detail-failures.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Tally } from './tally.js';
@@ -25,9 +28,15 @@ export interface DatasetContext {
   readonly dispatcher?: Dispatcher;
   /** The run reads detail pages again, also those that are stored. */
   readonly rereadsDetails?: boolean | undefined;
+  /** Set where several datasets share one budget. */
+  readonly budget?: Budget | undefined;
+  /** Set where several datasets share each host's pace. */
+  readonly pacer?: Pacer | undefined;
   /** Stands in for the network, as in the simulation. */
   readonly clients?: HttpClients;
 }
+
+export type BudgetedContext = DatasetContext & { readonly budget: Budget };
 
 /** A run under way. */
 export interface RunContext extends DatasetContext {
@@ -36,8 +45,12 @@ export interface RunContext extends DatasetContext {
   readonly now: number;
   readonly sources: Sources;
   readonly tally: Tally;
+  readonly budget: Budget;
+  readonly spending: Spending;
   /** The names of the sources that have given rows which fit the config. */
   readonly fitting: Set<string>;
+  /** The names of the sources whose rows fitted the config in earlier runs. */
+  readonly fitted: ReadonlySet<string>;
   /** The labels of the streams that are down or blocked. They are asked nothing more. */
   readonly stopped: Set<string>;
   /** What each source's pages have been seen to do, by its name. */

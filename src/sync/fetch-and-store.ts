@@ -1,8 +1,10 @@
-import { UsageError } from '../core/errors.js';
+import { BudgetSpent } from '../core/budget-spent.js';
+import { CannotRunError, UsageError } from '../core/errors.js';
 import { Failure, findingOf } from '../core/failure.js';
 import { toTime } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
 import { keptRowsOf } from '../core/row.js';
+import { sizeOf } from '../coverage/judge/digest.js';
 import type { Sources } from '../source/open-sources.js';
 import type { RowSink } from '../source/read-answer.js';
 import { RowList, readAnswer } from '../source/read-answer.js';
@@ -10,20 +12,23 @@ import type { Source } from '../source/source.js';
 import type { AnswerWriter } from '../store/store.js';
 import { DigestBuilder } from './answer-digest.js';
 import type { DatasetContext } from './context.js';
-import type { DetailFailures } from './detail-failures.js';
 import { detailFailuresOf } from './detail-failures.js';
 import type { FetchTask, StoredAnswer } from './fetch-task.js';
 import { MergedRows } from './merged-rows.js';
 import type { Stream } from './stream.js';
 import { findStream } from './stream.js';
 
-const MOST_RACES = 3;
+/** The budget ended among an answer's detail pages. Those that came are stored. */
+export class SpentOnDetails extends BudgetSpent {}
 
-/** Fetches one answer and stores it. Where another run got in between with a different answer, it asks again. */
+/** Fetches one answer and stores it. */
 export async function fetchAndStore(context: DatasetContext, sources: Sources, task: FetchTask): Promise<StoredAnswer> {
   const stream = findStream(context.dataset, task.stream) as Stream;
   const source = sources.of(stream.source);
-  const { feed, openEnd, checkReason } = task;
+  const { feed, openEnd, checkReason, limits } = task;
+  if (limits) sources.follow(limits);
+  // A feed covers the time that it has read, so it ends at its last page within the budget.
+  const isSpent = () => feed !== undefined && context.budget?.left(stream.source) === 0;
   const reading = feed ?? openEnd;
   const span = task.window && toTime(stream.grid, task.window);
   const request = {
@@ -31,59 +36,61 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     span,
     partition: stream.partition,
     now: task.now,
-    hasEnough: reading && (() => reading.hasEnough()),
+    hasEnough: reading && (() => reading.hasEnough() || isSpent()),
   };
 
-  for (let races = 0; ; races++) {
-    const writer = await context.store.beginAnswer(task);
-    const digests = new DigestBuilder(context.dataset, stream);
-    const merged =
-      stream.source.map && !stream.source.keep_unmapped && !checkReason
-        ? new MergedRows(context.dataset, stream.source)
-        : undefined;
-    const reread = task.rereadsDetails && stream.source.detail && !checkReason ? new RowList() : undefined;
-    reading?.restart();
-    const sink = toAll([digests, merged, reread, checkReason ? undefined : writer]);
-    const answer = await readAnswer(
-      source,
-      request,
-      toAll([reading, openEnd ? onlyAt((at) => openEnd.keeps(at), sink) : sink]),
-    );
-    if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
+  const writer = await context.store.beginAnswer(task);
+  const digests = new DigestBuilder(context.dataset, stream);
+  const merged =
+    stream.source.map && !stream.source.keep_unmapped && !checkReason
+      ? new MergedRows(context.dataset, stream.source)
+      : undefined;
+  const reread = task.rereadsDetails && stream.source.detail && !checkReason ? new RowList() : undefined;
+  reading?.restart();
+  const sink = toAll([digests, merged, reread, checkReason ? undefined : writer]);
+  const answer = await readAnswer(
+    source,
+    request,
+    toAll([reading, openEnd ? onlyAt((at) => openEnd.keeps(at), sink) : sink]),
+  );
+  if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
-    const refusal =
-      answer.misfit ?? (races === MOST_RACES ? 'another run keeps storing different answers for it' : null);
-    if (refusal) await writer.restart();
-    const failure = refusal ? new Failure('failed', refusal) : answer.failure;
-    const details = stream.source.detail
-      ? await fetchDetails(source, stream, writer, refusal ? undefined : reread)
-      : null;
-    const stored = await writer.finish({
-      span: reading?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
-      served: digests.rows,
-      hasSplitCopies: answer.hasSplitCopies,
-      finding: firstFinding(checkReason, failure),
-    });
-    if (stored === 'raced') continue;
-    return {
-      id: stored.answer,
-      arrived: stored.arrived,
-      late: stored.late,
-      lacked: stored.lacked,
-      digest: {
-        ...digests.finish(answer, task.window),
-        pageSizes: answer.pages.map(({ rows }) => rows),
-        end: answer.end,
-      },
-      failure: failure && { kind: failure.kind, message: failure.message, details: failure.details },
-      isMisfit: answer.misfit !== null,
-      statedTotal: answer.total,
-      fingerprints: checkReason || refusal ? [] : digests.fingerprints(),
-      details,
-      warnings: answer.misfit ? [] : [...answer.warnings, ...(merged?.warnings() ?? [])],
-      habits: request.habits ?? {},
-    };
-  }
+  const refusal = answer.misfit;
+  if (refusal) await writer.restart();
+  const failure = refusal ? new Failure('failed', refusal) : answer.failure;
+  const details = stream.source.detail
+    ? await fetchDetails(source, stream, writer, refusal ? undefined : reread)
+    : undefined;
+  const digest = digests.finish(answer, task.window);
+  const stored = await writer.finish({
+    span: reading?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
+    served: digests.rows,
+    hasSplitCopies: answer.hasSplitCopies,
+    finding: firstFinding(checkReason, failure),
+    ...(task.window && !failure && !openEnd && sizeOf(digest, task.window, stream.grid.length)),
+  });
+  if (stored === 'raced') throw new CannotRunError('Another run has stored answers meanwhile. Run the command again.');
+  // The answer stays pending, and the next run asks only for the detail pages that it lacks.
+  if (details?.spent) throw details.hasAny ? new SpentOnDetails(details.spent.reached) : details.spent;
+  return {
+    id: stored.answer,
+    arrived: stored.arrived,
+    late: stored.late,
+    lacked: stored.lacked,
+    digest: {
+      ...digest,
+      pageSizes: answer.pages.map(({ rows }) => rows),
+      end: answer.end,
+    },
+    failure: failure && { kind: failure.kind, message: failure.message, details: failure.details },
+    isMisfit: answer.misfit !== null,
+    statedTotal: answer.total,
+    fingerprints: checkReason || refusal ? [] : digests.fingerprints(),
+    details: details?.failures ?? null,
+    detailPages: details?.asked ?? 0,
+    warnings: answer.misfit ? [] : [...answer.warnings, ...(merged?.warnings() ?? [])],
+    habits: request.habits ?? {},
+  };
 }
 
 const toAll = (sinks: readonly (RowSink | undefined)[]): RowSink => ({
@@ -96,16 +103,12 @@ const onlyAt = (keeps: (at: number | null) => boolean, sink: RowSink): RowSink =
   restart: () => sink.restart(),
 });
 
-async function fetchDetails(
-  source: Source,
-  { partition }: Stream,
-  writer: AnswerWriter,
-  reread: RowList | undefined,
-): Promise<DetailFailures | null> {
+async function fetchDetails(source: Source, { partition }: Stream, writer: AnswerWriter, reread: RowList | undefined) {
   const wanted = reread ? keptRowsOf(reread.rows) : await writer.lackingDetail();
-  const { rows, failures } = await source.addDetails(partition, wanted);
+  const { rows, failures, spent } = await source.addDetails(partition, wanted);
   await writer.addDetails(rows);
-  return detailFailuresOf(failures);
+  const hasAny = rows.some((row, index) => row !== wanted[index]);
+  return { failures: detailFailuresOf(failures), asked: wanted.length, spent, hasAny };
 }
 
 /** What the ledger says of an answer until it is judged. */

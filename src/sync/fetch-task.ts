@@ -7,6 +7,7 @@ import type { Listing } from '../coverage/catalogue.js';
 import type { FeedReading } from '../coverage/feed.js';
 import type { AnswerDigest } from '../coverage/judge/digest.js';
 import type { StreamName } from '../history/streams.js';
+import type { SharedLimits } from '../source/http/budget.js';
 import type { WindowRequest } from '../source/source.js';
 import type { Stored } from '../store/store.js';
 import type { DetailFailures } from './detail-failures.js';
@@ -18,7 +19,10 @@ export interface FetchTask {
   readonly now: number;
   /** In grid units. Null for a feed or a catalogue. */
   readonly window: Span | null;
-  readonly request: Pick<WindowRequest, 'divideAt' | 'retryTimeouts' | 'isIndivisible' | 'maxPages' | 'habits'>;
+  readonly request: Pick<
+    WindowRequest,
+    'divideAt' | 'retryTimeouts' | 'isIndivisible' | 'maxPages' | 'habits' | 'haveFitted'
+  >;
   /** Set when the request only tests other answers, and says what for. The rows of such a request are not stored. */
   readonly checkReason?: string | undefined;
   /** No answer of this source has fitted the config yet, so one that does not fit is the config's fault. */
@@ -35,6 +39,8 @@ export interface FetchTask {
     keeps(at: number | null): boolean;
     span(): Span;
   };
+  /** For a worker: what the run may still send. */
+  readonly limits?: SharedLimits;
   /** Detail pages are read even where they are stored. */
   readonly rereadsDetails?: boolean | undefined;
 }
@@ -53,6 +59,8 @@ export interface StoredAnswer extends Omit<Stored, 'answer'> {
   /** Those of the rows that were stored. */
   readonly fingerprints: readonly number[];
   readonly details: DetailFailures | null;
+  /** How many rows had their detail page asked for. */
+  readonly detailPages: number;
   readonly warnings: readonly Warning[];
   /** The task's habits, with what this answer added. */
   readonly habits: PagingHabits;

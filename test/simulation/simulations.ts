@@ -2,6 +2,7 @@
 import type { Span } from '../../src/core/span.js';
 import { behaviours, limited } from './behaviours.js';
 import { play as playScan } from './play.js';
+import { budgetedLives } from './system/budgeted.js';
 import { codeFirstLoads, codeLives } from './system/by-code.js';
 import { firstLoads } from './system/first-loads.js';
 import { lives } from './system/lives.js';
@@ -83,6 +84,7 @@ export const simulations: readonly Simulation[] = [
   ...ofSystem('life', openLives),
   ...ofSystem('first load', codeFirstLoads),
   ...ofSystem('life', codeLives),
+  ...ofSystem('life', budgetedLives),
 ];
 
 /** The results that fail a simulation: every violation, but for losses within its rate. */

@@ -1,3 +1,4 @@
+import { BUDGET_OPTIONS, budgetOptionsOf } from '../budget-options.js';
 import { DISTRIBUTED_OPTION, defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 import { PARTITION_OPTION } from '../partition-option.js';
 import { printSummary } from '../print/summary.js';
@@ -12,6 +13,7 @@ export const gaps = defineCommand({
     list: { type: 'boolean', describe: 'Only list them' },
     accept: { type: 'string', describe: 'Accept those that were tried, for this reason' },
     'allow-withdrawals': { type: 'boolean', describe: 'Apply withdrawals that were held back' },
+    ...BUDGET_OPTIONS,
     ...DISTRIBUTED_OPTION,
   },
   examples: [
@@ -19,12 +21,20 @@ export const gaps = defineCommand({
     ['backfill gaps --to 2009 --accept "never digitised"', 'Stop asking for them'],
   ],
   summarisesWarnings: true,
-  async run(
-    { from, to, source, partition, list, accept, distributed, 'allow-withdrawals': allowWithdrawals },
-    context,
-  ) {
+  async run(args, context) {
+    const { from, to, source, partition, list, accept, distributed, 'allow-withdrawals': allowWithdrawals } = args;
     const dataset = await context.dataset();
-    const summary = await dataset.gaps({ from, to, source, partition, list, accept, distributed, allowWithdrawals });
+    const summary = await dataset.gaps({
+      from,
+      to,
+      source,
+      partition,
+      list,
+      accept,
+      distributed,
+      allowWithdrawals,
+      ...budgetOptionsOf(args),
+    });
     const elapsed = list || accept !== undefined ? null : context.elapsed();
     return printSummary(summary, { zone: dataset.timezone, elapsed }, context);
   },

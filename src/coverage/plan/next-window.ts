@@ -19,7 +19,7 @@ const RECENT_ANSWERS = 6;
 /**
  * The direction of the scan. It starts at the recent end, where rows are likeliest, unless cuts keep the oldest rows.
  */
-function goesForward({ limits }: PlanFacts): boolean {
+export function goesForward({ limits }: PlanFacts): boolean {
   if (limits.cap && limits.cap.keeps !== 'any') return limits.cap.keeps === 'oldest';
   return limits.spans.some(({ kind }) => kind === 'forward');
 }

@@ -8,7 +8,9 @@ import { knownUnits } from './known-rows.js';
 import { nextTest } from './next-test.js';
 import { nextWindow } from './next-window.js';
 import { isStored, type PlanFacts, type PlannedRequest, type Purpose } from './planned-request.js';
+import { RecentSlice } from './recent-slice.js';
 import { recheckRequest } from './recheck.js';
+import { NO_BUDGET, type ScanBudget } from './scan-budget.js';
 import { MOST_SEARCHES, searchForRow, tryElsewhere } from './search.js';
 import type { StopReason } from './stop.js';
 import { testsAreDue } from './tests-due.js';
@@ -23,6 +25,7 @@ export interface PlanScope {
   readonly concurrency: () => number;
   /** How many rows the answers under way may be expected to hold between them. */
   readonly rowsInMemory: number;
+  readonly budget?: ScanBudget;
 }
 
 export type PlanMove = PlannedRequest | Exclude<EvidenceStep, { requests: unknown }>;
@@ -32,6 +35,10 @@ export class Planner {
   readonly failureHistory = new FailureHistory();
   storedUnits: readonly number[];
   stopped: StopReason | null = null;
+  readonly budget: ScanBudget;
+  readonly #recent = new RecentSlice();
+  /** The latest choice was not to cover open time, or not to search on, for the budget's sake. */
+  #isSaving = false;
   /** The requests under way, each with the tick at which it was sent. */
   readonly #underWay = new Map<PlannedRequest, number>();
   readonly #queued: PlannedRequest[] = [];
@@ -48,6 +55,12 @@ export class Planner {
     readonly scope: PlanScope,
   ) {
     this.storedUnits = scope.storedUnits;
+    this.budget = scope.budget ?? NO_BUDGET;
+  }
+
+  /** The budget has left work undone, so time without a verdict says nothing against the source. */
+  get isCutShort(): boolean {
+    return this.budget.isSpent || (this.#isSaving && this.state.unresolved.length > 0);
   }
 
   facts(pending: PlanFacts['pending'] = this.state.pending): PlanFacts {
@@ -67,7 +80,7 @@ export class Planner {
 
   /** The next thing to do. Null where there is nothing until a reply is in, or nothing at all. */
   nextMove(): PlanMove | null {
-    if (this.#underWay.size >= this.#mostAtOnce()) return null;
+    if (this.budget.isSpent || this.#underWay.size >= this.#mostAtOnce()) return null;
     const move = this.#queued.shift() ?? this.#choose();
     if (move && 'purpose' in move) this.#underWay.set(move, ++this.#tick);
     return move;
@@ -116,6 +129,8 @@ export class Planner {
     const { failures, blocks } = this.failureHistory.streak;
     const isSettledIn = answers.length >= 6 || answers.some(({ proof, held }) => proof || held > 0);
     if (!isSettledIn || failures + blocks > 0) return 1;
+    // Under a cap, a second chain of requests would start in the middle of the open time.
+    if (this.state.limits.cap && (this.budget.isLimited || this.budget.newestFirst)) return 1;
     const rows = Math.max(1, ...answers.slice(-3).map((answer) => answer.rows));
     return Math.max(1, Math.min(this.scope.concurrency(), Math.floor(this.scope.rowsInMemory / rows)));
   }
@@ -129,20 +144,42 @@ export class Planner {
     const isTesting = underWay.some(({ purpose }) => purpose !== 'cover');
     const claimed = underWay.filter(isStored).map(({ span }) => span);
     const open = subtract(unresolved, [...claimed, ...[...pending.values()].flat()]);
-    const isLast = open.length === 0 && underWay.length === 0;
+    const affordable = open.length > 0 ? this.#widestAffordable(open, underWay, facts) : 0;
+    this.#isSaving = open.length > 0 && affordable === 0;
+    const isLast = affordable === 0 && underWay.length === 0;
 
     const elsewhere = streak.smallest >= 2 || streak.blocks > 0 ? tryElsewhere(open, facts) : null;
     if (elsewhere || unresolved.length === 0) return elsewhere;
     const [doubt] = limits.doubtful;
     if (doubt) return isTesting ? null : recheckRequest(doubt, this.state);
     if ((observations.maxima.withRows === 0 || observations.hasForgotten) && knownUnits(facts).length === 0) {
-      if (isLast) return this.#searches < MOST_SEARCHES ? searchForRow(this.#searches++, facts) : null;
+      if (isLast) return this.#search(facts);
     } else if (!isTesting && pending.size > 0) {
       const inRound = () => [...pending].filter(([answer]) => answer.arrivedAt <= this.#testingUpTo);
       if (isLast || (inRound().length === 0 && testsAreDue(this.#answers, facts))) this.#testingUpTo = this.#tick;
       if (inRound().length > 0) return this.#test(this.facts(new Map(inRound())));
     }
-    return open.length > 0 ? this.#cover(open, claimed, !isTesting, facts) : null;
+    if (affordable === 0) return null;
+    const next = this.budget.newestFirst ? this.#recent.of(open, facts) : open;
+    return this.#cover(next, claimed, !isTesting, affordable, facts);
+  }
+
+  #widestAffordable(open: readonly Span[], underWay: readonly PlannedRequest[], facts: PlanFacts): number {
+    if (!this.budget.isLimited) return Infinity;
+    return this.budget.widestAffordable({
+      remaining: open.reduce((sum, span) => sum + widthOf(span), 0),
+      widest: Math.min(facts.observations.known.maxWidth, tightestLimit(facts)?.good || Infinity),
+      underWay: underWay.map(({ span }) => widthOf(span)),
+      pending: [...facts.pending.keys()].map(({ span }) => widthOf(span)),
+      hasCap: facts.limits.cap !== null,
+    });
+  }
+
+  #search(facts: PlanFacts): PlannedRequest | null {
+    if (this.#searches >= MOST_SEARCHES || (facts.pending.size === 0 && this.#isSaving)) return null;
+    if (this.budget.maySearch()) return searchForRow(this.#searches++, facts);
+    this.#isSaving = true;
+    return null;
   }
 
   #test(facts: PlanFacts): PlanMove | null {
@@ -153,14 +190,20 @@ export class Planner {
     return this.#queued.shift() ?? null;
   }
 
-  #cover(open: readonly Span[], claimed: readonly Span[], mayTry: boolean, facts: PlanFacts): PlannedRequest | null {
+  #cover(
+    open: readonly Span[],
+    claimed: readonly Span[],
+    mayTry: boolean,
+    affordable: number,
+    facts: PlanFacts,
+  ): PlannedRequest | null {
     const limit = tightestLimit(facts);
     const name = JSON.stringify(limit) ?? '';
     if (name !== this.#trial.limit) this.#trial = { limit: name, wait: 0, patience: 1 };
     const trial = this.#trial;
     const remaining = open.reduce((sum, span) => sum + widthOf(span), 0);
     const { width, isTrial, check } = nextWidth(remaining, mayTry && trial.wait <= 0, facts);
-    const request = check ?? nextWindow(open, claimed, width, facts);
+    const request = check ?? nextWindow(open, claimed, Math.min(width, affordable), facts);
     if (request) trial.wait--;
     // A trial that teaches nothing is made ever less often.
     if (isTrial && request && widthOf(request.span) > (limit?.good ?? 0)) {

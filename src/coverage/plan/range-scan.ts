@@ -109,13 +109,16 @@ export class RangeScan {
    * test the source with.
    */
   get lacksRows(): boolean {
-    return !this.stopped && this.state.pending.size > 0;
+    return !this.stopped && !this.planner.budget.isSpent && this.state.pending.size > 0;
   }
 
   /** Ends the scan. Time that never got its evidence becomes a gap. */
   finish(): void {
     const { state } = this;
-    if (this.lacksRows) this.planner.stop(this.#emptyKnownUnits > 0 ? blankSource(state.observations) : NO_RECORDS);
+    const isCutShort = this.planner.isCutShort && !this.stopped;
+    this.planner.budget.release(isCutShort);
+    if (this.lacksRows && !isCutShort)
+      this.planner.stop(this.#emptyKnownUnits > 0 ? blankSource(state.observations) : NO_RECORDS);
     // All evidence assumes that the source answers what it is asked.
     const isVoid = this.stopped === IGNORES_DATES;
     if (isVoid) state.reopenAll();
@@ -123,7 +126,8 @@ export class RangeScan {
       const proof = proofOf(answer, state);
       if (proof) state.complete(answer, proof);
     }
-    for (const answer of state.pending.keys()) {
+    // Answers whose evidence the budget did not reach stay pending.
+    for (const answer of isCutShort ? [] : state.pending.keys()) {
       const open = intersect([answer.span], state.unresolved);
       if (open.length === 0 || !this.stopped) state.dismiss(answer);
       else state.close(answer, open, this.stopped.outcome, this.stopped.reason);

@@ -1,3 +1,4 @@
+import { BudgetSpent } from '../../core/budget-spent.js';
 import { formatDuration } from '../../core/duration.js';
 import { Failure } from '../../core/failure.js';
 import { hashOf } from '../../core/hash.js';
@@ -58,6 +59,10 @@ export class ClientFetch {
         client.fetch(http, (answer) => this.#responseOf(answer)),
         request.signal,
       );
+    } catch (error) {
+      // A module that catches errors must not pass off what it has so far as the whole window.
+      if (error instanceof BudgetSpent) this.scope.end(error);
+      throw error;
     } finally {
       this.#underWay--;
       this.#timer?.refresh();

@@ -1,5 +1,6 @@
 import type { SourceConfig } from '../../config/dataset.js';
 import { type FunctionName, placeOfError, placeOfFunction } from '../../config/module-file.js';
+import { BudgetSpent } from '../../core/budget-spent.js';
 import { formatDuration } from '../../core/duration.js';
 import { messageOf, UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
@@ -11,7 +12,7 @@ type Redact = (text: string) => string;
 
 /** The failure of a window whose code threw or ran out of time. What our own client threw stays as it is. */
 export function failureOf(source: SourceConfig, name: FunctionName, error: unknown, redact: Redact): Error {
-  if (error instanceof Failure || error instanceof UsageError) return error;
+  if (error instanceof Failure || error instanceof UsageError || error instanceof BudgetSpent) return error;
   if (error instanceof TimeLimitError) {
     const limit = formatDuration(source.http.timeout);
     const message = `\`${name}\` timed out (${placeOfFunction(source, name)}): http.timeout is ${limit}`;

@@ -3,9 +3,11 @@ import type { Secrets } from '../../config/dataset-secrets.js';
 import type { Environment } from '../../config/environment.js';
 import type { Clock } from '../../core/clock.js';
 import type { Emit } from '../../core/events.js';
+import type { SentRequests } from '../../core/sent-requests.js';
 import { scopeOf } from './abortable.js';
 import { createLinkGuard, type Resolver, systemResolver } from './addresses.js';
 import { type Chromium, launchChromium } from './browser/chromium.js';
+import { Budget } from './budget.js';
 import type { HttpClient } from './client.js';
 import type { ClientContext } from './context.js';
 import type { Log } from './host.js';
@@ -30,6 +32,9 @@ export interface HttpClientsOptions {
   readonly pacer?: Pacer | undefined;
   /** Finds the addresses that a link's host has. */
   readonly resolve?: Resolver;
+  readonly budget?: Budget | undefined;
+  /** Where the requests of a quota are counted. */
+  readonly store?: { readonly sentRequests?: SentRequests };
 }
 
 export interface HttpClients {
@@ -37,13 +42,15 @@ export interface HttpClients {
   clientFor(source: SourceConfig): HttpClient;
   /** How many requests were sent, retries and redirects included, robots.txt not. */
   requests(): number;
+  /** The source of the jitter in waits. */
+  random(): number;
   /** Ends what is under way, and closes connections and the browser. */
   close(): Promise<void>;
 }
 
 /** The clients of one run. Its sources share the pace of each host. */
 export function createHttpClients(options: HttpClientsOptions): HttpClients {
-  const { dataset, clock, env, emit, random = Math.random } = options;
+  const { dataset, clock, env, emit, random = Math.random, budget = new Budget(clock) } = options;
   const life = scopeOf(options.signal ?? new AbortController().signal);
   const { redact, learnSecret } = createLearningRedactor(dataset.redact);
   const log: Log = (level, message) => emit({ type: 'log', level, message: redact(message) });
@@ -76,6 +83,8 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
     pacer: (source.http.pace === 'shared' && options.pacer) || localPacer,
     wire: () => getOrCreate(wires, source.http.impersonate, () => openWire(source)),
     hostOf: ({ host }) => getOrCreate(hosts, host, () => new HostQueue(host, clock, log)),
+    checkBudget: () => budget.check(),
+    admit: ({ host }, signal) => budget.admit(source, host, options.store?.sentRequests, signal),
     countRequest: () => void requests++,
   });
 
@@ -83,6 +92,7 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
     clientFor: (source) =>
       getOrCreate(clients, source, () => createSourceClient(contextOf(source), robotsCache, chromium)),
     requests: () => requests,
+    random,
     async close() {
       life.end(new Error('the HTTP clients are closed'));
       await Promise.allSettled([browser, ...wires.values()].map(async (opened) => (await opened)?.close()));

@@ -20,6 +20,10 @@ export interface ClientContext {
   random(): number;
   hostOf(url: URL): HostQueue;
   countRequest(): void;
+  /** Throws a `BudgetSpent` if it is already known that no request can be sent. */
+  checkBudget(): void;
+  /** Counts a request against the budget and its host's quota, or throws a `BudgetSpent`. */
+  admit(url: URL, signal: AbortSignal): Promise<void>;
   /** Takes out the config's secrets and those learned since. */
   redact(text: string): string;
   /** Adds a token or cookie that a server gave out to what `redact` takes out. */

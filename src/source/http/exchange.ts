@@ -113,7 +113,14 @@ export function createExchange(
     const label = labelOf(call);
     const host = context.hostOf(url);
     const wire = await context.wire();
+    context.checkBudget();
     const turn = await host.takeTurn({ http, pacer, label, unpaced: isRobots, signal });
+    try {
+      if (!isRobots) await context.admit(url, signal);
+    } catch (error) {
+      await turn.release();
+      throw error;
+    }
 
     const { slowDowns } = host;
     const startedAt = clock.now();

@@ -1,7 +1,10 @@
 import type { PagingHabits } from '../../core/ledger.js';
 
 /** Adds what a window showed. Nothing is ever taken back, so the order of windows does not matter. */
-export function addHabits(known: PagingHabits, { longestEmptyRun = 0, ...flags }: PagingHabits): void {
+export function addHabits(
+  known: PagingHabits,
+  { longestEmptyRun = 0, requestsPerDay: _, ...flags }: PagingHabits,
+): void {
   Object.assign(known, flags);
   if (longestEmptyRun > (known.longestEmptyRun ?? 0)) known.longestEmptyRun = longestEmptyRun;
 }

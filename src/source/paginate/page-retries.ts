@@ -28,6 +28,6 @@ export class PageRetries {
       if (failures.length === 1) throw failure;
       throw new Failure(kind, `page ${page} failed in ${failures.length} readings of the window: ${message}`, details);
     }
-    await this.endpoint.sleep(backoffAfter(retries, http, Math.random));
+    await this.endpoint.sleep(backoffAfter(retries, http, this.endpoint.random ?? Math.random));
   }
 }

@@ -1,5 +1,6 @@
 import type { SourceConfig } from '../../../src/config/dataset.js';
 import type { Clock } from '../../../src/core/clock.js';
+import type { Budget } from '../../../src/source/http/budget.js';
 import type { Send } from '../../../src/source/http/call.js';
 import type { HttpClient } from '../../../src/source/http/client.js';
 import type { HttpClients } from '../../../src/source/http/clients.js';
@@ -11,11 +12,12 @@ type Context = Parameters<typeof withRetries>[0];
 export type Respond = (url: string) => { readonly status: number; readonly text: string };
 
 /** Clients that ask a function in place of the network. Statuses are read, and requests retried, by the real code. */
-export function simulatedClients(respond: Respond, clock: Clock, signal: AbortSignal): HttpClients {
+export function simulatedClients(respond: Respond, clock: Clock, signal: AbortSignal, budget?: Budget): HttpClients {
   let requests = 0;
 
   function clientFor(source: SourceConfig): HttpClient {
     const send: Send = async ({ url, answers = [] }, attempt) => {
+      await budget?.admit(source, url.host, undefined, signal);
       requests++;
       attempt.started = true;
       const { status, text } = respond(url.href);
@@ -36,5 +38,5 @@ export function simulatedClients(respond: Respond, clock: Clock, signal: AbortSi
     };
   }
 
-  return { clientFor, requests: () => requests, close: async () => {} };
+  return { clientFor, requests: () => requests, random: () => 0, close: async () => {} };
 }

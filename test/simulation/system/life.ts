@@ -4,6 +4,7 @@ import { loadConfig } from '../../../src/config/load.js';
 import type { Clock } from '../../../src/core/clock.js';
 import { DAY, HOUR, SECOND } from '../../../src/core/duration.js';
 import type { Store } from '../../../src/store/store.js';
+import { budgetOf } from '../../../src/sync/budget/budget-of.js';
 import { repairGaps, runDataset } from '../../../src/sync/run.js';
 import type { Summary } from '../../../src/sync/summary.js';
 import type { Dice } from '../dice.js';
@@ -43,6 +44,8 @@ export class Life {
   /** How far the machine's clock is ahead of the true time. */
   clockError = 0;
   requests = 0;
+  /** What every run is given, until this is changed. */
+  limits: Pick<RunOptions, 'maxRequests' | 'newestFirst'> = {};
   /** How each run ended. */
   readonly summaries: Summary[] = [];
 
@@ -97,9 +100,10 @@ export class Life {
     };
     trace?.(`\n${command} ${JSON.stringify(options)} at ${new Date(this.#clock.now()).toISOString()}`);
     const { signal } = new AbortController();
-    const clients = simulatedClients((url) => this.#respond(url, facts, fault), this.#clock, signal);
-    const context = { dataset, store: storage.store, clock: this.#clock, env: {}, emit() {}, signal, clients };
-    const summary = await (command === 'run' ? runDataset : repairGaps)(context, options);
+    const budget = budgetOf(this.limits, this.#clock);
+    const clients = simulatedClients((url) => this.#respond(url, facts, fault), this.#clock, signal, budget);
+    const context = { dataset, store: storage.store, clock: this.#clock, env: {}, emit() {}, signal, clients, budget };
+    const summary = await (command === 'run' ? runDataset : repairGaps)(context, { ...options, ...this.limits });
     this.summaries.push(summary);
     const { complete, records, gaps, unconfirmed, warnings } = summary;
     trace?.(`  ${JSON.stringify({ complete, records, gaps, unconfirmed, warnings })}`);
