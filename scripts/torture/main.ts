@@ -51,7 +51,7 @@ const postgres = kinds.includes('server') ? await findPostgres() : undefined;
 const server = postgres?.url ?? null;
 try {
   if (kinds.includes('server') && !server) throw new Error('Without a Postgres server, add --database embedded.');
-  console.log(`${rounds * kinds.length * KILLS_PER_ROUND} kills, from seed ${first}`);
+  console.log(`${rounds * kinds.length * KILLS_PER_ROUND} kills of runs, from seed ${first}`);
   for (const kind of kinds) await torture(kind, kind === 'server' ? server : null, options);
   console.log(process.exitCode ? 'Some rounds failed.' : 'Nothing was lost, and nothing was stored twice.');
 } catch (error) {

@@ -1,5 +1,7 @@
 // One database's life: faults during its first load, then during updates, while the source changes.
 import { checkRecords, checkWindows } from './checks.js';
+import { folderCopy, killExport, tableCopy } from './copies.js';
+import { serverDatabase } from './databases.js';
 import { breakWrites, dropConnections, FAILURE, KILLS, type Phase, type Tally } from './faults.js';
 import type { Disturb, PacedStage } from './stage.js';
 
@@ -62,6 +64,24 @@ export async function playRound(stage: PacedStage, { tally, begin }: { tally: Ta
     await finish(() => dropConnections(stage, tally));
   }
 
+  async function killExports() {
+    const warehouse = stage.server ? await serverDatabase(stage.server) : null;
+    const copies = [folderCopy(stage), ...(warehouse ? [tableCopy(warehouse)] : [])];
+    try {
+      for (const turn of ['the first export', 'a later export']) {
+        begin(`the run before ${turn}`);
+        source.change();
+        await finish();
+        for (const copy of copies) {
+          begin(`a kill of ${turn} into a ${copy.kind}`);
+          await killExport(stage, copy, tally);
+        }
+      }
+    } finally {
+      await warehouse?.remove();
+    }
+  }
+
   const failsEarly = random.pick([true, false]);
   for (const phase of ['opening', random.pick<Phase>(['opening', 'loading']), 'loading'] as const) await kill(phase);
   if (failsEarly) await failWrite(false);
@@ -73,4 +93,5 @@ export async function playRound(stage: PacedStage, { tally, begin }: { tally: Ta
   await drop();
   begin('the last run');
   await finish();
+  await killExports();
 }

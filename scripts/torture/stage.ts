@@ -17,12 +17,17 @@ export interface Started {
 export type Disturb = (run: Started) => () => unknown;
 
 interface RunOptions {
+  /** By default those of a run. */
+  args?: string[];
   on?: Database;
   disturb?: Disturb;
   expected?: number;
 }
 
 export interface Stage {
+  readonly directory: string;
+  /** The URL of the Postgres server, or null in a round on the embedded database. */
+  readonly server: string | null;
   readonly source: Source;
   readonly database: Database;
   readonly random: Random;
@@ -47,10 +52,10 @@ export async function withStage<T>(seed: number | string, server: string | null,
   const database = server ? await serverDatabase(server) : embeddedDatabase(join(directory, 'data'));
   let runs = 0;
 
-  /** Always the same command. Unless it is killed, it must end with `expected`. */
-  async function run({ on = database, disturb, expected = 0 }: RunOptions = {}) {
+  /** Unless it is killed, the command must end with `expected`. */
+  async function run({ args = ['--from', FIRST_DAY], on = database, disturb, expected = 0 }: RunOptions = {}) {
     const BACKFILL_NOW = new Date(NOW + ++runs * BETWEEN_RUNS).toISOString();
-    const child = spawn(process.execPath, [QUICK_START, MAIN, '--from', FIRST_DAY], {
+    const child = spawn(process.execPath, [QUICK_START, MAIN, ...args], {
       cwd: directory,
       env: { BACKFILL_DATABASE_URL: on.location, BACKFILL_NOW, PGPASSWORD: process.env.PGPASSWORD },
       timeout: LONGEST_RUN,
@@ -70,7 +75,7 @@ export async function withStage<T>(seed: number | string, server: string | null,
   }
 
   try {
-    return await work({ source, database, run, random: randomOf(`faults ${seed}`) });
+    return await work({ directory, server, source, database, run, random: randomOf(`faults ${seed}`) });
   } finally {
     source.close();
     await database.remove();

@@ -7,7 +7,7 @@ import { readRecords } from '../../src/operations/export/read-records.js';
 import { selectionOf } from '../../src/operations/export/selection.js';
 import { queryTyped } from '../../src/operations/export/sql.js';
 import { cellAt } from '../../src/operations/export/xlsx-cells.js';
-import { NOW, sourceAt } from '../support/config.js';
+import { configOf, datasetOf, NOW, sourceAt } from '../support/config.js';
 import { QUICKEST, sharedDatabase } from '../support/databases.js';
 import { newDataset, numbered, sessionOf, storeRecords } from '../support/stored.js';
 
@@ -75,7 +75,7 @@ test("a partition's value is a column of the view, and chooses records", async (
 
 test('a takeover is told from a correction', async () => {
   const sources = ['archive', 'quick'].map((name) => sourceAt('http://127.0.0.1:9', { name }));
-  const session = sessionOf(database(), newDataset({ sources }));
+  const session = sessionOf(database(), datasetOf(configOf(sources)));
   for (const [amount, source] of [1, 0, 0].entries())
     await storeRecords(session, [{ id: 1, day: '2020-01-15', amount }], { source });
   const changes = await recordsOf(session, { changesSince: '1970' });

@@ -89,7 +89,8 @@ describe('into a folder', () => {
 
 describe.skipIf(!hasPostgres)('into a table', () => {
   test("only changed rows are written, a new field adds a column, and another's table is refused", async () => {
-    const records = numbered(120);
+    // A row is withdrawn only after an older one.
+    const records = numbered(120).map((record) => (record.id === 3 ? { ...record, day: '2020-01-01' } : record));
     const [session, url] = [await holding(records), await newLocation('server')];
     const update = (from = session, table = 'Filings') => copy(from, url, { table });
     expect(await update()).toMatchObject({ written: 120, removed: 0 });
