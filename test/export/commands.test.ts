@@ -46,7 +46,7 @@ test('wrong calls, and an export before any run, create nothing', async () => {
   expect((await run('export')).stdout).toBe('');
   for (const call of [
     'export --history --as-of 2020',
-    'export --out items.xlsx',
+    'export --out items.xls',
     'export --json --format csv',
     'verify totals.csv --from 2020',
     'watch --every often',

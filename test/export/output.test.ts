@@ -86,7 +86,7 @@ test('the name decides the format, and a name that promises another is refused',
   const formats = ['a.JSON', 'a.ndjson', 'a.pq', 'a.txt', 'a.constructor', 'a'].map((out) => formatOf({ out }));
   expect(formats).toEqual(['json', 'jsonl', 'parquet', 'csv', 'csv', 'csv']);
   expect(formatOf({ out: 'a.csv.part', format: 'jsonl' })).toBe('jsonl');
-  for (const out of ['a.duckdb', 'a.XLSX', 'a.sqlite', 'a.csv.gz', 'a.tsv']) {
+  for (const out of ['a.duckdb', 'a.XLS', 'a.sqlite', 'a.csv.gz', 'a.tsv']) {
     expect(() => formatOf({ out, format: 'csv' })).toThrow('export writes no');
   }
   expect(() => formatOf({ out: 'a.csv', format: 'parquet' })).toThrow('contradict');
