@@ -32,6 +32,7 @@ test.each([
   ['a.csv', 'A title\nSYMBOL\n007\nNA\n'],
   ['a.tsv', Buffer.from('\ufeffsymbol\tname\n007\tOne, first\nNA\tTwo\n', 'utf16le')],
   ['a.txt', '# mine\n007\n\nNA\n'],
+  ['a.txt', '```\n007\nNA\n```'],
   ['a.txt', 'symbol\r007\rNA'],
   ['a.json', '["007", "NA"]'],
   ['a.json', '{"count": 2, "data": [{"Symbol": "007"}, {"symbol": "NA"}]}'],

@@ -15,6 +15,7 @@ const SEPARATORS = [',', ';', '\t', '|'];
 const NO_SEPARATOR = '\0';
 /** How far down the header is looked for. */
 const TITLE_LINES = 100;
+const MARKDOWN_FENCE = /^```\w*$/gm;
 const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
 
 interface CsvLine {
@@ -156,7 +157,9 @@ export async function readListFile(list: PartitionList, file: string, folder: st
     const bytes = await readFile(path);
     if (WORKBOOK_SIGNATURES.includes(bytes.toString('hex', 0, 4)))
       throw new Error('it is a workbook. Save the sheet as "CSV UTF-8"');
-    const text = decodeUserText(bytes).replace(/\r+\n|\r/g, '\n');
+    const text = decodeUserText(bytes)
+      .replace(/\r+\n|\r/g, '\n')
+      .replace(MARKDOWN_FENCE, '');
     if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
     const isJson =
       /\.(?:jsonl?|ndjson)$/i.test(file) || (!/\.[ct]sv$/i.test(file) && /^\s*(?:\{\s*"|\[\s*["{])/.test(text));

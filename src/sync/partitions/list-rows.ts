@@ -55,7 +55,9 @@ export function rowsOf(
       if (!text || NO_DATE.test(text)) return null;
       const period = periodOf(text);
       if (!period)
-        undated.push(`${place}: \`${field}\` is "${text}", which is not a date that can be read only one way`);
+        undated.push(
+          `${place}: \`${field}\` is "${text}", which is no date, or one whose order of day and month is not certain`,
+        );
       return period;
     };
     const [first, last] = [read(since, cells[columns.length]), read(until, cells.at(-1))];
