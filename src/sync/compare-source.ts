@@ -6,12 +6,12 @@ import { toTime, toUnits } from '../core/grid.js';
 import { keptFromOf } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
 import { contains, encloses, intersect, intersection, type Span } from '../core/span.js';
-import { finalSpans, lifeOf, spansOf } from '../coverage/coverage.js';
+import { finalSpans, spansOf } from '../coverage/coverage.js';
 import { openSources, type Sources } from '../source/open-sources.js';
 import { RowList, readAnswer } from '../source/read-answer.js';
 import type { SourceChange } from '../store/store.js';
 import type { DatasetContext } from './context.js';
-import { lookbackOf, type Stream, streamsOf, widestWindow } from './stream.js';
+import { lifeOfStream, lookbackOf, type Stream, streamsOf, widestWindow } from './stream.js';
 
 const MOST_STREAMS = 3;
 /** About how many stored rows a sample's window holds. Few sources cut an answer this small. */
@@ -35,7 +35,7 @@ async function samplesOf({ store }: DatasetContext, stream: Stream, now: number)
   if (!source.hasWindows)
     return (await store.countServed(name, null)) > 0 ? [{ stream, span: null, isFinal: false }] : [];
   const ledger = await store.ledger(name);
-  const complete = intersect(spansOf(ledger, 'complete'), [lifeOf(source, now)]).flatMap(
+  const complete = intersect(spansOf(ledger, 'complete'), [lifeOfStream(stream, now)]).flatMap(
     (span) => intersection(span, { start: keptFromOf(ledger), end: Infinity }) ?? [],
   );
   const final = intersect(complete, finalSpans(ledger, await lookbackOf(store, source)));

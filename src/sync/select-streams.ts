@@ -1,8 +1,9 @@
 import { closest } from 'fastest-levenshtein';
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { UsageError } from '../core/errors.js';
+import { intersection, type Span } from '../core/span.js';
 import type { GapOptions, PartitionOptions } from './options.js';
-import { type Stream, sourcesNamed, streamsOf } from './stream.js';
+import { lifeOfStream, type Stream, sourcesNamed, streamsOf } from './stream.js';
 
 /** The values that `--partition` names, by name. Empty without the option. */
 export function chosenValues({ partition = [] }: PartitionOptions): Map<string, Set<string>> {
@@ -53,4 +54,22 @@ export function selectStreams(dataset: DatasetConfig, options: Pick<GapOptions, 
   throw new UsageError(
     `--partition: no partition of ${dataset.name} has these values of ${names.join(' and ')} together.`,
   );
+}
+
+/** The one stream that stands for a source in a trial: the first of those chosen that lived through most of the range. */
+export function trialStream(
+  dataset: DatasetConfig,
+  source: SourceConfig,
+  { partition }: PartitionOptions,
+  range: Span,
+  now: number,
+): Stream {
+  const streams = selectStreams(dataset, { source: source.name, partition });
+  const lived = (stream: Stream) => {
+    const span = intersection(range, lifeOfStream(stream, now));
+    return span ? span.end - span.start : 0;
+  };
+  if (streams.length > 0) return streams.reduce((best, stream) => (lived(stream) > lived(best) ? stream : best));
+  const parents = source.partitionsFrom?.data.flatMap((list) => list.dataset ?? []) ?? [];
+  throw new UsageError(`"${source.name}" has no partitions yet. Fetch ${parents.join(' and ')} first.`);
 }

@@ -25,7 +25,7 @@ export const gapOf = ({ name }: Pick<Stream, 'name'>, { span, outcome, reason }:
   reason,
 });
 
-export interface Review {
+export interface ReviewScope {
   readonly streams: readonly Stream[];
   readonly range: Span;
   readonly now: number;
@@ -46,7 +46,7 @@ type Reviewed = Pick<
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
   context: DatasetContext,
-  { streams, range, now, run, questions, held = [], selection = {} }: Review,
+  { streams, range, now, run, questions, held = [], selection = {} }: ReviewScope,
 ): Promise<Reviewed> {
   const { store, dataset, target } = context;
   const windows: LedgerEntry[] = [];

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
 import { changedParts, fingerprintOf } from '../../src/config/fingerprint.js';
-import { loadConfig } from '../../src/config/load.js';
+import { loadConfigText } from '../../src/config/load.js';
 import { derivePartitions } from '../../src/sync/derive-partitions.js';
 import { selectStreams } from '../../src/sync/select-streams.js';
 import { NOW } from '../support/config.js';
@@ -11,7 +11,13 @@ function configWith(source, folder = '.') {
   const names = Object.keys(source.partitions ?? {}).map((name) => `&${name}={${name}}`);
   const url_template = `http://127.0.0.1/?from={from}&to={to}${names.join('')}`;
   const config = { dataset: 'prices', time: 'day', key: 'day', fields: { day: 'date' } };
-  return loadConfig({ ...config, sources: [{ name: 'api', url_template, ...source }] }, {}, NOW, undefined, folder);
+  return loadConfigText(
+    JSON.stringify({ ...config, sources: [{ name: 'api', url_template, ...source }] }),
+    'config',
+    {},
+    NOW,
+    folder,
+  );
 }
 
 async function derived(file, content, partitions) {

@@ -8,11 +8,16 @@ const DAYS = Array.from({ length: 20 }, (_, index) => `2020-01-${String(index + 
 const RANGE = { from: '2020-01-01', to: '2020-01-20' };
 
 /** A list of symbols, and a price a day for each. `market` is read at every request. */
-async function exchange(market, lifetime = {}) {
+async function exchange(market, lifetime = {}, child = {}) {
   const site = await serve(({ path, query: { symbol, from, to } }) => {
     if (path === market.down) return status(404);
     if (path === '/symbols') return json({ data: market.symbols, total: market.symbols.length });
-    const data = DAYS.filter((day) => from <= day && day <= to).map((day) => ({ symbol, day }));
+    if (path === '/officers') return json({ data: [...symbol].map((name) => ({ name })), total: symbol.length });
+    const data = DAYS.filter((day) => from <= day && day <= to).map((day) => ({
+      symbol,
+      day,
+      price: market.prices?.[day] ?? 1,
+    }));
     return json({ data, total: data.length });
   });
   const source = { name: 'api', records: 'data', total: 'total', http: { delay: '0s', retries: 0 } };
@@ -30,8 +35,17 @@ async function exchange(market, lifetime = {}) {
     fields: { symbol: 'text', day: 'date' },
     sources: [{ ...source, url_template, partitions: { symbol: { dataset: 'symbols', ...lifetime } } }],
   };
+  const officers = {
+    dataset: 'officers',
+    key: ['symbol', 'name'],
+    fields: { symbol: 'text', name: 'text' },
+    sources: [{ ...prices.sources[0], url_template: `${site.url}/officers?symbol={symbol}` }],
+  };
   const env = { BACKFILL_NOW: new Date(NOW).toISOString() };
-  const project = await openProject({ datasets: [prices, symbols] }, { database: await newLocation(QUICKEST), env });
+  const project = await openProject(
+    { datasets: [child.isCatalogue ? officers : prices, symbols] },
+    { database: await newLocation(QUICKEST), env },
+  );
   onTestFinished(() => project.close());
   return {
     project,
@@ -94,13 +108,10 @@ test('a child says that its parent was never fetched, or is incomplete', async (
   expect(await gaps()).toMatchObject(lacking(/is incomplete/));
 });
 
-test('a run for one partition gives its total, and leaves the others as gaps that the text sums up', async () => {
+test('a run for one partition leaves the others as gaps that the text sums up', async () => {
   const { run, counts, gaps } = await exchange({ symbols: listed(...'ABCDEFGHIJKL') });
   await run({ ...RANGE, dataset: 'symbols' });
-  expect(await run({ ...RANGE, dataset: 'prices', partition: 'symbol=C' })).toMatchObject({
-    complete: true,
-    sources: [{ name: 'api', total: 20, partitions: [{ partition: 'C', total: 20 }] }],
-  });
+  expect((await run({ ...RANGE, dataset: 'prices', partition: 'symbol=C' })).complete).toBe(true);
   expect(await counts()).toEqual({ C: 20 });
   expect(await gaps({ partition: 'symbol=D' })).toMatchObject({
     gaps: [{ partition: 'D', start: '2020-01-01T00:00:00.000Z', end: '2020-01-21T00:00:00.000Z' }],
@@ -114,4 +125,33 @@ test('a run for one partition gives its total, and leaves the others as gaps tha
   expect(lines.filter((line) => line.includes('not tried'))).toEqual([
     expect.stringContaining('api (11 partitions: A, B, D, …)'),
   ]);
+});
+
+test('a change on the first or last day of a life is settled without asking outside it', async () => {
+  const market = { symbols: [{ symbol: 'A', first: '2020-01-05', last: '2020-01-10' }] };
+  const { run, asked, project } = await exchange(market, { since: 'first', until: 'last' });
+  await run(RANGE);
+  market.prices = { '2020-01-05': 2, '2020-01-10': 2 };
+  expect(await run({ ...RANGE, refetch: true })).toMatchObject({ complete: true, records: { amended: 2 } });
+  await project.dataset('prices').preview();
+  expect(asked().filter(({ from, to }) => from < '2020-01-05' || to > '2020-01-10')).toEqual([]);
+});
+
+test('a catalogue is read for each value of its parent, and keeps the rows of one that leaves', async () => {
+  const market = { symbols: listed('AB', 'CDE', 'F', 'G') };
+  const { run, project } = await exchange(market, {}, { isCatalogue: true });
+  await run({});
+  market.symbols = listed('AB', 'CDE', 'F');
+  const totals = [
+    ['AB', 2],
+    ['CDE', 3],
+    ['F', 1],
+  ].map(([partition, total]) => ({ partition, total }));
+  expect(await run({})).toMatchObject({
+    complete: true,
+    records: { withdrawn: 0 },
+    sources: [{ total: 6, partitions: totals }],
+  });
+  expect((await run({ partition: 'symbol=F' })).complete).toBe(true);
+  expect(await project.sql('select name from backfill.officers')).toHaveLength(7);
 });

@@ -8,10 +8,10 @@ import { rangeEverAsked, withinEverAsked } from '../../sync/run-plan.js';
 import { selectStreams } from '../../sync/select-streams.js';
 import { sourcesNamed } from '../../sync/stream.js';
 import { coverageOfStreams } from '../../sync/stream-coverage.js';
-import { type Review, reviewLedger } from '../../sync/summarize.js';
+import { type ReviewScope, reviewLedger } from '../../sync/summarize.js';
 import type { Summary } from '../../sync/summary.js';
 
-async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOptions): Promise<Review> {
+async function scopeOf({ dataset, store, clock }: DatasetContext, options: GapOptions): Promise<ReviewScope> {
   const now = clock.now();
   const sources = sourcesNamed(dataset, options.source);
   const runs = await store.runs();

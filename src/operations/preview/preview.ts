@@ -15,9 +15,11 @@ import { recordOf } from '../../records/row-maker.js';
 import { type Fields, setField } from '../../records/value.js';
 import { openSources } from '../../source/open-sources.js';
 import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
+import type { PartitionOptions } from '../../sync/options.js';
+import { trialStream } from '../../sync/select-streams.js';
 import type { PreviewResult } from '../results.js';
 
-export interface PreviewSelection extends RangeOptions {
+export interface PreviewSelection extends RangeOptions, PartitionOptions {
   /** By default the first. */
   readonly source?: string | undefined;
 }
@@ -81,7 +83,7 @@ function problemOf(source: SourceConfig, { failure, misfit, cut, pages }: Answer
   return failure?.message ?? misfit ?? (isBare ? `the first page has no records${where}` : short);
 }
 
-/** Reads one window of a source's first partition, and stores nothing. */
+/** Reads one window of one of a source's partitions, and stores nothing. */
 export async function preview(
   dataset: DatasetConfig,
   options: PreviewSelection,
@@ -90,8 +92,8 @@ export async function preview(
   const source = sourceNamed(dataset, options.source);
   const now = context.clock.now();
   const range = parseRange(options, dataset.timezone, now);
-  const span = source.hasWindows ? windowOf(source, range, now) : null;
-  const [partition = { label: null, values: {} }] = source.partitions;
+  const { partition, lifetime } = trialStream(dataset, source, options, range, now);
+  const span = source.hasWindows ? windowOf({ ...source, lifetime }, range, now) : null;
   const warnings: Warning[] = [];
   const emit: Emit = (event) => {
     if (event.type === 'warning') warnings.push({ code: event.code, message: event.message });

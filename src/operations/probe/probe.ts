@@ -5,7 +5,6 @@ import type { Failure } from '../../core/failure.js';
 import { toTime, toUnits } from '../../core/grid.js';
 import { parseRange } from '../../core/period.js';
 import { intersection, type Span, sameSpan, widthOf } from '../../core/span.js';
-import { lifeOf } from '../../coverage/coverage.js';
 import { missingCount } from '../../coverage/judge/answer.js';
 import { probeLimits } from '../../coverage/plan/probe.js';
 import type { Sources } from '../../source/open-sources.js';
@@ -15,7 +14,8 @@ import { DigestBuilder } from '../../sync/answer-digest.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
 import type { ProbeResult } from '../../sync/results.js';
-import { type Stream, sourcesNamed, streamsOf, unitsInDay } from '../../sync/stream.js';
+import { trialStream } from '../../sync/select-streams.js';
+import { lifeOfStream, type Stream, sourcesNamed, unitsInDay } from '../../sync/stream.js';
 
 type Probed = ProbeResult['sources'][number];
 
@@ -39,10 +39,10 @@ export async function probeSources(context: DatasetContext, options: GapOptions)
   const opened = openSources(context);
   try {
     const sources: Probed[] = [];
-    for (const source of archives)
-      sources.push(
-        await probeStream(context, opened, streamsOf(source)[0] as Stream, intersection(range, lifeOf(source, now))),
-      );
+    for (const source of archives) {
+      const stream = trialStream(dataset, source, options, range, now);
+      sources.push(await probeStream(context, opened, stream, intersection(range, lifeOfStream(stream, now))));
+    }
     return { requests: opened.requests(), sources };
   } finally {
     await opened.close();
