@@ -1,6 +1,7 @@
 import type { DatasetConfig } from '../config/dataset.js';
 import { loadModules } from '../config/load-modules.js';
 import type { ProjectMember } from '../config/project.js';
+import type { Budget } from '../source/http/budget.js';
 import type { Pacer } from '../source/http/pacer.js';
 import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';
@@ -24,6 +25,8 @@ export interface DatasetAccess extends Omit<DatasetContext, 'store'>, DatabaseAc
 /** What the datasets share while one call goes through a project. */
 export interface ProjectCall {
   readonly pacer: Pacer;
+  /** Made by the first run, from its options. */
+  budget?: Budget;
   /** The datasets that have failed, or whose run has ended incomplete. */
   readonly failed: Set<string>;
   /** The caller's own output has thrown, which ends the call for all datasets. */
@@ -53,7 +56,7 @@ export function accessDataset(project: ProjectAccess, member: ProjectMember, cal
     const derived = async () => (isDerived ? dataset : derive(dataset));
     const context = async (): Promise<DatasetContext> => {
       const dataset = await derived();
-      return { ...shared, dataset, store: createStore(await storage.database(), dataset, clock) };
+      return { ...shared, dataset, budget: call?.budget, store: createStore(await storage.database(), dataset, clock) };
     };
     return {
       ...storage,

@@ -10,13 +10,12 @@ import { failedSummary } from './failed-summary.js';
 import { checkNeeds, dumpIsReadOnly } from './needs.js';
 import { type Activity, createDataset, explained } from './open-dataset.js';
 import { accessProject } from './project-access.js';
-import type { DatasetOutcome, DatasetSelection, OpenProject, ProjectResult, ProjectSchedule } from './project-types.js';
-import { namesOf, onlyMember, selectMembers } from './select-datasets.js';
+import type { DatasetOutcome, DatasetSelection, EachOptions, OpenProject, ProjectResult, ProjectSchedule } from './project-types.js';
+import { longestWaitingFirst, namesOf, onlyMember, selectMembers } from './select-datasets.js';
 import { spellWarning } from './spell.js';
 import type { CallOptions, OpenDataset, OpenOptions, RunOptions } from './types.js';
 
 type Work<Result> = (dataset: OpenDataset, target: CommandTarget) => Promise<Result>;
-type EachOptions = DatasetSelection & Pick<CallOptions, 'signal'>;
 
 /** The shortest pause between cycles. It lets other commands open the embedded database when cycles overrun. */
 const LEAST_PAUSE = 5 * SECOND;
@@ -92,7 +91,8 @@ export async function createProject(
   async function inTurn<Result>(work: Work<Result>, given: EachOptions): Promise<DatasetOutcome<Result>[]> {
     const shared: ProjectCall = { pacer: createLocalPacer(clock), failed: new Set() };
     const outcomes: DatasetOutcome<Result>[] = [];
-    for (const member of selectMembers(project, given)) {
+    const chosen = selectMembers(project, given);
+    for (const member of given.longestWaitingFirst ? await longestWaitingFirst(project, chosen) : chosen) {
       const dataset = open(member, shared);
       const own = { dataset, target: accessDataset(project, member).target ?? {} };
       try {
@@ -104,7 +104,7 @@ export async function createProject(
       }
       signalOf(given).throwIfAborted();
     }
-    return outcomes;
+    return namesOf(chosen).flatMap((name) => outcomes.filter(({ dataset }) => dataset.name === name));
   }
 
   const each: OpenProject['each'] = async (work, given = {}) => throwIfCommon(await inTurn(work, given));
@@ -138,7 +138,7 @@ export async function createProject(
 
   async function run(given: RunOptions & DatasetSelection = {}) {
     const own = ownOptions('run', given);
-    return resultOf(await each((dataset) => dataset.run(own), given));
+    return resultOf(await each((dataset) => dataset.run(own), { ...given, longestWaitingFirst: true }));
   }
 
   return {
@@ -152,7 +152,7 @@ export async function createProject(
     run: run as OpenProject['run'],
     async gaps(given = {}) {
       const own = ownOptions('gaps', given);
-      return resultOf(await each((dataset) => dataset.gaps(own), given));
+      return resultOf(await each((dataset) => dataset.gaps(own), { ...given, longestWaitingFirst: true }));
     },
     async status(given = {}) {
       const { html, write, ...own } = ownOptions('status', given);
@@ -170,7 +170,7 @@ export async function createProject(
         dataset: dataset.name,
         ...(await dataset.watch({ ...own, cycles: 1 })),
       });
-      return resultOf(await repeat(once, given));
+      return resultOf(await repeat(once, { ...given, longestWaitingFirst: true }));
     },
     sql: async (query, given) => open(selectMembers(project, {})[0] as ProjectMember).sql(query, given),
     restore: async (file, given = {}) =>

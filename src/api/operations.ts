@@ -25,6 +25,9 @@ export function checkSelection({ dataset, clock }: DatasetAccess, options: GapOp
     throw new UsageError(`--source: the config has no source "${options.source}".${didYouMean(options.source, names)}`);
 }
 
+/** Requests under a quota are counted in the database, so even a command that stores nothing then opens it. */
+export const hasQuota = ({ dataset }: DatasetAccess): boolean => dataset.sources.some(({ http }) => http.quota);
+
 /** For what needs several processes at once. */
 export async function serverOf(access: DatasetAccess, what: string): Promise<Database> {
   if (access.isServer) return access.database();
@@ -101,7 +104,7 @@ export async function probe(access: DatasetAccess, options: GapOptions) {
     prepare: async (...given) => (await access.context()).store.prepare(...given),
     remember: async (...given) => (await access.context()).store.remember(...given),
   };
-  return probeSources(access.isNew() ? { ...access, store } : await access.context(), options);
+  return probeSources(access.isNew() && !hasQuota(access) ? { ...access, store } : await access.context(), options);
 }
 
 export async function rekey(access: DatasetAccess, { dryRun }: RekeyOptions) {

@@ -37,6 +37,11 @@ export type DatasetOutcome<Result> = { readonly dataset: OpenDataset; readonly t
   | { readonly error: unknown }
 );
 
+export interface EachOptions extends DatasetSelection, Pick<CallOptions, 'signal'> {
+  /** Start with the dataset that has waited longest for records, as a run does. The outcomes keep their order. */
+  readonly longestWaitingFirst?: boolean | undefined;
+}
+
 export type ProjectSchedule = Pick<WatchOptions, 'every' | 'cycles' | 'onFailure'>;
 
 export interface OpenProject {
@@ -56,12 +61,12 @@ export interface OpenProject {
    */
   each<Result>(
     work: (dataset: OpenDataset, target: CommandTarget) => Promise<Result>,
-    options?: DatasetSelection & Pick<CallOptions, 'signal'>,
+    options?: EachOptions,
   ): Promise<DatasetOutcome<Result>[]>;
   /** Repeats `each` on a schedule, and gives the outcomes of the last cycle. */
   repeat<Result>(
     work: (dataset: OpenDataset, target: CommandTarget) => Promise<Result>,
-    options?: DatasetSelection & ProjectSchedule & Pick<CallOptions, 'signal'>,
+    options?: EachOptions & ProjectSchedule,
   ): Promise<DatasetOutcome<Result>[]>;
   run(options: RunOptions & DatasetSelection & { readonly dryRun: true }): Promise<ProjectResult<Plan>>;
   run(

@@ -1,6 +1,7 @@
 import { noConfig } from '../config/load.js';
 import { didYouMean } from '../config/problem.js';
-import type { ProjectMember } from '../config/project.js';
+import { byLastServed } from '../store/queries/last-served.js';
+import { inOrderOfDependency, type ProjectMember } from '../config/project.js';
 import { UsageError } from '../core/errors.js';
 import { hasPartitionNames } from '../sync/select-streams.js';
 import type { ProjectAccess } from './project-access.js';
@@ -26,6 +27,14 @@ export function selectMembers({ members, origin }: ProjectAccess, selection: Dat
       dataset.sources.some(({ name }) => name === (selection.source ?? name)) && hasPartitionNames(dataset, selection),
   );
   return fitting.length > 0 ? fitting : chosen;
+}
+
+/** Parents first, and otherwise the dataset that has waited longest, so that a budget or a quota starves none. */
+export async function longestWaitingFirst({ storage }: ProjectAccess, members: ProjectMember[]): Promise<ProjectMember[]> {
+  if (members.length < 2 || storage.isNew()) return members;
+  const served = await byLastServed((await storage.database()).db);
+  const sorted = members.toSorted((a, b) => served.indexOf(a.dataset.name) - served.indexOf(b.dataset.name));
+  return inOrderOfDependency(new Map(sorted.map((member) => [member.dataset.name, member])));
 }
 
 export function onlyMember(project: ProjectAccess, name: string | undefined): ProjectMember {

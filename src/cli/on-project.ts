@@ -58,7 +58,8 @@ function conclude(outcomes: readonly DatasetOutcome<Ending>[], context: CommandC
 }
 
 async function runEach(command: Command, args: Args, context: CommandContext, project: OpenProject) {
-  const outcomes = await project.each(runOne(command, args, context), selectionOf(args, context));
+  const longestWaitingFirst = 'max-requests' in (command.options ?? {});
+  const outcomes = await project.each(runOne(command, args, context), { ...selectionOf(args, context), longestWaitingFirst });
   const code = conclude(outcomes, context);
   const lacking = outcomes.filter((each) => 'error' in each || each.result.code !== EXIT.done);
   if (context.json) {
@@ -69,7 +70,7 @@ async function runEach(command: Command, args: Args, context: CommandContext, pr
     await context.printJson({ complete: code === EXIT.done, ...ok, datasets });
   } else if (lacking.length > 0 && outcomes.length > 1) {
     const names = lacking.map(({ dataset }) => dataset.name).join(', ');
-    await context.print(`Of ${outcomes.length} datasets, ${context.paint.bad('not in order')}: ${names}.`);
+    await context.print(`${context.paint.bad('Needs attention')}: ${names} (${lacking.length} of ${outcomes.length} datasets).`);
   }
   return code;
 }
@@ -107,7 +108,7 @@ export const withOneReport = (status: Command): Command =>
     const write = isStdout(html) ? context.write : undefined;
     const quiet = { ...context, print: async () => {}, printJson: async () => {} };
     const code = await runEach(status, args, write ? quiet : context, project);
-    await project.status({ ...selectionOf(args, context), html, write });
+    await project.status({ ...selectionOf(args, context), html, write, maxAge: args['max-age'] as string | undefined });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });
@@ -123,5 +124,5 @@ export const inCycles = (watch: Command): Command =>
       throw new UsageError('--where and --message name the fields of one dataset. Choose it with --dataset.');
     const schedule = { every, cycles: cycles === undefined ? undefined : Number(cycles), onFailure: context.fail };
     const once = runOne(watch, { ...args, cycles: '1' }, context);
-    return conclude(await project.repeat(once, { ...selection, ...schedule }), context);
+    return conclude(await project.repeat(once, { ...selection, ...schedule, longestWaitingFirst: true }), context);
   });

@@ -67,7 +67,7 @@ function parentsIn({ written }: ConfigDocument, env: Environment): { name: strin
 }
 
 /** Parents before their children, and otherwise as listed. */
-function inOrderOfDependency(members: ReadonlyMap<string, ProjectMember>): ProjectMember[] {
+export function inOrderOfDependency(members: ReadonlyMap<string, ProjectMember>): ProjectMember[] {
   const ordered = new Set<ProjectMember>();
   const visit = (name: string, path: readonly string[]) => {
     const member = members.get(name);

@@ -81,6 +81,20 @@ test('a dataset that lacks its secret stops no other, and can be read', async ()
   await expect(opened.run({ dataset: ['broken', 'list'], from: 'soon' })).rejects.toThrow('--from');
 });
 
+test('one budget spans the project, and the dataset that went without is first the next time', async () => {
+  const { open, site } = await setUp();
+  const config = example();
+  const [, readings] = config.datasets;
+  config.datasets = ['HILL', 'MOOR'].map((station) => ({
+    ...readings,
+    dataset: station.toLowerCase(),
+    sources: [{ ...readings.sources[0], partitions: { station: [station] } }],
+  }));
+  const opened = await open(config);
+  for (let runs = 0; runs < 2; runs++) await opened.run({ ...RANGE, maxRequests: 1 });
+  expect(site.requests.map(({ path }) => path.split('/')[2])).toEqual(['HILL', 'MOOR']);
+});
+
 test("a watch names each record's dataset", async () => {
   const { open, stations } = await setUp();
   const opened = await open(EXAMPLE);
