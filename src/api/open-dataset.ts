@@ -3,12 +3,11 @@ import type { ProgressEvent } from '../core/events.js';
 import { measureLag } from '../operations/lag/lag.js';
 import { preview } from '../operations/preview/preview.js';
 import type { GapOptions } from '../sync/options.js';
-import { budgetOf } from '../sync/budget/budget-of.js';
 import type { Summary } from '../sync/summary.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
 import type { DatasetAccess, ProjectCall } from './dataset-access.js';
 import { FETCHING, WITHOUT_PARTITIONS } from './needs.js';
-import { hasQuota, drop, gaps, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
+import { drop, gaps, hasQuota, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
 import { watchInProject } from './project-watch.js';
 import { spellWarning, spellWarnings } from './spell.js';
 import type { CallOptions, DatasetRecord, OpenDataset, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
@@ -83,7 +82,8 @@ export function createDataset(opened: DatasetAccess, surroundings: Surroundings)
   ): Promise<Result> {
     checkOptions(method, given);
     checkNeeds(method, given);
-    if (projectCall && (method === 'run' || method === 'gaps')) projectCall.budget ??= budgetOf(given as RunOptions, root.clock);
+    if (projectCall && (method === 'run' || method === 'gaps'))
+      projectCall.budget ??= budgetOf(given as RunOptions, root.clock);
     const access = forCall(root, given);
     const working = readyFor(method, access).then((ready) => work(ready, given));
     calls.add(working);
@@ -152,7 +152,11 @@ export function createDataset(opened: DatasetAccess, surroundings: Surroundings)
     lag: (given = {}) => call('lag', given, async (access) => measureLag(await access.readingContext())),
     preview: (given = {}) =>
       call('preview', given, async (access, { from, to, source, exactNumbers }) => {
-        const result = await preview(access.dataset, { from, to, source }, hasQuota(access) ? await access.context() : access);
+        const result = await preview(
+          access.dataset,
+          { from, to, source },
+          hasQuota(access) ? await access.context() : access,
+        );
         const records = exactNumbers ? result.records : result.records.map((await outputs()).plainValue);
         return spellWarnings({ ...result, records: records as typeof result.records }, target);
       }),

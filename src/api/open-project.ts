@@ -10,7 +10,14 @@ import { failedSummary } from './failed-summary.js';
 import { checkNeeds, dumpIsReadOnly } from './needs.js';
 import { type Activity, createDataset, explained } from './open-dataset.js';
 import { accessProject } from './project-access.js';
-import type { DatasetOutcome, DatasetSelection, EachOptions, OpenProject, ProjectResult, ProjectSchedule } from './project-types.js';
+import type {
+  DatasetOutcome,
+  DatasetSelection,
+  EachOptions,
+  OpenProject,
+  ProjectResult,
+  ProjectSchedule,
+} from './project-types.js';
 import { longestWaitingFirst, namesOf, onlyMember, selectMembers } from './select-datasets.js';
 import { spellWarning } from './spell.js';
 import type { CallOptions, OpenDataset, OpenOptions, RunOptions } from './types.js';

@@ -1,8 +1,8 @@
 import { noConfig } from '../config/load.js';
 import { didYouMean } from '../config/problem.js';
-import { byLastServed } from '../store/queries/last-served.js';
 import { inOrderOfDependency, type ProjectMember } from '../config/project.js';
 import { UsageError } from '../core/errors.js';
+import { byLastServed } from '../store/queries/last-served.js';
 import { hasPartitionNames } from '../sync/select-streams.js';
 import type { ProjectAccess } from './project-access.js';
 import type { DatasetSelection } from './project-types.js';
@@ -10,7 +10,9 @@ import type { DatasetSelection } from './project-types.js';
 export const namesOf = (members: readonly ProjectMember[]): string[] => members.map(({ dataset }) => dataset.name);
 
 /** The datasets that a call means. If none has the source or the partition, all stay, and each refuses the call. */
-export function selectMembers({ members, origin }: ProjectAccess, selection: DatasetSelection): ProjectMember[] {
+export function selectMembers({ members, origin, target }: ProjectAccess, selection: DatasetSelection): ProjectMember[] {
+  if (members.length === 0 && target?.database)
+    throw new UsageError(`--database names no database with a dataset. ${noConfig().message}`);
   if (members.length === 0) throw noConfig();
   const known = namesOf(members);
   const named = [selection.dataset ?? known].flat();
@@ -30,7 +32,10 @@ export function selectMembers({ members, origin }: ProjectAccess, selection: Dat
 }
 
 /** Parents first, and otherwise the dataset that has waited longest, so that a budget or a quota starves none. */
-export async function longestWaitingFirst({ storage }: ProjectAccess, members: ProjectMember[]): Promise<ProjectMember[]> {
+export async function longestWaitingFirst(
+  { storage }: ProjectAccess,
+  members: ProjectMember[],
+): Promise<ProjectMember[]> {
   if (members.length < 2 || storage.isNew()) return members;
   const served = await byLastServed((await storage.database()).db);
   const sorted = members.toSorted((a, b) => served.indexOf(a.dataset.name) - served.indexOf(b.dataset.name));

@@ -42,7 +42,7 @@ const runOne =
       elapsed: () => performance.now() - startedAt,
       spell: (phrase) => text.spellPhrase(phrase, target),
       printJson,
-      printResult: (result, describe) => (context.json ? printJson(result) : context.print(describe())),
+      printResult: (result, describe) => (context.json ? printJson(result) : context.print(`${describe()}\n`)),
     });
     return { code, json };
   };
@@ -59,7 +59,10 @@ function conclude(outcomes: readonly DatasetOutcome<Ending>[], context: CommandC
 
 async function runEach(command: Command, args: Args, context: CommandContext, project: OpenProject) {
   const longestWaitingFirst = 'max-requests' in (command.options ?? {});
-  const outcomes = await project.each(runOne(command, args, context), { ...selectionOf(args, context), longestWaitingFirst });
+  const outcomes = await project.each(runOne(command, args, context), {
+    ...selectionOf(args, context),
+    longestWaitingFirst,
+  });
   const code = conclude(outcomes, context);
   const lacking = outcomes.filter((each) => 'error' in each || each.result.code !== EXIT.done);
   if (context.json) {
@@ -70,7 +73,9 @@ async function runEach(command: Command, args: Args, context: CommandContext, pr
     await context.printJson({ complete: code === EXIT.done, ...ok, datasets });
   } else if (lacking.length > 0 && outcomes.length > 1) {
     const names = lacking.map(({ dataset }) => dataset.name).join(', ');
-    await context.print(`${context.paint.bad('Needs attention')}: ${names} (${lacking.length} of ${outcomes.length} datasets).`);
+    await context.print(
+      `${context.paint.bad('Needs attention')}: ${names} (${lacking.length} of ${outcomes.length} datasets).`,
+    );
   }
   return code;
 }
@@ -108,7 +113,8 @@ export const withOneReport = (status: Command): Command =>
     const write = isStdout(html) ? context.write : undefined;
     const quiet = { ...context, print: async () => {}, printJson: async () => {} };
     const code = await runEach(status, args, write ? quiet : context, project);
-    await project.status({ ...selectionOf(args, context), html, write, maxAge: args['max-age'] as string | undefined });
+    const { dataset, partition } = selectionOf(args, context);
+    await project.status({ dataset, partition, html, write, maxAge: args['max-age'] as string | undefined });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });

@@ -143,4 +143,6 @@ test('the command prints one JSON result for a project, and logs JSON lines', as
     .map((line) => JSON.parse(line));
   expect(lines.every(({ time, level, message }) => Date.parse(time) && level && message)).toBe(true);
   expect(lines.at(-1)).toMatchObject({ level: 'error', message: expect.stringContaining('--dataset readings') });
+  await cli.run('status --dataset stations --html report.html');
+  expect(cli.read('report.html')).toContain('stations');
 });
