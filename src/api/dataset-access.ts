@@ -1,6 +1,7 @@
 import type { DatasetConfig } from '../config/dataset.js';
 import { loadModules } from '../config/load-modules.js';
 import type { ProjectMember } from '../config/project.js';
+import type { Budget } from '../source/http/budget.js';
 import type { Pacer } from '../source/http/pacer.js';
 import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';

@@ -2,6 +2,7 @@ import { ExplainedError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import { measureLag } from '../operations/lag/lag.js';
 import { preview } from '../operations/preview/preview.js';
+import { budgetOf } from '../sync/budget/budget-of.js';
 import type { GapOptions } from '../sync/options.js';
 import type { Summary } from '../sync/summary.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';

@@ -10,7 +10,10 @@ import type { DatasetSelection } from './project-types.js';
 export const namesOf = (members: readonly ProjectMember[]): string[] => members.map(({ dataset }) => dataset.name);
 
 /** The datasets that a call means. If none has the source or the partition, all stay, and each refuses the call. */
-export function selectMembers({ members, origin, target }: ProjectAccess, selection: DatasetSelection): ProjectMember[] {
+export function selectMembers(
+  { members, origin, target }: ProjectAccess,
+  selection: DatasetSelection,
+): ProjectMember[] {
   if (members.length === 0 && target?.database)
     throw new UsageError(`--database names no database with a dataset. ${noConfig().message}`);
   if (members.length === 0) throw noConfig();

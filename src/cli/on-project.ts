@@ -114,7 +114,8 @@ export const withOneReport = (status: Command): Command =>
     const quiet = { ...context, print: async () => {}, printJson: async () => {} };
     const code = await runEach(status, args, write ? quiet : context, project);
     const { dataset, partition } = selectionOf(args, context);
-    await project.status({ dataset, partition, html, write, maxAge: args['max-age'] as string | undefined });
+    const maxAge = args['max-age'];
+    await project.status({ dataset, partition, html, write, ...(typeof maxAge === 'string' && { maxAge }) });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });
