@@ -4,10 +4,11 @@ import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { areComparable } from '../config/fingerprint.js';
 import type { Clock } from '../core/clock.js';
 import { CannotRunError } from '../core/errors.js';
-import { type AnswerStart, type FinishedAnswer, rememberOutsideRows } from '../history/answer.js';
+import { type AnswerStart, rememberOutsideRows } from '../history/answer.js';
 import { CLOCK_TOLERANCE } from '../history/clock-check.js';
 import { CollisionTally } from '../history/collisions.js';
 import type { StoredStream } from '../history/streams.js';
+import { createAnswerQueue } from './answer-queue.js';
 import { createAnswerWriter } from './answer-writer.js';
 import { type Catalog, findSource, findStream, readCatalog } from './catalog/catalog.js';
 import { maintainIndexes } from './catalog/maintain-indexes.js';
@@ -31,20 +32,20 @@ import { withLease } from './ledger/lease.js';
 import { recordVerdicts } from './ledger/ledger.js';
 import { readFoldedLedger, readWholeLedger } from './ledger/read-ledger.js';
 import { countForRun, endRun, readBoundingRuns, readRun, startRun } from './ledger/runs.js';
-import { adoptQuery, noteFilesElsewhere, readSourceState, remember } from './ledger/sources.js';
+import { adoptQuery, readSourceState, remember } from './ledger/sources.js';
 import { createReview } from './queries/review.js';
 import { sentRequestsIn } from './queue/sent-requests.js';
-import type { Settled, SettleOptions, SourceState, Store, Stored, StreamName } from './store.js';
-import { hasStrayRow, withWindowsOfOrigin } from './versions/filed-elsewhere.js';
+import type { Settled, SettleOptions, SourceState, Store, StreamName } from './store.js';
+import { withWindowsOfOrigin } from './versions/filed-elsewhere.js';
 import { checkFit, recordFit } from './versions/fit.js';
-import { claimInherited, countInherited, inheritedWarnings, recognise } from './versions/inherited.js';
+import { countInherited, inheritedWarnings, recognise } from './versions/inherited.js';
 import { createKeyFilter } from './versions/key-filter.js';
-import { noteMisses } from './versions/misses.js';
 import { nextOpenKeys } from './versions/open-keys.js';
 import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
 import { settleKeys } from './versions/settling.js';
-import { writeAnswer } from './versions/write-answer.js';
+import { ensureStreamIndex } from './versions/stream-index.js';
+import { writeAnswers } from './versions/write-answers.js';
 import { collisionWarnings } from './wording.js';
 
 export function createStore(database: Database, dataset: DatasetConfig, clock: Clock): Store {
@@ -56,9 +57,10 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   const outsideHashes = new Map<number, Set<string>>();
   /** The sources whose ledger this store has voided, until a run has reported it. */
   const voided = new Set<string>();
-
   /** The run that this store began, until it has ended. */
   let ownRun: number | undefined;
+  /** Of this store's latest write. */
+  let latestStamp = 0;
 
   async function checkClock(isTrusted: boolean) {
     const stamp = await retrying(database, clock, () => readStamp(database.db, dataset.name));
@@ -73,7 +75,11 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
 
   async function prepare(): Promise<Catalog> {
     const lock = (tx: Db) => lockOrCreateDataset(tx, dataset, clock.now());
-    const catalog = await writeOnce(database, clock, lock, (tx, held) => register(tx, held, dataset));
+    const catalog = await writeOnce(database, clock, lock, async (tx, held) => {
+      const registered = await register(tx, held, dataset);
+      await ensureStreamIndex(tx, registered);
+      return registered;
+    });
     if (catalog.id !== prepared?.id || catalog.revision !== prepared.revision) keyFilter = createKeyFilter();
     prepared = catalog;
     return catalog;
@@ -94,7 +100,14 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
         `Another process has dropped or rekeyed ${dataset.name} meanwhile. Run the command again.`,
       );
     };
-    return writeOnce(database, clock, lock, (tx, held) => work({ ...held, tx, catalog }));
+    const [result, stamp] = await writeOnce(
+      database,
+      clock,
+      lock,
+      async (tx, held) => [await work({ ...held, tx, catalog }), held.stamp] as const,
+    );
+    latestStamp = stamp;
+    return result;
   }
 
   const write = <T>(work: (write: DatasetWrite) => Promise<T>) => inTurn(() => writeNow(ownRun, work));
@@ -126,33 +139,36 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       return catalog && scanOpenKeys(tx, dataset, catalog, options, clock.now());
     });
 
-  async function commit(answer: FinishedAnswer): Promise<Stored> {
+  const commit = createAnswerQueue(inTurn, async (answers) => {
     const catalog = prepared ?? (await prepare());
-    const source = dataset.sources.find(({ name }) => name === answer.stream.source);
-    const stream = findStream(catalog, answer.stream);
-    if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(answer.stream)}`);
-    const outside = outsideHashes.get(stream.id) ?? new Set();
-    outsideHashes.set(stream.id, outside);
-    const { lastVersionId, result } = await writeNow(answer.run, async (write) => {
-      const superseded = await claimInherited(write, stream, answer);
-      const result = await writeAnswer(write, { dataset, source, stream, answer }, outside, keyFilter);
-      await noteMisses(write, stream, result.answer, superseded);
-      if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
-      return { lastVersionId: write.lastVersionId, result };
+    const incoming = answers.map((answer) => {
+      const source = dataset.sources.find(({ name }) => name === answer.stream.source);
+      const stream = findStream(catalog, answer.stream);
+      if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(answer.stream)}`);
+      return { dataset, source, stream, answer, outsideHashes: outsideHashes.get(stream.id) ?? new Set<string>() };
     });
-    const { added, ...stored } = result;
-    keyFilter.committed(lastVersionId, added);
-    rememberOutsideRows(outside, answer);
+    const { write, stored, added } = await writeNow(answers[0]?.run, async (write) => ({
+      write,
+      ...(await writeAnswers(write, incoming, keyFilter)),
+    }));
+    latestStamp = write.stamp + answers.length - 1;
+    keyFilter.committed(write.lastVersionId, added);
+    for (const { stream, answer, outsideHashes: outside } of incoming) {
+      rememberOutsideRows(outside, answer);
+      if (outside.size > 0) outsideHashes.set(stream.id, outside);
+    }
     return stored;
-  }
+  });
 
   async function beginAnswer({ stream, run, coveredBefore }: AnswerStart) {
-    const stampBefore = await retrying(database, clock, () => readStamp(database.db, dataset.name));
+    // Only its workers write besides a run, and a stamp that is too early claims less.
+    const stampBefore =
+      run === ownRun ? latestStamp : await retrying(database, clock, () => readStamp(database.db, dataset.name));
     return createAnswerWriter(
       { stream, run, coveredBefore, stampBefore, askedAt: clock.now() },
       {
         lackingDetail: (rows) => readSource(stream.source, [...rows], (tx, c, id) => lackingDetail(tx, c, id, rows)),
-        commit: (answer) => inTurn(() => commit(answer)),
+        commit,
       },
     );
   }

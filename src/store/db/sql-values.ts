@@ -13,6 +13,12 @@ export const hex = (column: string): RawBuilder<string> => sql`encode(uuid_send(
 export const spanOf = (start: number | null, end: number | null): Span | null =>
   start === null || end === null ? null : { start, end };
 
+/** For a `recordset` with `first float8, last float8`. As text, since JSON has no infinity. */
+export const spanValues = (span: Span | null) => ({
+  first: span && String(span.start),
+  last: span && String(span.end),
+});
+
 export const within = (column: string, span: Span | null): RawBuilder<boolean> =>
   span ? sql`(${sql.ref(column)} >= ${instant(span.start)} and ${sql.ref(column)} < ${instant(span.end)})` : sql`true`;
 

@@ -12,7 +12,7 @@ import { readLateness } from './lateness.js';
 import { encodeFold, readFoldedLedger, type StoredEntry, streamsWithFolds, UNFOLDED_ANSWERS } from './read-ledger.js';
 
 /** A stream is folded once it has this many answers since its last fold. */
-const FOLD_AFTER = 8;
+export const FOLD_AFTER = 8;
 const STREAMS_AT_ONCE = 500;
 
 export function foldRulesOf({ lookback, hasWindows }: SourceConfig, lateness: readonly LatenessBucket[]): FoldRules {

@@ -9,7 +9,8 @@ export async function addLateness({ tx, catalog }: DatasetWrite, source: number,
   if (buckets.length === 0) return;
   await sql`
     insert into backfill_store.lateness as l (dataset, source, basis, days, records)
-    select ${catalog.id}, ${source}, basis, days, records from ${recordset(buckets, 'basis text, days int, records bigint')}
+    select ${catalog.id}, ${source}, basis, days, sum(records)
+    from ${recordset(buckets, 'basis text, days int, records bigint')} group by basis, days
     on conflict (dataset, source, basis, days) do update set records = l.records + excluded.records`.execute(tx);
 }
 

@@ -32,11 +32,3 @@ export async function updateCopies({ tx, catalog }: DatasetWrite, { stream, answ
     from ${recordset(changes, 'key uuid, hash uuid, count int')}
     where ${servedBy(stream)} and (key_hash, row_hash) = (key, hash)`.execute(tx);
 }
-
-/** Where not all rows are stored as they were served, `verify` needs to know how many were. */
-export async function noteServedTimes({ tx, catalog }: DatasetWrite, id: number, { answer }: AnswerInStream) {
-  if (!answer.servedTimes) return;
-  await sql`
-    update backfill_store.answers set served_times = ${JSON.stringify(answer.servedTimes)}::text::jsonb
-    where dataset = ${catalog.id} and id = ${id}`.execute(tx);
-}

@@ -26,8 +26,6 @@ export async function claimInherited(
 ): Promise<Hashes[]> {
   if (rows.size === 0) return [];
   const versions = versionsOf(catalog);
-  const any = await sql`select from ${versions} where inherited and source = ${stream.source} limit 1`.execute(tx);
-  if (any.rows.length === 0) return [];
   // Inside `is true`, the conditions leave the planner the index on keys alone.
   const claimed = await sql<Hashes>`
     update ${versions} set inherited = null, streams = array[${stream.id}::int]

@@ -27,17 +27,7 @@ export async function noteMisses(
     from ${recordset(hashes, 'key_hash uuid, row_hash uuid')} on conflict do nothing`.execute(tx);
 }
 
-const missesOf = ({ tx, catalog }: DatasetWrite, stream: StoredStream) =>
-  tx
-    .selectFrom('backfill_store.misses')
-    .select('answer')
-    .where('dataset', '=', catalog.id)
-    .where('stream', '=', stream.id);
-
 const ofRows = (rowHashes: readonly string[]) => sql<boolean>`row_hash = any(${hashArray(rowHashes)})`;
-
-export const hasMisses = async (write: DatasetWrite, stream: StoredStream): Promise<boolean> =>
-  (await missesOf(write, stream).limit(1).execute()).length > 0;
 
 export async function clearMisses({ tx, catalog }: DatasetWrite, stream: StoredStream, rowHashes: readonly string[]) {
   await tx

@@ -1,12 +1,14 @@
 // Questions about the rows that sources serve. Each is answered from an index.
-import { sql } from 'kysely';
+
+import { type RawBuilder, sql } from 'kysely';
 import type { Row } from '../../core/row.js';
 import { ALL_TIME, contains, encloses, intersect, type Span, subtract } from '../../core/span.js';
 import type { DistinctRows } from '../../history/copies.js';
 import type { StoredStream } from '../../history/streams.js';
-import { type Catalog, servedBy, versionsOf } from '../catalog/catalog.js';
+import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
+import { selectServed } from './stream-index.js';
 
 export async function lackingDetail(db: Db, catalog: Catalog, source: number, rows: readonly Row[]): Promise<Row[]> {
   const { rows: found } = await sql<{ source: number; rowHash: string }>`
@@ -18,10 +20,10 @@ export async function lackingDetail(db: Db, catalog: Catalog, source: number, ro
 }
 
 export async function knownTimes(db: Db, catalog: Catalog, stream: StoredStream, near: number, limit: number) {
-  const times = sql`select ${millis('at')} as time from ${versionsOf(catalog)} where ${servedBy(stream)}`;
+  const times = (rest: RawBuilder<unknown>) => selectServed(catalog, stream, sql`${millis('at')} as time`, rest);
   const { rows } = await sql<{ time: number }>`
-    (${times} and at < ${instant(near)} order by at desc limit ${limit})
-    union all (${times} and at >= ${instant(near)} order by at limit ${limit})`.execute(db);
+    ${times(sql`and at < ${instant(near)} order by at desc limit ${limit}`)}
+    union all ${times(sql`and at >= ${instant(near)} order by at limit ${limit}`)}`.execute(db);
   // The second term orders them where `near` is infinite.
   const nearer = (a: number, b: number) => Math.abs(a - near) - Math.abs(b - near) || (near > a ? b - a : a - b);
   return rows
@@ -40,16 +42,16 @@ export async function newestTime(db: Db, catalog: Catalog, source: number): Prom
 
 /** A row with an unreadable time belongs to the window that brought it. */
 async function countStored(db: Db, catalog: Catalog, stream: StoredStream, span: Span | null, byKey: boolean) {
-  const served = sql`select key_hash, copies from ${versionsOf(catalog)} v where ${servedBy(stream)}`;
+  const served = (rest: RawBuilder<unknown>) => selectServed(catalog, stream, sql`key_hash, copies`, rest);
   const undated = span
-    ? sql`union all ${served} and at is null and (
+    ? sql`union all ${served(sql`and at is null and (
         select asked_start >= ${instant(span.start)} and asked_end <= ${instant(span.end)}
-        from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))`
+        from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))`)}`
     : sql``;
   const { rows } = await sql<{ count: number }>`
     select coalesce(sum(copies), 0)::float8 as count from (
       select ${sql.raw(byKey ? 'max' : 'sum')}(coalesce((copies ->> ${String(stream.id)}::text)::int, 1)) as copies
-      from (${served} and ${within('at', span)} ${undated}) served group by key_hash) keys`.execute(db);
+      from (${served(sql`and ${within('at', span)}`)} ${undated}) served group by key_hash) keys`.execute(db);
   return rows[0]?.count ?? 0;
 }
 

@@ -3,11 +3,14 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
+import type { AnswerInStream } from '../../history/answer.js';
 import type { KnownRow, RowUpdate } from '../../history/answer-changes.js';
+import { recordsMisses } from '../../history/answer-changes.js';
 import type { StoredStream } from '../../history/streams.js';
-import { servedBy, versionsOf } from '../catalog/catalog.js';
-import { hashArray, hex, instant, millis, recordset, spanOf, within } from '../db/sql-values.js';
+import { versionsOf } from '../catalog/catalog.js';
+import { hashArray, hex, millis, recordset, spanOf, spanValues } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
+import { selectServed } from './stream-index.js';
 
 interface AddressedRow extends KnownRow {
   /** Its `ctid`, which holds until this transaction changes the row. */
@@ -25,20 +28,60 @@ const COLUMNS = sql`ctid::text as address, source, ${hex('key_hash')} as "keyHas
     select array[${millis('asked_start')}, ${millis('asked_end')}] from backfill_store.answers a
     where (a.dataset, a.id) = (held.dataset, held.answer)) end as "window"`;
 
-/** The stream's rows in the span. One with an unreadable time may lie anywhere in the window that brought it. */
-function inSpan({ catalog }: DatasetWrite, stream: StoredStream, span: Span | null): RawBuilder<unknown> {
-  const served = sql`select ctid, * from ${versionsOf(catalog)} v where ${servedBy(stream)}`;
-  if (!span) return sql`(${served}) held`;
-  return sql`(${served} and ${within('at', span)} union all ${served} and at is null and (
-    select asked_start < ${instant(span.end)} and asked_end > ${instant(span.start)}
-    from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))) held`;
+/**
+ * The rows that the stream `u.stream` of `u.source` serves from `u.first` to `u.last`, or at any time if those are null. One
+ * with an unreadable time may lie anywhere in the window that brought it.
+ */
+function inWindow({ catalog }: DatasetWrite, columns: RawBuilder<unknown>): RawBuilder<unknown> {
+  const stream = { id: sql`u.stream`, source: sql`u.source` };
+  const start = sql`to_timestamp(coalesce(u.first, '-infinity') / 1000)`;
+  const end = sql`to_timestamp(coalesce(u.last, 'infinity') / 1000)`;
+  const dated = selectServed(catalog, stream, columns, sql`and at >= ${start} and at < ${end}`);
+  const cameIn = sql`(
+    select asked_start < ${end} and asked_end > ${start}
+    from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))`;
+  const undated = selectServed(catalog, stream, columns, sql`and at is null and (u.first is null or ${cameIn})`);
+  return sql`(${dated} union all ${undated}) held`;
 }
 
-/** As one text, which costs far less than a result row for each. */
-export async function readRowHashes(write: DatasetWrite, stream: StoredStream, span: Span | null): Promise<string[]> {
-  const { rows } = await sql<{ hashes: string | null }>`
-    select string_agg(${hex('row_hash')}, ' ') as hashes from ${inSpan(write, stream, span)}`.execute(write.tx);
-  return rows[0]?.hashes?.split(' ') ?? [];
+const windowsOf = (windows: readonly { stream: StoredStream; span: Span | null; needsRows?: boolean }[]) =>
+  recordset(
+    windows.map(({ stream, span, needsRows }) => ({
+      stream: stream.id,
+      source: stream.source,
+      needsRows,
+      ...spanValues(span),
+    })),
+    'stream int, source int, first float8, last float8, "needsRows" bool',
+  );
+
+export interface StoredWindow {
+  /** Of the stream's rows in the window. */
+  readonly hashes: readonly string[];
+  /** The stream has any miss. */
+  readonly hasMisses: boolean;
+  /** The source has any row with copies, or any inherited one. */
+  readonly hasCopies: boolean;
+  readonly hasInherited: boolean;
+}
+
+/** What is stored for each answer's window. Hashes come as one text, which costs far less than a result row for each. */
+export async function readWindows(write: DatasetWrite, answers: readonly AnswerInStream[]): Promise<StoredWindow[]> {
+  const windows = answers.map((incoming) => ({
+    stream: incoming.stream,
+    span: incoming.answer.span,
+    needsRows: incoming.answer.rows.size > 0 || recordsMisses(incoming),
+  }));
+  const any = (from: RawBuilder<unknown>) => sql`(select true from ${from} limit 1) is not null`;
+  const ofSource = sql`${versionsOf(write.catalog)} where source = u.source`;
+  const { rows } = await sql<Omit<StoredWindow, 'hashes'> & { hashes: string | null }>`
+    select (
+        select string_agg(${hex('row_hash')}, ' ') from ${inWindow(write, sql`row_hash`)} where u."needsRows") as hashes,
+      ${any(sql`backfill_store.misses where (dataset, stream) = (${write.catalog.id}, u.stream) order by row_hash`)} as "hasMisses",
+      ${any(sql`${ofSource} and copies is not null`)} as "hasCopies",
+      ${any(sql`${ofSource} and inherited`)} as "hasInherited"
+    from ${windowsOf(windows)}`.execute(write.tx);
+  return rows.map((row) => ({ ...row, hashes: row.hashes?.split(' ') ?? [] }));
 }
 
 export async function readByRowHash(
@@ -50,8 +93,9 @@ export async function readByRowHash(
   if (hashes.length === 0) return [];
   // Inside `is true`, the subquery is hashed once and not joined row by row.
   const { rows } = await sql<SelectedRow>`
-    select ${COLUMNS} from ${inSpan(write, stream, span)}
-    where (row_hash in (select unnest(${hashArray(hashes)}))) is true`.execute(write.tx);
+    select found.* from ${windowsOf([{ stream, span }])}, lateral (
+      select ${COLUMNS} from ${inWindow(write, sql`ctid, *`)}
+      where (row_hash in (select unnest(${hashArray(hashes)}))) is true) found`.execute(write.tx);
   return rows.map(fromSelected);
 }
 

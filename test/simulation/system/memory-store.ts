@@ -17,7 +17,7 @@ import type { StreamName } from '../../../src/history/streams.js';
 import type { Version } from '../../../src/history/version.js';
 import { createRowMaker } from '../../../src/records/row-maker.js';
 import { createAnswerWriter } from '../../../src/store/answer-writer.js';
-import { foldOf, foldRulesOf } from '../../../src/store/ledger/folds.js';
+import { FOLD_AFTER, foldOf, foldRulesOf } from '../../../src/store/ledger/folds.js';
 import type { StoredEntry } from '../../../src/store/ledger/read-ledger.js';
 import { emptyReview } from '../../../src/store/review.js';
 import type { RunRecord, Store } from '../../../src/store/store.js';
@@ -87,7 +87,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   const ledger = () =>
     answers.flatMap(({ findings, ...answer }) => findings.map((finding) => ({ kinds: [], ...finding, ...answer })));
 
-  /** By stream. Unlike the real store, this one folds at every run, so that the simulation tries folds all the more. */
+  /** By stream. */
   const folds = new Map<number, { lastAnswer: number; entries: StoredEntry[] }>();
   const foldedLedger = (): StoredEntry[] => [
     ...[...folds.values()].flatMap(({ entries }) => entries),
@@ -97,7 +97,9 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
   function foldStreams() {
     for (const [stream, entries] of group(foldedLedger(), ({ stream }) => stream)) {
       const { config, lateness } = find(sources, ({ id }) => id === streams[stream - 1]?.source);
-      const fold = foldOf(entries, config, foldRulesOf(config, lateness), folds.get(stream)?.lastAnswer ?? 0);
+      const foldedTo = folds.get(stream)?.lastAnswer ?? 0;
+      if (new Set(entries.map(({ answer }) => answer).filter((answer) => answer > foldedTo)).size < FOLD_AFTER) continue;
+      const fold = foldOf(entries, config, foldRulesOf(config, lateness), foldedTo);
       if (fold) folds.set(stream, fold);
     }
   }

@@ -1,0 +1,108 @@
+// Stores several answers in one transaction, with statements that they share. Thousands of partitions depend on that.
+import { group, sum } from 'd3-array';
+import type { AnswerInStream, FinishedAnswer } from '../../history/answer.js';
+import { compareWithWindow, decideAnswer } from '../../history/answer-changes.js';
+import type { DatasetWrite } from '../db/transaction.js';
+import { addLateness } from '../ledger/lateness.js';
+import { appendAnswers } from '../ledger/ledger.js';
+import { countForRun, readRun } from '../ledger/runs.js';
+import { noteFilesElsewhere } from '../ledger/sources.js';
+import type { Stored } from '../store.js';
+import { updateCopies } from './copies.js';
+import { hasStrayRow } from './filed-elsewhere.js';
+import { claimInherited } from './inherited.js';
+import { insertVersions } from './insert-versions.js';
+import type { KeyFilter } from './key-filter.js';
+import { clearMisses, noteMisses } from './misses.js';
+import { readByKey, readByRowHash, readWindows, type StoredWindow, updateRows } from './stored-rows.js';
+
+export interface IncomingAnswer extends AnswerInStream {
+  /** From `rememberOutsideRows`. */
+  readonly outsideHashes: ReadonlySet<string>;
+}
+
+const MOST_ROWS_TOGETHER = 10_000;
+
+/** How many of the first answers cannot bear on each other: they are of one run, and share no stream and no key. */
+export function countIndependent(answers: readonly FinishedAnswer[]): number {
+  const [streams, keys] = [new Set<string>(), new Set<string>()];
+  let rows = 0;
+  for (const [index, answer] of answers.entries()) {
+    rows += answer.rows.size;
+    if (rows > MOST_ROWS_TOGETHER || answers.length === 1) return Math.max(1, index);
+    const stream = JSON.stringify([answer.stream.source, answer.stream.partition]);
+    const own = [...answer.rows.values()].map(({ keyHash }) => keyHash);
+    if (answer.run !== answers[0]?.run || streams.has(stream) || own.some((key) => keys.has(key))) return index;
+    streams.add(stream);
+    for (const key of own) keys.add(key);
+  }
+  return answers.length;
+}
+
+/** The stored rows of each answer's window, once the answer has claimed the inherited rows of its keys. */
+async function claimAndRead(write: DatasetWrite, answers: readonly IncomingAnswer[], firstId: number) {
+  const windows = await readWindows(write, answers);
+  if (!windows.some(({ hasInherited }) => hasInherited)) return windows;
+  for (const [index, { stream, answer }] of answers.entries()) {
+    const superseded = await claimInherited(write, stream, answer);
+    await noteMisses(write, stream, firstId + index, superseded);
+  }
+  return readWindows(write, answers);
+}
+
+/**
+ * Reads what `decideAnswer` needs, and writes what it decides together with the answers' ledger rows. The answers must be
+ * independent. Each gets a stamp of its own, from that of the write on.
+ */
+export async function writeAnswers(write: DatasetWrite, answers: readonly IncomingAnswer[], keyFilter: KeyFilter) {
+  const { run } = (answers[0] as IncomingAnswer).answer;
+  const firstId = await appendAnswers(write, answers);
+  const windows = await claimAndRead(write, answers, firstId);
+  const compared = answers.map((incoming, index) => {
+    const window = windows[index] as StoredWindow;
+    const { candidates, lackedHashes } = compareWithWindow(incoming, window.hashes, incoming.outsideHashes);
+    const mayShareKey = keyFilter.mayShareKey(candidates, write.lastVersionId);
+    return { incoming, window, candidates, lackedHashes, mayShareKey };
+  });
+  const sharing = compared.flatMap(({ mayShareKey }) => mayShareKey);
+  const byKey = group(await readByKey(write, sharing), ({ keyHash }) => keyHash);
+  const hasFeed = answers.some(({ source }) => !source.isReadToEnd);
+  const runStartedAt = hasFeed ? (await readRun(write.tx, write.catalog, run))?.startedAt : undefined;
+
+  const decided = [];
+  for (const [index, { incoming, window, candidates, lackedHashes, mayShareKey }] of compared.entries()) {
+    const { dataset, source, stream, answer } = incoming;
+    const id = firstId + index;
+    const versions = [...new Set(mayShareKey.map(({ keyHash }) => keyHash))].flatMap((key) => byKey.get(key) ?? []);
+    const lacked = await readByRowHash(write, stream, answer.span, lackedHashes);
+    const changes = decideAnswer(incoming, { candidates, mayShareKey, versions, lacked, runStartedAt });
+    if (answer.rows.size > 0 && window.hasMisses) await clearMisses(write, stream, [...answer.rows.keys()]);
+    await noteMisses(write, stream, id, changes.missed);
+    await updateRows(write, id, changes.updates);
+    if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
+    const hasCopies = answer.copies.size > 0 || (window.hasCopies && window.hashes.length > 0);
+    decided.push({
+      ...changes,
+      incoming,
+      stream,
+      answer: id,
+      stamp: write.stamp + index,
+      rows: changes.added,
+      hasCopies,
+    });
+  }
+
+  await insertVersions(write, decided);
+  for (const { incoming, hasCopies } of decided) if (hasCopies) await updateCopies(write, incoming);
+  const added = sum(decided, ({ rows }) => rows.length);
+  await countForRun(write, run, { new: added - sum(decided, ({ waiting }) => waiting.size), amended: 0, withdrawn: 0 });
+  for (const [source, some] of group(decided, ({ stream }) => stream.source)) {
+    await addLateness(
+      write,
+      source,
+      some.flatMap(({ lateness }) => lateness),
+    );
+  }
+  const stored = decided.map(({ answer, arrived, late, lacked }): Stored => ({ answer, arrived, late, lacked }));
+  return { stored, added };
+}
