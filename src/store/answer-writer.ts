@@ -7,7 +7,7 @@ import type { AnswerWriter, Stored } from './store.js';
 export interface AnswerDestination {
   /** Those of the rows that are not stored with their detail page. */
   lackingDetail(rows: readonly Row[]): Promise<Row[]>;
-  commit(answer: FinishedAnswer): Promise<Stored | 'raced'>;
+  commit(answer: FinishedAnswer): Promise<Stored>;
 }
 
 /** An `AnswerWriter` that keeps the distinct rows in memory until the answer is finished. */

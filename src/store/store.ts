@@ -23,7 +23,7 @@ export interface AnswerWriter {
   /** Puts rows with their detail page in the place of their appended equals. */
   addDetails(rows: readonly Row[]): Promise<void>;
   /** Stores the rows and their ledger row in one transaction. Throws a `CannotRunError` if a later run has begun. */
-  finish(end: AnswerEnd): Promise<Stored | 'raced'>;
+  finish(end: AnswerEnd): Promise<Stored>;
 }
 
 export interface Stored {

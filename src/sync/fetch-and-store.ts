@@ -1,5 +1,5 @@
 import { BudgetSpent } from '../core/budget-spent.js';
-import { CannotRunError, UsageError } from '../core/errors.js';
+import { UsageError } from '../core/errors.js';
 import { Failure, findingOf } from '../core/failure.js';
 import { toTime } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
@@ -69,7 +69,6 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     finding: firstFinding(checkReason, failure),
     ...(task.window && !failure && !openEnd && sizeOf(digest, task.window, stream.grid.length)),
   });
-  if (stored === 'raced') throw new CannotRunError('Another run has stored answers meanwhile. Run the command again.');
   // The answer stays pending, and the next run asks only for the detail pages that it lacks.
   if (details?.spent) throw details.hasAny ? new SpentOnDetails(details.spent.reached) : details.spent;
   return {

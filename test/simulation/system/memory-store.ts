@@ -98,7 +98,8 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     for (const [stream, entries] of group(foldedLedger(), ({ stream }) => stream)) {
       const { config, lateness } = find(sources, ({ id }) => id === streams[stream - 1]?.source);
       const foldedTo = folds.get(stream)?.lastAnswer ?? 0;
-      if (new Set(entries.map(({ answer }) => answer).filter((answer) => answer > foldedTo)).size < FOLD_AFTER) continue;
+      if (new Set(entries.map(({ answer }) => answer).filter((answer) => answer > foldedTo)).size < FOLD_AFTER)
+        continue;
       const fold = foldOf(entries, config, foldRulesOf(config, lateness), foldedTo);
       if (fold) folds.set(stream, fold);
     }
