@@ -31,6 +31,16 @@ export interface LagResult {
   }[];
 }
 
+/** Some time in which a source counts another number of rows than are stored. It is as narrow as could be made out. */
+export interface CountDifference {
+  readonly source: string;
+  readonly partition: string | null;
+  readonly start: string;
+  readonly end: string;
+  readonly expected: number;
+  readonly actual: number;
+}
+
 /** Stored rows against a source's own count, month by month. */
 export interface SourceVerification {
   readonly ok: boolean;
@@ -46,6 +56,8 @@ export interface SourceVerification {
     readonly actual: number;
     readonly ok: boolean;
     readonly note: string | null;
+    /** The days in which the counts differ. */
+    readonly differences?: readonly CountDifference[];
   }[];
   readonly warnings: readonly Warning[];
 }

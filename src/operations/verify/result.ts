@@ -1,3 +1,4 @@
+import type { CountDifference } from '../../sync/results.js';
 import type { Summary } from '../../sync/summary.js';
 
 /** Stored records against a totals file. This is the `--json` output of `verify FILE`. */
@@ -11,6 +12,8 @@ export interface TotalsVerification {
     /** What the further copies of equal rows would add to `actual`. Absent where that is nothing. */
     readonly copies?: number | string;
     readonly ok: boolean;
+    /** Where the sources' own counts differ from the stored rows in its time. Absent if they could not be asked. */
+    readonly differences?: readonly CountDifference[];
     /** Why the two differ, where copies explain it. */
     readonly note?: string;
     /** Half-open ISO instants. Null at an end that is not limited. */

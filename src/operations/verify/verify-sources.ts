@@ -1,3 +1,6 @@
+import type { Warning } from '../../core/events.js';
+import { selectStreams } from '../../sync/select-streams.js';
+import { canCount, countAtSource, countsAgree, MOST_NARROWING_REQUESTS, narrow, type Period, periodsOf } from './source-counts.js';
 import type { SourceConfig } from '../../config/dataset.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
@@ -17,18 +20,9 @@ import { rangeEverAsked } from '../../sync/run-plan.js';
 import { type Stream, sourcesNamed, streamsOf, widestWindow } from '../../sync/stream.js';
 import { isoOf } from '../../sync/summarize.js';
 
-interface Period {
-  readonly stream: Stream;
-  /** Null for a catalogue. */
-  readonly span: Span | null;
-}
-
 type SourceCheck = SourceVerification['checks'][number];
 
 const MOST_FAILURES_IN_A_ROW = 3;
-
-const canCount = ({ isReadToEnd, count, total, total_is }: SourceConfig) =>
-  isReadToEnd && Boolean(count ?? (total && total_is === 'exact'));
 
 /** Compares the number of stored rows with the sources' own counts, month by month. */
 export async function verifyAgainstSources(
@@ -37,7 +31,8 @@ export async function verifyAgainstSources(
 ): Promise<SourceVerification> {
   const { dataset, store, clock } = context;
   const now = clock.now();
-  const named = sourcesNamed(dataset, options.source);
+  const streams = selectStreams(dataset, options);
+  const named = [...new Set(streams.map(({ source }) => source))];
   const sources = named.filter(canCount);
   if (sources.length === 0) {
     throw new UsageError(
@@ -46,43 +41,38 @@ export async function verifyAgainstSources(
   }
   const ever = rangeEverAsked(await store.runs());
   const range = ever && intersection(parseRange(options, dataset.timezone, now), ever);
-  const periods = range ? sources.flatMap(streamsOf).flatMap((stream) => periodsOf(stream, range, now)) : [];
+  const periods: Period[] = [];
+  for (const stream of streams)
+    if (range && canCount(stream.source)) periods.push(...(await periodsOf(context, stream, range)));
   if (periods.length === 0)
     throw new UsageError(
       phrase`Nothing has been fetched in this range, so there is nothing to verify. Run ${backfill('--from', 'DATE')} first.`,
     );
 
-  const warnings = named
+  const warnings: Warning[] = named
     .filter((source) => !canCount(source))
     .map(({ name }) => ({
       code: 'not_verified',
       message: `${name}: it has no \`count\` or exact \`total\` to compare with`,
     }));
-  const checks = await compareAll(context, periods);
+  const checks = await compareAll(context, periods, !options.repair);
   const differing = periods.filter(
     (period) => checks.get(period)?.ok === false && checks.get(period)?.expected !== null,
   );
   if (options.repair) {
     for (const source of sources) {
       const spans = differing.flatMap(({ stream, span }) => (stream.source === source ? [span ?? ALL_TIME] : []));
-      if (spans.length > 0) warnings.push(...(await refetchSpans(context, spans, source.name)).warnings);
+      const selection = { source: source.name, partition: options.partition };
+      if (spans.length > 0) warnings.push(...(await refetchSpans(context, spans, selection)).warnings);
     }
-    for (const [period, check] of await compareAll(context, differing)) checks.set(period, check);
+    for (const [period, check] of await compareAll(context, differing, true)) checks.set(period, check);
   }
-  return { ok: [...checks.values()].every(({ ok }) => ok), checks: [...checks.values()], warnings };
+  const passed = [...checks.values()].filter(({ ok }) => ok).length;
+  await store.review.recordAudit('counts', { checks: checks.size, passed });
+  return { ok: passed === checks.size, checks: [...checks.values()], warnings };
 }
 
-function periodsOf(stream: Stream, range: Span, now: number): Period[] {
-  const { source, grid } = stream;
-  if (!source.coversTime) return [{ stream, span: null }];
-  const own = intersection(range, lifeOf(source, now));
-  if (!own || !Number.isFinite(own.start)) return [];
-  const asked = toTime(grid, toUnits(grid, own));
-  const calendar = createGrid(grid.unit === 'year' ? 'year' : 'month', source.timezone);
-  return tile(calendar, asked, 1).map((month) => ({ stream, span: intersection(asked, month) }));
-}
-
-async function compareAll(context: DatasetContext, periods: readonly Period[]): Promise<Map<Period, SourceCheck>> {
+async function compareAll(context: DatasetContext, periods: readonly Period[], narrows: boolean) {
   const opened = openSources(context);
   const checks = new Map<Period, SourceCheck>();
   const failures = new Map<Stream, Failure[]>();
@@ -95,8 +85,9 @@ async function compareAll(context: DatasetContext, periods: readonly Period[]): 
       const expected = counted instanceof Failure ? null : counted;
       const actual = await context.store.countServed(stream.name, span);
       const isCapped = expected !== null && expected < actual && isRound(expected);
-      const note =
-        counted instanceof Failure ? counted.message : isCapped ? 'a round count may itself be capped' : null;
+      const ok = expected !== null && countsAgree(period, expected, actual);
+      const lower = ok ? 'the source has dropped its oldest records, which are kept' : isCapped ? 'a round count may itself be capped' : null;
+      const note = counted instanceof Failure ? counted.message : expected === actual ? null : lower;
       const label = span && dayOf(span.start, stream.source.timezone).slice(0, stream.grid.unit === 'year' ? 4 : 7);
       checks.set(period, {
         ...stream.name,
@@ -105,10 +96,18 @@ async function compareAll(context: DatasetContext, periods: readonly Period[]): 
         end: isoOf(span?.end),
         expected,
         actual,
-        ok: expected === actual,
+        ok,
         note,
       });
       context.emit({ type: 'progress', done: checks.size / periods.length, requests: opened.requests(), rows: 0 });
+    }
+    const mostRequests = opened.requests() + MOST_NARROWING_REQUESTS;
+    for (const [period, check] of narrows ? checks : []) {
+      const { stream, span } = period;
+      const { ok, expected, actual } = check;
+      if (ok || !span || expected === null) continue;
+      const differences = await narrow(context, opened, stream, { span, expected, actual }, mostRequests);
+      checks.set(period, { ...check, differences });
     }
     return checks;
   } finally {
@@ -116,28 +115,3 @@ async function compareAll(context: DatasetContext, periods: readonly Period[]): 
   }
 }
 
-/** Asks the source for a period's count, in several windows if the source limits their width. */
-async function countAtSource(
-  context: DatasetContext,
-  opened: Sources,
-  { stream, span }: Period,
-): Promise<number | Failure> {
-  const { source, grid } = stream;
-  const { learned } = await context.store.sourceState(source);
-  // A count that has no end takes in all later rows, so the count from the period's end on is taken off.
-  const isOpen = span !== null && source.window.end === 'open' && !/\{to\b/.test(source.count?.url_template ?? '');
-  const tiles = () => (span ? tile(grid, span, widestWindow(source, learned.maxSpan)) : [null]);
-  const windows = isOpen ? [span, { start: span.end, end: span.end + 1 }] : tiles();
-  let sum = 0;
-  try {
-    for (const window of windows) {
-      const total = await opened.of(source).count({ span: window, partition: stream.partition });
-      if (total === null) return new Failure('failed', 'the answer has no total');
-      sum += isOpen && window !== span ? -total : total;
-    }
-  } catch (error) {
-    if (error instanceof Failure) return error;
-    throw error;
-  }
-  return sum;
-}

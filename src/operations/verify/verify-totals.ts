@@ -9,6 +9,7 @@ import type { DatasetContext } from '../../sync/context.js';
 import { refetchSpans } from '../../sync/run.js';
 import type { Summary } from '../../sync/summary.js';
 import { checksOf, type TotalsCheck } from './checks.js';
+import { explainChecks } from './explain-checks.js';
 import { measure } from './measure.js';
 import type { TotalsVerification } from './result.js';
 import { hasUnknownColumn } from './totals-columns.js';
@@ -93,6 +94,16 @@ export async function verifyTotals(
     refetched = await refetchSpans(context, union(differing));
     measured = await measure(database, dataset, checks, signal);
   }
-  const results = measured.map(resultOf);
+  const explained = await explainChecks(
+    context,
+    measured.filter((each) => each.actual !== each.check.expected && !isMetWithCopies(each)).map(({ check }) => check),
+  );
+  const results = measured.map((each) => {
+    const differences = explained.get(each.check);
+    return { ...resultOf(each), ...(differences && { differences }) };
+  });
+  const passed = results.filter(({ ok }) => ok).length;
+  if ((await context.store.runs()).length > 0)
+    await context.store.review.recordAudit('totals', { checks: results.length, passed });
   return { ok: results.every(({ ok }) => ok), checks: results, refetched };
 }

@@ -1,0 +1,79 @@
+// Reads the rows that show whether a source's fields have drifted, and words the warnings.
+import { bisectRight } from 'd3-array';
+import { sql } from 'kysely';
+import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
+import type { Warning } from '../../core/events.js';
+import type { Row } from '../../core/row.js';
+import { type Drift, type DriftRow, DriftSample, newDrifts } from '../../history/drift.js';
+import { fieldKindsOf } from '../../records/field-kinds.js';
+import { quoteValue } from '../../records/misfits.js';
+import { type Catalog, versionsOf } from '../catalog/catalog.js';
+import type { Db } from '../db/database.js';
+import { hex, instant, millis } from '../db/sql-values.js';
+import { readRuns } from '../ledger/runs.js';
+
+/** How many rows are read: of this run, of earlier runs, and of the versions that were replaced last. */
+const ROWS = { brought: 500, earlier: 1000, replaced: 200 };
+const MOST_FIELDS_NAMED = 20;
+
+type Selected = Pick<Row, 'raw' | 'mapped' | 'detail' | 'keyHash' | 'at'> &
+  Pick<DriftRow, 'stream' | 'isAmendment' | 'isReplaced'> & { readonly seenAt: number; readonly filled: string };
+
+/** A dataset's first run reads no row, since there is nothing earlier. */
+async function readSample(tx: Db, catalog: Catalog, source: SourceConfig, id: number, run: number): Promise<DriftRow[]> {
+  const runs = await readRuns(tx, catalog);
+  const own = runs.findIndex((each) => each.id === run);
+  if (own < 1) return [];
+  const began = instant(runs[own]?.startedAt);
+  const versions = versionsOf(catalog);
+  const usable = sql`source = ${id} and not deleted and inherited is null and (${!source.detail} or detail is not null)`;
+  // Rows of one time are in the order of their key's hash, which mixes the partitions.
+  const newest = sql`order by at desc, key_hash`;
+  const { rows } = await sql<Selected>`
+    select raw, mapped, detail, ${hex('key_hash')} as "keyHash", ${millis('at')} as at, ${millis('seen_at')} as "seenAt",
+      streams[1] as stream, change is not distinct from 'amended' as "isAmendment", gone_at is not null as "isReplaced",
+      array_to_json(array(select value is not null from unnest(typed) as value))::text as filled
+    from (
+      (select * from ${versions} where valid_from >= ${began} and (${usable} and gone_at is null and seen_at >= ${began}) is true
+        ${newest} limit ${sql.lit(ROWS.brought)})
+      union all (select * from ${versions} where gone_at is null and ${usable} and seen_at < ${began}
+        ${newest} limit ${sql.lit(ROWS.earlier)})
+      union all (select * from ${versions} where valid_to is not null and (${usable} and gone_at is not null and seen_at < ${began}) is true
+        order by valid_to desc limit ${sql.lit(ROWS.replaced)})
+    ) v order by v.at desc, key_hash`.execute(tx);
+  const starts = runs.map(({ startedAt }) => startedAt);
+  return rows.map(({ raw, mapped, detail, seenAt, filled, ...row }) => ({
+    ...row,
+    run: runs[bisectRight(starts, seenAt) - 1]?.id ?? 0,
+    kinds: fieldKindsOf({ raw, mapped, detail }),
+    filled: JSON.parse(filled),
+  }));
+}
+
+function describeDrift(dataset: DatasetConfig, drift: Drift): string {
+  const what = drift.change === 'kind' ? `has changed from ${drift.from} to ${drift.to}` : `has ${drift.change}`;
+  return `\`${quoteValue(dataset, drift.field)}\` ${what}`;
+}
+
+/** `reported` names the typed fields that already have a `field_unusable` warning. */
+export async function driftWarnings(
+  { tx, catalog, source: id }: { readonly tx: Db; readonly catalog: Catalog; readonly source: number },
+  dataset: DatasetConfig,
+  source: SourceConfig,
+  run: number,
+  reported: readonly string[],
+): Promise<Warning[]> {
+  const rows = await readSample(tx, catalog, source, id, run);
+  const sample = new DriftSample(rows);
+  const warnings = dataset.fields.flatMap(({ name, type, optional }, index) => {
+    const found = type && !optional && !reported.includes(name) && sample.emptied(index);
+    if (!found) return [];
+    const message = `${source.name}: \`${name}\` used to be filled, and is null or unreadable in ${found.empty} of the latest ${found.rows} records. They are stored. If the source has renamed it or changed its form, mend \`map\` or \`fields\` and rekey. If it may be empty, give it \`optional: true\``;
+    return [{ code: 'field_unusable', message }];
+  });
+  const drifts = newDrifts(rows, run);
+  if (drifts.length === 0) return warnings;
+  const named = drifts.slice(0, MOST_FIELDS_NAMED).map((drift) => describeDrift(dataset, drift));
+  const more = drifts.length > named.length ? `, and ${drifts.length - named.length} more` : '';
+  return [...warnings, { code: 'schema_drift', message: `${source.name}: in its latest records, ${named.join(', ')}${more}` }];
+}
