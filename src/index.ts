@@ -20,6 +20,7 @@ export type {
   OpenOptions,
   PreviewOptions,
   ProbeOptions,
+  ReconcileOptions,
   RecordsOptions,
   RekeyOptions,
   RunOptions,
@@ -46,7 +47,9 @@ export type { ProgressEvent, Warning } from './core/events.js';
 export { version } from './core/package-version.js';
 export type { Status } from './operations/report/status.js';
 export type { DumpSummary, InitResult, PreviewResult, RekeyResult, ResultBatch } from './operations/results.js';
+export type { ReconciledRecord, Reconciliation } from './operations/verify/reconcile-result.js';
 export type { TotalsVerification } from './operations/verify/result.js';
+export type { SampleOptions, SampleVerification } from './operations/verify/sample-result.js';
 export type { LagResult, ProbeResult, SourceVerification } from './sync/results.js';
 export type { Gap, Plan, Summary } from './sync/summary.js';
 

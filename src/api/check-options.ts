@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { didYouMean } from '../config/problem.js';
 import { UsageError } from '../core/errors.js';
+import type { SampleOptions } from '../operations/verify/sample-result.js';
 import type { GapOptions } from '../sync/options.js';
 import type {
   DropOptions,
@@ -11,6 +12,7 @@ import type {
   OpenOptions,
   PreviewOptions,
   ProbeOptions,
+  ReconcileOptions,
   RecordsOptions,
   RekeyOptions,
   RunOptions,
@@ -47,7 +49,14 @@ const OPTIONS = {
     RunOptions & { dryRun: true }
   >,
   gaps: { ...fetching, list: flag, accept: text } satisfies OptionChecks<GapsOptions>,
-  verify: { ...call, ...selection, repair: flag } satisfies OptionChecks<VerifyOptions & GapOptions>,
+  verify: {
+    ...call,
+    ...selection,
+    repair: flag,
+    sample: z.int(CYCLES).min(1, CYCLES),
+    seed: z.int('a whole number'),
+  } satisfies OptionChecks<VerifyOptions & GapOptions & SampleOptions>,
+  reconcile: { ...call, from: time, to: time, source: text, withdraw: flag } satisfies OptionChecks<ReconcileOptions>,
   'verify with a file': { ...call, repair: flag } satisfies OptionChecks<VerifyOptions>,
   records: { signal, ...versions, partition } satisfies OptionChecks<RecordsOptions>,
   export: {

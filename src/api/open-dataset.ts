@@ -8,7 +8,7 @@ import type { Summary } from '../sync/summary.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
 import type { DatasetAccess, ProjectCall } from './dataset-access.js';
 import { FETCHING, WITHOUT_PARTITIONS } from './needs.js';
-import { drop, gaps, hasQuota, plan, probe, rekey, run, verifyFile, verifySources, worker } from './operations.js';
+import { drop, gaps, hasQuota, plan, probe, reconcile, rekey, run, verifyFile, verifySources, worker } from './operations.js';
 import { watchInProject } from './project-watch.js';
 import { spellWarning, spellWarnings } from './spell.js';
 import type { CallOptions, DatasetRecord, OpenDataset, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
@@ -148,6 +148,7 @@ export function createDataset(opened: DatasetAccess, surroundings: Surroundings)
       )) as OpenDataset['run'],
     gaps: async (given = {}) => spellWarnings(await call('gaps', given, gaps), target),
     verify: verify as OpenDataset['verify'],
+    reconcile: (given = {}) => call('reconcile', given, reconcile),
     status: (given = {}) => call('status', given, async (access) => (await outputs()).status(access, given)),
     probe: (given) => call('probe', given, probe),
     lag: (given = {}) => call('lag', given, async (access) => measureLag(await access.readingContext())),

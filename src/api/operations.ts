@@ -6,6 +6,9 @@ import { acceptGaps, listGaps } from '../operations/gaps/gaps.js';
 import { probeSources } from '../operations/probe/probe.js';
 import { dropDataset } from '../operations/rekey/drop.js';
 import { rekey as rebuild } from '../operations/rekey/rekey.js';
+import { reconcileSources } from '../operations/verify/reconcile.js';
+import type { SampleOptions } from '../operations/verify/sample-result.js';
+import { verifySample } from '../operations/verify/verify-sample.js';
 import { verifyAgainstSources } from '../operations/verify/verify-sources.js';
 import type { Database } from '../store/db/database.js';
 import type { Store } from '../store/store.js';
@@ -15,7 +18,7 @@ import { planRun, repairGaps, runDataset } from '../sync/run.js';
 import type { Plan, Summary } from '../sync/summary.js';
 import type { DatasetAccess } from './dataset-access.js';
 import { emptyStore } from './empty-store.js';
-import type { Distribution, DropOptions, GapsOptions, RekeyOptions, VerifyOptions } from './types.js';
+import type { Distribution, DropOptions, GapsOptions, ReconcileOptions, RekeyOptions, VerifyOptions } from './types.js';
 
 /** Refuses a wrong range or source before a database is opened for it. */
 export function checkSelection({ dataset, clock }: DatasetAccess, options: GapOptions): void {
@@ -79,10 +82,20 @@ export async function gaps(access: DatasetAccess, options: GapsOptions): Promise
   return summary;
 }
 
-export async function verifySources(access: DatasetAccess, options: VerifyOptions & GapOptions) {
+export async function verifySources(
+  access: DatasetAccess,
+  { sample, ...options }: VerifyOptions & GapOptions & Partial<SampleOptions>,
+) {
   checkSelection(access, options);
+  if (sample !== undefined) return verifySample(await access.readingContext(), { ...options, sample });
+  if (options.seed !== undefined) throw new UsageError('--seed repeats a draw, so it needs --sample.');
   // Where nothing is stored, it is refused before it could repair anything.
   return verifyAgainstSources(await access.readingContext(), options);
+}
+
+export async function reconcile(access: DatasetAccess, options: ReconcileOptions) {
+  checkSelection(access, options);
+  return reconcileSources(await access.readingContext(), options);
 }
 
 export async function verifyFile(access: DatasetAccess, file: string, { repair }: VerifyOptions) {

@@ -5,7 +5,9 @@ import type { ProgressEvent } from '../core/events.js';
 import type { RangeOptions } from '../core/period.js';
 import type { Status } from '../operations/report/status.js';
 import type { CopyResult, DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
+import type { Reconciliation } from '../operations/verify/reconcile-result.js';
 import type { TotalsVerification } from '../operations/verify/result.js';
+import type { SampleOptions, SampleVerification } from '../operations/verify/sample-result.js';
 import type { GapOptions, PartitionOptions, RunSelection } from '../sync/options.js';
 import type { LagResult, ProbeResult, SourceVerification } from '../sync/results.js';
 import type { Plan, Summary } from '../sync/summary.js';
@@ -40,6 +42,11 @@ export interface GapsOptions extends GapOptions, Distribution, CallOptions {
   readonly accept?: string | undefined;
   /** Apply withdrawals that were held back because there were so many. */
   readonly allowWithdrawals?: boolean | undefined;
+}
+
+export interface ReconcileOptions extends CallOptions, Omit<GapOptions, 'partition'> {
+  /** Withdraw the records that are listed. Their source does not bring them back. */
+  readonly withdraw?: boolean | undefined;
 }
 
 export interface VerifyOptions extends CallOptions {
@@ -193,8 +200,12 @@ export interface OpenDataset {
   gaps(options?: GapsOptions): Promise<Summary>;
   /** Compares the records with a totals file. */
   verify(file: string, options?: VerifyOptions): Promise<TotalsVerification>;
+  /** Asks again for days drawn at random, and bounds the share of days that differ from what is stored. */
+  verify(options: VerifyOptions & GapOptions & SampleOptions): Promise<SampleVerification>;
   /** Compares the records with each source's own count, month by month. */
   verify(options?: VerifyOptions & GapOptions): Promise<SourceVerification>;
+  /** Lists the records that only a later source has where the first is final, each beside its likely twin. */
+  reconcile(options?: ReconcileOptions): Promise<Reconciliation>;
   /** Streams the records in the order of time. `Fields` is taken on trust. */
   records<Fields extends object = Record<string, unknown>>(
     options?: RecordsOptions,

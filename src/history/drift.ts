@@ -109,7 +109,9 @@ export class DriftSample {
 
     const to = this.#later.find(has)?.kinds.get(field);
     const changed = to && this.#lacking((row) => row.kinds.get(field) !== to, USUAL_SHARE, has);
-    const from = [...this.#later, ...this.#earlier].find((row) => has(row) && row.kinds.get(field) !== to)?.kinds.get(field);
+    const from = [...this.#later, ...this.#earlier]
+      .find((row) => has(row) && row.kinds.get(field) !== to)
+      ?.kinds.get(field);
     return to && changed && from ? { field, change: 'kind', from, to, rows: changed.length } : null;
   }
 
@@ -118,7 +120,9 @@ export class DriftSample {
     const counts = new Map<string, number>();
     for (const { kinds } of [...this.#later, ...this.#earlier])
       for (const field of kinds.keys()) counts.set(field, (counts.get(field) ?? 0) + 1);
-    const found = [...counts].flatMap(([field, rows]) => (rows >= LEAST_SHARE * FEWEST_ROWS && this.#driftOf(field)) || []);
+    const found = [...counts].flatMap(
+      ([field, rows]) => (rows >= LEAST_SHARE * FEWEST_ROWS && this.#driftOf(field)) || [],
+    );
     return found.filter(({ field }) => !found.some((outer) => field.startsWith(`${outer.field}.`)));
   }
 
@@ -136,7 +140,8 @@ export class DriftSample {
       return count;
     });
     const empty = recent.filter(lacks).length;
-    if (Math.min(empty, before.length) < FEWEST_ROWS || shareOf(recent.slice(0, FEWEST_ROWS), lacks) <= 0.5) return null;
+    if (Math.min(empty, before.length) < FEWEST_ROWS || shareOf(recent.slice(0, FEWEST_ROWS), lacks) <= 0.5)
+      return null;
     const wasUsual = shareOf(before, has) >= USUAL_SHARE && empty > 2 * longestStreak(before, lacks);
     return wasUsual && !this.#comesLater(has) ? { empty, rows: recent.length } : null;
   }

@@ -1,6 +1,6 @@
 import { isMostlyUnreadable, type ValueCounts } from '../records/misfits.js';
 
-/** What a field's unreadable values mean. All but `some` stop the run. */
+/** What a field's unreadable values mean. All but `some` stop a first load, and make any later run incomplete. */
 export interface UnreadableValues {
   /** `most`: most of all its values. `most_recent`: most of those that came last. `some`: fewer than that. */
   readonly extent: 'most' | 'most_recent' | 'some';

@@ -14,11 +14,11 @@ export class PathSearch {
   private readonly detailed: Map<string, readonly Path[]>;
   private sawDetail = false;
 
-  constructor({ fields, deleted }: DatasetConfig, { map = {}, detail, partitions }: SourceConfig) {
+  constructor({ fields, deleted }: DatasetConfig, { map = {}, detail, partitionNames }: SourceConfig) {
     // Records may lack an optional field, a field that a partition fills in, and the `deleted` flag.
     const mayLack = (name: string) =>
       name === deleted?.field ||
-      Object.hasOwn(partitions[0]?.values ?? {}, name) ||
+      partitionNames.includes(name) ||
       fields.some((field) => field.name === name && field.optional);
     const required = (paths: typeof map) => new Map(Object.entries(paths).filter(([name]) => !mayLack(name)));
     this.listed = required(map);

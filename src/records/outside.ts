@@ -1,3 +1,4 @@
+import { isOutsidePath } from '../config/values.js';
 import { ITSELF } from './path.js';
 import { type Fields, isFields, type Value } from './value.js';
 
@@ -11,8 +12,7 @@ export const INDEX = '$index';
 export const TOP = '$.';
 export const UP = '../';
 
-export const isOutsidePath = (path: string): boolean =>
-  path === KEY || path === INDEX || path.startsWith(TOP) || path.startsWith(UP);
+export { isOutsidePath };
 
 /** The record with the values from outside it. A list's items are then named by position, and a single value `.`. */
 export function withOutside(record: Value, outside: Fields): Value {

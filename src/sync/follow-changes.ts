@@ -38,7 +38,8 @@ export async function followChanges({ store }: Pick<DatasetContext, 'store'>, fo
   let latest = asked;
   for (let round = 0; ; round++) {
     for (const span of latest)
-      for (const time of await store.review.changedTimes(name, span, afterRun)) changes.push({ start: time, end: time + 1 });
+      for (const time of await store.review.changedTimes(name, span, afterRun))
+        changes.push({ start: time, end: time + 1 });
     const around = union(changes, least).map((stretch) => {
       const margin = Math.max(least, widthOf(stretch));
       return toTime(grid, toUnits(grid, { start: stretch.start - margin, end: stretch.end + margin }));
@@ -62,7 +63,14 @@ export async function followOldWindow(
   if (run.stopped.has(label)) return;
   if ((await run.store.review.changedTimes(stream.name, window, afterRun)).length < FEWEST_CHANGED_DAYS) return;
   const refetch = (spans: readonly Span[]) => scan(spans).then(() => !run.stopped.has(label));
-  const left = await followChanges(run, { stream, asked: [window], reach, afterRun, rounds: ROUNDS_IN_UPDATE, refetch });
+  const left = await followChanges(run, {
+    stream,
+    asked: [window],
+    reach,
+    afterRun,
+    rounds: ROUNDS_IN_UPDATE,
+    refetch,
+  });
   if (left.length === 0) return;
   run.tally.warn({
     code: 'old_records_changed',

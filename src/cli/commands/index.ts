@@ -9,6 +9,7 @@ import { initCommand } from './init.js';
 import { lag } from './lag.js';
 import { preview } from './preview.js';
 import { probe } from './probe.js';
+import { reconcile } from './reconcile.js';
 import { rekey } from './rekey.js';
 import { restore } from './restore.js';
 import { run } from './run.js';
@@ -25,6 +26,7 @@ export const commands: readonly Command[] = [
   onEach(gaps),
   withOneReport(status),
   onEach(verify),
+  reconcile,
   exportCommand,
   onAny(sql),
   inCycles(watch),

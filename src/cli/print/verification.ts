@@ -1,4 +1,4 @@
-import type { SourceVerification, TotalsVerification } from '../../index.js';
+import type { SampleVerification, SourceVerification, TotalsVerification } from '../../index.js';
 import { text } from '../../index.js';
 import type { CommandContext } from '../context.js';
 
@@ -29,4 +29,24 @@ export async function printVerification(
   const heading = `${paint.strong(name)}  ${(result.ok ? paint.good : paint.bad)(verdict)}`;
   await context.printResult(result, () => [heading, ...lines, ...advice].join('\n'));
   if (context.json && !result.ok) context.note(`${verdict}. ${next}`);
+}
+
+export async function printSample(
+  result: SampleVerification,
+  { name, repair, words, lines }: VerificationView,
+  context: CommandContext,
+): Promise<void> {
+  const { paint } = context;
+  const { ok, sample } = result;
+  const verdict = text.describeSample(sample);
+  // The same seed draws the same days, so the command meets the differences that this one found.
+  const draw = ['--sample', String(sample.asked), '--seed', String(sample.seed)];
+  const command = text.backfill('verify', ...draw, ...words, '--repair');
+  const afterRepair = text.phrase`Not all of it could be repaired. See the warnings and ${text.backfill('gaps', '--list')}; then try ${command} again.`;
+  const next = repair
+    ? text.oneLine(context.spell(afterRepair))
+    : text.repairLine(text.spellCommand(command, context.target));
+  const heading = `${paint.strong(name)}  ${(ok ? paint.good : paint.bad)(verdict)}`;
+  await context.printResult(result, () => [heading, ...lines, ...(ok ? [] : [next])].join('\n'));
+  if (context.json && !ok) context.note(`${verdict}. ${next}`);
 }

@@ -25,7 +25,9 @@ async function differencesIn(context: DatasetContext, opened: Sources, streams: 
       const actual = await context.store.countServed(stream.name, span);
       differences ??= [];
       if (!countsAgree(period, expected, actual))
-        differences.push(...(await narrow(context, opened, stream, { span, expected, actual }, MOST_NARROWING_REQUESTS)));
+        differences.push(
+          ...(await narrow(context, opened, stream, { span, expected, actual }, MOST_NARROWING_REQUESTS)),
+        );
     }
   }
   return differences;

@@ -59,7 +59,8 @@ async function readOnce({ source, stream, learned, now }: Asker, units: Span, di
   const served = sum(answer.pages, (page) => page.rows);
   const total = (total_is === 'exact' || count) && !learned.totalExcess ? answer.total : null;
   const isAtCap = !divideAt && total === null && served === (window.row_cap ?? learned.rowCap);
-  const short = served < (total ?? 0) ? `${served} of ${total} rows came` : isAtCap ? `${served} rows are the cap` : null;
+  const short =
+    served < (total ?? 0) ? `${served} of ${total} rows came` : isAtCap ? `${served} rows are the cap` : null;
   return {
     rows,
     served,
@@ -73,14 +74,18 @@ async function readUnits(asker: Asker, units: Span, seemsCut: SeemsCut, wider = 
   const { rows, served, failure, cut } = await readOnce(asker, units);
   if (failure && !cut) return { rows: [], problem: failure };
   // A half with fewer rows than the whole had is under any cap that the source keeps to itself.
-  const isSuspect = served > 0 && (served >= wider || wider === Infinity) && seemsCut(rows, toTime(asker.stream.grid, units));
+  const isSuspect =
+    served > 0 && (served >= wider || wider === Infinity) && seemsCut(rows, toTime(asker.stream.grid, units));
   if (!cut && !isSuspect) return { rows, problem: null };
   if (widthOf(units) > 1) {
     const middle = units.start + Math.floor(widthOf(units) / 2);
     const first = await readUnits(asker, { start: units.start, end: middle }, seemsCut, served);
-    return first.problem ? first : joined([first, await readUnits(asker, { start: middle, end: units.end }, seemsCut, served)]);
+    return first.problem
+      ? first
+      : joined([first, await readUnits(asker, { start: middle, end: units.end }, seemsCut, served)]);
   }
-  if (served === 0 || Object.keys(asker.stream.source.window.split_by ?? {}).length === 0) return { rows, problem: cut };
+  if (served === 0 || Object.keys(asker.stream.source.window.split_by ?? {}).length === 0)
+    return { rows, problem: cut };
   const divided = await readOnce(asker, units, cut ? served : served + 1);
   return { rows: divided.rows, problem: divided.failure ?? divided.cut };
 }

@@ -6,7 +6,6 @@ import { intersect } from '../../core/span.js';
 import { likelyTwin, type ShownRecord } from '../../history/twins.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
-import { isoOf } from '../../sync/summarize.js';
 import { finalTimeOfFirst } from '../../sync/unmatched.js';
 import type { ReconciledRecord, Reconciliation } from './reconcile-result.js';
 
@@ -30,7 +29,7 @@ export async function reconcileSources(
   const shown = ({ recordId, source, at, fields }: ShownRecord): ReconciledRecord => ({
     record_id: recordId,
     source,
-    time: isoOf(at),
+    time: new Date(at).toISOString(),
     key: Object.fromEntries(dataset.key.map((name) => [name, fields.get(name) ?? null])),
     fields: Object.fromEntries(fields),
   });
@@ -47,7 +46,11 @@ export async function reconcileSources(
       const near = { start: (week - 1) * NEAR, end: (week + 2) * NEAR };
       const candidates = await store.review.listRecords({ sources: [first], spans: [near] }, source);
       for (const record of own) {
-        const twin = likelyTwin(record, candidates.filter(({ at }) => Math.abs(at - record.at) <= NEAR), dataset.key);
+        const twin = likelyTwin(
+          record,
+          candidates.filter(({ at }) => Math.abs(at - record.at) <= NEAR),
+          dataset.key,
+        );
         records.push({ ...shown(record), twin: twin && { ...shown(twin.record), differs_in: twin.differsIn } });
       }
     }

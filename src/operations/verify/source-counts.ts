@@ -10,7 +10,6 @@ import type { DatasetContext } from '../../sync/context.js';
 import { readLedger } from '../../sync/read-ledger.js';
 import type { CountDifference } from '../../sync/results.js';
 import { type Stream, widestWindow } from '../../sync/stream.js';
-import { isoOf } from '../../sync/summarize.js';
 import { servedTimeOf } from './served-time.js';
 
 export interface Period {
@@ -89,7 +88,7 @@ export async function narrow(
 ): Promise<CountDifference[]> {
   const { span, expected, actual } = counted;
   if (expected === actual) return [];
-  const whole = [{ ...stream.name, start: isoOf(span.start), end: isoOf(span.end), expected, actual }];
+  const whole = [{ ...stream.name, start: new Date(span.start).toISOString(), end: new Date(span.end).toISOString(), expected, actual }];
   const grid = stream.grid.length < DAY ? createGrid('day', stream.source.timezone) : stream.grid;
   const units = toUnits(grid, span);
   if (widthOf(units) === 1 || expected === 0 || actual === 0 || opened.requests() >= mostRequests) return whole;

@@ -18,7 +18,6 @@ import type { GapOptions } from '../../sync/options.js';
 import { readLedger } from '../../sync/read-ledger.js';
 import { selectStreams } from '../../sync/select-streams.js';
 import { lookbackOf, type Stream } from '../../sync/stream.js';
-import { isoOf } from '../../sync/summarize.js';
 import { auditDay, type DayOutcome } from './audit-day.js';
 import { refetchStream } from './refetch-stream.js';
 import type { SampleOptions, SampleVerification } from './sample-result.js';
@@ -101,7 +100,8 @@ async function repairDays(context: DatasetContext, days: readonly Day[]) {
     }
     const asked = own.map(({ span }) => span);
     const reach = own[0]?.covered ?? [];
-    if (await refetch(asked)) await followChanges(context, { stream, asked, reach, afterRun, rounds: Infinity, refetch });
+    if (await refetch(asked))
+      await followChanges(context, { stream, asked, reach, afterRun, rounds: Infinity, refetch });
   }
   return { isComplete, warnings: [...warnings.values()] };
 }
@@ -119,13 +119,16 @@ async function checkSources({ store }: DatasetContext, streams: readonly Stream[
   }
   return sources
     .filter(({ hasWindows }) => !hasWindows)
-    .map(({ name }) => ({ code: 'not_verified', message: `${name}: it cannot be asked for a day, and is not sampled` }));
+    .map(({ name }) => ({
+      code: 'not_verified',
+      message: `${name}: it cannot be asked for a day, and is not sampled`,
+    }));
 }
 
 const nameOf = ({ stream, span }: Day): SampledDay => ({
   ...stream.name,
-  start: isoOf(span.start),
-  end: isoOf(span.end),
+  start: new Date(span.start).toISOString(),
+  end: new Date(span.end).toISOString(),
 });
 
 /** Asks again for days that are drawn at random from all covered time, and bounds the share that differs. */

@@ -1,24 +1,29 @@
-import type { Warning } from '../../core/events.js';
-import { selectStreams } from '../../sync/select-streams.js';
-import { canCount, countAtSource, countsAgree, MOST_NARROWING_REQUESTS, narrow, type Period, periodsOf } from './source-counts.js';
-import type { SourceConfig } from '../../config/dataset.js';
 import { backfill, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
+import type { Warning } from '../../core/events.js';
 import { Failure } from '../../core/failure.js';
-import { createGrid, dayOf, tile, toTime, toUnits } from '../../core/grid.js';
+import { dayOf } from '../../core/grid.js';
 import { parseRange } from '../../core/period.js';
-import { ALL_TIME, intersection, type Span } from '../../core/span.js';
-import { lifeOf } from '../../coverage/coverage.js';
+import { ALL_TIME, intersection } from '../../core/span.js';
 import { isRound } from '../../coverage/judge/answer.js';
-import type { Sources } from '../../source/open-sources.js';
 import { openSources } from '../../source/open-sources.js';
 import type { DatasetContext } from '../../sync/context.js';
 import type { GapOptions } from '../../sync/options.js';
 import type { SourceVerification } from '../../sync/results.js';
 import { refetchSpans } from '../../sync/run.js';
 import { rangeEverAsked } from '../../sync/run-plan.js';
-import { type Stream, sourcesNamed, streamsOf, widestWindow } from '../../sync/stream.js';
+import { selectStreams } from '../../sync/select-streams.js';
+import type { Stream } from '../../sync/stream.js';
 import { isoOf } from '../../sync/summarize.js';
+import {
+  canCount,
+  countAtSource,
+  countsAgree,
+  MOST_NARROWING_REQUESTS,
+  narrow,
+  type Period,
+  periodsOf,
+} from './source-counts.js';
 
 type SourceCheck = SourceVerification['checks'][number];
 
@@ -62,8 +67,7 @@ export async function verifyAgainstSources(
   if (options.repair) {
     for (const source of sources) {
       const spans = differing.flatMap(({ stream, span }) => (stream.source === source ? [span ?? ALL_TIME] : []));
-      const selection = { source: source.name, partition: options.partition };
-      if (spans.length > 0) warnings.push(...(await refetchSpans(context, spans, selection)).warnings);
+      if (spans.length > 0) warnings.push(...(await refetchSpans(context, spans, source.name, options.partition)).warnings);
     }
     for (const [period, check] of await compareAll(context, differing, true)) checks.set(period, check);
   }
@@ -86,7 +90,11 @@ async function compareAll(context: DatasetContext, periods: readonly Period[], n
       const actual = await context.store.countServed(stream.name, span);
       const isCapped = expected !== null && expected < actual && isRound(expected);
       const ok = expected !== null && countsAgree(period, expected, actual);
-      const lower = ok ? 'the source has dropped its oldest records, which are kept' : isCapped ? 'a round count may itself be capped' : null;
+      const lower = ok
+        ? 'the source has dropped its oldest records, which are kept'
+        : isCapped
+          ? 'a round count may itself be capped'
+          : null;
       const note = counted instanceof Failure ? counted.message : expected === actual ? null : lower;
       const label = span && dayOf(span.start, stream.source.timezone).slice(0, stream.grid.unit === 'year' ? 4 : 7);
       checks.set(period, {
@@ -114,4 +122,3 @@ async function compareAll(context: DatasetContext, periods: readonly Period[], n
     await opened.close();
   }
 }
-

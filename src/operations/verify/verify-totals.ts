@@ -30,8 +30,8 @@ async function fieldsFor(table: TotalsTable, database: Database, dataset: Datase
     for (const name of names) if (!fields.has(name)) fields.set(name, { name });
   };
   addUntyped(dataset.fields.map(({ name }) => name));
-  for (const { map, detail, partitions } of dataset.sources) {
-    addUntyped(Object.keys({ ...map, ...detail?.map, ...partitions[0]?.values }));
+  for (const { map, detail, partitionNames } of dataset.sources) {
+    addUntyped([...Object.keys({ ...map, ...detail?.map }), ...partitionNames]);
   }
   for (const sample of [SAMPLE, null]) {
     if (stored && hasUnknownColumn(table, [...fields.keys()])) addUntyped(await storedFieldNames(run, stored, sample));

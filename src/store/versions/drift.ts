@@ -20,7 +20,13 @@ type Selected = Pick<Row, 'raw' | 'mapped' | 'detail' | 'keyHash' | 'at'> &
   Pick<DriftRow, 'stream' | 'isAmendment' | 'isReplaced'> & { readonly seenAt: number; readonly filled: string };
 
 /** A dataset's first run reads no row, since there is nothing earlier. */
-async function readSample(tx: Db, catalog: Catalog, source: SourceConfig, id: number, run: number): Promise<DriftRow[]> {
+async function readSample(
+  tx: Db,
+  catalog: Catalog,
+  source: SourceConfig,
+  id: number,
+  run: number,
+): Promise<DriftRow[]> {
   const runs = await readRuns(tx, catalog);
   const own = runs.findIndex((each) => each.id === run);
   if (own < 1) return [];
@@ -75,5 +81,8 @@ export async function driftWarnings(
   if (drifts.length === 0) return warnings;
   const named = drifts.slice(0, MOST_FIELDS_NAMED).map((drift) => describeDrift(dataset, drift));
   const more = drifts.length > named.length ? `, and ${drifts.length - named.length} more` : '';
-  return [...warnings, { code: 'schema_drift', message: `${source.name}: in its latest records, ${named.join(', ')}${more}` }];
+  return [
+    ...warnings,
+    { code: 'schema_drift', message: `${source.name}: in its latest records, ${named.join(', ')}${more}` },
+  ];
 }

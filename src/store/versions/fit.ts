@@ -11,6 +11,7 @@ import { RECORD } from '../catalog/views.js';
 import type { Db } from '../db/database.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
 import { describeUnreadableValues } from '../wording.js';
+import { driftWarnings } from './drift.js';
 
 export interface SourceFit {
   readonly source: StoredSource;
@@ -69,8 +70,10 @@ async function readableTexts({ tx, rows }: Served, field: Field, place: number):
   return found.rows.map(({ text }) => text);
 }
 
-async function judgeValues(served: Served, dataset: DatasetConfig, run: number) {
+async function judgeValues(served: Served, dataset: DatasetConfig, run: number, hasFitted: boolean) {
   const misfits: string[] = [];
+  /** By field: values that were readable once, so that the source has changed and the config is not at fault. */
+  const unusable = new Map<string, string>();
   const notes: string[] = [];
   const unreadable = await unreadableFields(served, run);
   for (const [index, field] of dataset.fields.entries()) {
@@ -82,10 +85,15 @@ async function judgeValues(served: Served, dataset: DatasetConfig, run: number) 
     const ambiguity = describeAmbiguity(dataset, field, refuting, readable);
     const values = classifyUnreadable(all, latest);
     if (ambiguity) misfits.push(ambiguity);
+    else if (values.extent !== 'some' && hasFitted)
+      unusable.set(
+        field.name,
+        `${describeUnreadableValues(dataset, field, values)}, and rekey. The records are stored`,
+      );
     else if (values.extent !== 'some') misfits.push(describeUnreadableValues(dataset, field, values));
     else if (unreadable.get(field.name)) notes.push(describeUnreadableValues(dataset, field, values));
   }
-  return { misfits, notes };
+  return { misfits, notes, unusable };
 }
 
 /** Reads only as many rows as it takes to meet every path. Null where the source has no rows yet. */
@@ -114,16 +122,23 @@ async function checkSource(
   stored: StoredSource,
   run: number,
 ) {
-  const absent = stored.fit === 'fits' ? [] : await findAbsentPaths(served, dataset, source);
+  const hasFitted = stored.fit === 'fits';
+  const absent = hasFitted ? [] : await findAbsentPaths(served, dataset, source);
   const any = await sql`select from ${served.rows} and unreadable is not null limit 1`.execute(served.tx);
-  const values = any.rows.length > 0 ? await planFreely(served.tx, () => judgeValues(served, dataset, run)) : null;
+  const values =
+    any.rows.length > 0 ? await planFreely(served.tx, () => judgeValues(served, dataset, run, hasFitted)) : null;
   const named = (text: string) => dataset.redactCredentials(`${source.name}: ${text}`);
   const misfits = [...(absent ?? []), ...(values?.misfits ?? [])].map(named);
+  const unusable = values?.unusable ?? new Map<string, string>();
   return {
     source: stored,
     fit: misfits.length > 0 ? 'stopped' : absent ? 'fits' : stored.fit,
     misfits,
-    warnings: (values?.notes ?? []).map((note) => ({ code: 'unreadable_value', message: named(note) })),
+    warnings: [
+      ...(values?.notes ?? []).map((note) => ({ code: 'unreadable_value', message: named(note) })),
+      ...[...unusable.values()].map((note) => ({ code: 'field_unusable', message: named(note) })),
+      ...(hasFitted ? await driftWarnings(served, dataset, source, run, [...unusable.keys()]) : []),
+    ],
   } satisfies SourceFit;
 }
 
