@@ -19,13 +19,19 @@ function rowsOf(...runs) {
   );
   return rows.reverse();
 }
-const drifts = (...runs) => newDrifts(rowsOf(...runs), runs.length - 1).map(({ field, change }) => `${field} ${change}`);
+const drifts = (...runs) =>
+  newDrifts(rowsOf(...runs), runs.length - 1).map(({ field, change }) => `${field} ${change}`);
 const [priced, bare] = [() => ({ price: 1 }), () => ({})];
 
 test('fields that vanish, appear or change their kind are named, without those inside them', () => {
   const before = () => ({ region: 'a', seller: 'b', place: { zip: 1, town: 'c' } });
   const after = () => ({ area: 'a', seller: { name: 'b' }, place: { town: 'c' } });
-  expect(drifts([200, before], [30, after]).sort()).toEqual(['area appeared', 'place.zip vanished', 'region vanished', 'seller kind']);
+  expect(drifts([200, before], [30, after]).sort()).toEqual([
+    'area appeared',
+    'place.zip vanished',
+    'region vanished',
+    'seller kind',
+  ]);
 });
 
 test('a change that comes a few rows a run is named once', () => {

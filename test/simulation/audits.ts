@@ -48,6 +48,11 @@ export async function playAudit(seed: number): Promise<AuditRun> {
   const clients = simulatedClients(respond, clock, signal);
   const context = { dataset, store: storage.store, clock, env: {}, emit() {}, signal, clients };
   const { sample } = await verifySample(context, { sample: roll.between(10, 30), seed });
-  const unplanted = sample.differing.filter(({ partition, start }) => !planted.has(`${partition} ${Date.parse(start)}`));
-  return { holds: planted.size / sample.drawn_from <= sample.at_most, wrongDays: unplanted.length + sample.failed.length };
+  const unplanted = sample.differing.filter(
+    ({ partition, start }) => !planted.has(`${partition} ${Date.parse(start)}`),
+  );
+  return {
+    holds: planted.size / sample.drawn_from <= sample.at_most,
+    wrongDays: unplanted.length + sample.failed.length,
+  };
 }

@@ -17,7 +17,8 @@ test('a draw has each unit at most once, favours none, and follows its seed', ()
   expect(draw(99, 1).sort((a, b) => a - b)).toEqual([0, 1, 2, 10, 11]);
   expect(draw(3, 7)).toEqual(draw(3, 7));
   const drawn = range(1000).flatMap((seed) => draw(2, seed));
-  for (const unit of [0, 1, 2, 10, 11]) expect(Math.abs(drawn.filter((each) => each === unit).length - 400)).toBeLessThan(60);
+  for (const unit of [0, 1, 2, 10, 11])
+    expect(Math.abs(drawn.filter((each) => each === unit).length - 400)).toBeLessThan(60);
 });
 
 test('on simulated archives, only planted days differ and the bound holds', async () => {

@@ -88,7 +88,15 @@ export async function narrow(
 ): Promise<CountDifference[]> {
   const { span, expected, actual } = counted;
   if (expected === actual) return [];
-  const whole = [{ ...stream.name, start: new Date(span.start).toISOString(), end: new Date(span.end).toISOString(), expected, actual }];
+  const whole = [
+    {
+      ...stream.name,
+      start: new Date(span.start).toISOString(),
+      end: new Date(span.end).toISOString(),
+      expected,
+      actual,
+    },
+  ];
   const grid = stream.grid.length < DAY ? createGrid('day', stream.source.timezone) : stream.grid;
   const units = toUnits(grid, span);
   if (widthOf(units) === 1 || expected === 0 || actual === 0 || opened.requests() >= mostRequests) return whole;

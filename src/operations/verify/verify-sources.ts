@@ -67,7 +67,8 @@ export async function verifyAgainstSources(
   if (options.repair) {
     for (const source of sources) {
       const spans = differing.flatMap(({ stream, span }) => (stream.source === source ? [span ?? ALL_TIME] : []));
-      if (spans.length > 0) warnings.push(...(await refetchSpans(context, spans, source.name, options.partition)).warnings);
+      if (spans.length > 0)
+        warnings.push(...(await refetchSpans(context, spans, source.name, options.partition)).warnings);
     }
     for (const [period, check] of await compareAll(context, differing, true)) checks.set(period, check);
   }
