@@ -10,6 +10,7 @@ import type { RunPlan } from './run-plan.js';
 import { staleSourceWarnings } from './stale-sources.js';
 import { reviewLedger } from './summarize.js';
 import type { Summary } from './summary.js';
+import { unmatchedWarnings } from './unmatched.js';
 import { requestsOf } from './with-run.js';
 
 /** Ends a run whose sources are fetched: settles amendments and withdrawals, and sums up from the ledger. */
@@ -37,6 +38,7 @@ export async function conclude(
   const stale = reachesNow && !budget ? await staleSourceWarnings(run, sources) : [];
   for (const warning of [...settled.warnings, ...heldRowWarnings(settled.held, dataset.timezone), ...stale])
     tally.warn(warning);
+  for (const warning of await unmatchedWarnings(run)) tally.warn(warning);
   const { repair, ...reviewed } = await reviewLedger(run, {
     streams,
     range,

@@ -4,8 +4,10 @@ import { backfill, phrase } from '../core/command-line.js';
 import { DAY } from '../core/duration.js';
 import { toTime, toUnits } from '../core/grid.js';
 import { describeSpan } from '../core/period.js';
-import { hull, intersect, type Span, subtract, union, widthOf } from '../core/span.js';
+import { intersect, type Span, subtract, union, widthOf } from '../core/span.js';
+import { spansOf } from '../coverage/coverage.js';
 import type { DatasetContext, RunContext } from './context.js';
+import type { Strategy, StreamPlan } from './strategies/strategy.js';
 import { labelOf, type Stream } from './stream.js';
 
 /** A stretch has ended where at least this much time beside it has not changed. */
@@ -50,32 +52,32 @@ export async function followChanges({ store }: Pick<DatasetContext, 'store'>, fo
   }
 }
 
-/** Follows up the old window that an update has asked for again, if much of it has changed. */
-export async function followOldWindow(
+/** Follows up the old windows that an update has asked for again, where much of one has changed. */
+export async function followOldWindows(
   run: RunContext,
-  stream: Stream,
-  window: Span,
-  reach: readonly Span[],
-  scan: (spans: readonly Span[]) => Promise<unknown>,
+  windows: ReadonlyMap<StreamPlan, Span>,
+  refetchOf: Strategy['refetch'],
 ): Promise<void> {
   const afterRun = run.id - 1;
-  const label = labelOf(stream);
-  if (run.stopped.has(label)) return;
-  if ((await run.store.review.changedTimes(stream.name, window, afterRun)).length < FEWEST_CHANGED_DAYS) return;
-  const refetch = (spans: readonly Span[]) => scan(spans).then(() => !run.stopped.has(label));
-  const left = await followChanges(run, {
-    stream,
-    asked: [window],
-    reach,
-    afterRun,
-    rounds: ROUNDS_IN_UPDATE,
-    refetch,
-  });
-  if (left.length === 0) return;
-  run.tally.warn({
-    code: 'old_records_changed',
-    subject: stream.source.name,
-    message: `${label}: many old records have changed around ${describeSpan(window, run.dataset.timezone)}, and more may have in ${describeSpan(hull(left), run.dataset.timezone)}.`,
-    remedy: phrase`Find them with ${backfill('verify', '--sample', '60', '--repair')}.`,
-  });
+  for (const [{ stream, ledger, wanted, followsLateness }, window] of windows) {
+    const label = labelOf(stream);
+    if (run.stopped.has(label) || !followsLateness) continue;
+    if ((await run.store.review.changedTimes(stream.name, window, afterRun)).length < FEWEST_CHANGED_DAYS) continue;
+    const left = await followChanges(run, {
+      stream,
+      asked: [window],
+      reach: subtract(intersect(spansOf(ledger, 'complete'), [followsLateness]), wanted),
+      afterRun,
+      rounds: ROUNDS_IN_UPDATE,
+      refetch: (spans) => refetchOf(run, stream, spans, 0).then(() => !run.stopped.has(label)),
+    });
+    if (left.length === 0) continue;
+    const zone = run.dataset.timezone;
+    run.tally.warn({
+      code: 'old_records_changed',
+      subject: stream.source.name,
+      message: `${label}: many old records have changed in and around ${describeSpan(window, zone)}, and the change may reach further.`,
+      remedy: phrase`Find the rest with ${backfill('verify', '--sample', '60', '--repair')}.`,
+    });
+  }
 }

@@ -4,7 +4,7 @@ import type { Warning } from '../core/events.js';
 import { ALL_TIME, intersect, type Span } from '../core/span.js';
 import { finalSpans, spansOf } from '../coverage/coverage.js';
 import type { DatasetContext } from './context.js';
-import { readLedger } from './read-ledger.js';
+import { readLedgers } from './read-ledger.js';
 import { lookbackOf, streamsOf } from './stream.js';
 
 type Reading = Pick<DatasetContext, 'dataset' | 'store' | 'clock'>;
@@ -14,9 +14,10 @@ export async function finalTimeOfFirst({ dataset, store, clock }: Reading): Prom
   const [first] = dataset.sources;
   if (!first?.coversTime) return [];
   const lookback = await lookbackOf(store, first);
-  let common = [ALL_TIME];
+  const ledgerOf = await readLedgers(store, first, clock.now());
+  let common = first.partitions.length > 0 ? [ALL_TIME] : [];
   for (const stream of streamsOf(first)) {
-    const ledger = await readLedger(store, stream, clock.now());
+    const ledger = ledgerOf(stream);
     common = intersect(common, intersect(finalSpans(ledger, lookback), spansOf(ledger, 'complete')));
   }
   return common;
