@@ -8,7 +8,19 @@ import type { Summary } from '../sync/summary.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
 import type { DatasetAccess, ProjectCall } from './dataset-access.js';
 import { FETCHING, WITHOUT_PARTITIONS } from './needs.js';
-import { drop, gaps, hasQuota, plan, probe, reconcile, rekey, run, verifyFile, verifySources, worker } from './operations.js';
+import {
+  drop,
+  gaps,
+  hasQuota,
+  plan,
+  probe,
+  reconcile,
+  rekey,
+  run,
+  verifyFile,
+  verifySources,
+  worker,
+} from './operations.js';
 import { watchInProject } from './project-watch.js';
 import { spellWarning, spellWarnings } from './spell.js';
 import type { CallOptions, DatasetRecord, OpenDataset, RecordsOptions, RunOptions, VerifyOptions } from './types.js';

@@ -17,7 +17,7 @@ export interface DriftRow {
   readonly filled: readonly boolean[];
 }
 
-export type Drift = { readonly field: string; readonly rows: number } & (
+export type FieldDrift = { readonly field: string; readonly rows: number } & (
   | { readonly change: 'vanished' | 'appeared' }
   | { readonly change: 'kind'; readonly from: FieldKind; readonly to: FieldKind }
 );
@@ -96,7 +96,7 @@ export class DriftSample {
     return gained.some(({ run }) => run === latest) || gained.length > this.#replaced.size / 2;
   }
 
-  #driftOf(field: string): Drift | null {
+  #driftOf(field: string): FieldDrift | null {
     const has: Test = ({ kinds }) => kinds.has(field);
     const lacking = this.#lacking(has, LEAST_SHARE);
     if (lacking) return this.#comesLater(has) ? null : { field, change: 'vanished', rows: lacking.length };
@@ -116,7 +116,7 @@ export class DriftSample {
   }
 
   /** The fields that have changed. Those inside such a field are left out. */
-  drifts(): Drift[] {
+  drifts(): FieldDrift[] {
     const counts = new Map<string, number>();
     for (const { kinds } of [...this.#later, ...this.#earlier])
       for (const field of kinds.keys()) counts.set(field, (counts.get(field) ?? 0) + 1);
@@ -148,7 +148,7 @@ export class DriftSample {
 }
 
 /** The changes that this run's rows are the first to show. */
-export function newDrifts(rows: readonly DriftRow[], run: number): Drift[] {
+export function newDrifts(rows: readonly DriftRow[], run: number): FieldDrift[] {
   if (!rows.some((row) => row.run >= run)) return [];
   const drifts = new DriftSample(rows).drifts();
   const known = drifts.length > 0 ? new DriftSample(rows.filter((row) => row.run < run)).drifts() : [];

@@ -28,7 +28,7 @@ async function archiveOf(records) {
 
 const locationAndOpener = async () => {
   const location = await newLocation(QUICKEST);
-  let open;
+  let open = null;
   return async (config, daysLater = 0) => {
     await open?.close();
     open = await openInProcess(config, location, { BACKFILL_NOW: new Date(NOW + daysLater * DAY).toISOString() });

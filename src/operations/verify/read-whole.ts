@@ -10,7 +10,7 @@ import { type Stream, widestWindow } from '../../sync/stream.js';
 
 type RowIdentity = Pick<Row, 'keyHash' | 'rowHash' | 'at'>;
 
-export interface Asker {
+export interface OpenStream {
   readonly source: Source;
   readonly stream: Stream;
   readonly learned: Learned;
@@ -29,7 +29,7 @@ const joined = (parts: readonly WholeReading[]): WholeReading => ({
   problem: parts.find(({ problem }) => problem !== null)?.problem ?? null,
 });
 
-async function readOnce({ source, stream, learned, now }: Asker, units: Span, divideAt?: number) {
+async function readOnce({ source, stream, learned, now }: OpenStream, units: Span, divideAt?: number) {
   const { window, total_is, count } = stream.source;
   const span = toTime(stream.grid, units);
   const isOpen = window.end === 'open';
@@ -70,34 +70,38 @@ async function readOnce({ source, stream, learned, now }: Asker, units: Span, di
 }
 
 /** An answer that is cut, or that `seemsCut`, is asked for in halves, or by `window.split_by`. */
-async function readUnits(asker: Asker, units: Span, seemsCut: SeemsCut, wider = Infinity): Promise<WholeReading> {
-  const { rows, served, failure, cut } = await readOnce(asker, units);
+async function readUnits(opened: OpenStream, units: Span, seemsCut: SeemsCut, wider = Infinity): Promise<WholeReading> {
+  const { rows, served, failure, cut } = await readOnce(opened, units);
   if (failure && !cut) return { rows: [], problem: failure };
   // A half with fewer rows than the whole had is under any cap that the source keeps to itself.
   const isSuspect =
-    served > 0 && (served >= wider || wider === Infinity) && seemsCut(rows, toTime(asker.stream.grid, units));
+    served > 0 && (served >= wider || wider === Infinity) && seemsCut(rows, toTime(opened.stream.grid, units));
   if (!cut && !isSuspect) return { rows, problem: null };
   if (widthOf(units) > 1) {
     const middle = units.start + Math.floor(widthOf(units) / 2);
-    const first = await readUnits(asker, { start: units.start, end: middle }, seemsCut, served);
+    const first = await readUnits(opened, { start: units.start, end: middle }, seemsCut, served);
     return first.problem
       ? first
-      : joined([first, await readUnits(asker, { start: middle, end: units.end }, seemsCut, served)]);
+      : joined([first, await readUnits(opened, { start: middle, end: units.end }, seemsCut, served)]);
   }
-  if (served === 0 || Object.keys(asker.stream.source.window.split_by ?? {}).length === 0)
+  if (served === 0 || Object.keys(opened.stream.source.window.split_by ?? {}).length === 0)
     return { rows, problem: cut };
-  const divided = await readOnce(asker, units, cut ? served : served + 1);
+  const divided = await readOnce(opened, units, cut ? served : served + 1);
   return { rows: divided.rows, problem: divided.failure ?? divided.cut };
 }
 
 /** Whether an answer's rows look like only some of those of its window. */
 export type SeemsCut = (rows: readonly RowIdentity[], window: Span) => boolean;
 
-export async function readWholeSpan(asker: Asker, span: Span, seemsCut: SeemsCut = () => false): Promise<WholeReading> {
-  const { source, grid } = asker.stream;
+export async function readWholeSpan(
+  opened: OpenStream,
+  span: Span,
+  seemsCut: SeemsCut = () => false,
+): Promise<WholeReading> {
+  const { source, grid } = opened.stream;
   const parts: WholeReading[] = [];
-  for (const window of tile(grid, span, widestWindow(source, asker.learned.maxSpan))) {
-    parts.push(await readUnits(asker, toUnits(grid, window), seemsCut));
+  for (const window of tile(grid, span, widestWindow(source, opened.learned.maxSpan))) {
+    parts.push(await readUnits(opened, toUnits(grid, window), seemsCut));
     if (parts.at(-1)?.problem) break;
   }
   return joined(parts);

@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import type { Warning } from '../../core/events.js';
 import type { Row } from '../../core/row.js';
-import { type Drift, type DriftRow, DriftSample, newDrifts } from '../../history/drift.js';
+import { type DriftRow, DriftSample, type FieldDrift, newDrifts } from '../../history/drift.js';
 import { fieldKindsOf } from '../../records/field-kinds.js';
 import { quoteValue } from '../../records/misfits.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
@@ -56,7 +56,7 @@ async function readSample(
   }));
 }
 
-function describeDrift(dataset: DatasetConfig, drift: Drift): string {
+function describeDrift(dataset: DatasetConfig, drift: FieldDrift): string {
   const what = drift.change === 'kind' ? `has changed from ${drift.from} to ${drift.to}` : `has ${drift.change}`;
   return `\`${quoteValue(dataset, drift.field)}\` ${what}`;
 }
