@@ -8,12 +8,18 @@ import { type Results, report } from './report.js';
 
 const KINDS = ['postgres', 'embedded'];
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
-const USAGE = `npm run bench -- [--parts ${PART_NAMES}] [--databases ${KINDS}] [--rows 200000] [--rounds 3]`;
+const USAGE = `npm run bench -- [--parts ${PART_NAMES}] [--databases ${KINDS}] [--rows 200000] [--symbols 1000] [--rounds 3]`;
 
 function readOptions() {
   const text = (value: unknown) => ({ type: 'string', default: String(value) }) as const;
   const { values } = parseArgs({
-    options: { parts: text(PART_NAMES), databases: text(KINDS), rows: text(200_000), rounds: text(3) },
+    options: {
+      parts: text(PART_NAMES),
+      databases: text(KINDS),
+      rows: text(200_000),
+      symbols: text(1000),
+      rounds: text(3),
+    },
   });
   const among = <Word extends string>(name: keyof typeof values, known: Word[]) => {
     const given = values[name].split(',') as Word[];
@@ -30,6 +36,7 @@ function readOptions() {
     kinds: among('databases', KINDS),
     // The source holds ten times as many in one buffer.
     rows: whole('rows', 1000, 1_000_000),
+    symbols: whole('symbols', 5, 10_000),
     rounds: whole('rounds', 1, 100),
   };
 }
@@ -46,7 +53,7 @@ async function describe(server: string | null) {
   ].flat();
 }
 
-async function bench({ parts, kinds, rows, rounds }: Options) {
+async function bench({ parts, kinds, rows, symbols, rounds }: Options) {
   const postgres = kinds.includes('postgres') ? await findPostgres() : undefined;
   const server = postgres?.url ?? null;
   try {
@@ -55,7 +62,7 @@ async function bench({ parts, kinds, rows, rounds }: Options) {
     console.log(`${(await describe(server)).join('; ')}. ${rows} rows, and ${10 * rows} in the large archive.\n`);
     const results: Results = new Map();
     for (const part of parts) {
-      await PARTS[part]({ databases, rows, rounds }, (name, result) => {
+      await PARTS[part]({ databases, rows, symbols, rounds }, (name, result) => {
         results.set(name, [...(results.get(name) ?? []), result]);
         if (result.seconds > 1) console.error(`${name}: ${result.seconds.toFixed(2)} s`);
       });

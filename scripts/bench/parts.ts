@@ -6,14 +6,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { configFor } from './filings.js';
 import { type Timing, timed, withSource } from './processes.js';
 import { MAIN, type Project, withProject } from './projects.js';
+import { life, manyPartitions, partitions } from './updates.js';
 
-interface Setup {
+export interface Setup {
   /** The server's URL for `postgres`, and null for `embedded`. */
   databases: Map<string, string | null>;
   rows: number;
   rounds: number;
+  /** How many partitions the smaller update has. */
+  symbols: number;
 }
-type Note = (name: string, result: Timing) => void;
+export type Note = (name: string, result: Timing) => void;
 
 const QUICK_ROUNDS = 5;
 /** From here on lies a tenth of the filings. */
@@ -101,4 +104,4 @@ async function workers({ databases }: Setup, note: Note) {
   });
 }
 
-export const PARTS = { help, load, large, workers };
+export const PARTS = { help, load, large, workers, life, partitions, 'many-partitions': manyPartitions };

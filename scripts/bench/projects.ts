@@ -41,17 +41,21 @@ async function embedded(directory: string): Promise<Place> {
 }
 
 function projectIn(directory: string, { location, bare, creation }: Place) {
-  const options = { cwd: directory, env: { BACKFILL_DATABASE_URL: location, BACKFILL_NOW: '2026-01-01T06:00:00Z' } };
-  const launch = (words: string[]) => start([MAIN, ...words], options);
+  const launch = (words: string[], now = Date.parse('2026-01-01T06:00:00Z')) =>
+    start([MAIN, ...words], {
+      cwd: directory,
+      env: { BACKFILL_DATABASE_URL: location, BACKFILL_NOW: new Date(now).toISOString() },
+    });
 
-  async function run(words: string[]) {
-    const result = await launch([...words, '--json']).ended;
+  async function run(words: string[], now?: number) {
+    const result = await launch([...words, '--json'], now).ended;
     return { ...result, json: JSON.parse(result.stdout) };
   }
 
   const select = async (query: string) => Number((await run(['sql', query])).json[0].figure);
   return {
     directory,
+    bare,
     creation,
     launch,
     run,

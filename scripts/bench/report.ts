@@ -13,6 +13,7 @@ const table = (head: string[], rows: unknown[][]) =>
 
 function targetsOf(results: Results) {
   const seconds = (name: string) => median(results.get(name)?.map((result) => result.seconds) ?? []);
+  const requests = (name: string) => median(results.get(name)?.map(({ json }) => json?.requests ?? Number.NaN) ?? []);
   const ratio = (name: string, base: string) => seconds(name) / seconds(base);
   const onPostgres = (name: string, base: string) => ratio(`postgres: ${name}`, `postgres: ${base}`);
   const peak = (pattern: RegExp) =>
@@ -32,6 +33,17 @@ function targetsOf(results: Results) {
     ['large export, MB', peak(/^postgres: large export/), under(400)],
     ['update, large / small table', onPostgres('large update', 'large update, last tenth stored'), noSlower],
     ['update, large / small archive', onPostgres('large update', 'update'), noSlower],
+    ...['postgres', 'embedded'].flatMap((kind): typeof targets => {
+      const [few, many] = [`${kind}: update, partitions`, `${kind}: update, ten times the partitions`];
+      const [young, old] = [`${kind}: update after 10`, `${kind}: update after 10000`];
+      return [
+        [`${kind}: update after 10,000 / after 10`, ratio(old, young), atMost(1.2)],
+        [`${kind}: its requests, after 10,000 / after 10`, requests(old) / requests(young), atMost(1)],
+        [`${kind}: update of ten times the partitions / update`, ratio(many, few), atMost(11)],
+        [`${kind}: update of ten times the partitions, MB`, peak(new RegExp(`^${many}`)), under(400)],
+        [`${kind}: update of partitions / fetching each`, ratio(few, `${kind}: fetch each, partitions`), atMost(3)],
+      ];
+    }),
     ['--help / node -e 0', ratio('--help', 'node -e 0'), under(3)],
     ['one worker / four', ratio('workers: 1', 'workers: 4'), ['at least 3', (figure) => figure >= 3]],
   ];

@@ -1,7 +1,9 @@
-// node source.js ROWS [LATENCY_MS]: serves the filings of any window from bytes made in advance, and prints its URL.
+// node source.js ROWS [LATENCY_MS]: serves the filings of any window from bytes made in advance, and prices.
+// It prints its URL.
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { DAY, FIRST_DAY, filingsByDay } from './filings.js';
+import { pricesOf } from './market.js';
 
 const [rows = 0, latency = 0] = process.argv.slice(2).map(Number);
 
@@ -19,6 +21,11 @@ const startOf = (index: number) => starts[Math.max(0, Math.min(index, starts.len
 
 const server = createServer((request, response) => {
   const { pathname, searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
+  if (pathname === '/prices') {
+    const [symbol = '', from = '', to = ''] = ['symbol', 'from', 'to'].map((name) => searchParams.get(name) ?? '');
+    const body = JSON.stringify({ data: pricesOf(symbol, from, to) });
+    return void response.writeHead(200, { 'content-type': 'application/json' }).end(body);
+  }
   if (pathname !== '/filings') return void response.writeHead(404).end();
   const [from, to] = [indexOf(searchParams.get('from')), indexOf(searchParams.get('to'))];
   const parts = ['{"data":[', bytes.subarray(startOf(from) + 1, startOf(to + 1)), ']}'];
