@@ -113,7 +113,7 @@ export class SharedUpdate {
     const hasRoom = () => {
       const underWay = taken - members.length - others.length;
       const reserve = taken === 0 ? 1 : 2 * underWay + unshared + REQUESTS_TO_CLEAR;
-      return taken < most && rows < GROUP.rows && requestsLeft(run, source) > reserve;
+      return taken < most && rows < GROUP.rows && run.budget.left(source) > reserve;
     };
     function* take() {
       for (; waiting.length > 0 && hasRoom(); ) {
@@ -139,7 +139,7 @@ export class SharedUpdate {
     const { run, steps } = this;
     const evidence = this.#evidence;
     // Under a budget the group's own evidence comes first, or these scans might spend all.
-    const isUnlimited = requestsLeft(run, this.source) === Infinity;
+    const isUnlimited = run.budget.left(this.source) === Infinity;
     const scanAll = () =>
       sideBySide(scanned, this.#width, async (plan) => {
         const seen = (await steps.scan(plan, []))?.observations;
@@ -233,6 +233,3 @@ function updateAnswerOf({ plan: { stream, ledger }, span }: Sharer, { stored }: 
     ),
   };
 }
-
-const requestsLeft = (run: RunContext, source: Stream['source']): number =>
-  (run as { budget?: { left(source: Stream['source']): number } }).budget?.left(source) ?? Infinity;
