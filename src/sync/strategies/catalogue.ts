@@ -8,20 +8,17 @@ import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
 import type { Stream } from '../stream.js';
 import { labelOf } from '../stream.js';
-import { recallEndings, rememberEndings } from './endings.js';
+import { CatalogueEndings } from './endings.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
 import { longestWaitingFirst } from './side-by-side.js';
-import type { Strategy } from './strategy.js';
+import type { Strategy, StreamPlan } from './strategy.js';
 /** A catalogue has no time to ask by. Every run reads it whole, and it is as its latest reading left it. */
 export const catalogue: Strategy = {
   wanted: ({ ledger, mode }) => (mode !== 'gaps' || catalogueCoverage(ledger).gaps.length > 0 ? [ALL_TIME] : []),
   firstWindows: (_stream, span) => [span],
-  fetch: (run, plans) =>
-    readListings(run, longestWaitingFirst(plans), async ({ stream, wanted }) =>
-      wanted.length > 0 ? planReading(run, stream) : null,
-    ),
-  refetch: (run, stream) => readListings(run, [{ stream }], async () => planReading(run, stream), false),
+  fetch: (run, plans) => readCatalogues(run, longestWaitingFirst(plans), true),
+  refetch: (run, stream) => readCatalogues(run, [{ stream, wanted: [ALL_TIME] }], false),
   coverage: catalogueCoverage,
   keysForCut: ({ pagination, window }) => [
     ...(pagination ? (['pagination.max_pages'] as const) : []),
@@ -30,30 +27,53 @@ export const catalogue: Strategy = {
   ],
 };
 
-function planReading(run: RunContext, stream: Stream): ListingPlan {
+async function readCatalogues(
+  run: RunContext,
+  plans: readonly Pick<StreamPlan, 'stream' | 'wanted'>[],
+  isCounted: boolean,
+): Promise<void> {
+  if (!plans[0]) return;
+  const book = new CatalogueEndings(run.store, plans[0].stream.source);
+  try {
+    await readListings(
+      run,
+      plans,
+      async ({ stream, wanted }) => (wanted.length > 0 ? planReading(run, stream, book) : null),
+      isCounted,
+    );
+  } finally {
+    await book.remember();
+  }
+}
+
+function planReading(run: RunContext, stream: Stream, book: CatalogueEndings): ListingPlan {
   const task = { ...taskFor(run, stream, { isIndivisible: true }), window: null, coveredBefore: [] };
   const judge = async (answer: StoredAnswer) =>
     answer.failure
       ? []
-      : [{ answer: answer.id, findings: [{ span: null, ...(await judgeReading(run, stream, answer)) }] }];
+      : [{ answer: answer.id, findings: [{ span: null, ...(await judgeReading(run, stream, answer, book)) }] }];
   return { stream, task, judge, emptySpan: null };
 }
 
 /** Judges a reading that has rows, and keeps its ending for the next one. */
-async function judgeReading(run: RunContext, stream: Stream, answer: StoredAnswer): Promise<Omit<Finding, 'span'>> {
+async function judgeReading(
+  run: RunContext,
+  stream: Stream,
+  answer: StoredAnswer,
+  book: CatalogueEndings,
+): Promise<Omit<Finding, 'span'>> {
   const { store } = run;
   const listing = answer.digest;
   const { total, end, rows } = listing;
   const finding = judgeCatalogue(listing, stream.source.window.row_cap);
   if (finding.outcome !== 'complete' || end.kind === 'chosen' || !stream.source.pagination) return finding;
 
-  const endings = await recallEndings(store, stream);
+  const endings = await book.recall(stream);
   const { known } = endings;
   const ending = endingOf(listing, known);
   const lacksRows = (await store.countServed(stream.name, null)) > new Set(answer.fingerprints).size;
   const gap = total === null ? doubtEnding(ending, known, { reason: end.reason, lacksRows }) : null;
-  await rememberEndings(
-    store,
+  await book.note(
     stream,
     gap ? { known, doubted: { ending, answer: answer.id } } : believeEnding(endings, ending, run.id),
   );
