@@ -8,6 +8,7 @@ import { firstLoads } from './system/first-loads.js';
 import { lives } from './system/lives.js';
 import { openFirstLoads, openLives } from './system/open-ended.js';
 import type { Violation } from './system/oracle.js';
+import { partitionLives } from './system/partitions.js';
 import { type Behaviour, play } from './system/play.js';
 
 export interface Result {
@@ -84,6 +85,7 @@ export const simulations: readonly Simulation[] = [
   ...ofSystem('life', openLives),
   ...ofSystem('first load', codeFirstLoads),
   ...ofSystem('life', codeLives),
+  ...ofSystem('life', partitionLives),
   ...ofSystem('life', budgetedLives),
 ];
 

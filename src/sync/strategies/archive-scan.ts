@@ -12,6 +12,7 @@ import type { PlannedRequest, Purpose } from '../../coverage/plan/planned-reques
 import { isStored } from '../../coverage/plan/planned-request.js';
 import { RangeScan } from '../../coverage/plan/range-scan.js';
 import { stopForExcess, TotalExcess } from '../../coverage/total-excess.js';
+import { Ration } from '../budget/ration.js';
 import type { RunContext } from '../context.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import type { PlannedFetch, Scan } from '../pipeline.js';
@@ -87,6 +88,7 @@ export class ArchiveScan implements Scan {
     private readonly learned: Learned,
     readonly prior: PriorCoverage,
     private readonly limits: SourceLimits,
+    readonly ration: Ration,
   ) {}
 
   /** `spans` is the time to cover, and must not be empty. */
@@ -100,11 +102,15 @@ export class ArchiveScan implements Scan {
     const { source, grid } = stream;
     const learned = prior.isPlanned ? limits.forScan() : limits.stored;
     const addresses = () => (source.http.pace === 'worker' && run.dispatcher?.workers()) || 1;
+    const targets = union(spans.map((span) => toUnits(grid, span)));
+    const maxWidth = widestWindow(source, learned.maxSpan);
+    const ration = new Ration(run, stream, targets, maxWidth);
     const range = new RangeScan({
-      targets: union(spans.map((span) => toUnits(grid, span))),
+      targets,
+      budget: ration,
       bounds: boundsOf(stream, run.now),
       storedUnits: await knownStoredUnits(run, stream, spans.at(-1) as Span, prior),
-      maxWidth: widestWindow(source, learned.maxSpan),
+      maxWidth,
       day: unitsInDay(source),
       declaredCap: source.window.row_cap ?? null,
       rememberedCap: learned.rowCap ?? null,
@@ -116,7 +122,7 @@ export class ArchiveScan implements Scan {
         return run.dispatcher ? Infinity : ROWS_IN_MEMORY / underWay();
       },
     });
-    return new ArchiveScan(run, stream, range, learned, prior, limits);
+    return new ArchiveScan(run, stream, range, learned, prior, limits, ration);
   }
 
   get lacksRows(): boolean {
