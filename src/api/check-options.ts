@@ -48,7 +48,7 @@ const OPTIONS = {
   run: { ...fetching, refetch: flag, keepCoverage: flag, ...limits, dryRun: flag } satisfies OptionChecks<
     RunOptions & { dryRun: true }
   >,
-  gaps: { ...fetching, list: flag, accept: text } satisfies OptionChecks<GapsOptions>,
+  gaps: { ...fetching, ...limits, list: flag, accept: text } satisfies OptionChecks<GapsOptions>,
   verify: {
     ...call,
     ...selection,

@@ -35,7 +35,11 @@ export interface Distribution {
 
 export interface RunOptions extends RunSelection, Distribution, CallOptions {}
 
-export interface GapsOptions extends GapOptions, Distribution, CallOptions {
+export interface GapsOptions
+  extends GapOptions,
+    Pick<RunSelection, 'maxRequests' | 'maxTime' | 'newestFirst' | 'failOn'>,
+    Distribution,
+    CallOptions {
   /** Only list the gaps, and send nothing. */
   readonly list?: boolean | undefined;
   /** Accept the gaps that were tried, for this reason. */

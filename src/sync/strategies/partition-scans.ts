@@ -33,6 +33,7 @@ export class PartitionScans implements UpdateSteps {
 
   async scan(plan: StreamPlan, fetched: readonly FetchedAnswer[]): Promise<ArchiveScan | undefined> {
     const { stream, ledger, wanted } = plan;
+    if (fetched.length === 0 && this.run.spending.reached.has(this.source)) return undefined;
     const audit = this.audits.get(plan);
     const scan = await this.#start(stream, audit ? [audit, ...wanted] : wanted, priorCoverageOf(ledger));
     for (const answer of fetched) await scan.adopt(answer);
