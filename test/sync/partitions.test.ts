@@ -13,7 +13,7 @@ async function exchange(market, lifetime = {}, child = {}) {
     if (path === market.down) return status(404);
     if (path === '/symbols') return json({ data: market.symbols, total: market.symbols.length });
     if (path === '/officers') return json({ data: [...symbol].map((name) => ({ name })), total: symbol.length });
-    const data = DAYS.filter((day) => from <= day && day <= to).map((day) => ({
+    const data = DAYS.filter((day) => from <= day && day <= to && day !== market.removed).map((day) => ({
       symbol,
       day,
       price: market.prices?.[day] ?? 1,
@@ -154,4 +154,12 @@ test('a catalogue is read for each value of its parent, and keeps the rows of on
   });
   expect((await run({ partition: 'symbol=F' })).complete).toBe(true);
   expect(await project.sql('select name from backfill.officers')).toHaveLength(7);
+});
+
+test('a row on the last day of a life is withdrawn when the end became known later', async () => {
+  const market = { symbols: listed('A') };
+  const { run } = await exchange(market, { until: 'last' });
+  await run(RANGE);
+  Object.assign(market, { symbols: [{ symbol: 'A', last: '2020-01-10' }], removed: '2020-01-10' });
+  expect(await run({ ...RANGE, refetch: true })).toMatchObject({ complete: true, records: { withdrawn: 1 } });
 });
