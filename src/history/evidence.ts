@@ -20,6 +20,8 @@ export interface SourceReach {
   /** Null for a source that is not asked by time. */
   readonly grid: Grid | null;
   readonly reach: Span;
+  /** By stream, the lifetimes of the partitions that have their own. */
+  readonly lifetimes?: ReadonlyMap<number, Span>;
 }
 
 export type LedgerEvidence = ReturnType<typeof createEvidence>;
@@ -71,8 +73,9 @@ export function createEvidence(ledger: readonly LedgerFinding[]) {
       .sort((a, b) => a.storedAt - b.storedAt);
 
   /** Whether the source reaches that time, and a complete answer has followed every cut one there. */
-  function canAsk(stream: number, place: Span | null, { reach }: SourceReach): boolean {
+  function canAsk(stream: number, place: Span | null, { reach, lifetimes }: SourceReach): boolean {
     if (place && !encloses(reach, place)) return false;
+    if (place && !overlaps(lifetimes?.get(stream) ?? ALL_TIME, place)) return false;
     const findings = findingsOver(stream, place);
     return findings
       .filter(({ outcome }) => outcome === 'truncated' || outcome === 'accepted')

@@ -81,7 +81,17 @@ export async function planStreams(
       const ledger = isVoid ? [] : ledgerOf(stream);
       const owed = owedRange(stream, ledger, range, now);
       const own = owed && intersection(owed, lifeOfStream(stream, now));
-      const wanted = strategyOf(source).wanted({ source, ledger, range: own, mode, lookback, refetch, isDeep, now });
+      const living = stream.partition.lifetime ? { ...source, lifetime: stream.lifetime } : source;
+      const wanted = strategyOf(source).wanted({
+        source: living,
+        ledger,
+        range: own,
+        mode,
+        lookback,
+        refetch,
+        isDeep,
+        now,
+      });
       const asksAgain =
         mode === 'run' && !refetch && intersect(wanted.slice(-1), spansOf(ledger, 'complete')).length > 0;
       streams.push({

@@ -61,9 +61,8 @@ export class Tally {
     return Math.max(0, [...this.#served.values()].reduce((sum, rows) => sum + rows.count(), 0) - this.#arrived);
   }
 
-  addTotal(stream: StreamName | string, total: number | null): void {
+  addTotal({ source, partition }: StreamName, total: number | null): void {
     if (total === null) return;
-    const { source, partition } = typeof stream === 'string' ? { source: stream, partition: null } : stream;
     this.totals.set(source, total + (this.totals.get(source) ?? 0));
     if (partition === null) return;
     const own = this.#partitionTotals.get(source) ?? new Map<string, number>();
