@@ -165,10 +165,10 @@ export function createDataset(opened: DatasetAccess, surroundings: Surroundings)
     probe: (given) => call('probe', given, probe),
     lag: (given = {}) => call('lag', given, async (access) => measureLag(await access.readingContext())),
     preview: (given = {}) =>
-      call('preview', given, async (access, { from, to, source, exactNumbers }) => {
+      call('preview', given, async (access, { from, to, source, partition, exactNumbers }) => {
         const result = await preview(
           access.dataset,
-          { from, to, source },
+          { from, to, source, partition },
           hasQuota(access) ? await access.context() : access,
         );
         const records = exactNumbers ? result.records : result.records.map((await outputs()).plainValue);

@@ -23,7 +23,7 @@ test.each([
   ['--from.x 1', /Unknown option/],
   ['export --format xls', /--format: "xls" is not one of csv, json, jsonl, parquet/],
   ['-x', /Unexpected/],
-  ['sql', /backfill sql <query>/],
+  ['dump', /backfill dump <file>/],
   ['drop --yes -- items', /Unexpected "items"/],
   ['postgres://me:hunter2@127.0.0.1/db', /"postgres:\/\/127/],
 ])('`backfill %s` is refused with the cause', async (line, cause) => {
