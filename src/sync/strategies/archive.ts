@@ -4,6 +4,7 @@ import type { Span } from '../../core/span.js';
 import { intersect, union } from '../../core/span.js';
 import { coverageOf } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
+import { followOldWindows } from '../follow-changes.js';
 import { readLedger } from '../read-ledger.js';
 import type { Stream } from '../stream.js';
 import { lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
@@ -65,6 +66,7 @@ async function fetchPartitions(whole: RunContext, all: readonly StreamPlan[]): P
   await scanAll(alone.slice(before));
   await scans.finishThoseWithoutRows();
   await limits.remember();
+  await followOldWindows(run, audits, refetch);
 }
 
 async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {

@@ -8,6 +8,7 @@ import { type OpenRequest, OpenScan } from '../../coverage/open-end/open-scan.js
 import { OpenReading } from '../../coverage/open-end/reading.js';
 import type { RunContext } from '../context.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
+import { followOldWindows } from '../follow-changes.js';
 import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
 import { labelOf, lifeOfStream, lookbackOf, type Stream, unitsInDay } from '../stream.js';
 import { auditsOf } from './audits.js';
@@ -50,6 +51,7 @@ async function fetchPartitions(whole: RunContext, plans: readonly StreamPlan[]):
   });
   // A partition that is read after them may have rows, which show that the source is not blank.
   await sideBySide(withoutRows, width, (plan) => fetchPartition(run, plan, audits.get(plan), false));
+  await followOldWindows(run, audits, refetch);
 }
 
 /** False if the partition has no rows and `mayWait` for another that has. */

@@ -4,12 +4,12 @@ import type { SourceConfig } from '../../config/dataset.js';
 import type { Learned } from '../../core/ledger.js';
 import type { RunContext } from '../context.js';
 
-/** One scan in so many plans without what this run has learned, so that a few odd partitions are outvoted. */
+/** The last scan, and one in so many, plans without what this run has learned, so that a few odd partitions are outvoted. */
 const EVERY_NTH_AFRESH = 8;
 
 /**
  * What the scans of one source learn about its limits. A limit of one partition would slow all others, so it counts as
- * the source's only if most of the scans that could find it did.
+ * the source's only if most of the scans that could find it did, and the latest of them too.
  */
 export class SourceLimits {
   /** What the scans have found that planned with the stored limits. */
@@ -31,7 +31,8 @@ export class SourceLimits {
 
   /** The limits that the next scan is to plan with. */
   forScan(): Learned {
-    return ++this.#scans % EVERY_NTH_AFRESH === 0 ? this.stored : this.#agreed;
+    const isAfresh = ++this.#scans % EVERY_NTH_AFRESH === 0 || this.#scans === this.source.partitions.length;
+    return isAfresh ? this.stored : this.#agreed;
   }
 
   /** A scan that planned with `before` has ended with `after`. */
@@ -46,7 +47,7 @@ export class SourceLimits {
     const most = greatest(alike.values(), ({ length }) => length) as Learned[];
     const isAgreed = most.length > this.#found.length / 2 && most.length >= Math.min(2, this.source.partitions.length);
     const latest = most.at(-1) as Learned;
-    this.#agreed = isAgreed && !isDeepStrictEqual(latest, this.stored) ? latest : this.stored;
+    this.#agreed = isAgreed && latest === after && !isDeepStrictEqual(latest, this.stored) ? latest : this.stored;
   }
 
   async remember(): Promise<void> {
