@@ -156,10 +156,10 @@ test('a catalogue is read for each value of its parent, and keeps the rows of on
   expect(await project.sql('select name from backfill.officers')).toHaveLength(7);
 });
 
-test('a row on the last day of a life is withdrawn when the end became known later', async () => {
+test('a row that vanishes from the last day of a shortened life leaves no gap, and is held as the newest', async () => {
   const market = { symbols: listed('A') };
   const { run } = await exchange(market, { until: 'last' });
   await run(RANGE);
   Object.assign(market, { symbols: [{ symbol: 'A', last: '2020-01-10' }], removed: '2020-01-10' });
-  expect(await run({ ...RANGE, refetch: true })).toMatchObject({ complete: true, records: { withdrawn: 1 } });
+  expect(await run({ ...RANGE, refetch: true })).toMatchObject({ complete: true, records: { withdrawn: 0 } });
 });
