@@ -134,9 +134,9 @@ export function foldLedger<Entry extends StampedEntry>(whole: readonly Entry[], 
   const ledger = withTrustedTimes(whole, Infinity);
   const dated = ledger.filter((entry): entry is Dated<Entry> => entry.span !== null);
   const live = standing(dated);
-  // Whether a failure stands depends on the order of the answers over its time, which joining would lose.
+  // Whether a failure or an accepted gap stands depends on the order of the answers over its time, which joining would lose.
   const troubled = new SpanSet();
-  for (const { span, outcome } of live) if (isFailure(outcome)) troubled.add(span);
+  for (const { span, outcome } of live) if (isFailure(outcome) || outcome === 'accepted') troubled.add(span);
   const isSlice = (entry: Dated<Entry>) =>
     entry.outcome === 'complete' &&
     ageOf(entry) >= rules.lookback &&

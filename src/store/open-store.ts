@@ -206,7 +206,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     }));
     for (const name of voided) warnings.push(...inheritedWarnings(name, await readSource(name, 0, countInherited)));
     voided.clear();
-    await inTurn(() => vacuum(database, (run?.amended ?? 0) + (run?.withdrawn ?? 0)));
+    if (found) await inTurn(() => vacuum(database, found.catalog, (run?.amended ?? 0) + (run?.withdrawn ?? 0)));
     return {
       records: { new: run?.new ?? 0, amended: run?.amended ?? 0, withdrawn: run?.withdrawn ?? 0 },
       warnings: [...warnings, ...fits.flatMap((fit) => fit.warnings)],

@@ -87,7 +87,11 @@ describe.skipIf(!hasPostgres)('on a server', () => {
     const load = async (width) => {
       const b = bench(await openForTest(location), {}, 'items');
       const windows = Array.from({ length: 100 / width }, (_, index) => days(index * width, (index + 1) * width));
-      return { b, result: await b.run(served, width === 20 ? windows.reverse() : windows) };
+      const request = { purpose: String(width), signal: new AbortController().signal, emit: () => {} };
+      return {
+        b,
+        result: await b.store.withLease(request, () => b.run(served, width === 20 ? windows.reverse() : windows)),
+      };
     };
     const loads = await Promise.all([10, 20, 50].map(load));
     expect(loads.reduce((sum, { result }) => sum + result.new, 0)).toBe(served.length);

@@ -1,22 +1,28 @@
-// The embedded database has no autovacuum, and forgets its counts of dead rows when it closes.
+// The embedded database has no autovacuum, and forgets its counts of dead rows when it closes. So a table's growth since
+// its last vacuum stands in for them.
 import { sql } from 'kysely';
+import { type Catalog, versionsName } from '../catalog/catalog.js';
 import type { Database } from './database.js';
 
-/** Vacuum passes over the pages that have not changed, so the cost follows what the runs since the last one wrote. */
-const RUNS_BETWEEN = 50;
+/** A table is due once it has grown by this many pages, and by this share. */
+const GROWTH = { pages: 4, share: 0.1 };
 /** A run that ended this many versions leaves enough dead rows not to wait. */
 const MANY_CHANGES = 1000;
-/** Every run leaves dead rows in these, and they are small. */
-const BUSY_TABLES = ['datasets', 'misses', 'leases', 'folds'];
 
-/** To be called at the end of a run, with how many records it amended or withdrew. A server looks after itself. */
-export async function vacuum({ kind, db }: Database, changes: number): Promise<void> {
+/**
+ * For the end of a run, which amended or withdrew `changes` records. A load leaves no dead versions however it makes
+ * their table grow, so that one is vacuumed together with `runs`. A server looks after itself.
+ */
+export async function vacuum({ kind, db }: Database, catalog: Catalog, changes: number): Promise<void> {
   if (kind !== 'embedded') return;
-  // `reltuples` is what the last vacuum counted, or -1.
-  const { rows } = await sql<{ since: number }>`
-    select (select count(*) from backfill_store.runs)::float8 - greatest(reltuples, 0) as since
-    from pg_catalog.pg_class where oid = 'backfill_store.runs'::regclass`.execute(db);
-  const isDue = changes >= MANY_CHANGES || (rows[0]?.since ?? 0) >= RUNS_BETWEEN;
-  const busy = sql.join(BUSY_TABLES.map((table) => sql.id('backfill_store', table)));
-  await (isDue ? sql`vacuum (analyze)` : sql`vacuum ${busy}`).execute(db);
+  const { rows } = await sql<{ name: string; isDue: boolean }>`
+    select 'backfill_store.' || relname as name, not relispartition and
+      pg_relation_size(oid) / 8192 - relpages >= greatest(${GROWTH.pages}::float8, ${GROWTH.share}::float8 * relpages) as "isDue"
+    from pg_catalog.pg_class where relnamespace = 'backfill_store'::regnamespace and relkind = 'r'`.execute(db);
+  const due = new Set(rows.filter(({ isDue }) => isDue).map(({ name }) => name));
+  // Misses come and go in bulk, and are soon written over the space that they freed.
+  if (changes > 0) due.add('backfill_store.misses');
+  if (changes >= MANY_CHANGES) due.add(versionsName(catalog));
+  const tables = due.has('backfill_store.runs') ? rows.map(({ name }) => name) : [...due];
+  if (tables.length > 0) await sql`vacuum (analyze) ${sql.join(tables.map((name) => sql.table(name)))}`.execute(db);
 }
