@@ -1,4 +1,4 @@
-// npm run simulate [-- --runs N] [--lives N] [--behaviour TEXT] [--first SEED] [--jobs N]
+// npm run simulate [-- --runs N] [--lives N] [--audits N] [--behaviour TEXT] [--first SEED] [--jobs N]
 // With `--behaviour NAME --seed N` it replays one run or life, and prints every request.
 import { fork } from 'node:child_process';
 import { availableParallelism } from 'node:os';
@@ -8,6 +8,7 @@ import { max, mean, range, sum } from 'd3-array';
 import type { Result, Simulation } from '../test/simulation/simulations.js';
 import { failuresOf, MOST_MEAN_COST, replayCommand, simulations } from '../test/simulation/simulations.js';
 import { VIOLATIONS } from '../test/simulation/system/oracle.js';
+import { simulateAudits } from './simulate-audits.js';
 
 /** The share of `--runs` that scans get. The others are first loads through the whole system. */
 const SHARE_OF_SCANS = 1 / 6;
@@ -18,6 +19,7 @@ const { values } = parseArgs({
   options: {
     runs: { type: 'string', default: '30000' },
     lives: { type: 'string', default: '2000' },
+    audits: { type: 'string', default: '400' },
     behaviour: { type: 'string', default: '' },
     first: { type: 'string', default: '1' },
     seed: { type: 'string' },
@@ -122,5 +124,12 @@ async function replay(seed: number): Promise<boolean> {
   return violation === null;
 }
 
+/** Audits are played only with all behaviours. */
+async function playAll(): Promise<boolean> {
+  const isRight = await tabulate();
+  const seeds = values.behaviour === '' ? range(first, first + wholeNumber('audits')) : [];
+  return (seeds.length === 0 || (await simulateAudits(seeds))) && isRight;
+}
+
 if (values.job !== undefined) process.send?.(await playShare(wholeNumber('job')));
-else process.exitCode = (await (values.seed === undefined ? tabulate() : replay(wholeNumber('seed')))) ? 0 : 1;
+else process.exitCode = (await (values.seed === undefined ? playAll() : replay(wholeNumber('seed')))) ? 0 : 1;

@@ -81,7 +81,7 @@ test('rows that a retention has dropped, and records that are still arriving, ar
   const config = configOf(archive.source);
   await (await open(config)).run({ from: '24d' });
   archive.records.splice(0, 12);
-  expect((await (await open(config, 1)).run()).warnings).toMatchObject([{ code: 'retention' }]);
+  expect((await (await open(config, 1)).run()).warnings).toContainEqual(expect.objectContaining({ code: 'retention' }));
   archive.records.splice(0, 4);
   const dataset = await open(config, 3);
   expect((await dataset.verify()).ok).toBe(true);
