@@ -74,7 +74,7 @@ export async function driftWarnings(
   const warnings = dataset.fields.flatMap(({ name, type, optional }, index) => {
     const found = type && !optional && !reported.includes(name) && sample.emptied(index);
     if (!found) return [];
-    const message = `${source.name}: \`${name}\` used to be filled, and is null or unreadable in ${found.empty} of the latest ${found.rows} records. They are stored. If the source has renamed it or changed its form, mend \`map\` or \`fields\` and rekey. If it may be empty, give it \`optional: true\``;
+    const message = `${source.name}: \`${name}\` used to be filled, and is null or unreadable in ${found.empty} of the latest ${found.rows} records. They are stored. If the source has renamed it or changed its form, mend \`map\` or \`fields\`. If it may be empty, give it \`optional: true\``;
     return [{ code: 'field_unusable', message }];
   });
   const drifts = newDrifts(rows, run);

@@ -86,10 +86,7 @@ async function judgeValues(served: Served, dataset: DatasetConfig, run: number, 
     const values = classifyUnreadable(all, latest);
     if (ambiguity) misfits.push(ambiguity);
     else if (values.extent !== 'some' && hasFitted)
-      unusable.set(
-        field.name,
-        `${describeUnreadableValues(dataset, field, values)}, and rekey. The records are stored`,
-      );
+      unusable.set(field.name, `${describeUnreadableValues(dataset, field, values)}. The records are stored`);
     else if (values.extent !== 'some') misfits.push(describeUnreadableValues(dataset, field, values));
     else if (unreadable.get(field.name)) notes.push(describeUnreadableValues(dataset, field, values));
   }
