@@ -13,6 +13,8 @@ export interface FeedPagesPlan {
   readonly maxPages: number;
   /** The reading may go as deep as the feed does, whatever its `max_pages`. */
   readonly isDeep: boolean;
+  /** A deep reading too may skip covered time, or a budget would never get past it. */
+  readonly isBudgeted?: boolean;
   /** Records may show late, so the reading goes on into covered time while pages bring new ones. */
   readonly followsLateness: boolean;
   /** The times of the newest stored rows. */
@@ -26,6 +28,8 @@ export class FeedPages {
   readonly #newTimes: number[] = [];
   #read = 0;
   #counted = 0;
+  /** How many rows lie above the next page, by the latest skip and the pages since. */
+  #depth = 0;
   #latest: 'empty' | 'known' | 'new' = 'empty';
 
   constructor(private readonly plan: FeedPagesPlan) {
@@ -42,6 +46,7 @@ export class FeedPages {
     }
     this.#latest = size === 0 ? 'empty' : this.#newTimes.length > before ? 'new' : 'known';
     this.#read++;
+    this.#depth += size;
     // Pages of known rows on the way to a gap are not counted, or no update would ever get there.
     const isOnTheWay = this.#latest === 'known' && this.plan.sought.some(({ start }) => start < frontier);
     const isTopPage = this.#read === 1 && this.plan.maxPages > 1;
@@ -58,11 +63,18 @@ export class FeedPages {
 
   /** The row to go on from, where only covered time lies between the frontier and the next gap. */
   skipTo(frontier: number): { row: number; from: number } | null {
-    const { wanted, sought, storedTimes, followsLateness, isDeep } = this.plan;
-    if (isDeep || (followsLateness && this.#latest === 'new')) return null;
+    const { wanted, sought, storedTimes, followsLateness, isDeep, isBudgeted } = this.plan;
+    if ((isDeep && !isBudgeted) || (followsLateness && this.#latest === 'new')) return null;
     const next = wanted.findLast(({ start }) => start < frontier);
     if (!next || next.end >= frontier || !sought.some(({ start }) => contains(next, start))) return null;
     const above = [...storedTimes, ...this.#newTimes].filter((time) => time >= next.end).length;
-    return { row: Math.max(0, above - SKIP_MARGIN), from: next.end };
+    const row = Math.max(0, above - SKIP_MARGIN);
+    this.#depth = Math.max(this.#depth, row);
+    return { row, from: next.end };
+  }
+
+  /** The rows that were read or skipped, as far as stored and new rows bear that number out. */
+  get rowsPassed(): number {
+    return Math.min(this.#depth, this.plan.storedTimes.length + this.#newTimes.length);
   }
 }

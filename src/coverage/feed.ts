@@ -23,6 +23,8 @@ export interface FeedPlan extends FeedPagesPlan {
   /** The times of the oldest and the newest stored row. */
   readonly oldestStored: number | null;
   readonly newestStored: number | null;
+  /** The budget allows no further page. */
+  readonly isBudgetSpent?: () => boolean;
 }
 
 /** Follows the pages of a feed from its top, and judges what time they cover. */
@@ -33,6 +35,8 @@ export class FeedReading {
   #order = new FeedOrder();
   #pages: FeedPages;
   readonly #downTo: number;
+  /** The budget ended the reading, which therefore says nothing of how far the feed goes. */
+  isCutShort = false;
 
   constructor(private readonly plan: FeedPlan) {
     this.#downTo = (plan.wanted[0] as Span).start;
@@ -64,7 +68,10 @@ export class FeedReading {
   }
 
   hasEnough(): boolean {
-    return this.#pages.isDone(this.#hasReached);
+    if (this.#pages.isDone(this.#hasReached)) return true;
+    // Late records lie in covered time, where no gap would bring the next run back to them.
+    this.isCutShort = !this.#hasReached && (this.plan.isBudgetSpent?.() ?? false);
+    return this.isCutShort;
   }
 
   /** The rows above index `row` are of time `from` or later, and need not be read. */
@@ -92,7 +99,10 @@ export class FeedReading {
     const oldest = Math.min(this.#oldest, now - 1);
     const hasEnded = end.kind === 'natural' || end.kind === 'doubtful';
     const isAll =
-      !failure && hasEnded && !this.#hasReached && showsBeginning(listing, (oldestStored ?? oldest) < oldest);
+      !failure &&
+      hasEnded &&
+      !this.#hasReached &&
+      showsBeginning(listing, this.#pages.rowsPassed, (oldestStored ?? oldest) < oldest);
     const covered = isAll
       ? { start: Number.isFinite(downTo) ? Math.min(downTo, oldest) : oldest, end: now }
       : this.span();
@@ -107,8 +117,8 @@ export class FeedReading {
     const unreadOfFirst = failure || !isRead ? [{ start: readFrom - 1, end: readFrom }] : [];
     const unread = Number.isFinite(downTo) ? intersect(wanted, [{ start: downTo, end: readFrom }]) : unreadOfFirst;
     const reason = this.#order.holds ? (cut ?? `the feed goes back no further: ${end.reason}`) : OUT_OF_ORDER;
-    const gap =
-      failure ?? (hasEnded || isDeep || !isRead ? ({ outcome: 'truncated', evidence: reason } as const) : null);
+    const isShort = hasEnded || (!this.isCutShort && (isDeep || !isRead));
+    const gap = failure ?? (isShort ? ({ outcome: 'truncated', evidence: reason } as const) : null);
     // A feed may have let go of time that the lookback asks for again. That time stays covered.
     const open = failure || !isRead ? unread : subtract(unread, this.plan.covered);
     // A page that failed in covered time was asked for because late records may lie on it.
@@ -119,9 +129,9 @@ export class FeedReading {
 }
 
 /** Whether the end of a feed's pages is the beginning of its records, and not merely as far back as it goes. */
-function showsBeginning(listing: Listing, holdsOlderRows: boolean): boolean {
+function showsBeginning(listing: Listing, rowsPassed: number, holdsOlderRows: boolean): boolean {
   const { cut, end, total, rows } = listing;
-  if (cut || (end.sign && rows < (total ?? 0))) return false;
+  if (cut || (end.sign && Math.max(rows, rowsPassed) < (total ?? 0))) return false;
   if (holdsOlderRows) return rows < LEAST_CAP;
   return end.kind === 'natural' || (end.kind === 'doubtful' && !endsLikeLimit(listing));
 }

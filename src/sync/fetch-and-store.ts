@@ -27,8 +27,6 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
   const source = sources.of(stream.source);
   const { feed, openEnd, checkReason, limits } = task;
   if (limits) sources.follow(limits);
-  // A feed covers the time that it has read, so it ends at its last page within the budget.
-  const isSpent = () => feed !== undefined && context.budget?.left(stream.source) === 0;
   const reading = feed ?? openEnd;
   const span = task.window && toTime(stream.grid, task.window);
   const request = {
@@ -36,7 +34,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     span,
     partition: stream.partition,
     now: task.now,
-    hasEnough: reading && (() => reading.hasEnough() || isSpent()),
+    hasEnough: reading && (() => reading.hasEnough()),
   };
 
   const writer = await context.store.beginAnswer(task);

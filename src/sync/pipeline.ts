@@ -126,9 +126,13 @@ function noteAnswer(run: RunContext, { source }: Stream, answer: StoredAnswer): 
 }
 
 /** Null where there are no verdicts. */
-export function writeVerdicts(run: RunContext, { grid }: Stream, verdicts: readonly Verdict[]): Promise<void> | null {
+export function writeVerdicts(
+  run: RunContext,
+  { source, grid }: Stream,
+  verdicts: readonly Verdict[],
+): Promise<void> | null {
   if (verdicts.length === 0) return null;
-  run.spending.noteVerdicts(verdicts);
+  run.spending.noteVerdicts(source, verdicts);
   const withDetails = verdicts.map(({ answer, findings }) => ({
     answer,
     findings: withoutFailedDetails(findings, run.detailFailures.get(answer), grid),

@@ -18,6 +18,9 @@ import { leastPerAnswer, TESTS } from './least-cost.js';
 import { gapsFirst, newestFirst, type Pass } from './passes.js';
 import { resumedPlan } from './resume.js';
 
+/** How many times its estimate a run may take, with pages, caps and changes that the estimate cannot know of. */
+const ESTIMATE_MARGIN = 3;
+
 export interface BudgetedPlan extends RunPlan {
   readonly passes: readonly Pass[];
 }
@@ -33,9 +36,14 @@ export async function planWithinBudget(
   for (const source of whole.sources) await budget.readQuota(source, store.sentRequests);
   const left = Math.min(...whole.sources.map((source) => budget.left(source)));
   if (left === Infinity && !options.newestFirst) return { ...whole, passes: [whole.streams] };
-  const isTight = left < Infinity && (await estimate(store, whole.streams, now)).requests > left;
+  const isTight = left < Infinity && ESTIMATE_MARGIN * (await estimate(store, whole.streams, now)).requests > left;
   const last = isTight && mode === 'run' ? (await store.runs()).at(-1) : undefined;
-  const plan = (last && resumedPlan(whole, last.askedEnd, now)) ?? whole;
+  const resumed = last && resumedPlan(whole, last.askedEnd, now);
+  const sources = whole.sources.map(({ name }) => name);
+  const hasWork =
+    resumed?.streams.some(({ wanted }) => wanted.length > 0) ||
+    (resumed && last && (await store.refetchRequests({ run: last.id, allowWithdrawals: false, sources })).length > 0);
+  const plan = resumed && hasWork ? resumed : whole;
   return { ...plan, passes: options.newestFirst ? newestFirst(plan.streams, left) : gapsFirst(plan.streams) };
 }
 

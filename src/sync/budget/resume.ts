@@ -22,12 +22,11 @@ function undone(plan: StreamPlan, end: number): StreamPlan {
 }
 
 /**
- * The plan that finishes what a recent run, which ended at `end`, has left undone. Null if there is no such work.
+ * The plan that finishes what a recent run, which ended at `end`, has left undone. Null if that run is too old.
  * Without this, each of many small runs would owe every stream the seconds since the last, and none would be complete.
  */
 export function resumedPlan(plan: RunPlan, end: number, now: number): RunPlan | null {
   if (plan.range.end < now || end < now - MOST_AGE || end <= plan.range.start) return null;
   const streams = plan.streams.map((each) => undone(each, Math.min(end, now)));
-  if (streams.every(({ wanted }) => wanted.length === 0)) return null;
   return { ...plan, range: { start: plan.range.start, end: Math.min(end, now) }, streams };
 }

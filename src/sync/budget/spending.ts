@@ -17,6 +17,8 @@ export interface Claim {
   least(): number;
 }
 
+const isFeed = ({ hasWindows, coversTime }: SourceConfig) => coversTime && !hasWindows;
+
 /** Shares a budget among the scans of one run, and knows whether it has cut the run short. */
 export class Spending {
   /** By source, the limit that left some of its work undone. */
@@ -96,11 +98,14 @@ export class Spending {
     for (const claim of this.#claims) this.release(claim);
   }
 
-  noteAnswer(source: SourceConfig, { digest, detailPages }: StoredAnswer): void {
+  noteAnswer(source: SourceConfig, { digest, detailPages, arrived }: StoredAnswer): void {
+    if (isFeed(source)) this.hasProgress ||= arrived > 0;
     this.#answerCosts.set(source, Math.max(1, digest.pageSizes.length) + detailPages + Number(Boolean(source.count)));
   }
 
-  noteVerdicts(verdicts: readonly Verdict[]): void {
+  noteVerdicts(source: SourceConfig, verdicts: readonly Verdict[]): void {
+    // Every reading of a feed covers its top again, which brings its gaps no nearer.
+    if (isFeed(source)) return;
     this.hasProgress ||= verdicts.some(({ findings }) =>
       findings.some(({ outcome }) => outcome === 'complete' || isFailure(outcome)),
     );

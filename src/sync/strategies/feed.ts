@@ -58,6 +58,8 @@ async function planReading(run: RunContext, { stream, ledger, wanted, isDeep }: 
     covered,
     now,
     isDeep,
+    isBudgeted: run.budget.left(source) < Infinity,
+    isBudgetSpent: () => run.budget.left(source) === 0,
     maxPages: source.pagination?.max_pages ?? 1,
     followsLateness: source.lookback === 'auto' || blanks.length > 0,
     isDate: hasDates(dataset, source),
@@ -71,6 +73,7 @@ async function planReading(run: RunContext, { stream, ledger, wanted, isDeep }: 
   const task = { ...taskFor(run, stream, request), window: null, coveredBefore: covered, feed: reading };
   const judge = async ({ id, digest, failure, isMisfit }: StoredAnswer): Promise<Verdict[]> => {
     const findings = reading.judge(digest, failure && findingOf(failure), isMisfit);
+    if (reading.isCutShort) run.spending.noteReached(source);
     const hasEnded = digest.end.kind === 'natural' || digest.end.kind === 'doubtful';
     const start = findings.find(({ outcome }) => outcome === 'complete')?.span?.start ?? now;
     if (start < now && !hasEnded && !failure && wanted[0]?.start === -Infinity) warnOfOlderRecords(run, stream, start);

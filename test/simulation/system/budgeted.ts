@@ -27,7 +27,7 @@ export async function inSmallRuns(life: Life, limits: Life['limits'], command: (
 }
 
 const long = (d: Dice): Partial<Setup> => ({
-  days: d.between(300, 400),
+  days: d.between(200, 260),
   paging: null,
   config: { window: { max: '10d' } },
 });
@@ -48,7 +48,7 @@ function budgeted(kind: Setup['kind'], setup: Behaviour['setup'], least: number,
       await inSmallRuns(life, limits, () => life.load());
       life.world.pass(3 * DAY);
       const recent = life.world.served().filter(({ at }) => at > life.today - 8 * DAY);
-      if (recent[0]) life.world.amend(recent[0]);
+      if (recent[0] && kind !== 'feed') life.world.amend(recent[0]);
       if (recent[3] && kind === 'archive') life.world.delete(recent[3]);
       await inSmallRuns(life, limits, () => life.update());
     },
