@@ -46,11 +46,13 @@ onBothDatabases((kind) => {
     expect(warnings).toEqual([{ code: 'unreadable_value', message: expect.stringContaining('in 4 of 13 values') }]);
   });
 
-  test('a source that changes its spelling stops the run', async () => {
+  test('a source that changes its spelling makes the run incomplete', async () => {
     const later = having('amount', Array(20).fill('$5'), '2020-02-15', 100);
     const site = await serving([...rowsOn('2020-01-15', 41, 1), ...later]);
     await site.run(JANUARY);
-    await expect(site.run(FEBRUARY)).rejects.toThrow('came last, `amount` is no number in 20 of 20');
+    const { complete, warnings } = await site.run(FEBRUARY);
+    expect([complete, warnings[0].code]).toEqual([false, 'field_unusable']);
+    expect(warnings[0].message).toContain('came last, `amount` is no number in 20 of 20');
   });
 
   test('decimal commas are found within an answer, which is not stored', async () => {

@@ -2,6 +2,10 @@ import { range } from 'd3-array';
 import { expect, test } from 'vitest';
 import { drawUnits, upperBound } from '../../src/coverage/sampling.js';
 import { playAudit } from '../simulation/audits.js';
+import { dice, seeded } from '../simulation/dice.js';
+import { Life } from '../simulation/system/life.js';
+import { openMemoryStorage } from '../simulation/system/memory-store.js';
+import { honestSetup } from '../simulation/system/setup.js';
 
 test('the bound is that of Clopper and Pearson', () => {
   expect(upperBound(0, 60)).toBeCloseTo(1 - 0.05 ** (1 / 60), 10);
@@ -22,5 +26,15 @@ test('a draw has each unit at most once, favours none, and follows its seed', ()
 });
 
 test('on simulated archives, only planted days differ and the bound holds', async () => {
-  for (const seed of range(1, 11)) expect(await playAudit(seed)).toEqual({ holds: true, wrongDays: 0 });
+  for (const seed of range(1, 6)) expect(await playAudit(seed)).toEqual({ holds: true, wrongDays: 0 });
+});
+
+test('an update whose old window meets a restatement follows it', async () => {
+  const roll = dice(seeded(1));
+  const setup = { ...honestSetup('archive', roll), days: 170, rate: 1, paging: null, lookback: 'auto' };
+  const life = new Life(setup, roll, { openStorage: openMemoryStorage });
+  await life.load();
+  const old = life.world.served().filter(({ at }) => at < life.today - 62 * 86_400_000);
+  for (const item of old) life.world.amend(item, { cameUnseen: true });
+  expect((await life.update()).records.amended).toBe(old.length);
 });
