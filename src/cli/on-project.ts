@@ -115,7 +115,13 @@ export const withOneReport = (status: Command): Command =>
     const code = await runEach(status, args, write ? quiet : context, project);
     const { dataset, partition } = selectionOf(args, context);
     const maxAge = args['max-age'];
-    await project.status({ dataset, partition, html, write, ...(typeof maxAge === 'string' && { maxAge }) });
+    await project.status({
+      dataset,
+      ...(partition && { partition }),
+      html,
+      write,
+      ...(typeof maxAge === 'string' && { maxAge }),
+    });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });
