@@ -71,7 +71,7 @@ const OPTIONS = {
     json: flag,
     write: callback,
   } satisfies OptionChecks<ExportOptions>,
-  status: { ...call, html: text, write: callback } satisfies OptionChecks<StatusOptions>,
+  status: { ...call, html: text, maxAge: text, partition, write: callback } satisfies OptionChecks<StatusOptions>,
   preview: { ...call, ...selection, exactNumbers: flag } satisfies OptionChecks<PreviewOptions>,
   probe: { ...call, ...selection } satisfies OptionChecks<ProbeOptions>,
   watch: {

@@ -12,14 +12,14 @@ export { objectOf, plainValue, readRecords } from '../operations/export/read-rec
 export { queryDatabase } from '../operations/export/sql.js';
 export { existingDatabase, exportDataset } from './export.js';
 
-export async function status(access: DatasetAccess, { html, write }: StatusOptions) {
+export async function status(access: DatasetAccess, { html, write, maxAge, partition }: StatusOptions) {
   const file = write ? undefined : html;
   const place = `--html ${file}`;
   if (file !== undefined) await guardOutput({ path: file, place, location: access.location });
   const context = await access.readingContext();
-  const db = (await existingDatabase(access))?.db ?? null;
-  const found = await gatherStatus(context, db);
-  const page = async () => reportPage(await gatherReport(context, db, found), access.target);
+  const database = await existingDatabase(access);
+  const found = await gatherStatus(context, database, { maxAge, partition });
+  const page = async () => reportPage(await gatherReport(context, database?.db ?? null, found), access.target);
   if (write) await write(await page());
   if (file !== undefined) {
     const lacksDataset = found.runs.length === 0 && found.records === 0;

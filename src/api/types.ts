@@ -87,7 +87,9 @@ export type DatasetRecord<Fields extends object = Record<string, unknown>> = Fie
 /** Takes an output chunk by chunk, in place of a file. The next chunk waits for a promise that it gives. */
 export type ChunkWriter = (chunk: string | Uint8Array) => void | Promise<void>;
 
-export interface StatusOptions extends CallOptions {
+export interface StatusOptions extends PartitionOptions, CallOptions {
+  /** A duration such as `36h`. The status is `stale` if the last complete update is older. */
+  readonly maxAge?: string | undefined;
   /** Also write the report page to this file. */
   readonly html?: string | undefined;
   /** Takes the report page. */

@@ -4,17 +4,25 @@ import type { Gap } from '../../sync/summary.js';
 import { spanOf } from './gap-text.js';
 
 /** The worst first. Where partitions differ, the worst of them is shown. */
-export const STATES = ['blocked', 'failed', 'truncated', 'not_tried', 'accepted', 'complete'] as const;
+export const STATES = ['blocked', 'failed', 'truncated', 'not_tried', 'accepted', 'provisional', 'complete'] as const;
 export type State = (typeof STATES)[number];
+
+export const isGap = (state: State): boolean => state !== 'complete' && state !== 'provisional';
 
 export interface Stretch extends Span {
   readonly state: State;
 }
 
 /** One source's time as disjoint stretches, in order. */
-export function stretchesOf(complete: readonly Span[], gaps: readonly Gap[], accepted: readonly Gap[]): Stretch[] {
+export function stretchesOf(
+  complete: readonly Span[],
+  gaps: readonly Gap[],
+  accepted: readonly Gap[],
+  provisional: readonly Span[] = [],
+): Stretch[] {
   const spansIn = (state: State): readonly Span[] => {
     if (state === 'complete') return complete;
+    if (state === 'provisional') return provisional;
     const listed = state === 'accepted' ? accepted : gaps.filter(({ outcome }) => outcome === state);
     return listed.flatMap((gap) => spanOf(gap) ?? []);
   };
@@ -45,7 +53,7 @@ export function byYear(stretches: readonly Stretch[], zone: string): Year[] {
   });
 }
 
-/** Rounded down, so that 100% means all. */
+/** Rounded down, so that 100% means all. Provisional time does not count as complete. */
 export function completeShare(stretches: readonly Stretch[]): string {
   const time = (list: readonly Stretch[]) => list.reduce((sum, stretch) => sum + widthOf(stretch), 0);
   if (stretches.length === 0) return '';

@@ -1,68 +1,50 @@
-import type { SourceConfig } from '../../config/dataset.js';
-import { DAY } from '../../core/duration.js';
+import { parseDuration } from '../../core/duration.js';
+import { UsageError } from '../../core/errors.js';
 import { createGrid, toUnits } from '../../core/grid.js';
-import type { LedgerEntry } from '../../core/ledger.js';
-import { hull, sameSpan, widthOf } from '../../core/span.js';
+import { hull, widthOf } from '../../core/span.js';
 import { countOutcomes, type WindowEntry, windowsOf } from '../../coverage/count-windows.js';
-import type { Db } from '../../store/db/database.js';
+import type { Database, Db } from '../../store/db/database.js';
+import { runUnderWay } from '../../store/ledger/lease.js';
+import { lastCompleteUpdate } from '../../store/ledger/runs.js';
 import { entriesOfRecentRuns } from '../../store/queries/run-windows.js';
-import { type RunTally, recentRuns, recordsBetween, recordsBySource } from '../../store/queries/status.js';
+import {
+  answerSizes,
+  evidenceCounts,
+  type RunTally,
+  reachOfUnendedRuns,
+  recentRuns,
+  recordedWarnings,
+  recordsBetween,
+  recordsBySource,
+  type Scope,
+} from '../../store/queries/status.js';
 import type { DatasetContext } from '../../sync/context.js';
-import type { Summary } from '../../sync/summary.js';
+import type { PartitionOptions } from '../../sync/options.js';
+import { selectStreams } from '../../sync/select-streams.js';
+import { countUnmatched } from '../../sync/unmatched.js';
 import { listGaps } from '../gaps/gaps.js';
 import { measureLag } from '../lag/lag.js';
-import { stretchesOf } from './coverage.js';
-import {
-  type PlottedAnswer,
-  type ReportData,
-  type RunStatus,
-  type SourceStatus,
-  type Status,
-  stretchesIn,
-} from './status.js';
+import { iso, sourceStatus } from './source-status.js';
+import { type ReportData, type RunStatus, type SourceStatus, type Status, stretchesIn } from './status.js';
 
 const RECENT_RUNS = 10;
 const MOST_BARS = 400;
 
-const iso = (instant: number) => new Date(instant).toISOString();
-
-async function ledgerOf({ store }: DatasetContext, source: SourceConfig): Promise<LedgerEntry[]> {
-  const ledgers: LedgerEntry[][] = [];
-  for (const { label } of source.partitions)
-    ledgers.push(await store.ledger({ source: source.name, partition: label }));
-  return ledgers.flat();
+function select({ dataset }: DatasetContext, partition: readonly string[]) {
+  const streams = selectStreams(dataset, { partition });
+  const scope: Scope = { name: dataset.name, streams: partition.length > 0 ? streams.map(({ name }) => name) : null };
+  return { streams, scope };
 }
 
-async function sourceStatus(
-  context: DatasetContext,
-  source: SourceConfig,
-  listed: Summary,
-  records: number,
-): Promise<SourceStatus> {
-  const { learned } = await context.store.sourceState(source);
-  const complete = (await ledgerOf(context, source)).filter(({ outcome }) => outcome === 'complete');
-  const own = (gaps: Summary['gaps']) => gaps.filter((gap) => gap.source === source.name);
-  const now = context.clock.now();
-  const covered = complete.flatMap(({ span }) => (span ? { start: span.start, end: Math.min(span.end, now) } : []));
-  const stretches = stretchesOf(
-    covered.filter(({ start }) => Number.isFinite(start)),
-    own(listed.gaps),
-    own(listed.accepted),
-  );
-  const caps = [learned.rowCap, source.window.row_cap].filter((cap) => cap !== undefined);
-  const latest = complete.reduce((most, { askedAt }) => Math.max(most, askedAt), -Infinity);
-  return {
-    name: source.name,
-    kind: source.kind,
-    records,
-    row_cap: caps.length > 0 ? Math.min(...caps) : null,
-    byte_cap: learned.byteCap ?? null,
-    keeps: learned.keeps ?? null,
-    max_span_days: learned.maxSpan ? Number((learned.maxSpan / DAY).toFixed(2)) : null,
-    last_complete_at: complete.length > 0 ? iso(latest) : null,
-    coverage: stretches.map(({ start, end, state }) => ({ start: iso(start), end: iso(end), outcome: state })),
-  };
+function maxAgeOf(text: string): number {
+  const age = parseDuration(text);
+  if (age) return age;
+  throw new UsageError(`--max-age ${text}: write a duration above 0, such as 90m, 36h or 7d.`);
 }
+
+/** Where no run has recorded a complete update, a dataset without gaps is as fresh as the time that it covers. */
+const lastUpdate = async (db: Db, name: string, complete: boolean) =>
+  (await lastCompleteUpdate(db, name)) ?? (complete ? reachOfUnendedRuns(db, name) : null);
 
 function runStatus(
   { startedAt, askedStart, askedEnd, ...run }: RunTally,
@@ -77,20 +59,42 @@ function runStatus(
   };
 }
 
-/** Reads the status from the ledger and the database. `db` is null where there is no database yet. */
-export async function gatherStatus(context: DatasetContext, db: Db | null): Promise<Status> {
-  const { dataset, clock } = context;
-  const listed = await listGaps(context, {});
-  const counts = db ? await recordsBySource(db, dataset.name) : new Map<string, number>();
+/** Reads the status from the ledger and the database. `database` is null where there is none yet. */
+export async function gatherStatus(
+  context: DatasetContext,
+  database: Database | null,
+  options: PartitionOptions & { readonly maxAge?: string | undefined } = {},
+): Promise<Status> {
+  const { dataset, store, clock } = context;
+  const db = database?.db;
+  const maxAge = options.maxAge === undefined ? null : maxAgeOf(options.maxAge);
+  const partition = [options.partition ?? []].flat();
+  const { streams, scope } = select(context, partition);
+  const listed = await listGaps(context, { partition });
+  const counts = db ? await recordsBySource(db, scope) : new Map<string, number>();
   const runs = db ? await recentRuns(db, dataset.name, RECENT_RUNS) : [];
   const entries = db ? await entriesOfRecentRuns(db, dataset.name, RECENT_RUNS) : [];
+  const updated = db ? await lastUpdate(db, dataset.name, listed.complete) : null;
+  const running = database && (await runUnderWay(database, dataset.name));
   const sources: SourceStatus[] = [];
-  for (const source of dataset.sources)
-    sources.push(await sourceStatus(context, source, listed, counts.get(source.name) ?? 0));
+  for (const source of dataset.sources) {
+    const own = streams.filter((stream) => stream.source === source);
+    if (scope.streams && own.length === 0) continue;
+    const records = counts.get(source.name) ?? 0;
+    const rowsBetween = async (edges: readonly number[]) => (db ? recordsBetween(db, scope, edges, source.name) : []);
+    sources.push(await sourceStatus(context, source, { streams: own, listed, records, rowsBetween }));
+  }
+  const now = clock.now();
   return {
     dataset: dataset.name,
     timezone: dataset.timezone,
-    as_of: iso(clock.now()),
+    as_of: iso(now),
+    partition,
+    last_update_at: updated === null ? null : iso(updated),
+    stale: maxAge !== null && (updated === null || now - updated > maxAge),
+    running: running && { started_at: iso(running.since) },
+    audit: (await store.review.latestAudits()).sample ?? null,
+    unmatched: await countUnmatched(context),
     complete: listed.complete,
     range: listed.range,
     records: [...counts.values()].reduce((sum, count) => sum + count, 0),
@@ -103,7 +107,7 @@ export async function gatherStatus(context: DatasetContext, db: Db | null): Prom
   };
 }
 
-async function volumeOf(status: Status, db: Db | null): Promise<ReportData['volume']> {
+async function volumeOf(status: Status, db: Db | null, scope: Scope): Promise<ReportData['volume']> {
   const span = hull(status.sources.flatMap(stretchesIn));
   if (!span || !db) return { unit: 'day', buckets: [] };
   const unitsOf = (unit: ReportData['volume']['unit']) => toUnits(createGrid(unit, status.timezone), span);
@@ -111,7 +115,7 @@ async function volumeOf(status: Status, db: Db | null): Promise<ReportData['volu
   const grid = createGrid(unit, status.timezone);
   const { start, end } = unitsOf(unit);
   const edges = Array.from({ length: end - start + 1 }, (_, offset) => grid.startOf(start + offset));
-  const counts = await recordsBetween(db, status.dataset, edges);
+  const counts = await recordsBetween(db, scope, edges);
   const buckets = counts.map((records, offset) => ({
     start: grid.startOf(start + offset),
     end: grid.startOf(start + offset + 1),
@@ -120,20 +124,19 @@ async function volumeOf(status: Status, db: Db | null): Promise<ReportData['volu
   return { unit, buckets };
 }
 
-function answerSizes(ledger: readonly LedgerEntry[]): PlottedAnswer[] {
-  const sizes = new Map<number, PlottedAnswer>();
-  for (const { answer, asked, span, rows, outcome } of ledger) {
-    if (!asked || !span || !Number.isFinite(widthOf(asked))) continue;
-    if (outcome !== 'complete' && outcome !== 'truncated' && (outcome !== 'split' || rows === 0)) continue;
-    sizes.set(answer, { days: widthOf(asked) / DAY, rows, whole: outcome === 'complete' && sameSpan(asked, span) });
-  }
-  return [...sizes.values()];
-}
-
 export async function gatherReport(context: DatasetContext, db: Db | null, status: Status): Promise<ReportData> {
-  const answers = new Map<string, PlottedAnswer[]>();
-  for (const source of context.dataset.sources) {
-    if (source.hasWindows) answers.set(source.name, answerSizes(await ledgerOf(context, source)));
-  }
-  return { status, answers, volume: await volumeOf(status, db), lag: await measureLag(context) };
+  const { scope } = select(context, status.partition);
+  const sizes = db ? await answerSizes(db, scope) : [];
+  const warnings = db ? await recordedWarnings(db, scope.name) : [];
+  const { sources, redact } = context.dataset;
+  const archives = sources.filter(({ hasWindows }) => hasWindows);
+  return {
+    status,
+    answers: new Map(archives.map(({ name }) => [name, sizes.filter(({ source }) => source === name)])),
+    volume: await volumeOf(status, db, scope),
+    lag: await measureLag(context),
+    evidence: db ? await evidenceCounts(db, scope) : new Map(),
+    audits: await context.store.review.latestAudits(),
+    warnings: warnings.map(({ code, message, at }) => ({ code, message: redact(message), at: iso(at) })),
+  };
 }

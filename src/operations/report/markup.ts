@@ -15,3 +15,12 @@ function render(part: Part): string {
 export const html = (literals: TemplateStringsArray, ...parts: Part[]): Markup => ({
   markup: literals.map((literal, index) => literal + render(parts[index])).join(''),
 });
+
+export const table = (heads: readonly string[], rows: readonly (readonly (Markup | string)[])[]) =>
+  html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead><tbody>
+    ${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}
+  </tbody></table></div>`;
+
+/** Sets what stands between backticks as code. */
+export const withCode = (text: string) =>
+  text.split('`').map((part, index) => (index % 2 ? html`<code>${part}</code>` : html`${part}`));

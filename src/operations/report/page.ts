@@ -1,14 +1,18 @@
 import { backfill, type CommandTarget, spellCommand } from '../../core/command-line.js';
+import { dayOf } from '../../core/grid.js';
+import { describeSpan } from '../../core/period.js';
 import type { Gap } from '../../sync/summary.js';
 import { dayFlags, describeAdvice } from './advice-text.js';
 import { calendar, legend } from './calendar.js';
 import { latenessChart, sizeChart, volumeChart } from './charts.js';
+import { checkSection, evidenceSection, warningSection } from './checks.js';
 import { completeShare } from './coverage.js';
 import { describeBounds, describeInstant, describeOutcome, describeRange } from './gap-text.js';
-import { html, type Markup } from './markup.js';
+import { html, type Markup, table, withCode } from './markup.js';
 import {
-  describeLimits,
+  describeSource,
   describeVerdict,
+  provisionalTime,
   type ReportData,
   type SourceStatus,
   type Status,
@@ -19,34 +23,35 @@ import { briefTally, counted, formatCount, streamLabel } from './wording.js';
 
 const MOST_GAPS = 200;
 
-const table = (heads: readonly string[], rows: readonly (readonly (Markup | string)[])[]) =>
-  html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead><tbody>
-    ${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}
-  </tbody></table></div>`;
-
-const withCode = (text: string) =>
-  text.split('`').map((part, index) => (index % 2 ? html`<code>${part}</code>` : html`${part}`));
-
 function heading(status: Status): Markup {
+  const provisional = provisionalTime(status.sources);
   const facts = {
     'Current records': formatCount(status.records),
     'Time complete': completeShare(status.sources.flatMap(stretchesIn)) || '–',
+    ...(provisional && { 'Provisional since': dayOf(provisional.start, status.timezone) }),
     'Open gaps': formatCount(status.gaps.length),
     'Accepted gaps': formatCount(status.accepted.length),
   };
   const good = status.complete && status.runs.length > 0;
   const range = describeRange(status.range, status.timezone);
   return html`<header><h1>${status.dataset}</h1><span class="verdict ${good && 'good'}">${describeVerdict(status)}</span></header>
-    <p>${range && `${range} · `}as of ${describeInstant(status.as_of, status.timezone)}, ${status.timezone}</p>
+    <p>${range && `${range} · `}as of ${describeInstant(status.as_of, status.timezone)}, ${status.timezone}${status.partition.length > 0 && ` · only ${status.partition.join(', ')}`}${status.running && ' · a run is under way'}</p>
     <dl>${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
 function sourceCoverage(source: SourceStatus, zone: string): Markup {
-  const { name, kind, records, coverage, last_complete_at: last } = source;
-  const facts = [counted(records, 'record'), kind === 'archive' ? describeLimits(source) : kind];
+  const { name, url, coverage, last_complete_at: last } = source;
   const undated = html`<p>${last ? `Last read whole at ${describeInstant(last, zone)}.` : 'No complete window yet.'}</p>`;
-  return html`<figure><h3>${name} <small>${facts.join(' · ')}</small></h3>
-    ${coverage.length > 0 ? calendar(stretchesIn(source), zone) : undated}</figure>`;
+  return html`<figure><h3>${name} <small>${describeSource(source).join(' · ')}</small></h3>
+    ${url !== null && html`<p><code>${url}</code></p>`}
+    ${coverage.length > 0 ? calendar(source, zone) : undated}</figure>`;
+}
+
+function coverageSection({ sources, timezone: zone }: Status): Markup {
+  const provisional = provisionalTime(sources);
+  return html`<section class="coverage"><h2>Sources and coverage</h2>
+    ${sources.some(({ coverage }) => coverage.length > 0) && legend()}${sources.map((source) => sourceCoverage(source, zone))}
+    ${provisional && html`<p class="notice">${describeSpan(provisional, zone)} is provisional. All that the source had for that time was fetched, but it may still add records, so counts for it can rise.</p>`}</section>`;
 }
 
 function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, target?: CommandTarget): Markup {
@@ -106,18 +111,20 @@ function runSection({ runs, timezone: zone }: Status): Markup {
   return html`<section class="runs"><h2>Recent runs</h2>${table(['Started', 'Asked for', 'Windows', 'Changes'], rows)}</section>`;
 }
 
-export function reportSection(report: ReportData, target?: CommandTarget): Markup {
+function reportSection(report: ReportData, target?: CommandTarget): Markup {
   const { status, volume } = report;
   return html`<article id="dataset-${status.dataset}">${heading(status)}
-<section class="coverage"><h2>Coverage</h2>${legend()}${status.sources.map((source) => sourceCoverage(source, status.timezone))}</section>
+${coverageSection(status)}
 ${gapSection(status, target)}
+${checkSection(report, target)}${warningSection(report)}
 ${volume.buckets.length > 0 && html`<figure class="volume"><h2>Records over time</h2>${volumeChart(volume, status.timezone)}</figure>`}
+${evidenceSection(report)}
 <div class="pair">${sizeSection(report)}${latenessSection(report)}</div>
 ${status.runs.length > 0 && runSection(status)}</article>`;
 }
 
 /** One page that needs nothing else, and whose policy lets it load and run nothing. */
-export const reportDocument = (title: string, body: Markup): string =>
+const reportDocument = (title: string, body: Markup): string =>
   html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">

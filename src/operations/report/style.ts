@@ -4,10 +4,11 @@ import { html } from './markup.js';
 export const style = html`<style>
 :root { color-scheme: light dark; --paper: #fff; --ink: #1b2430; --soft: #5a6573; --line: #dfe3e8; --well: #f3f5f7;
   --good: #17694a; --bar: #4a7fb5; --complete: #8ccbb0; --failed: #c4281c; --blocked: #6b2c91; --truncated: #e08a00;
-  --not-tried: #7d8793; --accepted: #2f6fb3; }
+  --not-tried: #7d8793; --accepted: #2f6fb3; --provisional: #ece2a6; }
 @media screen and (prefers-color-scheme: dark) {
   :root { --paper: #14181d; --ink: #e6e9ed; --soft: #9aa5b1; --line: #2d353e; --well: #1e242b; --good: #6fd3a6;
-    --bar: #6ba0d8; --complete: #2c6e54; --failed: #ff7b6e; --blocked: #cf9bf0; --truncated: #f5b041; --accepted: #7fb6f0; }
+    --bar: #6ba0d8; --complete: #2c6e54; --failed: #ff7b6e; --blocked: #cf9bf0; --truncated: #f5b041; --accepted: #7fb6f0;
+    --provisional: #6b6535; }
 }
 * { box-sizing: border-box; print-color-adjust: exact; }
 body { margin: 0 auto; max-width: 984px; padding: 32px; background: var(--paper); color: var(--ink);
@@ -33,6 +34,12 @@ text.short { fill: var(--failed); font-weight: 600; }
 .truncated { --tone: var(--truncated); } .not_tried { --tone: var(--not-tried); } .accepted { --tone: var(--accepted); }
 .unasked { --tone: var(--well); } .bar { --tone: var(--bar); }
 rect, circle { fill: var(--tone); }
+.provisional { --tone: var(--provisional); }
+rect.empty { fill: var(--paper); stroke: var(--tone); stroke-width: 1.5; }
+i.empty { background: none; border: 1.5px solid var(--tone); }
+text.none { fill: var(--ink); font-weight: 600; }
+.calendar { min-width: 720px; }
+.notice { color: var(--ink); }
 .ring { fill: none; stroke: var(--tone); stroke-width: 1.5; }
 .dot { opacity: .7; }
 .seam { stroke: var(--paper); }
@@ -46,6 +53,8 @@ table { width: 100%; min-width: 600px; border-collapse: collapse; font-size: 13p
 th, td { padding: 6px 14px 6px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th, td:first-child, .outcome { white-space: nowrap; }
 td { min-width: 80px; }
+.checks td:first-child, .evidence td:first-child, .warnings td:first-child { width: 200px; }
+.evidence td:last-child, .evidence th:last-child { text-align: right; }
 .gaps th:last-child { width: 39%; }
 code { font: 12px/1.6 ui-monospace, monospace; color: var(--ink); }
 .scroll + article, article + article { margin-top: 48px; break-before: page; }

@@ -29,7 +29,9 @@ export async function entriesOfRecentRuns(db: Db, name: string, limit: number): 
       outcome,
       span: start === null || end === null ? null : { start: Number(start), end: Number(end) },
     }));
-    runs.set(run, [...(runs.get(run) ?? []), stream]);
+    const streams = runs.get(run) ?? [];
+    streams.push(stream);
+    runs.set(run, streams);
   }
   return [...runs.values()];
 }

@@ -7,12 +7,12 @@ import type { QueryRunner } from './stored-dataset.js';
 const BATCH_CHANGES = 500;
 
 /** A place in the order of changes. The stamp is text, since a Date would lose its microseconds. */
-export interface Position {
+export interface WatchPosition {
   readonly stamp: string;
   readonly version: string;
 }
 
-export interface RecordChange extends Position {
+export interface RecordChange extends WatchPosition {
   readonly change: 'new' | 'amended' | 'withdrawn';
   /** The record was stored for the first time. One that returns after a withdrawal is `new`, but not first. */
   readonly isFirst: boolean;
@@ -27,7 +27,7 @@ export interface RecordChange extends Position {
 }
 
 /** The next changes, in order. Stamps follow commit order, so none can turn up behind the position. */
-export function changesAfter(run: QueryRunner, dataset: number, { stamp, version }: Position, all: boolean) {
+export function changesAfter(run: QueryRunner, dataset: number, { stamp, version }: WatchPosition, all: boolean) {
   const next = (column: string, change: unknown, condition: unknown) => sql`(
     select ${sql.ref(column)} as stamp, id, ${change} as change, record_id, valid_from, first_seen, at, answer, streams
     from backfill_store.versions
@@ -79,7 +79,7 @@ export const streamPasts = (run: QueryRunner, dataset: number, pairs: readonly S
       select t.id as stream, t.source, f.run, f.run > min(f.run) over (partition by t.source) as is_later
       from backfill_store.streams t, lateral (
         select run from backfill_store.answers a where (a.dataset, a.stream) = (t.dataset, t.id)
-        order by stored_at limit 1) f
+        order by epoch, id limit 1) f
       where t.dataset = ${dataset})
     select p.stream, p.run, s.name as source, f.is_later as "isAddedLater",
       exists (select from ${earlierFindings(dataset)} and l.outcome in ('complete', 'truncated', 'accepted')) as "wasRead",

@@ -4,7 +4,7 @@ import type { DatasetConfig } from '../../config/dataset.js';
 import type { Database, Db } from '../db/database.js';
 import { runOn, type StoredField, storedDataset } from './stored-dataset.js';
 import { type ShownVersion, selectVersions, VERSIONS } from './versions.js';
-import type { Position, RecordChange } from './watch-news.js';
+import type { RecordChange, WatchPosition } from './watch-news.js';
 
 /** The receiver of a watch that has no URL. */
 export const STDOUT = 'stdout';
@@ -122,13 +122,13 @@ const selectPosition = (db: Db, subscription: Subscription) =>
     .select([sql<string>`stamp::text`.as('stamp'), 'version'])
     .where(ownedBy(subscription));
 
-export const positionOf = (database: Database, subscription: Subscription): Promise<Position | undefined> =>
+export const positionOf = (database: Database, subscription: Subscription): Promise<WatchPosition | undefined> =>
   selectPosition(database.db, subscription).executeTakeFirst();
 
 /** The changes between two positions that are to be announced. */
 export interface WatchStep {
-  readonly from: Position;
-  readonly to: Position;
+  readonly from: WatchPosition;
+  readonly to: WatchPosition;
   readonly chosen: readonly RecordChange[];
 }
 
