@@ -1,5 +1,4 @@
 // Reads the rows that show whether a source's fields have drifted, and words the warnings.
-import { bisectRight } from 'd3-array';
 import { sql } from 'kysely';
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import type { Warning } from '../../core/events.js';
@@ -10,14 +9,14 @@ import { quoteValue } from '../../records/misfits.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hex, instant, millis } from '../db/sql-values.js';
-import { readRuns } from '../ledger/runs.js';
+import { readRun } from '../ledger/runs.js';
 
 /** How many rows are read: of this run, of earlier runs, and of the versions that were replaced last. */
 const ROWS = { brought: 500, earlier: 1000, replaced: 200 };
 const MOST_FIELDS_NAMED = 20;
 
 type Selected = Pick<Row, 'raw' | 'mapped' | 'detail' | 'keyHash' | 'at'> &
-  Pick<DriftRow, 'stream' | 'isAmendment' | 'isReplaced'> & { readonly seenAt: number; readonly filled: string };
+  Pick<DriftRow, 'run' | 'stream' | 'isAmendment' | 'isReplaced'> & { readonly filled: string };
 
 /** A dataset's first run reads no row, since there is nothing earlier. */
 async function readSample(
@@ -27,16 +26,19 @@ async function readSample(
   id: number,
   run: number,
 ): Promise<DriftRow[]> {
-  const runs = await readRuns(tx, catalog);
-  const own = runs.findIndex((each) => each.id === run);
-  if (own < 1) return [];
-  const began = instant(runs[own]?.startedAt);
+  const earlier = await sql`
+    select from backfill_store.runs where dataset = ${catalog.id} and id < ${run} order by id limit 1`.execute(tx);
+  if (earlier.rows.length === 0) return [];
+  const began = instant((await readRun(tx, catalog, run))?.startedAt);
+  // A row without a time may have moved to an answer of this run, although an earlier run brought it.
+  const broughtBy = sql`case when seen_at >= ${began} then ${run}::int else least(${run - 1}::int, (
+    select run from backfill_store.answers a where (a.dataset, a.id) = (v.dataset, v.answer))) end`;
   const versions = versionsOf(catalog);
   const usable = sql`source = ${id} and not deleted and inherited is null and (${!source.detail} or detail is not null)`;
   // Rows of one time are in the order of their key's hash, which mixes the partitions.
   const newest = sql`order by at desc, key_hash`;
   const { rows } = await sql<Selected>`
-    select raw, mapped, detail, ${hex('key_hash')} as "keyHash", ${millis('at')} as at, ${millis('seen_at')} as "seenAt",
+    select raw, mapped, detail, ${hex('key_hash')} as "keyHash", ${millis('at')} as at, ${broughtBy} as run,
       streams[1] as stream, change is not distinct from 'amended' as "isAmendment", gone_at is not null as "isReplaced",
       array_to_json(array(select value is not null from unnest(typed) as value))::text as filled
     from (
@@ -47,10 +49,8 @@ async function readSample(
       union all (select * from ${versions} where valid_to is not null and (${usable} and gone_at is not null and seen_at < ${began}) is true
         order by valid_to desc limit ${sql.lit(ROWS.replaced)})
     ) v order by v.at desc, key_hash`.execute(tx);
-  const starts = runs.map(({ startedAt }) => startedAt);
-  return rows.map(({ raw, mapped, detail, seenAt, filled, ...row }) => ({
+  return rows.map(({ raw, mapped, detail, filled, ...row }) => ({
     ...row,
-    run: runs[bisectRight(starts, seenAt) - 1]?.id ?? 0,
     kinds: fieldKindsOf({ raw, mapped, detail }),
     filled: JSON.parse(filled),
   }));
