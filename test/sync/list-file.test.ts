@@ -66,6 +66,21 @@ test.each([
   await expect(derived(file, content, { symbol: { field: 'symbol', since: 'listed' } })).rejects.toThrow(message);
 });
 
+test.each([
+  ['a.csv', 'symbol,shares\nA,1\nB,2\nTotal,3\n'],
+  ['a.csv', 'name;symbol\nOne;A\n;\nGrand Total;1\n'],
+  ['a.csv', 'symbol,name\nA,One\nB,Two\nSource: the exchange'],
+  ['a.txt', 'A\nB\n\nTOTAL: 2'],
+  ['a.txt', 'symbol\nA\nB\n(2 rows)'],
+])('a footer in %s is no partition: %j', async (file, content) => {
+  await expect(labelsOf(file, content, { symbol: { field: 'symbol' } })).rejects.toThrow(/line 4 .* like a footer/);
+});
+
+test('a value that resembles a footer is kept above the last line, and so is a code', async () => {
+  expect(await labelsOf('a.txt', 'Total\nSUM', { symbol: {} })).toEqual(['Total', 'SUM']);
+  expect(await labelsOf('a.txt', 'Shell\nTotal Energies', { symbol: {} })).toHaveLength(2);
+});
+
 test('different fields share a row, and one field twice is combined freely', async () => {
   const file = 'owner,name\na,x\nb,y\n';
   expect(await labelsOf('a.csv', file, { owner: {}, repo: { field: 'name' }, kind: ['k'] })).toEqual([

@@ -7,6 +7,7 @@ import { messageOf, UsageError } from '../../core/errors.js';
 import { decodeUserText } from '../../core/user-text.js';
 import { parseJson } from '../../records/parse-json.js';
 import { fieldOf, isFields, type Value } from '../../records/value.js';
+import { refuseFooter } from './list-footer.js';
 import { fieldsOf, type ListEntry } from './list-rows.js';
 
 const LARGEST_MB = 50;
@@ -78,17 +79,17 @@ function tableEntries(text: string, separator: string, header: CsvLine, list: Pa
     return place;
   });
   const isNote = (row: CsvLine) => widthOf(row) === 1 && /^#(?:\s|$)/.test(row.cells[0] ?? '');
-  return linesOf(text, separator)
-    .filter((row) => row.line > header.line && row.cells.join() !== header.cells.join() && !isNote(row))
-    .map(({ line, cells }) => {
-      if (cells.slice(header.cells.length).some(Boolean))
-        throw new Error(
-          `line ${line} has more cells than the header. Put quotes around a cell that has "${separator}"`,
-        );
-      if (places.slice(0, list.columns.length).some((place) => place >= cells.length) && widthOf({ line, cells }) > 1)
-        throw new Error(`line ${line} has too few cells. Complete it, or remove it`);
-      return { place: `line ${line}`, cells: places.map((place) => cells[place] ?? null) };
-    });
+  const rows = linesOf(text, separator).filter(
+    (row) => row.line > header.line && row.cells.join() !== header.cells.join() && !isNote(row),
+  );
+  refuseFooter(rows);
+  return rows.map(({ line, cells }) => {
+    if (cells.slice(header.cells.length).some(Boolean))
+      throw new Error(`line ${line} has more cells than the header. Put quotes around a cell that has "${separator}"`);
+    if (places.slice(0, list.columns.length).some((place) => place >= cells.length) && widthOf({ line, cells }) > 1)
+      throw new Error(`line ${line} has too few cells. Complete it, or remove it`);
+    return { place: `line ${line}`, cells: places.map((place) => cells[place] ?? null) };
+  });
 }
 
 function textEntries(text: string, list: PartitionList, file: string): ListEntry[] {
@@ -109,7 +110,9 @@ function textEntries(text: string, list: PartitionList, file: string): ListEntry
       `it starts with "${lines[0]?.value.slice(0, 80)}", and has no header with ${wanted}. Set \`field\` to a column's name, or leave it out for one value a line`,
     );
   }
-  return lines.map(({ line, value }) => ({ place: `line ${line}`, cells: [value.replace(/^"(.*)"$/, '$1')] }));
+  const rows = lines.map(({ line, value }) => ({ line, cells: [value.replace(/^"(.*)"$/, '$1')] }));
+  refuseFooter(rows);
+  return rows.map(({ line, cells }) => ({ place: `line ${line}`, cells }));
 }
 
 /** The items of a list, of an object's only list, or of an object of objects. */
