@@ -85,7 +85,8 @@ export async function reviewLedger(
   const shown = Number.isFinite(range.start) && range.start < range.end ? range : hull(ranges);
   const refetch = hull(toRefetch);
   const day = (instant: number) => dayOf(instant, dataset.timezone);
-  const only = [selection.partition ?? []].flat().flatMap((each) => ['--partition', dataset.redact(each)]);
+  const partition = [selection.partition ?? []].flat().map((each) => dataset.redact(each));
+  const only = partition.flatMap((each) => ['--partition', each]);
   const own = [
     ...(gaps.length + outOfReach.length + held.length > 0 ? [backfill('gaps', ...only)] : []),
     ...(refetch ? [backfill('--from', day(refetch.start), '--to', day(refetch.end - 1), '--refetch', ...only)] : []),
@@ -100,7 +101,7 @@ export async function reviewLedger(
     gaps: [...outOfReach, ...gaps],
     unconfirmed: [...unconfirmed, ...held],
     accepted,
-    advice,
+    advice: partition.length > 0 ? advice.map((each) => ({ ...each, partition })) : advice,
     repair,
   };
 }

@@ -26,6 +26,8 @@ export interface Advice extends Pick<Gap, 'source' | 'start' | 'end'> {
   readonly code: 'cut_short' | 'total_offset' | 'out_of_reach';
   /** The keys of the source's config that can close them. */
   readonly keys: readonly AdviceKey[];
+  /** The `--partition` values that the command was limited to, if any. */
+  readonly partition?: readonly string[];
 }
 
 /** The number of rows that a source says it has. Null where it gave none. */

@@ -18,7 +18,7 @@ async function exchange(market, lifetime = {}, child = {}) {
       day,
       price: market.prices?.[day] ?? 1,
     }));
-    return json({ data, total: data.length });
+    return json({ data, total: data.length + (market.withheld ?? 0) });
   });
   const source = { name: 'api', records: 'data', total: 'total', http: { delay: '0s', retries: 0 } };
   const symbols = {
@@ -88,6 +88,28 @@ test('a value is asked only for its life, and owes no other time', async () => {
   const isWithinLife = ({ symbol, from, to }) =>
     symbol === 'A' ? from >= '2020-01-15' : symbol === 'B' && to <= '2020-01-04';
   expect(asked().filter((query) => !isWithinLife(query))).toEqual([]);
+});
+
+test('an export misses only the time in which its partitions lived', async () => {
+  const symbols = [
+    { symbol: 'A', first: '2020-01-15' },
+    { symbol: 'B', first: '2019-12-30' },
+  ];
+  const { run, project } = await exchange({ symbols }, { since: 'first' });
+  await run(RANGE);
+  const missing = async (partition) =>
+    (await project.dataset('prices').export({ from: '2019', to: RANGE.to, partition, write() {} })).missing;
+  expect(await missing('symbol=A')).toEqual([]);
+  expect(await missing()).toEqual([expect.stringMatching(/2019-12-30.* was never fetched/)]);
+});
+
+test('the advice to accept a gap keeps to the partitions of the run', async () => {
+  const { run } = await exchange({ symbols: listed('A', 'B'), withheld: 1 });
+  await run({ dataset: 'symbols' });
+  const summary = await run({ from: RANGE.from, to: RANGE.from, dataset: 'prices', partition: 'symbol=B' });
+  expect(text.summaryText(summary, { zone: 'UTC', elapsed: null }, { paint: text.createPaint(false) })).toMatch(
+    /gaps --source api --partition symbol=B .*--accept/,
+  );
 });
 
 test('a child says that its parent was never fetched, or is incomplete', async () => {

@@ -32,7 +32,8 @@ export function describeAdvice(
   zone: string,
   target?: CommandTarget,
 ): { cause: string; choices: string[] } {
-  const command = backfill('gaps', '--source', advice.source, ...dayFlags(advice, zone), '--accept', 'REASON');
+  const only = (advice.partition ?? []).flatMap((each) => ['--partition', each]);
+  const command = backfill('gaps', '--source', advice.source, ...only, ...dayFlags(advice, zone), '--accept', 'REASON');
   const accept =
     advice.code !== 'total_offset' ? [spellPhrase(phrase`or do without the rest: ${command}`, target)] : [];
   return {

@@ -1,9 +1,11 @@
 import { backfill, spellCommand } from '../../core/command-line.js';
-import { describeSpan, parseRange, type RangeOptions } from '../../core/period.js';
+import { describeSpan, parseRange } from '../../core/period.js';
 import { intersection, type Span, subtract, union } from '../../core/span.js';
-import { lifeOf } from '../../coverage/coverage.js';
 import type { DatasetContext } from '../../sync/context.js';
+import type { GapOptions } from '../../sync/options.js';
 import { rangeEverAsked } from '../../sync/run-plan.js';
+import { selectStreams } from '../../sync/select-streams.js';
+import { lifeOfStream } from '../../sync/stream.js';
 import type { Gap } from '../../sync/summary.js';
 import { listGaps } from '../gaps/gaps.js';
 import { spanOf } from './gap-text.js';
@@ -19,21 +21,21 @@ function describeGaps(gaps: readonly Gap[], noun: string, zone: string): string 
 }
 
 /** The parts of a named range that no run has asked for. Time since the last run is no gap, unless `--to` ends in it. */
-async function neverAsked({ dataset, store, clock }: DatasetContext, options: RangeOptions): Promise<Span[]> {
+async function neverAsked({ dataset, store, clock }: DatasetContext, options: GapOptions): Promise<Span[]> {
   const now = clock.now();
   const ever = rangeEverAsked(await store.runs());
-  const archives = dataset.sources.filter(({ kind }) => kind === 'archive');
+  const archives = selectStreams(dataset, options).filter(({ source }) => source.kind === 'archive');
   if (!ever || archives.length === 0) return [];
   const named = parseRange(options, dataset.timezone, now);
   const start = Number.isFinite(named.start) ? named.start : ever.start;
   const end = named.end <= now ? named.end : start < ever.end ? ever.end : now;
-  return union(archives.flatMap((source) => intersection({ start, end }, lifeOf(source, now)) ?? [])).flatMap((span) =>
-    subtract([span], [ever]),
+  return union(archives.flatMap((stream) => intersection({ start, end }, lifeOfStream(stream, now)) ?? [])).flatMap(
+    (span) => subtract([span], [ever]),
   );
 }
 
 /** What an export of the range lacks, as sentences. None if the range is complete. */
-export async function exportGaps(context: DatasetContext, options: RangeOptions): Promise<string[]> {
+export async function exportGaps(context: DatasetContext, options: GapOptions): Promise<string[]> {
   const { timezone } = context.dataset;
   const { gaps, accepted } = await listGaps(context, options);
   const sentences = (await neverAsked(context, options)).map(
