@@ -43,15 +43,24 @@ interface EmptyListing {
   readonly isSearchWithoutHits: boolean;
   /** Another partition of its source had rows in this run. */
   readonly hasOtherRows: boolean;
+  /** Set where only some partitions were read: whether this one was proven empty before. */
+  readonly wasEmpty?: boolean | undefined;
 }
 
 /** The verdict on a listing without rows. A wrong config or an outage looks the same, so it needs a reason to be believed. */
-export function judgeEmptyListing({ records, isSearchWithoutHits, hasOtherRows }: EmptyListing): Omit<Finding, 'span'> {
+export function judgeEmptyListing({
+  records,
+  isSearchWithoutHits,
+  hasOtherRows,
+  wasEmpty,
+}: EmptyListing): Omit<Finding, 'span'> {
   if (isSearchWithoutHits) return provenBy(['total'], 'no rows, and a total of 0');
   if (hasOtherRows) return provenBy(['end_of_pages'], 'no rows, and another partition had some');
+  if (wasEmpty) return provenBy(['end_of_pages'], 'no rows, as in an earlier reading that was proven');
+  const beside = wasEmpty === false ? ', or run without --partition so that one with rows is read too' : '';
   const cause = records ? `nothing at \`records\` (${records})` : 'an empty list';
   return {
     outcome: 'failed',
-    evidence: `no records: the first page has ${cause}. Check the config with \`backfill preview\``,
+    evidence: `no records: the first page has ${cause}. Check the config with \`backfill preview\`${beside}`,
   };
 }

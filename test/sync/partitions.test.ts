@@ -12,7 +12,11 @@ async function exchange(market, lifetime = {}, child = {}) {
   const site = await serve(({ path, query: { symbol, from, to } }) => {
     if (path === market.down) return status(404);
     if (path === '/symbols') return json({ data: market.symbols, total: market.symbols.length });
-    if (path === '/officers') return json({ data: [...symbol].map((name) => ({ name })), total: symbol.length });
+    if (path === '/officers')
+      return json({
+        data: [...(market.empty?.includes(symbol) ? '' : symbol)].map((name) => ({ name })),
+        total: market.empty?.includes(symbol) ? 0 : symbol.length,
+      });
     const data = DAYS.filter((day) => from <= day && day <= to && day !== market.removed).map((day) => ({
       symbol,
       day,
@@ -176,6 +180,18 @@ test('a catalogue is read for each value of its parent, and keeps the rows of on
   });
   expect((await run({ partition: 'symbol=F' })).complete).toBe(true);
   expect(await project.sql('select name from backfill.officers')).toHaveLength(7);
+});
+
+test('an empty catalogue that is read alone is believed only if it was proven empty before', async () => {
+  const market = { symbols: listed('AB', 'C'), empty: ['C'] };
+  const { run } = await exchange(market, {}, { isCatalogue: true });
+  await run({ dataset: 'symbols' });
+  const alone = (symbol) => run({ dataset: 'officers', partition: `symbol=${symbol}` });
+  expect((await alone('C')).gaps).toMatchObject([{ reason: expect.stringContaining('without --partition') }]);
+  expect((await run({})).complete).toBe(true);
+  expect((await alone('C')).complete).toBe(true);
+  market.empty.push('AB');
+  expect(await alone('AB')).toMatchObject({ complete: false, records: { withdrawn: 0 } });
 });
 
 test('a row that vanishes from the last day of a shortened life leaves no gap, and is held as the newest', async () => {

@@ -60,17 +60,26 @@ export async function readListings<T extends { readonly stream: Stream }>(
       if (isCounted) run.progress(1);
     },
   );
+  const isPartial =
+    source.isReadToEnd && !source.coversTime && read.size === 0 && items.length < source.partitions.length;
+  const wasEmpty = new Map<Stream, boolean>();
+  for (const { stream } of isPartial ? empty : []) wasEmpty.set(stream, await wasProvenEmpty(run, stream));
   const verdicts = empty.map(({ stream, span, id, statedTotal }) => {
     const finding = judgeEmptyListing({
       records: source.records && pathText(source.records),
       isSearchWithoutHits: !source.isReadToEnd && statedTotal === 0,
       // A stream's own earlier reading says nothing for a blank one.
       hasOtherRows: run.fitting.has(source.name) && read.size > Number(read.has(stream.partition)),
+      wasEmpty: wasEmpty.get(stream),
     });
     return { answer: id, findings: [{ span, ...finding }] };
   });
   if (empty[0]) await writeVerdicts(run, empty[0].stream, verdicts);
 }
+
+const wasProvenEmpty = async ({ store }: RunContext, { name }: Stream): Promise<boolean> =>
+  (await store.countServed(name, null)) === 0 &&
+  (await store.ledger(name)).some(({ outcome }) => outcome === 'complete');
 
 function count(
   { tally }: RunContext,
