@@ -41,6 +41,7 @@ export type {
 } from './config/code-types.js';
 export type { ProjectConfig } from './config/project-schema.js';
 export type { Config } from './config/schema.js';
+export { BudgetSpent } from './core/budget-spent.js';
 export type { CommandLine, CommandTarget, Phrase } from './core/command-line.js';
 export { CannotRunError, UsageError } from './core/errors.js';
 export type { ProgressEvent, Warning } from './core/events.js';

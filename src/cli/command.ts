@@ -1,11 +1,14 @@
 import type { InferredOptionTypes } from 'yargs';
-import { type Phrase, UsageError } from '../index.js';
+import { BudgetSpent, type Phrase, UsageError } from '../index.js';
 import type { CommandContext } from './context.js';
 
 export const EXIT = { done: 0, cannotRun: 1, wrongCall: 2, incomplete: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-export const exitCodeOf = (error: unknown): ExitCode => (error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun);
+export function exitCodeOf(error: unknown): ExitCode {
+  if (error instanceof BudgetSpent) return EXIT.incomplete;
+  return error instanceof UsageError ? EXIT.wrongCall : EXIT.cannotRun;
+}
 
 /** Numbers are taken as text too, since yargs would read `--from 2006` as one and `--cycles x` as NaN. */
 export interface Option {

@@ -1,6 +1,7 @@
 import type { SourceConfig } from '../config/dataset.js';
 import type { Span } from '../core/span.js';
-import { budgetOf } from './budget/budget-of.js';
+import type { Budget } from '../source/http/budget.js';
+import { budgetOf, timeUpSignal } from './budget/budget-of.js';
 import { estimate } from './budget/estimate.js';
 import { fetchPasses, planWithinBudget } from './budget/fetch-within-budget.js';
 import { compareWithStored } from './compare-source.js';
@@ -77,14 +78,29 @@ async function planAndAdopt(context: DatasetContext, options: RunSelection, mode
   return { plan, requests };
 }
 
+/** Does the work under the dataset's lease. A wait for another run ends with a `BudgetSpent` when the time is up. */
+async function withLeaseInTime<T>(
+  { store, signal, emit, budget, clock }: DatasetContext & { readonly budget: Budget },
+  purpose: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const ended = new AbortController();
+  const waiting = AbortSignal.any([signal, timeUpSignal(budget, clock, ended.signal)]);
+  try {
+    return await store.withLease({ purpose, signal: waiting, emit }, work);
+  } finally {
+    ended.abort();
+  }
+}
+
 /** One run: take the dataset's lease, plan the streams, fetch and settle, and record how it ended. */
 async function execute(given: DatasetContext, options: RunSelection, mode: RunMode): Promise<Summary> {
   checkFailOn(options.failOn);
   const context = { ...given, budget: given.budget ?? budgetOf(options, given.clock) };
-  const { store, signal, emit } = context;
+  const { store } = context;
   const purpose = JSON.stringify([mode, options.from, options.to, options.source, options.partition, options.refetch]);
 
-  return store.withLease({ purpose, signal, emit }, async () => {
+  return withLeaseInTime(context, purpose, async () => {
     const now = context.clock.now();
     const clockWarning = await store.checkClock?.(context.env.BACKFILL_TRUST_CLOCK === '1');
     const adopted = await planAndAdopt(context, options, mode, now);

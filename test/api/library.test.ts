@@ -19,6 +19,7 @@ async function open(archive, kind, options = {}) {
 
 test('the package exports these values and no others', () => {
   expect(Object.keys(library).sort()).toEqual([
+    'BudgetSpent',
     'CannotRunError',
     'UsageError',
     'init',

@@ -31,6 +31,14 @@ describe.skipIf(!hasPostgres)('budgets', () => {
     expect(await items.ids()).toEqual(idsOf(rows));
   });
 
+  test('the end of the time ends a wait for another run', async () => {
+    const items = await archiveHarness(database(), { rows });
+    const { store, signal, emit } = items.session();
+    const waiting = store.withLease({ purpose: 'other', signal, emit }, () => items.run({ from, maxTime: '100ms' }));
+    await expect(waiting).rejects.toThrow('--max-time is used up');
+    expect(items.site.requests).toEqual([]);
+  });
+
   test('retries count, and a refused one is no failure', async () => {
     const state = { rows, answer: () => ({ status: 503, body: '' }) };
     const items = await archiveHarness(database(), state, { http: { delay: 0, retries: 5, backoff: '1ms' } });
