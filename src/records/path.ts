@@ -15,6 +15,9 @@ export interface PathStep {
   readonly filter: { readonly steps: readonly PathStep[]; readonly equals: string } | null;
 }
 
+/** JSONPath's `[?…]`, `==`, `!=`, `<=` and `>=`. Read as filters they would match nothing, and pass for an empty list. */
+const OTHER_CONDITION = /^\[\s*(?:\?\s*[(@]|[^=]*(?:[!<>]=|==))/;
+
 export const stepsOf = memoize(parsePath);
 
 function parsePath(path: string): readonly PathStep[] {
@@ -28,7 +31,7 @@ function parsePath(path: string): readonly PathStep[] {
         ({ name }, place, all) => name !== all[place - 1]?.name,
       ),
       index: index === undefined ? null : index === '*' ? index : Number(index),
-      filter: field === undefined ? null : { steps: stepsOf(field), equals },
+      filter: field === undefined || OTHER_CONDITION.test(token) ? null : { steps: stepsOf(field), equals },
     };
   });
 }
