@@ -122,7 +122,11 @@ export class SharedUpdate {
       }
     }
     // More than the source takes, so that requests are under way while answers are stored together.
-    const width = (done: number) => (done === 0 || rows > 1000 * done ? 1 : 4) * this.#width();
+    const width = (done: number) => {
+      if (done === 0 || rows > 1000 * done) return this.#width();
+      // Small answers cost less to hold than to commit. A budget must keep a reserve for each that is under way.
+      return (rows > 100 * done || run.budget.left(source) < Infinity ? 4 : 16) * this.#width();
+    };
     await sideBySide(take(), width, async (sharer) => {
       const first = await this.#ask(sharer.plan, sharer.span, 'cover');
       const answer = updateAnswerOf(sharer, first);

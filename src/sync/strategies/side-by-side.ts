@@ -39,12 +39,17 @@ export async function sideBySide<T>(
   const underWay = new Set<Promise<unknown>>();
   const errors: unknown[] = [];
   let done = 0;
+  let onEnd = () => {};
   for (const item of items) {
     const task: Promise<unknown> = unlessSpent(work(item))
       .catch((error) => errors.push(error))
-      .then(() => underWay.delete(task) && done++);
+      .then(() => {
+        underWay.delete(task);
+        done++;
+        onEnd();
+      });
     underWay.add(task);
-    while (underWay.size > 0 && underWay.size >= width(done)) await Promise.race(underWay);
+    while (underWay.size > 0 && underWay.size >= width(done)) await new Promise<void>((wake) => (onEnd = wake));
     if (errors.length > 0) break;
   }
   await Promise.all(underWay);
