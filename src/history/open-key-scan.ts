@@ -14,6 +14,7 @@ import type { ConfigRules } from './rules.js';
 import { configRules } from './rules.js';
 import type { OpenKeys } from './settle.js';
 import type { StoredStream, StreamIndex, StreamName } from './streams.js';
+import { streamsById } from './streams.js';
 import type { Absence, Hold } from './survivors.js';
 import { HOLD, isDue, Survivors } from './survivors.js';
 
@@ -248,7 +249,7 @@ export class OpenKeyScan {
   }
 
   #nameOf(stream: number): StreamName {
-    const { source, partition } = this.index.streams.find(({ id }) => id === stream) as StoredStream;
+    const { source, partition } = streamsById(this.index).get(stream) as StoredStream;
     return { source: this.#sourceName(source), partition };
   }
 

@@ -4,7 +4,7 @@ import { countEdits, decideKey } from './decide.js';
 import { createEvidence, type LedgerFinding } from './evidence.js';
 import type { FieldsOf } from './pair.js';
 import type { ConfigRules } from './rules.js';
-import type { StreamIndex } from './streams.js';
+import { type StreamIndex, streamsById } from './streams.js';
 import type { Version } from './version.js';
 
 /** Some open keys, which are those with a waiting row or a miss. */
@@ -49,7 +49,8 @@ export function decideKeys({ keys, ledger }: OpenKeys, context: SettlingContext)
     ),
     collisions: decisions.flatMap(({ collision }): Collision[] => {
       if (collision.length === 0) return [];
-      const streams = index.streams.filter(({ id }) => collision.some((row) => row.streams.includes(id)));
+      const ids = [...new Set(collision.flatMap((row) => row.streams))].sort((a, b) => a - b);
+      const streams = ids.flatMap((id) => streamsById(index).get(id) ?? []);
       return [{ rows: collision.map(fieldsOf), streams }];
     }),
   };

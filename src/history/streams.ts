@@ -17,3 +17,12 @@ export interface StreamIndex {
   readonly sources: readonly { readonly id: number; readonly name: string; readonly rank: number }[];
   readonly streams: readonly StoredStream[];
 }
+
+const byId = new WeakMap<StreamIndex['streams'], ReadonlyMap<number, StoredStream>>();
+
+/** Made once for each index, since a dataset may have 100,000 streams. */
+export function streamsById({ streams }: StreamIndex): ReadonlyMap<number, StoredStream> {
+  const known = byId.get(streams) ?? new Map(streams.map((stream) => [stream.id, stream]));
+  byId.set(streams, known);
+  return known;
+}

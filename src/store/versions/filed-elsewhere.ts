@@ -1,5 +1,6 @@
 // Where `time` is not the field that a source filters on, a window over a row's time may lack a row that is still served.
 
+import { group } from 'd3-array';
 import { sql } from 'kysely';
 import { DAY } from '../../core/duration.js';
 import { type Span, subtract, union } from '../../core/span.js';
@@ -18,6 +19,16 @@ export function hasStrayRow({ span, rows }: FinishedAnswer): boolean {
   return false;
 }
 
+async function streamsWithMisses(db: Db, catalog: Catalog, source: number) {
+  const streams = catalog.streams.filter((stream) => stream.source === source);
+  const { rows } = await sql<{ id: number }>`
+    select wanted as id from unnest(${streams.map(({ id }) => id)}::int[]) as wanted, lateral (
+      select from backfill_store.misses where (dataset, stream) = (${catalog.id}, wanted) order by row_hash limit 1) m
+  `.execute(db);
+  const ids = new Set(rows.map(({ id }) => id));
+  return streams.filter(({ id }) => ids.has(id));
+}
+
 /**
  * Adds, for each source that may file rows elsewhere, the windows that brought its missed rows, as far as this run has
  * not completed them. An answer that holds a row clears its misses.
@@ -28,9 +39,11 @@ export async function withWindowsOfOrigin(
   { run, sources }: SettleOptions,
   requests: readonly RefetchRequest[],
 ): Promise<RefetchRequest[]> {
-  let all = [...requests];
+  const keyOf = ({ source, partition }: RefetchRequest['stream']) => JSON.stringify([source, partition]);
+  const asked = group(requests, ({ stream }) => keyOf(stream));
+  const widened = new Map<string, RefetchRequest[]>();
   for (const source of catalog.sources.filter(({ name, filesElsewhere }) => filesElsewhere && sources.includes(name))) {
-    for (const { id, partition } of catalog.streams.filter((stream) => stream.source === source.id)) {
+    for (const { id, partition } of await streamsWithMisses(db, catalog, source.id)) {
       const { rows: origins } = await sql<Span>`
         select ${millis('asked_start')} as start, ${millis('asked_end')} as "end" from backfill_store.answers
         where dataset = ${catalog.id} and isfinite(asked_start) and id in (
@@ -40,14 +53,16 @@ export async function withWindowsOfOrigin(
           where m.dataset = ${catalog.id} and m.stream = ${id})`.execute(db);
       if (origins.length === 0) continue;
       const ofRun = (await readFoldedLedger(db, catalog, [id])).filter((finding) => finding.run === run);
-      const isOwn = ({ stream }: RefetchRequest) => stream.source === source.name && stream.partition === partition;
+      const stream = { source: source.name, partition };
       const spans = union([
         ...subtract(union(origins), spansOf(ofRun, 'complete')),
-        ...all.filter(isOwn).flatMap(({ span }) => span ?? []),
+        ...(asked.get(keyOf(stream)) ?? []).flatMap(({ span }) => span ?? []),
       ]);
-      const stream = { source: source.name, partition };
-      all = [...all.filter((request) => !isOwn(request)), ...spans.map((span) => ({ stream, span }))];
+      widened.set(
+        keyOf(stream),
+        spans.map((span) => ({ stream, span })),
+      );
     }
   }
-  return all;
+  return [...requests.filter(({ stream }) => !widened.has(keyOf(stream))), ...[...widened.values()].flat()];
 }
