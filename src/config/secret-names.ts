@@ -1,5 +1,7 @@
 /** What counts as a secret, for a parameter, a header, a field of a body and an environment variable alike. */
 
+import { memoize } from '../core/memoize.js';
+
 /** Names that are used for credentials and for nothing else. */
 const CREDENTIAL_NAME =
   /(?:^|_)(?:(?:[a-z]*api|access|app|auth|user|consumer|subscription|registration|service|license|private|secret|security|session|refresh|bearer|oauth|ws)_?(?:key|token)|secret|pass(?:word|wd|code)|pwd|authorization|jwt)$/;
@@ -18,12 +20,15 @@ const RANDOM_LENGTH = 16;
 
 export const JWT = /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/;
 
-const wordsOf = (name: string) =>
-  name
-    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
-    .toLowerCase()
-    .replace(/[^a-z\d]+/g, '_')
-    .replace(/^_|_$/g, '');
+const wordsOf = memoize(
+  (name: string) =>
+    name
+      .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, '_')
+      .replace(/^_|_$/g, ''),
+  1000,
+);
 
 export const looksRandom = (text: string, least = RANDOM_LENGTH): boolean =>
   text.length >= least && /^[\w+/=.~%-]+$/.test(text) && /\d/.test(text) && /[a-z].*[a-z]/i.test(text);

@@ -94,16 +94,34 @@ function createTombstoneTest(
   return (fields) => sign !== null && encodeValue(starts, field, fieldOf(fields, deleted.field) ?? null) === sign;
 }
 
+function createReaders(dataset: DatasetConfig, source: SourceConfig) {
+  const typedFields = typedFieldsOf(dataset, source);
+  return {
+    dataset,
+    typedFields,
+    layoutOf: createLayouts(dataset, typedFields),
+    readRecord: createRecordReader(dataset, source),
+    isTombstone: createTombstoneTest(dataset, typedFields),
+    readInstant: createInstantReader(source.timezone),
+  };
+}
+
+const readersBySource = new WeakMap<SourceConfig, ReturnType<typeof createReaders>>();
+
+/** All partitions of a source share these, and with them the days and layouts that have been worked out. */
+function readersOf(dataset: DatasetConfig, source: SourceConfig) {
+  const known = readersBySource.get(source);
+  const readers = known?.dataset === dataset ? known : createReaders(dataset, source);
+  readersBySource.set(source, readers);
+  return readers;
+}
+
 /**
  * Creates the functions that build rows. They run for every row, so all that depends only on the config is computed
  * here.
  */
 export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, partition = NO_PARTITION): RowMaker {
-  const typedFields = typedFieldsOf(dataset, source);
-  const layoutOf = createLayouts(dataset, typedFields);
-  const readRecord = createRecordReader(dataset, source);
-  const isTombstone = createTombstoneTest(dataset, typedFields);
-  const readInstant = createInstantReader(source.timezone);
+  const { typedFields, layoutOf, readRecord, isTombstone, readInstant } = readersOf(dataset, source);
   const redact = dataset.redactCredentials;
   const partitionFields = Object.entries(partition.values).map(
     ([name, text]) =>

@@ -2,11 +2,19 @@ import { DateTime } from 'luxon';
 import type { SourceConfig } from '../config/dataset.js';
 import { BUILT_IN, baseName, PLACEHOLDER_OR_ESCAPE } from '../config/placeholders.js';
 import { SECOND } from '../core/duration.js';
+import { memoize } from '../core/memoize.js';
 import type { Span } from '../core/span.js';
 import { storableText } from '../records/text.js';
 
 /** The text for `{name}` or `{name:format}`. Undefined leaves the braces as they are. */
 export type Lookup = (name: string, format: string | undefined) => string | undefined;
+
+/** By zone, format and instant. The partitions of a source are mostly asked for the same bounds. */
+const spellerOf = memoize((zone: string) =>
+  memoize((format: string) =>
+    memoize((instant: number) => DateTime.fromMillis(instant, { zone, locale: 'en-US' }).toFormat(format), 1000),
+  ),
+);
 
 /** `{from}` or `{to}`, such that the source's own reading of it gives exactly the span. */
 export function spellBound(
@@ -24,7 +32,7 @@ export function spellBound(
     return String(BigInt(instant) * 1000n + (isLastOfMillisecond ? 999n : 0n));
   }
   if (format === 'iso') return new Date(instant).toISOString();
-  return DateTime.fromMillis(instant, { zone: source.timezone, locale: 'en-US' }).toFormat(format);
+  return spellerOf(source.timezone)(format)(instant);
 }
 
 const percentEncode = (text: string): string => encodeURIComponent(storableText(text));

@@ -1,5 +1,4 @@
 // The evidence that the partitions of one archive share in an update. All spans count grid units.
-import { rollup } from 'd3-array';
 import { type Finding, provenBy } from '../../core/ledger.js';
 import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import { isFarSmaller, isRound, LEAST_CAP, type Maxima } from './answer.js';
@@ -64,11 +63,8 @@ export function lacksRowsOf(answer: WindowAnswer, other: WindowAnswer): boolean 
 
 /** The rows of each unit, if they come so steadily that a missing one would show. Otherwise null. */
 function rhythmOf({ span, digest }: WindowAnswer): ReadonlyMap<number, number> | null {
-  const counts = rollup(
-    digest.units,
-    (rows) => rows.length,
-    (unit) => unit,
-  );
+  const counts = new Map<number, number>();
+  for (const unit of digest.units) counts.set(unit, (counts.get(unit) ?? 0) + 1);
   const isEven = digest.rows < LEAST_CAP || (counts.size >= LEAST_UNITS && new Set(counts.values()).size === 1);
   return isEven && counts.size >= LEAST_DENSITY * widthOf(span) ? counts : null;
 }

@@ -65,6 +65,7 @@ const longest = (waits: number[]) => known(waits).sort((a, b) => b - a)[0];
 
 /** The time until every limit that is used up starts again. A good answer can say that it was the last one allowed. */
 export function waitForQuota(headers: HeaderMap, now: number): number | undefined {
+  if (!Object.keys(headers).some((name) => /rate-?limit/.test(name))) return undefined;
   const usedUp = quotasIn(headers, serverTime(headers, now)).filter(({ remaining }) => remaining === 0);
   return inBounds(longest(usedUp.map(({ resetsIn }) => resetsIn)));
 }
