@@ -199,7 +199,7 @@ onBothDatabases((kind) => {
   });
 
   test('the incremental load of the docs rebuilds the current records in DuckDB', async () => {
-    const [, statements] = /```sql\n([^`]+)```/.exec(
+    const [, statements] = /```sql\n(create table if not exists trade_changes[^`]+)```/.exec(
       readFileSync(new URL('../../docs/export.md', import.meta.url), 'utf8'),
     );
     const { session, text } = await holding(null, { fields: { symbol: 'text' } });

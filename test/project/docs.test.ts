@@ -15,9 +15,11 @@ test.each(documentedConfigs())('$place loads', ({ place, text }) => {
 });
 
 test.each(docPages())('%s links only to files that exist', (page) => {
-  const targets = [...readFileSync(page, 'utf8').matchAll(/\]\((?!\w+:)([\w./-]+)(?:#[^)]*)?\)/g)].map(
-    ([, path]) => path,
-  );
+  const targets = [
+    ...readFileSync(page, 'utf8')
+      .replace(/`[^`\n]*`/g, '')
+      .matchAll(/\]\((?!\w+:)([\w./-]+)(?:#[^)]*)?\)/g),
+  ].map(([, path]) => path);
   expect(targets.filter((path) => !existsSync(join(dirname(page), path)))).toEqual([]);
 });
 

@@ -5,7 +5,7 @@ import { hashOf } from '../../core/hash.js';
 import { startTimer, TimeLimitError } from '../../core/time-limit.js';
 import { excerpt } from '../../records/text.js';
 import type { Endpoint } from '../endpoint.js';
-import { abortable, type Scope } from '../http/abortable.js';
+import { type AbortScope, abortable } from '../http/abortable.js';
 import type { HttpAnswer } from '../http/client.js';
 import { REDIRECTS } from '../http/redirects.js';
 import { parseForCode } from './values.js';
@@ -25,7 +25,7 @@ export class ClientFetch {
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly scope: Scope,
+    private readonly scope: AbortScope,
     private readonly retryTimeouts: boolean | undefined,
   ) {}
 

@@ -12,14 +12,14 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
   });
 }
 
-export interface Scope {
+export interface AbortScope {
   readonly signal: AbortSignal;
   /** Aborts the signal and lets go of the parent. */
   end(reason?: unknown): void;
 }
 
 /** A signal that follows `parent`. Node 20's `AbortSignal.any` would keep every child for as long as the parent lives. */
-export function scopeOf(parent: AbortSignal): Scope {
+export function scopeOf(parent: AbortSignal): AbortScope {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const follow = () => end(parent.reason);
