@@ -53,6 +53,8 @@ export interface AnswerState extends AnswerDigest {
   tested: number;
   held: number;
   lacksEarlierRows: boolean;
+  /** It lacks a row that only an earlier run has seen, which the source may have dropped since. */
+  lacksStoredRow: boolean;
   /** Another answer makes a cut the likeliest reason for what it lacks. */
   corroborated: boolean;
   /**

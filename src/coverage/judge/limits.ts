@@ -161,7 +161,7 @@ function isDoubtful(
   capIsKnown: boolean,
 ): boolean {
   if (answer.recheck === 'confirmed' || answer.saidShort) return false;
-  if (maxima.withRows === 0) return true;
+  if (maxima.withRows === 0 || (answer.lacksStoredRow && answer.recheck === 'none')) return true;
   if (within.length === 0) return false;
   if (!hasRows(answer)) return widthOf(answer.span) <= maxima.withRows || widthOf(answer.span) === 1;
   const unseenEdge = (unit: number) =>

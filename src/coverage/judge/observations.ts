@@ -102,7 +102,10 @@ export class Observations {
     }
     this.#noteEmptyStretches(answer, earlier);
     const { expects } = arrival;
-    if (expects !== undefined && !answer.units.includes(expects)) this.#noteMissing(answer, [expects], true);
+    if (expects !== undefined && !answer.units.includes(expects)) {
+      stateOf(answer).lacksStoredRow = answer.missing.size === 0;
+      this.#noteMissing(answer, [expects], true);
+    }
     if (arrival.divided) this.forgetShort(answer);
     else if (answer.saidShort) this.#noteShort(answer);
     if (!arrival.divided && !arrival.borrowed) this.answers = [...this.answers, answer];
@@ -249,6 +252,7 @@ export class Observations {
       tested: 0,
       held: 0,
       lacksEarlierRows: false,
+      lacksStoredRow: false,
       corroborated: false,
       recheck: 'none',
       halves: null,
