@@ -11,18 +11,20 @@ import { launchChromium } from '../dist/source/http/browser/chromium.js';
 const [more] = process.argv.slice(2);
 const browser = await launchChromium(process.env);
 const archive = await startArchive();
-const sandbox = createSandbox(LAST_DAY, process.env);
+const main = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const sandbox = createSandbox([main], LAST_DAY, process.env);
 try {
   sandbox.write('backfill.json', archiveConfig(archive.url));
   await sandbox.backfill(['--from', FIRST_DAY], 3);
+  await sandbox.backfill(['verify', '--sample', '60', '--seed', '1']);
   console.log(await sandbox.backfill(['status', '--html', 'report.html'], 3));
   const report = join(sandbox.directory, 'report.html');
   const page = await browser.newPage({ viewport: { width: 984, height: 800 } });
   await page.goto(pathToFileURL(report).href);
-  const runs = await page.locator('.runs').boundingBox();
-  if (!runs) throw new Error('The report does not show its runs.');
+  const charts = await page.locator('.pair').boundingBox();
+  if (!charts) throw new Error('The report does not show its last charts.');
   const path = fileURLToPath(new URL('../docs/report.png', import.meta.url));
-  await page.screenshot({ path, fullPage: true, clip: { x: 0, y: 0, width: 984, height: runs.y } });
+  await page.screenshot({ path, fullPage: true, clip: { x: 0, y: 0, width: 984, height: charts.y } });
   if (more) {
     copyFileSync(report, join(more, 'report.html'));
     await page.pdf({ path: join(more, 'report.pdf') });

@@ -1,9 +1,8 @@
 import { backfill, phrase, spellPhrase } from '../../core/command-line.js';
-import { describeSpan } from '../../core/period.js';
 import { overlaps, widthOf } from '../../core/span.js';
 import { describeSample } from '../../history/audit-sample.js';
 import { byYear, completeShare, STATES, type State, type Year } from '../../operations/report/coverage.js';
-import { describeInstant, describeOutcome, describeRange } from '../../operations/report/gap-text.js';
+import { describeDaysOf, describeInstant, describeOutcome, describeRange } from '../../operations/report/gap-text.js';
 import {
   describeSource,
   describeVerdict,
@@ -84,7 +83,7 @@ function noteLines(status: Status, { paint, target }: TextStyle): string[] {
       ? labelled('stale', update, paint.bad)
       : updated && labelled('updated', describeInstant(updated, zone)),
     running && labelled('running', `a run is under way, since ${describeInstant(running.started_at, zone)}`),
-    provisional && labelled('provisional', `${describeSpan(provisional, zone)}: records may still arrive`),
+    provisional && labelled('provisional', `${describeDaysOf(provisional, zone)}: records may still arrive`),
     audit && labelled('audit', `${describeInstant(audit.audited_at, zone)}  ${describeSample(audit)}`),
     ...status.unmatched.map(({ source, records }) => {
       const text = phrase`${counted(records, 'record')} only in ${oneLine(source)}: see ${backfill('reconcile')}`;

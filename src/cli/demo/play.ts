@@ -13,7 +13,8 @@ const indented = (text: string) => text.replace(/^/gm, '   ');
 export async function playDemo(context: CommandContext): Promise<void> {
   const { paint } = context;
   const say = async (text: string) => (context.json ? undefined : context.print(text));
-  const sandbox = createSandbox(LAST_DAY, context.env, context.signal);
+  const command = [...process.execArgv, process.argv[1] as string];
+  const sandbox = createSandbox(command, LAST_DAY, context.env, context.signal);
   const archive = await startArchive();
   const show = (args: readonly string[]) => say(indented(paint.strong(['$ backfill', ...args].join(' '))));
   const stage: Stage = {

@@ -19,7 +19,13 @@ export interface Sandbox {
   remove(): void;
 }
 
-export function createSandbox(today: string, env: NodeJS.ProcessEnv, signal?: AbortSignal): Sandbox {
+/** `command` is what Node is given to start the command line. */
+export function createSandbox(
+  command: readonly string[],
+  today: string,
+  env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
+): Sandbox {
   const directory = mkdtempSync(join(tmpdir(), 'backfill-demo-'));
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !USERS_SETTING.test(name)));
   const sandbox: Sandbox = {
@@ -28,7 +34,7 @@ export function createSandbox(today: string, env: NodeJS.ProcessEnv, signal?: Ab
     write: (name, content) =>
       writeFileSync(join(directory, name), typeof content === 'string' ? content : JSON.stringify(content)),
     async backfill(args, expected = 0) {
-      const child = spawn(process.execPath, [...process.execArgv, process.argv[1] as string, ...args], {
+      const child = spawn(process.execPath, [...command, ...args], {
         cwd: directory,
         env: { ...inherited, BACKFILL_NOW: `${sandbox.today}T18:00:00Z` },
         stdio: ['ignore', 'pipe', 'pipe'],

@@ -43,11 +43,11 @@ function yearRow(year: Year, records: number, y: number, zone: string): Markup {
 export function calendar(source: SourceStatus, zone: string): Markup {
   const years = byYear(stretchesIn(source), zone);
   const months = Info.months('short', { locale: 'en-US' });
-  return html`<div class="scroll"><svg class="calendar" viewBox="0 0 ${WIDTH} ${TOP + years.length * ROW + 2}" role="img" aria-label="Coverage by year">
+  return html`<svg viewBox="0 0 ${WIDTH} ${TOP + years.length * ROW + 2}" role="img" aria-label="Coverage by year">
     ${MONTH_STARTS.map((x, month) => html`<text x="${x + STRIP / 24}" y="12" text-anchor="middle">${months[month]}</text>`)}
     <text x="${COUNTS}" y="12" text-anchor="end">records</text><text x="${WIDTH}" y="12" text-anchor="end">complete</text>
     ${years.map((year, row) => yearRow(year, recordsInYear(source, year.year), TOP + row * ROW, zone)).reverse()}
-  </svg></div>`;
+  </svg>`;
 }
 
 export const legend = (): Markup =>

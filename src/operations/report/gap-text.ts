@@ -19,10 +19,12 @@ export const describeReason = ({ outcome, reason }: { outcome: string; reason: s
   reason.startsWith(describeOutcome(outcome)) ? reason : [describeOutcome(outcome), reason].filter(Boolean).join(': ');
 
 /** The days that a range touches. */
+export const describeDaysOf = ({ start, end }: Span, zone: string): string =>
+  [...new Set([dayOf(start, zone), dayOf(end - 1, zone)])].join(' → ');
+
 export function describeRange(range: Bounds | null, zone: string): string {
   const span = range && spanOf(range);
-  if (!span) return '';
-  return [...new Set([dayOf(span.start, zone), dayOf(span.end - 1, zone)])].join(' → ');
+  return span ? describeDaysOf(span, zone) : '';
 }
 
 export const describeInstant = (instant: string, zone: string): string =>

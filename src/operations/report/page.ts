@@ -1,13 +1,12 @@
 import { backfill, type CommandTarget, spellCommand } from '../../core/command-line.js';
 import { dayOf } from '../../core/grid.js';
-import { describeSpan } from '../../core/period.js';
 import type { Gap } from '../../sync/summary.js';
 import { dayFlags, describeAdvice } from './advice-text.js';
 import { calendar, legend } from './calendar.js';
 import { latenessChart, sizeChart, volumeChart } from './charts.js';
 import { checkSection, evidenceSection, warningSection } from './checks.js';
 import { completeShare } from './coverage.js';
-import { describeBounds, describeInstant, describeOutcome, describeRange } from './gap-text.js';
+import { describeBounds, describeDaysOf, describeInstant, describeOutcome, describeRange } from './gap-text.js';
 import { html, type Markup, table, withCode } from './markup.js';
 import {
   describeSource,
@@ -51,7 +50,7 @@ function coverageSection({ sources, timezone: zone }: Status): Markup {
   const provisional = provisionalTime(sources);
   return html`<section class="coverage"><h2>Sources and coverage</h2>
     ${sources.some(({ coverage }) => coverage.length > 0) && legend()}${sources.map((source) => sourceCoverage(source, zone))}
-    ${provisional && html`<p class="notice">${describeSpan(provisional, zone)} is provisional. All that the source had for that time was fetched, but it may still add records, so counts for it can rise.</p>`}</section>`;
+    ${provisional && html`<p class="notice">${describeDaysOf(provisional, zone)} is provisional. The source may still add records for that time, so counts for it can rise.</p>`}</section>`;
 }
 
 function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: Status, target?: CommandTarget): Markup {

@@ -38,7 +38,6 @@ rect, circle { fill: var(--tone); }
 rect.empty { fill: var(--paper); stroke: var(--tone); stroke-width: 1.5; }
 i.empty { background: none; border: 1.5px solid var(--tone); }
 text.none { fill: var(--ink); font-weight: 600; }
-.calendar { min-width: 720px; }
 .notice { color: var(--ink); }
 .ring { fill: none; stroke: var(--tone); stroke-width: 1.5; }
 .dot { opacity: .7; }
@@ -60,6 +59,10 @@ code { font: 12px/1.6 ui-monospace, monospace; color: var(--ink); }
 .scroll + article, article + article { margin-top: 48px; break-before: page; }
 a { color: var(--accepted); }
 footer { margin-top: 28px; }
-@media (max-width: 600px) { body { padding: 16px; } }
+@media (max-width: 600px) {
+  body { padding: 16px; }
+  :is(.checks, .evidence, .warnings) table { min-width: 0; }
+  :is(.checks, .evidence, .warnings) td:first-child { width: 105px; white-space: normal; }
+}
 @media print { body { padding: 0; } }
 </style>`;
