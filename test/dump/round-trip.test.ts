@@ -39,6 +39,11 @@ async function eventful(database, count) {
   await items.put(run, { start: -Infinity, end: days(0, 0).end }, [], { partition: 'south', outcome: 'failed' });
   await startWatching(database, { dataset: items.dataset, receiver: 'hook' });
   for (const body of ['first', 'second']) await queue(database, items.name, body);
+  const ofDataset = `from backfill_store.datasets d where name = '${items.name}'`;
+  await items.query(`insert into backfill_store.audits select id, 'sample', clock, '{"asked": 60}' ${ofDataset}`);
+  await items.query(`insert into backfill_store.retired_versions select id, 0 ${ofDataset}`);
+  await items.query(`insert into backfill_store.folds
+    select id, (select min(id) from backfill_store.streams where dataset = d.id), 0, 0, '[]' ${ofDataset}`);
   return items;
 }
 
