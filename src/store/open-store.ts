@@ -90,15 +90,17 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     const catalog = prepared ?? (await prepare());
     const lock = async (tx: Db) => {
       const held = await lockDataset(tx, dataset.name, clock.now());
-      if (held && held.lastRun > (run ?? Infinity)) {
+      if (held?.id !== catalog.id || held.revision !== catalog.revision) {
+        throw new CannotRunError(
+          `Another process has dropped or rekeyed ${dataset.name} meanwhile. Run the command again.`,
+        );
+      }
+      if (held.lastRun > (run ?? Infinity)) {
         throw new CannotRunError(
           `Another run has taken over ${dataset.name}, since this one had stalled. What was committed stays.`,
         );
       }
-      if (held?.id === catalog.id && held.revision === catalog.revision) return held;
-      throw new CannotRunError(
-        `Another process has dropped or rekeyed ${dataset.name} meanwhile. Run the command again.`,
-      );
+      return held;
     };
     const [result, stamp] = await writeOnce(
       database,

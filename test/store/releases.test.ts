@@ -43,14 +43,15 @@ describe.each(releases)('written by %s', (release) => {
     expect(again.gaps).toMatchObject([{ start: '2026-05-14T18:30:00.000Z', end: '2026-05-15T18:30:00.000Z' }]);
     expect(await dataset.sql(QUERIES.history)).toEqual(expected.history);
 
-    // The gap is filled and announced, after the notification that was waiting.
+    // The notification that was waiting is sent. The gap is filled, which is no news: it belongs to the first load.
     archive.failing = false;
     const announced = [];
     const onRecord = ({ n }) => announced.push(n);
     const watched = await dataset.watch({ cycles: 1, notify: `${archive.url}/hook`, onRecord });
     expect(watched).toMatchObject({ complete: true, waiting: 0 });
-    expect(announced).toEqual([4]);
-    expect(archive.posted.map(({ records }) => records.map(({ n }) => n))).toEqual([[9], [4]]);
+    expect(await dataset.sql('select n from backfill.trades where n = 4')).toHaveLength(1);
+    expect(announced).toEqual([]);
+    expect(archive.posted.map(({ records }) => records.map(({ n }) => n))).toEqual([[9]]);
   }
 
   test('the embedded database', async () => {

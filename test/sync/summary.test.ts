@@ -27,7 +27,7 @@ onBothDatabases((kind) => {
     const rows = [...rowsOver('2020-03-01', '2020-05-31', 3), ...rowsOn('2020-04-10', 90, 5000)];
     const items = await archiveHarness(database(), { rows, cap: 60 }, { total: 'total' });
     const summary = await items.run(SPRING);
-    const found = await gatherStatus(items.session(), database().db);
+    const found = await gatherStatus(items.session(), database());
     const texts = [
       summaryText(summary, { zone: 'UTC', elapsed: 1 }, style),
       summaryText(await items.list(), { zone: 'UTC', elapsed: null }, style),
