@@ -1,6 +1,6 @@
 import { backfill, spellCommand } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
-import { reportBudget, settleWithinBudget } from './budget/fetch-within-budget.js';
+import { reportBudget, settleWithinBudget, undoneWork } from './budget/fetch-within-budget.js';
 import type { RunContext } from './context.js';
 import { failingCodes } from './fail-on.js';
 import { rememberHabits } from './habits.js';
@@ -34,7 +34,8 @@ export async function conclude(
   await rememberHabits(run, sources);
   if (settled.misfits.length > 0) throw new UsageError(settled.misfits.join('\n'));
 
-  const budget = await reportBudget(run, plan);
+  const undone = await undoneWork(run, plan);
+  const budget = await reportBudget(run, undone);
   const stale = reachesNow && !budget ? await staleSourceWarnings(run, sources) : [];
   for (const warning of [...settled.warnings, ...heldRowWarnings(settled.held, dataset.timezone), ...stale])
     tally.warn(warning);
@@ -45,6 +46,7 @@ export async function conclude(
     now,
     run: run.id,
     questions: settled.open,
+    undone,
     selection: options,
     held: unconfirmedByHolds(settled.held),
   });

@@ -1,11 +1,12 @@
 import { backfill, spellCommand } from '../core/command-line.js';
 import { dayOf } from '../core/grid.js';
 import type { LedgerEntry } from '../core/ledger.js';
-import { hull, type Span, subtract } from '../core/span.js';
+import { hull, intersect, type Span, subtract } from '../core/span.js';
 import { countOutcomes, windowsOf } from '../coverage/count-windows.js';
 import type { CoverageGap } from '../coverage/coverage.js';
 import type { RefetchRequest } from '../store/store.js';
 import { adviceFor, adviceForOutOfReach } from './advice.js';
+import type { Work } from './budget/estimate.js';
 import type { DatasetContext } from './context.js';
 import type { GapOptions } from './options.js';
 import { parentRepairs } from './partitions/parents.js';
@@ -34,6 +35,8 @@ export interface ReviewScope {
   readonly questions: readonly RefetchRequest[];
   /** Time that is unconfirmed because its stored rows are held. */
   readonly held?: readonly Gap[];
+  /** What the run set out to ask for, and its budget did not reach. */
+  readonly undone?: readonly Work[];
   /** What chose the streams. */
   readonly selection?: GapOptions;
 }
@@ -46,7 +49,7 @@ type Reviewed = Pick<
 /** The part of a summary that the ledger decides. */
 export async function reviewLedger(
   context: DatasetContext,
-  { streams, range, now, run, questions, held = [], selection = {} }: ReviewScope,
+  { streams, range, now, run, questions, held = [], undone = [], selection = {} }: ReviewScope,
 ): Promise<Reviewed> {
   const { store, dataset, target } = context;
   const windows: LedgerEntry[] = [];
@@ -54,17 +57,20 @@ export async function reviewLedger(
   const [gaps, outOfReach, unconfirmed, accepted]: [Gap[], Gap[], Gap[], Gap[]] = [[], [], [], []];
   const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
   const questionsOf = byStream(questions);
+  const undoneOf = new Map(undone.map(({ stream, wanted }) => [labelOf(stream), wanted]));
+  const unreached: Gap[] = [];
   for await (const { stream, ledger, coverage } of coverageOfStreams(context, streams, range, now)) {
     const own = owedRange(stream, ledger, range, now);
     outOfReach.push(...coverage.gaps.filter(({ isOutOfReach }) => isOutOfReach).map((gap) => gapOf(stream, gap)));
     const failedAgain = coverage.unconfirmed.filter((gap) => gap.run === run);
     const known = [...coverage.gaps, ...failedAgain];
+    const open = openQuestions(questionsOf(stream), known);
     gaps.push(
-      ...[
-        ...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach),
-        ...openQuestions(questionsOf(stream), known),
-      ].map((gap) => gapOf(stream, gap)),
+      ...[...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach), ...open].map((gap) => gapOf(stream, gap)),
     );
+    const named = [...known, ...open, ...coverage.accepted];
+    const left = notAskedAgain(stream, undoneOf.get(labelOf(stream)) ?? [], own, named);
+    unreached.push(...left.map((gap) => gapOf(stream, gap)));
     unconfirmed.push(...failedAgain.map((gap) => gapOf(stream, gap)));
     accepted.push(...coverage.accepted.map((gap) => gapOf(stream, gap)));
     toRefetch.push(...failedAgain.flatMap(({ span }) => span ?? []));
@@ -99,7 +105,7 @@ export async function reviewLedger(
     windows: countOutcomes(windows),
     evidence,
     gaps: [...outOfReach, ...gaps],
-    unconfirmed: [...unconfirmed, ...held],
+    unconfirmed: [...unconfirmed, ...held, ...unreached],
     accepted,
     advice: partition.length > 0 ? advice.map((each) => ({ ...each, partition })) : advice,
     repair,
@@ -115,6 +121,22 @@ function byStream(questions: readonly RefetchRequest[]): (stream: Stream) => rea
     byLabel.set(label, own);
   }
   return (stream) => byLabel.get(labelOf(stream)) ?? [];
+}
+
+/** Covered time that the budget did not reach is unconfirmed, since records may have come since it was fetched. */
+function notAskedAgain(
+  { source }: Stream,
+  undone: readonly Span[],
+  owed: Span | null,
+  named: readonly CoverageGap[],
+): CoverageGap[] {
+  if (undone.length === 0) return [];
+  const gap = { outcome: 'not_tried', reason: 'the budget ended before this was fetched again' } as const;
+  if (!source.coversTime) return named.length > 0 ? [] : [{ span: null, ...gap }];
+  return subtract(
+    intersect(undone, owed ? [owed] : []),
+    named.flatMap(({ span }) => span ?? []),
+  ).map((span) => ({ span, ...gap }));
 }
 
 /** Time that must be asked for again before a change is believed is a gap, where it is not one already. */

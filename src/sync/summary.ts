@@ -64,7 +64,7 @@ export interface Summary {
   readonly evidence: Readonly<Record<string, number>>;
   readonly sources: readonly SourceTotal[];
   readonly gaps: readonly Gap[];
-  /** Windows of this run that did not end complete, over time that an earlier run covers. */
+  /** Time that an earlier run covers, and that this run did not get complete or had no budget left for. */
   readonly unconfirmed: readonly Gap[];
   /** Gaps that the user has accepted, with the user's reason. */
   readonly accepted: readonly Gap[];

@@ -62,13 +62,18 @@ export async function fetchPasses(run: RunContext, { sources, passes }: Budgeted
 
 /** Settles the run. What the budget leaves unasked stays open, so nothing is amended or withdrawn for it. */
 export async function settleWithinBudget(run: RunContext, streams: readonly Stream[], options: SettleOptions) {
-  const settled = await unlessSpent(settleRun(run, streams, options));
-  return settled ?? settleRun(run, [], options);
+  const { spending } = run;
+  spending.isSettling = true;
+  const settled = (await unlessSpent(settleRun(run, streams, options))) ?? (await settleRun(run, [], options));
+  spending.hasProgress ||= settled.records.amended + settled.records.withdrawn > 0;
+  return settled;
 }
 
-async function undoneWork({ store, now, id }: RunContext, { sources, streams }: RunPlan): Promise<Work[]> {
+/** The wanted time without a complete answer in this run, of the sources that the budget cut short. */
+export async function undoneWork(run: RunContext, { sources, streams }: RunPlan): Promise<Work[]> {
+  const { store, now, id, spending } = run;
   const undone: Work[] = [];
-  for (const source of sources) {
+  for (const source of sources.filter((each) => spending.reached.has(each))) {
     const ledgerOf = await readLedgers(store, source, now);
     for (const { stream, wanted } of streams.filter((plan) => plan.stream.source === source)) {
       const ledger = ledgerOf(stream);
@@ -81,12 +86,11 @@ async function undoneWork({ store, now, id }: RunContext, { sources, streams }: 
 }
 
 /** What the summary says of a budget that cut the run short. */
-export async function reportBudget(run: RunContext, plan: RunPlan): Promise<SpentBudget | undefined> {
+export async function reportBudget(run: RunContext, undone: readonly Work[]): Promise<SpentBudget | undefined> {
   const { budget, spending, store, now } = run;
   const [first] = spending.reached;
   if (!first) return undefined;
   const [source, { limit }]: [SourceConfig, ReachedLimit] = first;
-  const undone = await undoneWork(run, plan);
   const comeBack = max(spending.reached.values(), (reached) => reached.comeBack);
   const isTooSmall = spending.hadWholeBudget && !spending.hasProgress;
   const least = Math.max(2 * budget.sent, (source.hasWindows ? 1 + TESTS : 1) * leastPerAnswer(source));

@@ -45,7 +45,10 @@ export class Ration implements ScanBudget, Claim {
 
   /** The least that is worth starting with: a window and its proof. Nothing is once another scan has been cut short. */
   least(): number {
-    return this.run.spending.reached.has(this.source) ? Infinity : (1 + TESTS) * leastPerAnswer(this.source);
+    const { reached, isSettling } = this.run.spending;
+    if (reached.has(this.source)) return Infinity;
+    // Settling uses all that is left: it comes last, and stored rows often prove its answers without a test.
+    return (isSettling ? 1 : 1 + TESTS) * leastPerAnswer(this.source);
   }
 
   widestAffordable({ remaining, widest, underWay, pending, hasCap }: OpenWork): number {

@@ -25,6 +25,8 @@ export class Spending {
   readonly reached = new Map<SourceConfig, ReachedLimit>();
   /** Whether any time was resolved, or any detail page stored. */
   hasProgress = false;
+  /** The run has fetched what it planned, and only asks again to be sure of changes. */
+  isSettling = false;
   /** The run began with all that its limits ever allow. */
   hadWholeBudget = false;
   /** By source, the requests that its latest answer took. */
@@ -106,6 +108,8 @@ export class Spending {
   noteVerdicts(source: SourceConfig, verdicts: readonly Verdict[]): void {
     // Every reading of a feed covers its top again, which brings its gaps no nearer.
     if (isFeed(source)) return;
+    // The next run asks again for a change that stays open, so those answers alone are no progress.
+    if (this.isSettling) return;
     this.hasProgress ||= verdicts.some(({ findings }) =>
       findings.some(({ outcome }) => outcome === 'complete' || isFailure(outcome)),
     );
