@@ -28,6 +28,8 @@ export interface KnownLimits {
   readonly rememberedCap: number | null;
   /** Each request names one unit, so there is no bound to misread. */
   readonly filePerUnit: boolean;
+  /** No row is stored in the time to cover, so none can show that an answer is short. */
+  readonly isFirstRead?: boolean;
 }
 
 export interface ArrivedAnswer {

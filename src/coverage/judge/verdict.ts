@@ -52,6 +52,10 @@ export function tiesForLargest(answer: ObservedAnswer, observations: Readonly<Ob
   );
 }
 
+/** Whether it is the largest answer of a first read, and unsorted. A cap that picks among rows leaves no other sign. */
+const isLargestUnsorted = ({ rows, order }: ObservedAnswer, { known, maxima }: Readonly<Observations>): boolean =>
+  known.isFirstRead === true && order === 'mixed' && rows >= LEAST_CAP && rows >= maxima.rows;
+
 function totalProvesSize(answer: ObservedAnswer, observations: Readonly<Observations>): boolean {
   const { total, distinct, copies, rows, missing } = answer;
   // A total that leaves out known rows counts the answer, and not the window.
@@ -60,7 +64,7 @@ function totalProvesSize(answer: ObservedAnswer, observations: Readonly<Observat
     return false;
   return (
     widthOf(answer.span) === 1 ||
-    !tiesForLargest(answer, observations) ||
+    !(tiesForLargest(answer, observations) || isLargestUnsorted(answer, observations)) ||
     observations.whole.some((whole) => whole.rows === rows)
   );
 }
@@ -106,11 +110,23 @@ function interiorOf(answer: ObservedAnswer, { limits: { cap } }: JudgeFacts, hop
 }
 
 /**
+ * The unit of the row beside an empty stretch at either end. A cap leaves such a stretch and may cut that unit, and a
+ * total may count only the rows that the cap left.
+ */
+function seamsOf({ span, emptyStretches, total, rows, halves, hadLargerBefore }: ObservedAnswer): Span[] {
+  if (total === null || rows < LEAST_CAP || halves || hadLargerBefore) return [];
+  return emptyStretches.flatMap(({ start, end }) => {
+    if (start === span.start) return { start: end, end: end + 1 };
+    return end === span.end ? { start: start - 1, end: start } : [];
+  });
+}
+
+/**
  * The spans without the empty stretches. None at all if the answer lacks a known row in them, since its evidence was
  * then misleading.
  */
 function unlessLacking(answer: ObservedAnswer, spans: Span[]): Span[] {
-  const rest = subtract(spans, answer.emptyStretches);
+  const rest = subtract(spans, union([...answer.emptyStretches, ...seamsOf(answer)]));
   for (const unit of answer.missing.keys()) if (rest.some((span) => contains(span, unit))) return [];
   return rest;
 }

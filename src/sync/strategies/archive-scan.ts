@@ -3,7 +3,7 @@ import { toTime, toUnits } from '../../core/grid.js';
 import type { Learned, Verdict } from '../../core/ledger.js';
 import { describeSpan } from '../../core/period.js';
 import type { Span } from '../../core/span.js';
-import { intersect, union, widthOf } from '../../core/span.js';
+import { contains, intersect, union, widthOf } from '../../core/span.js';
 import { MARGIN } from '../../coverage/judge/answer.js';
 import type { Observations } from '../../coverage/judge/observations.js';
 import type { RequestFault } from '../../coverage/plan/failed-requests.js';
@@ -105,11 +105,13 @@ export class ArchiveScan implements Scan {
     const targets = union(spans.map((span) => toUnits(grid, span)));
     const maxWidth = widestWindow(source, learned.maxSpan);
     const ration = new Ration(run, stream, targets, maxWidth);
+    const storedUnits = await knownStoredUnits(run, stream, spans.at(-1) as Span, prior);
     const range = new RangeScan({
       targets,
       budget: ration,
       bounds: boundsOf(stream, run.now),
-      storedUnits: await knownStoredUnits(run, stream, spans.at(-1) as Span, prior),
+      storedUnits,
+      isFirstRead: !storedUnits.some((unit) => targets.some((target) => contains(target, unit))),
       maxWidth,
       day: unitsInDay(source),
       declaredCap: source.window.row_cap ?? null,

@@ -50,7 +50,9 @@ const fullDay = (canBeFetched: boolean): Behaviour => ({
     const day = life.start + Math.floor(life.dice.next() * life.setup.days) * DAY;
     const rows = 60 + life.dice.between(1, 10);
     for (let n = 0; n < rows; n++) life.world.publish(day + (n * DAY) / rows);
-    if (!canBeFetched) life.oracle.rightfulGaps.push({ start: day, end: day + DAY });
+    // With no later row, nothing tells the day's last page from a limit on paging.
+    const isLast = life.world.served().every(({ at }) => at < day + DAY);
+    if (!canBeFetched || isLast) life.oracle.rightfulGaps.push({ start: day, end: day + DAY });
     return life.load();
   },
 });
