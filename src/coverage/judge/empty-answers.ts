@@ -1,4 +1,5 @@
 // An empty answer covers nothing where other rows predict some, until a test has confirmed it.
+import { sum } from 'd3-array';
 import { contains, encloses, overlaps, type Span, widthOf } from '../../core/span.js';
 import { hasRows, type ObservedAnswer } from './answer.js';
 import { rowsIn } from './digest.js';
@@ -37,6 +38,7 @@ export interface RefutedEmpty {
 
 /** What a scan knows about the source's empty answers. */
 export interface EmptyAnswerFacts {
+  readonly answers: readonly ObservedAnswer[];
   readonly refutedEmpties: readonly RefutedEmpty[];
   /** The width of the widest window that had a row, in any limit period. */
   readonly widestWithRows: number;
@@ -52,12 +54,23 @@ export const pointsToBadUnit = (answer: ObservedAnswer, { refutedEmpties }: Empt
   !hasRows(answer) &&
   refutedEmpties.some(({ span, widestSince }) => overlaps(span, answer.span) && widthOf(answer.span) <= widestSince);
 
+/** Whether the answers with rows in or beside a window predict at least one row in a part of it. */
+function predictsRowsInPart(window: Span, part: Span, answers: readonly ObservedAnswer[]): boolean {
+  const touching = { start: window.start - 1, end: window.end + 1 };
+  const near = answers.filter((other) => hasRows(other) && overlaps(touching, other.span));
+  const density = sum(near, ({ units }) => units.length) / sum(near, ({ span }) => widthOf(span));
+  return near.length > 0 && density * widthOf(part) >= 1 / 2;
+}
+
 /** Whether an empty answer must be tested before it covers anything. */
 export function isSuspectEmpty(answer: ObservedAnswer, facts: EmptyAnswerFacts): boolean {
   if (hasRows(answer) || answer.emptiness === 'confirmed') return false;
-  // A window that is wider than any with rows may have been empty for its width, which says nothing of its parts.
+  // A window that is wider than any with rows may have been empty for its width. It may as well have a bad day,
+  // which empties each part that holds it, so its parts are still tested where the rows around it predict some.
   const liesInRefuted = facts.refutedEmpties.some(
-    ({ span }) => overlaps(span, answer.span) && widthOf(span) <= facts.widestWithRows,
+    ({ span }) =>
+      overlaps(span, answer.span) &&
+      (widthOf(span) <= facts.widestWithRows || predictsRowsInPart(span, answer.span, facts.answers)),
   );
   return answer.emptiness === 'unexpected' || facts.hadFalseEmpty || liesInRefuted;
 }
