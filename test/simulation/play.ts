@@ -33,6 +33,7 @@ export function walkThrough(ask: (span: Span) => ArchiveAnswer, options: Options
     declaredCap: null,
     rememberedCap: null,
     filePerUnit: false,
+    isFirstRead: true,
     storedUnits: [],
     concurrency: () => 1,
     rowsInMemory: Infinity,
