@@ -102,6 +102,8 @@ export interface PagingHabits {
   refusesOverlap?: true;
   /** The requests that a day's pages took in the latest budgeted run. It sizes windows to what a budget has left. */
   requestsPerDay?: number;
+  /** The rows of a catalogue's full page in the latest budgeted run. It tells how many requests a reading takes. */
+  rowsPerPage?: number;
 }
 
 /** The time before which a stream's source is known to keep nothing. It is minus infinity where no retention was seen. */

@@ -19,11 +19,17 @@ function densityOf({ ledger }: Work): number {
   return sum(whole, ({ rows }) => rows) / sum(whole, ({ span }) => (span ? widthOf(span) : 0)) || 0;
 }
 
+/** The pages after the first that a catalogue's latest whole reading took. */
+function laterPages({ ledger }: Work, { paging }: Learned): number {
+  const rows = ledger.findLast(({ outcome, span }) => outcome === 'complete' && !span)?.rows ?? 0;
+  return Math.max(0, Math.ceil(rows / (paging?.rowsPerPage ?? Infinity)) - 1);
+}
+
 function requestsFor(work: Work, learned: Learned, now: number): number {
   const { stream, wanted } = work;
   const { source } = stream;
   if (wanted.length === 0 || source.path) return 0;
-  if (!source.hasWindows) return leastPerAnswer(source);
+  if (!source.hasWindows) return leastPerAnswer(source) + laterPages(work, learned);
   const time = sum(wanted, ({ start, end }) => Math.min(end, now) - start);
   const windows = Math.max(
     sum(wanted, (span) => strategyOf(source).firstWindows(stream, span, learned).length),

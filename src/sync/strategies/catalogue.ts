@@ -55,6 +55,12 @@ function planReading(run: RunContext, stream: Stream, book: CatalogueEndings): L
   return { stream, task, judge, emptySpan: null };
 }
 
+/** Keeps the size of a full page, so that the next run knows whether its budget reaches. */
+function notePageSize({ budget, habits }: RunContext, { source }: Stream, [first, second]: readonly number[]): void {
+  const known = habits.get(source.name);
+  if (known && first && second && budget.left(source) < Infinity) known.rowsPerPage = first;
+}
+
 /** Judges a reading that has rows, and keeps its ending for the next one. */
 async function judgeReading(
   run: RunContext,
@@ -68,6 +74,7 @@ async function judgeReading(
   const finding = judgeCatalogue(listing, stream.source.window.row_cap);
   if (finding.outcome !== 'complete' || end.kind === 'chosen' || !stream.source.pagination) return finding;
 
+  notePageSize(run, stream, listing.pageSizes);
   const endings = await book.recall(stream);
   const { known } = endings;
   const ending = endingOf(listing, known);
