@@ -2,7 +2,7 @@ import type { DatasetConfig } from '../config/dataset.js';
 import { loadModules } from '../config/load-modules.js';
 import type { ProjectMember } from '../config/project.js';
 import type { Budget } from '../source/http/budget.js';
-import type { Pacer } from '../source/http/pacer.js';
+import { createLocalPacer, type Pacer } from '../source/http/pacer.js';
 import { createStore } from '../store/open-store.js';
 import type { DatasetContext } from '../sync/context.js';
 import { derivePartitions } from '../sync/derive-partitions.js';
@@ -56,7 +56,8 @@ export function accessDataset(project: ProjectAccess, member: ProjectMember, cal
     const derived = async () => (isDerived ? dataset : derive(dataset));
     const context = async (): Promise<DatasetContext> => {
       const dataset = await derived();
-      return { ...shared, dataset, budget: call?.budget, store: createStore(await storage.database(), dataset, clock) };
+      const store = createStore(await storage.database(), dataset, clock);
+      return { ...shared, dataset, store, budget: call?.budget, pacer: call?.pacer ?? createLocalPacer(clock) };
     };
     return {
       ...storage,

@@ -30,7 +30,7 @@ export interface DatasetContext {
   readonly rereadsDetails?: boolean | undefined;
   /** Set where several datasets share one budget. */
   readonly budget?: Budget | undefined;
-  /** Set where several datasets share each host's pace. */
+  /** Keeps each host's pace across the steps of one call, and across a project's datasets. */
   readonly pacer?: Pacer | undefined;
   /** Stands in for the network, as in the simulation. */
   readonly clients?: HttpClients;

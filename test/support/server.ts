@@ -21,6 +21,7 @@ export async function serve(handle, { robots = status(404) } = {}) {
   const server = createServer(async (incoming, response) => {
     const url = new URL(incoming.url, site.url);
     const request = {
+      at: performance.now(),
       method: incoming.method,
       url: incoming.url,
       path: url.pathname,
