@@ -172,22 +172,24 @@ function assessCandidates(
     !source.grid && rows.some((other) => other.state === 'waiting' && rules.evidence.cameWithout(other, row));
   const missed = new Set(rows.filter((row) => isMissed(row, rules) || isSuperseded(row)));
   const fresh = rows.filter((row) => row.state !== 'current' && !missed.has(row));
-  const allExplained = missed.size <= fresh.length;
+  const missedCurrent = [...missed].filter(({ state }) => state === 'current').length;
   const since = greatest(fresh.map((row) => rules.evidence.freshFrom(row, source)));
   for (const row of fresh) assessment.arriving.push(row);
 
   for (const row of rows) {
     const lacked = missed.has(row);
+    // Versions that a killed run left waiting were never shown, so they do not make an amended row an absent one.
+    const isExplained = lacked && (row.state === 'current' ? missedCurrent : missed.size) <= fresh.length;
     if (!lacked && fresh.length > 0 && source.missedBy === 'windows') {
       assessment.refetches.push(...refetchToSeeIfServed(row, since, source, rules));
     }
-    const needsProof = source.leftover === 'withdraw' && !(lacked && allExplained);
+    const needsProof = source.leftover === 'withdraw' && !isExplained;
     const streams = needsProof ? confirmMisses(row, source, rules, assessment) : row.streams;
     if (streams.length > 0 && streams.length < row.streams.length) assessment.narrowed.set(row, [...streams]);
     if (source.missedBy === 'arrivals') for (const miss of row.misses) assessment.obsoleteMisses.push([row, miss]);
     else if (source.leftover === 'ignore')
       for (const stream of missedStreams(row, rules)) keepMisses(row, stream, source, rules, assessment, true);
-    else if (lacked && allExplained && source.days && row.at !== null) {
+    else if (isExplained && source.days && row.at !== null) {
       const day = unitAround(source.days, row.at).start;
       assessment.moved.push(...row.streams.map((stream) => ({ stream, day })));
     }

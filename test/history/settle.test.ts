@@ -157,6 +157,15 @@ onQuickestDatabase((kind) => {
     expect(await b.run(many(2500).map((row) => ({ ...row, amount: 2 })))).toMatchObject({ ...quiet, amended: 2500 });
   });
 
+  test('nor is amending rows again whose amendments a killed run left waiting', async () => {
+    const b = bench(database());
+    const withAmount = (amount) => many(100).map((row) => (row.id % 2 ? { ...row, amount } : row));
+    await b.run(many(100));
+    await b.put(await b.start(), days(0, 100), withAmount(2));
+    expect(await b.run(withAmount(3))).toMatchObject({ new: 0, amended: 50, withdrawn: 0, open: [], codes: [] });
+    expect(await b.current()).toEqual(sorted(withAmount(3)));
+  });
+
   test('withdrawn: ignore amends, and keeps what is no longer served', async () => {
     const b = bench(database(), { withdrawn: 'ignore' });
     await b.run(many(30));
