@@ -11,7 +11,7 @@ in_project() {
   npm install "$1"
   test ! -e node_modules/date-backfill/test
   node_modules/.bin/backfill demo
-  node -e "require('assert')(require('date-backfill/config.schema.json').properties.sources)" --input-type=commonjs
+  node -e "require('assert')(require('date-backfill/config.schema.json').else.properties.sources)" --input-type=commonjs
   node -e "import { openDataset } from 'date-backfill'" --input-type=module
   # The declarations must hold with none of our development dependencies.
   cp "$root/test/api/consumer.ts" .
