@@ -1,6 +1,5 @@
 // Equal rows on one page are copies, and make one record. A row that comes again on another page, or in another answer,
 // is the same row served again.
-import { rollup } from 'd3-array';
 import type { Row } from '../core/row.js';
 
 /** How many copies of a row an answer shows. The two differ where the row came on several pages. */
@@ -33,27 +32,23 @@ export interface DistinctRows {
 export class RowGatherer {
   readonly #served = new Map<string, Row>();
   readonly #copies = new Map<string, CopyCount>();
+  readonly #onPage = new Map<string, number>();
   #appended = 0;
   #isSelected = false;
 
-  addPage(page: readonly Row[]): void {
+  addPage(page: readonly Row[], continues = false): void {
     this.#appended += page.length;
-    const again = new Map<string, number>();
+    if (!continues) this.#onPage.clear();
     for (const row of page) {
       const equal = this.#served.get(row.rowHash);
-      if (equal) again.set(row.rowHash, (again.get(row.rowHash) ?? 0) + 1);
+      const onPage = (this.#onPage.get(row.rowHash) ?? 0) + 1;
+      this.#onPage.set(row.rowHash, onPage);
+      if (equal) {
+        const { least, most } = this.#copies.get(row.rowHash) ?? ONCE;
+        this.#copies.set(row.rowHash, { least: Math.max(least, onPage), most: most + 1 });
+      }
       if (!equal || (equal.detail === null && row.detail !== null)) this.#served.set(row.rowHash, row);
       if (row.kept) this.#isSelected = true;
-    }
-    if (again.size === 0) return;
-    const onPage = rollup(
-      page,
-      (equal) => equal.length,
-      ({ rowHash }) => rowHash,
-    );
-    for (const [hash, times] of again) {
-      const { least, most } = this.#copies.get(hash) ?? ONCE;
-      this.#copies.set(hash, { least: Math.max(least, onPage.get(hash) ?? 1), most: most + times });
     }
   }
 

@@ -42,6 +42,8 @@ export class AnswerBuilder {
   readonly #pages: { url: string; rows: number }[] = [];
   readonly #earlierHashes = new Set<string>();
   #latestHashes: string[] = [];
+  #hashAtBreak: string | undefined;
+  #hadRowsBeforePage = false;
   #hasRows = false;
   #repeated = 0;
   /** Those of the repeated rows that stand right after their equal, with only a page break between. */
@@ -73,18 +75,26 @@ export class AnswerBuilder {
     return rows;
   }
 
-  add({ url, rows, served = rows.length, total, cut }: Page): void {
-    this.#pages.push({ url: this.source.dataset.redact(url), rows: served });
-    if (!this.#hasRows) this.total ??= total;
+  add({ url, rows, served = rows.length, total, cut, continues }: Page): void {
+    const page = continues && this.#pages.at(-1);
+    if (page) page.rows += served;
+    else {
+      this.#pages.push({ url: this.source.dataset.redact(url), rows: served });
+      this.#hadRowsBeforePage = this.#hasRows;
+      for (const hash of this.#latestHashes) this.#earlierHashes.add(hash);
+      this.#hashAtBreak = this.#latestHashes.at(-1);
+      this.#latestHashes = [];
+    }
+    if (!this.#hadRowsBeforePage) this.total ??= total;
     this.#hasRows ||= rows.length > 0;
     this.#cut ??= cut;
-    // A page's hashes enter the set when the next page comes, so an answer of one page needs no set.
-    for (const hash of this.#latestHashes) this.#earlierHashes.add(hash);
-    const last = this.#latestHashes.at(-1);
-    for (let index = 0; last !== undefined && rows[index]?.rowHash === last; index++) this.#repeatedAtBreaks++;
     this.#rows += rows.length;
-    this.#latestHashes = rows.map(({ rowHash }) => rowHash);
-    this.#repeated += this.#latestHashes.filter((hash) => this.#earlierHashes.has(hash)).length;
+    for (const { rowHash } of rows) {
+      if (rowHash === this.#hashAtBreak) this.#repeatedAtBreaks++;
+      else this.#hashAtBreak = undefined;
+      if (this.#earlierHashes.has(rowHash)) this.#repeated++;
+      this.#latestHashes.push(rowHash);
+    }
     if (this.request.isIndivisible) for (const { keyHash } of rows) this.keys.add(keyHash);
   }
 

@@ -8,21 +8,23 @@ export type { Answer };
 
 /** Takes the rows of an answer as they were served, a page at a time. */
 export interface RowSink {
-  append(rows: readonly Row[]): void | Promise<void>;
+  /** With `continues`, the rows are a further part of the page before. */
+  append(rows: readonly Row[], continues?: boolean): void | Promise<void>;
   /** Drops the rows that were appended so far. */
   restart(): void | Promise<void>;
 }
 
 /** A sink that keeps the rows in memory, for answers that are known to be small. */
 export class RowList implements RowSink {
-  pages: (readonly Row[])[] = [];
+  pages: Row[][] = [];
 
   get rows(): Row[] {
     return this.pages.flat();
   }
 
-  append(rows: readonly Row[]): void {
-    this.pages.push(rows);
+  append(rows: readonly Row[], continues = false): void {
+    if (!continues || this.pages.length === 0) this.pages.push([]);
+    for (const row of rows) this.pages.at(-1)?.push(row);
   }
 
   restart(): void {
@@ -86,7 +88,7 @@ async function readOnce(source: Source, request: WindowRequest, sink: RowSink): 
           await sink.restart();
         } else {
           builder.add(next.value);
-          await sink.append(next.value.rows);
+          await sink.append(next.value.rows, next.value.continues);
         }
       } catch (error) {
         // This lets the source close what it has open, such as a browser tab.

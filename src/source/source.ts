@@ -67,6 +67,8 @@ export interface Page {
   readonly total: number | null;
   /** Why the source says that the answer is short. */
   readonly cut: string | null;
+  /** These are further rows of the page before, which comes in parts because it is large. */
+  readonly continues?: true | undefined;
 }
 
 /** The window starts again from its first page. The pages before this are void. */

@@ -19,8 +19,8 @@ export function createAnswerWriter(
   let gathered: DistinctRows | undefined;
   const distinct = () => (gathered ??= gatherer.distinct());
   return {
-    async append(page) {
-      gatherer.addPage(page);
+    async append(page, continues) {
+      gatherer.addPage(page, continues);
       gathered = undefined;
     },
     async restart() {

@@ -15,7 +15,8 @@ export type { LatenessBucket, RefetchRequest, SettleOptions, StreamName };
 
 /** Takes one answer page by page. Nothing is stored until `finish`, so one that is dropped leaves nothing behind. */
 export interface AnswerWriter {
-  append(rows: readonly Row[]): Promise<void>;
+  /** With `continues`, the rows are a further part of the page before. */
+  append(rows: readonly Row[], continues?: boolean): Promise<void>;
   /** Drops the rows that were appended so far. */
   restart(): Promise<void>;
   /** The distinct appended rows that are not stored with their detail page. */

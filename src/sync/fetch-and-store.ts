@@ -91,12 +91,16 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
 }
 
 const toAll = (sinks: readonly (RowSink | undefined)[]): RowSink => ({
-  append: async (rows) => void (await Promise.all(sinks.map((sink) => sink?.append(rows)))),
+  append: async (rows, continues) => void (await Promise.all(sinks.map((sink) => sink?.append(rows, continues)))),
   restart: async () => void (await Promise.all(sinks.map((sink) => sink?.restart()))),
 });
 
 const onlyAt = (keeps: (at: number | null) => boolean, sink: RowSink): RowSink => ({
-  append: (rows) => sink.append(rows.filter(({ at }) => keeps(at))),
+  append: (rows, continues) =>
+    sink.append(
+      rows.filter(({ at }) => keeps(at)),
+      continues,
+    ),
   restart: () => sink.restart(),
 });
 
