@@ -37,7 +37,7 @@ export function accessDataset(project: ProjectAccess, member: ProjectMember, cal
   const { members, origin, storage, clock, env, emit, signal } = project;
   const target =
     origin === 'project' || members.length > 1 ? { ...project.target, dataset: member.dataset.name } : project.target;
-  const shared = { clock, env, emit, signal, target, pacer: call?.pacer };
+  const shared = { clock, env, emit, signal, target, localPacer: call?.pacer };
 
   function parent(name: string): Promise<DatasetContext> {
     const found = members.find(({ dataset }) => dataset.name === name);
@@ -57,7 +57,7 @@ export function accessDataset(project: ProjectAccess, member: ProjectMember, cal
     const context = async (): Promise<DatasetContext> => {
       const dataset = await derived();
       const store = createStore(await storage.database(), dataset, clock);
-      return { ...shared, dataset, store, budget: call?.budget, pacer: call?.pacer ?? createLocalPacer(clock) };
+      return { ...shared, dataset, store, budget: call?.budget, localPacer: call?.pacer ?? createLocalPacer(clock) };
     };
     return {
       ...storage,

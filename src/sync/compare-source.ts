@@ -96,7 +96,7 @@ export async function compareWithStored(context: DatasetContext, source: SourceC
     const samples = await samplesOf(context, stream, context.clock.now());
     if (samples.length > 0) byStream.push(samples);
   }
-  const sources = openSources({ ...context, pacer: context.dispatcher?.pacer ?? context.pacer }, context.clients);
+  const sources = openSources({ ...context, pacer: context.dispatcher?.pacer }, context.clients);
   try {
     let isSame = byStream.length > 0;
     for (const sample of byStream.flat()) isSame &&= await agrees(context, sources, change, sample);

@@ -31,7 +31,7 @@ export interface DatasetContext {
   /** Set where several datasets share one budget. */
   readonly budget?: Budget | undefined;
   /** Keeps each host's pace across the steps of one call, and across a project's datasets. */
-  readonly pacer?: Pacer | undefined;
+  readonly localPacer?: Pacer | undefined;
   /** Stands in for the network, as in the simulation. */
   readonly clients?: HttpClients;
 }

@@ -24,10 +24,7 @@ export async function withRun<T>(
   const emit = (event: ProgressEvent) => (event.type === 'warning' ? tally.warnOfAnswer(event) : context.emit(event));
   const stop = new AbortController();
   const signal = AbortSignal.any([context.signal, stop.signal, timeUpSignal(budget, clock, stop.signal)]);
-  const sources = openSources(
-    { ...context, emit, signal, pacer: context.dispatcher?.pacer ?? context.pacer },
-    context.clients,
-  );
+  const sources = openSources({ ...context, emit, signal, pacer: context.dispatcher?.pacer }, context.clients);
   const streams = plan.passes.flat().length;
   let streamsDone = 0;
   const progress = (share: number) => {

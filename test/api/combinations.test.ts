@@ -39,13 +39,13 @@ test('a quota that is spent outside a run is exit 3, with the time to come back'
   expect(moved.requests).toHaveLength(1);
 });
 
-test('the delay holds between the comparison of a changed source and the run', async () => {
+test.each(['shared', 'worker'])('with pace: %s, the delay holds between a comparison and the run', async (pace) => {
   const [site, moved] = [await serveArchive({ rows: someRows() }), await serveArchive({ rows: someRows() })];
   const location = await newLocation(QUICKEST);
   const first = await openInProcess(configOf(sourceAt(site.url, { total: 'total' })), location);
   await first.run(RANGE);
   await first.close();
-  const http = { delay: '500ms' };
+  const http = { delay: '500ms', pace };
   const dataset = await openInProcess(configOf(sourceAt(moved.url, { total: 'total', http })), location);
   await dataset.run({ ...RANGE, refetch: true });
   const pauses = moved.requests.slice(1).map(({ at }, index) => at - moved.requests[index].at);

@@ -30,6 +30,8 @@ export interface HttpClientsOptions {
   readonly random?: () => number;
   /** Shared with other processes. Sources with `pace: worker` do not use it. */
   readonly pacer?: Pacer | undefined;
+  /** This process's own. Pass one to keep the pace from earlier clients. */
+  readonly localPacer?: Pacer | undefined;
   /** Finds the addresses that a link's host has. */
   readonly resolve?: Resolver;
   readonly budget?: Budget | undefined;
@@ -55,7 +57,7 @@ export function createHttpClients(options: HttpClientsOptions): HttpClients {
   const { redact, learnSecret } = createLearningRedactor(dataset.redact);
   const log: Log = (level, message) => emit({ type: 'log', level, message: redact(message) });
   const guardLink = createLinkGuard(options.resolve ?? systemResolver);
-  const localPacer = createLocalPacer(clock);
+  const { localPacer = createLocalPacer(clock) } = options;
   const robotsCache: RobotsCache = new Map();
   const hosts = new Map<string, HostQueue>();
   const wires = new Map<string | undefined, Promise<Wire>>();
