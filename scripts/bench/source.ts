@@ -9,15 +9,18 @@ const [rows = 0, latency = 0] = process.argv.slice(2).map(Number);
 
 const days: Buffer[] = [];
 const starts = [0];
+const counts = [0];
 for (const filings of filingsByDay(rows)) {
   const day = Buffer.from(filings.map((filing) => `,${JSON.stringify(filing)}`).join(''));
   days.push(day);
   starts.push((starts.at(-1) ?? 0) + day.length);
+  counts.push((counts.at(-1) ?? 0) + filings.length);
 }
 const bytes = Buffer.concat(days.splice(0));
 
 const indexOf = (day: string | null) => (Date.parse(day ?? '') - Date.parse(FIRST_DAY)) / DAY;
-const startOf = (index: number) => starts[Math.max(0, Math.min(index, starts.length - 1))] ?? 0;
+const at = (sums: number[]) => (index: number) => sums[Math.max(0, Math.min(index, sums.length - 1))] ?? 0;
+const [startOf, countOf] = [at(starts), at(counts)];
 
 const server = createServer((request, response) => {
   const { pathname, searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
@@ -28,7 +31,11 @@ const server = createServer((request, response) => {
   }
   if (pathname !== '/filings') return void response.writeHead(404).end();
   const [from, to] = [indexOf(searchParams.get('from')), indexOf(searchParams.get('to'))];
-  const parts = ['{"data":[', bytes.subarray(startOf(from) + 1, startOf(to + 1)), ']}'];
+  const parts = [
+    `{"total":${countOf(to + 1) - countOf(from)},"data":[`,
+    bytes.subarray(startOf(from) + 1, startOf(to + 1)),
+    ']}',
+  ];
   const answer = () => {
     const length = parts.reduce((sum, part) => sum + part.length, 0);
     response.writeHead(200, { 'content-type': 'application/json', 'content-length': length });

@@ -21,7 +21,7 @@ function redactValue(value: Value, redact: Redactor): Value {
 /** A JSON text without the credentials in it. One that has none is returned as it is. */
 export function redactJson(json: string, redact: Redactor): string {
   // Undoes JSON escapes first, because they would hide a credential from the search.
-  const plain = /\\[u/]/.test(json) ? stringifyJson(parseJson(json, Infinity)) : json;
+  const plain = json.includes('\\') && /\\[u/]/.test(json) ? stringifyJson(parseJson(json, Infinity)) : json;
   if (redact(plain) === plain) return json;
   const value = parseJson(json, Infinity);
   const redacted = stringifyJson(redactValue(value, redact));

@@ -5,10 +5,7 @@ import { type Fields, fieldOf, isFields, type Value } from './value.js';
 
 /** A JSON value or a CSV row. */
 export class DataEntry implements Entry {
-  constructor(
-    private readonly value: Value,
-    readonly rawText?: string,
-  ) {}
+  constructor(private readonly value: Value) {}
 
   at(path: string): Value | undefined {
     const { value } = this;

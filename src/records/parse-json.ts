@@ -1,13 +1,7 @@
 import { parse as parseLosslessly } from 'lossless-json';
 import { DEEPEST_NESTING } from './nesting.js';
-import { endOfString, fitsDouble, scanJson } from './scan-json.js';
+import { endOfString, fitsDouble, hasInexactNumber } from './scan-json.js';
 import { ExactNumber, type Value } from './value.js';
-
-export interface ParsedJson {
-  readonly value: Value;
-  /** The source text of each object in the outermost lists, if it is flat and can be stored as it is. */
-  readonly itemTexts: readonly (string | undefined)[];
-}
 
 const parseExactly = (text: string) =>
   parseLosslessly(text, null, {
@@ -15,11 +9,9 @@ const parseExactly = (text: string) =>
     onDuplicateKey: ({ newValue }) => newValue,
   }) as Value;
 
-/** Parses JSON without rounding numbers. The slower exact parser runs only if a number needs it. */
-export function parseJsonWithTexts(text: string, deepest = DEEPEST_NESTING): ParsedJson {
-  const { needsExactParser, itemTexts } = scanJson(text, deepest);
-  return { value: needsExactParser ? parseExactly(text) : (JSON.parse(text) as Value), itemTexts };
-}
+/** As `JSON.parse`, but no number is rounded. The slower exact parser runs only if a number needs it. */
+export const parseJson = (text: string, deepest = DEEPEST_NESTING): Value =>
+  hasInexactNumber(text, deepest) ? parseExactly(text) : (JSON.parse(text) as Value);
 
 /**
  * Rewrites the bare `NaN` and `Infinity` that Python and others write as valid JSON. `NaN` means a missing value and
@@ -38,6 +30,3 @@ export function spellNonFinite(text: string): string {
   }
   return spelled + text.slice(copied);
 }
-
-/** As `JSON.parse`, but no number is rounded. */
-export const parseJson = (text: string, deepest?: number): Value => parseJsonWithTexts(text, deepest).value;

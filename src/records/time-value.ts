@@ -5,6 +5,7 @@ import { memoize } from '../core/memoize.js';
 import { instantOf, isInCalendar, readWrittenTime, type WrittenTime } from '../core/time-text.js';
 import { instantOfWall } from '../core/wall-time.js';
 import { createTimeParser } from './time-format.js';
+import { readingEachDayOnce } from './time-of-day.js';
 
 type TimeOptions = Pick<Field, 'format' | 'years_from'>;
 type Canonicalise = (text: string) => string | null;
@@ -18,11 +19,16 @@ const cached = <K, V>(compute: (key: K) => V) => memoize(compute, CACHE_LIMIT);
 
 const spellDay = cached((day: number) => new Date(day * DAY).toISOString().slice(0, 10));
 
+/** A row's time is asked for right after it was spelled, and this saves parsing it again. */
+const spelled = { text: '', instant: 0 };
+
 function spellInstant(instant: number, finer = ''): string {
   const day = Math.floor(instant / DAY);
   const ms = instant - day * DAY;
   const fraction = ms % SECOND === 0 && !finer ? '.000Z' : `.${String(ms % SECOND).padStart(3, '0')}${finer}Z`;
-  return spellDay(day) + MINUTES[Math.floor(ms / MINUTE)] + TWO_DIGITS[Math.floor(ms / SECOND) % 60] + fraction;
+  spelled.text = spellDay(day) + MINUTES[Math.floor(ms / MINUTE)] + TWO_DIGITS[Math.floor(ms / SECOND) % 60] + fraction;
+  spelled.instant = instant;
+  return spelled.text;
 }
 
 function createReader({ format: formats = [], years_from }: TimeOptions): (text: string) => WrittenTime | null {
@@ -54,7 +60,7 @@ export function createDateReader(spelling: TimeOptions, zone: string | null): Ca
 
 /** Converts a text to the form `2026-01-15T09:30:00.000Z`, with more digits where the source gives them. */
 export function createTimestampReader(spelling: TimeOptions, zone: string): Canonicalise {
-  const read = createReader(spelling);
+  const read = readingEachDayOnce(createReader(spelling));
   return (text) => {
     const time = read(text);
     if (!time) return null;
@@ -66,5 +72,8 @@ export function createTimestampReader(spelling: TimeOptions, zone: string): Cano
 /** The instant of a canonical timestamp, or the midnight of a canonical date in `zone`. */
 export function createInstantReader(zone: string): (canonical: string) => number {
   const midnightOf = cached((day: string) => instantOfWall(Date.parse(day), zone));
-  return (canonical) => (canonical.length === 10 ? midnightOf(canonical) : Date.parse(canonical));
+  return (canonical) => {
+    if (canonical.length === 10) return midnightOf(canonical);
+    return canonical === spelled.text ? spelled.instant : Date.parse(canonical);
+  };
 }

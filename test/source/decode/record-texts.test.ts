@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJson } from '../../../src/records/parse-json.js';
-import { storableJson } from '../../../src/records/write-json.js';
-import { decodeJson, recordsIn } from '../../../src/source/decode/json.js';
+import { valueAt } from '../../../src/records/path.js';
+import { storableJson, stringifyJson } from '../../../src/records/write-json.js';
+import { decodeJson, readJson, recordsIn } from '../../../src/source/decode/json.js';
 
 const recordsOf = (text, path) => decodeJson(text, { quote: String }).records(path);
 const textsOf = (text, path) => recordsOf(text, path).map(({ rawText }) => rawText);
@@ -37,28 +37,59 @@ test.each([
   expect(textsOf(text, path)).toEqual([undefined]);
 });
 
-test('a kept text is what writing the record would give', () => {
+test('a path with a dot in a name leads where it always does', () => {
+  const [record] = recordsOf(`{"a":{"b":[${PLAIN}]},"a.b":[7]}`, 'a.b');
+  expect(record.raw()).toBe(7);
+});
+
+test('records that stay text read as parsed ones do, and a faulty answer fails alike', () => {
   const scalar = fc.oneof(
     fc.string({ unit: fc.constantFrom(...'a"\\{}[],:\n\0é\ud800') }).map((text) => JSON.stringify(text)),
     fc.stringMatching(/^-?(0|[1-9]\d{0,9})(\.0{0,7}\d{1,9})?(e-?\d)?$/),
-    fc.constantFrom('true', 'null', '[]', '[{"a":1}]', '{"a":1}'),
+    fc.constantFrom('true', 'false', 'null', '"x"', '""', '[]', '[{"a":1}]', '{"a":1}', '12345678901234567890'),
+    fc.constantFrom('1', '"y"', '2.5', '-3', '"[{"', '01.5', '"\t"'),
   );
+  const name = fc.constantFrom('f0', 'f0', 'f1', '7', '__proto__', 'a.(b', String.raw`\"`);
   const record = fc
-    .array(scalar, { maxLength: 3 })
-    .map((values) => `{${values.map((each, at) => `"f${at}":${each}`)}}`);
-  const list = fc.array(fc.oneof({ arbitrary: record, weight: 9 }, scalar), { maxLength: 4 }).map((all) => `[${all}]`);
+    .array(fc.tuple(name, scalar), { maxLength: 2 })
+    .map((members) => `{${members.map(([each, value]) => `"${each}":${value}`)}}`);
+  const list = fc
+    .tuple(
+      fc.array(fc.oneof({ arbitrary: record, weight: 19 }, scalar), { maxLength: 4 }),
+      fc.constantFrom(',', ' ,\n'),
+    )
+    .map(([all, comma]) => `[${all.join(comma)}]`);
+  const answer = fc
+    .tuple(list, fc.oneof(scalar, list), fc.nat(4))
+    .map(([a, b, form]) => [`{"a":${a},"b":${b}}`, `{"b":${b},"a":${a}}`, `{"a":{"f0":${a}}}`, a, `[${a},${b}]`][form]);
+  const damage = fc.option(fc.nat(60), { freq: 2 });
+  const outcome = (read) => {
+    try {
+      return read();
+    } catch (error) {
+      return error.message;
+    }
+  };
   let kept = 0;
   fc.assert(
-    fc.property(list, fc.oneof(scalar, list), fc.constantFrom('a', 'b', 'a.0', 'a.f0'), (a, b, path) => {
-      const text = `{"a":${a},"b":${b}}`;
-      const records = recordsOf(text, path);
-      expect(records?.map((each) => each.raw())).toEqual(recordsIn(parseJson(text), path)?.map((each) => each.raw()));
-      for (const entry of records?.filter(({ rawText }) => rawText) ?? []) {
-        expect(entry.rawText).toBe(storableJson(entry.raw()));
-        kept++;
-      }
+    fc.property(answer, damage, fc.constantFrom('a', 'a', 'b', 'a.0', 'a.f0', '.'), (whole, lost, path) => {
+      const text = lost === null ? whole : whole.slice(0, lost) + whole.slice(lost + 1);
+      const shown = (records, value) => stringifyJson([records?.map((each) => [each.fields(), each.at('f0')]), value]);
+      const plainly = outcome(() => {
+        const root = readJson(text, 'the answer', String);
+        return shown(recordsIn(root, path), valueAt(root, path));
+      });
+      const quickly = outcome(() => {
+        const document = decodeJson(text, { quote: String });
+        for (const entry of document.records(path)?.filter(({ rawText }) => rawText) ?? []) {
+          expect(storableJson(entry.raw())).toBe(storableJson(JSON.parse(entry.rawText)));
+          kept++;
+        }
+        return shown(document.records(path), document.at(path));
+      });
+      expect(quickly).toBe(plainly);
     }),
-    { seed: 8, numRuns: 5000 },
+    { seed: 8, numRuns: 8000 },
   );
-  expect(kept).toBeGreaterThan(20);
+  expect(kept).toBeGreaterThan(100);
 });
