@@ -84,14 +84,18 @@ export function compareWithWindow(
   outsideHashes: ReadonlySet<string>,
 ) {
   const { rows } = incoming.answer;
-  const stored = new Set(storedHashes);
+  const stored = new Set<Row>();
+  const absent: string[] = [];
+  for (const hash of storedHashes) {
+    const row = rows.get(hash);
+    if (row) stored.add(row);
+    else absent.push(hash);
+  }
   // A stored row may still lack its detail page. One without a time may get a narrower window.
   const mayGain = ({ detail, at }: Row) => detail !== null || (at === null && incoming.source.hasWindows);
   return {
-    candidates: [...rows.values()].filter((row) => mayGain(row) || !stored.has(row.rowHash)),
-    lackedHashes: recordsMisses(incoming)
-      ? storedHashes.filter((hash) => !rows.has(hash) && !outsideHashes.has(hash))
-      : [],
+    candidates: [...rows.values()].filter((row) => mayGain(row) || !stored.has(row)),
+    lackedHashes: recordsMisses(incoming) ? absent.filter((hash) => !outsideHashes.has(hash)) : [],
   };
 }
 

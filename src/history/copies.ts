@@ -1,5 +1,8 @@
 // Equal rows on one page are copies, and make one record. A row that comes again on another page, or in another answer,
 // is the same row served again.
+
+import type { HashIndex } from '../core/hash-index.js';
+import { NumberList } from '../core/number-list.js';
 import type { Row } from '../core/row.js';
 
 /** How many copies of a row an answer shows. The two differ where the row came on several pages. */
@@ -28,52 +31,88 @@ export interface DistinctRows {
   readonly duplicates: number;
 }
 
-/** Gathers the rows of an answer's pages, each once. */
-export class RowGatherer {
-  readonly #served = new Map<string, Row>();
-  readonly #copies = new Map<string, CopyCount>();
-  readonly #onPage = new Map<string, number>();
-  #appended = 0;
+/** Of a row that came again. `onPage` counts it on the latest page that had it. */
+interface Repeats {
+  least: number;
+  most: number;
+  page: number;
+  onPage: number;
+}
+
+/** Counts how often each row of an answer was served. Rows are known by their numbers in `hashes`, and none is kept. */
+export class CopyCounter {
+  distinct = 0;
+  /** How many served rows equalled an earlier one. */
+  duplicates = 0;
+  /** Equal rows count as copies although they came on different pages. */
+  hasSplitCopies = false;
+  readonly #repeats = new Map<number, Repeats>();
+  /** The time of each distinct row, or NaN. */
+  readonly #times = new NumberList();
   #isSelected = false;
+  #page = 0;
+  #distinctBeforePage = 0;
 
-  addPage(page: readonly Row[], continues = false): void {
-    this.#appended += page.length;
-    if (!continues) this.#onPage.clear();
-    for (const row of page) {
-      const equal = this.#served.get(row.rowHash);
-      const onPage = (this.#onPage.get(row.rowHash) ?? 0) + 1;
-      this.#onPage.set(row.rowHash, onPage);
-      if (equal) {
-        const { least, most } = this.#copies.get(row.rowHash) ?? ONCE;
-        this.#copies.set(row.rowHash, { least: Math.max(least, onPage), most: most + 1 });
-      }
-      if (!equal || (equal.detail === null && row.detail !== null)) this.#served.set(row.rowHash, row);
+  constructor(private readonly hashes: HashIndex) {}
+
+  /** Gives the rows that had not come before. */
+  addPage(rows: readonly Row[], continues = false): Row[] {
+    if (!continues) {
+      this.#page++;
+      this.#distinctBeforePage = this.distinct;
+    }
+    const numbers = this.hashes.add(rows);
+    return rows.filter((row, index) => {
+      const number = numbers[index] as number;
+      if (number < this.distinct) return this.#repeat(number);
+      this.distinct++;
+      this.#times.push(row.at ?? Number.NaN);
       if (row.kept) this.#isSelected = true;
-    }
+      return true;
+    });
   }
 
-  /** The counts, where all equal rows are known to be copies. */
-  withSplitCopies(): Pick<DistinctRows, 'copies' | 'servedTimes'> {
-    for (const [hash, { most }] of this.#copies) this.#copies.set(hash, { least: most, most });
-    const { copies, servedTimes } = this.distinct();
-    return { copies, servedTimes };
+  #repeat(number: number): false {
+    this.duplicates++;
+    const firstPage = number >= this.#distinctBeforePage ? this.#page : 0;
+    const repeats = this.#repeats.get(number) ?? { least: 1, most: 1, page: firstPage, onPage: 1 };
+    repeats.onPage = repeats.page === this.#page ? repeats.onPage + 1 : 1;
+    repeats.page = this.#page;
+    repeats.least = Math.max(repeats.least, repeats.onPage);
+    repeats.most++;
+    this.#repeats.set(number, repeats);
+    return false;
   }
 
-  distinct(): DistinctRows {
-    const duplicates = this.#appended - this.#served.size;
-    if (!this.#isSelected) return { rows: this.#served, copies: this.#copies, servedTimes: null, duplicates };
-    const rows = new Map<string, Row>();
-    const copies = new Map<string, CopyCount>();
-    const times = new Map<number | null, number>();
-    for (const served of this.#served.values()) {
-      const { least, most } = this.#copies.get(served.rowHash) ?? ONCE;
-      times.set(served.at, (times.get(served.at) ?? 0) + least);
-      for (const row of served.kept ?? [served]) {
-        const before = rows.has(row.rowHash) ? (copies.get(row.rowHash) ?? ONCE) : { least: 0, most: 0 };
-        if (before.most === 0) rows.set(row.rowHash, row);
-        if (before.most + most > 1) copies.set(row.rowHash, { least: before.least + least, most: before.most + most });
-      }
+  countOf(number: number): CopyCount {
+    const repeats = this.#repeats.get(number);
+    return repeats ? { least: this.hasSplitCopies ? repeats.most : repeats.least, most: repeats.most } : ONCE;
+  }
+
+  servedTimes(): DistinctRows['servedTimes'] {
+    if (!this.#isSelected) return null;
+    const times = new Map<number, number>();
+    for (let number = 0; number < this.#times.length; number++) {
+      const at = this.#times.at(number);
+      times.set(at, (times.get(at) ?? 0) + this.countOf(number).least);
     }
-    return { rows, copies, servedTimes: [...times], duplicates };
+    return Array.from(times, ([at, rows]) => [Number.isNaN(at) ? null : at, rows]);
+  }
+}
+
+/** Gathers the rows to store, each once. Served rows that differ may be stored as equal rows, and their counts add up. */
+export class KeptRows<Kept extends Row = Row> {
+  readonly rows = new Map<string, Kept>();
+  readonly copies = new Map<string, CopyCount>();
+
+  add(row: Kept, count: CopyCount): void {
+    const { rowHash } = row;
+    if (this.rows.has(rowHash)) {
+      const { least, most } = this.copies.get(rowHash) ?? ONCE;
+      this.copies.set(rowHash, { least: least + count.least, most: most + count.most });
+      return;
+    }
+    this.rows.set(rowHash, row);
+    if (count.most > 1) this.copies.set(rowHash, count);
   }
 }

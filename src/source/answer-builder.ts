@@ -1,6 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Warning } from '../core/events.js';
 import type { Failure } from '../core/failure.js';
+import { type HashIndex, shortHash } from '../core/hash-index.js';
+import { NumberList } from '../core/number-list.js';
 import type { Row } from '../core/row.js';
 import { Audit } from '../records/audit.js';
 import type { Entry } from '../records/entry.js';
@@ -35,16 +37,17 @@ const ROWS_BETWEEN_PAUSES = 128;
 
 /** Sums up the pages of one reading of a window. It keeps hashes, and no rows. */
 export class AnswerBuilder {
-  /** The key hashes. They are kept only for an indivisible window, whose readings may be compared. */
-  readonly keys = new Set<string>();
+  /** The short hashes of the keys. They are kept only for an indivisible window, whose readings may be compared. */
+  readonly keys = new NumberList();
+  distinctRows = 0;
   readonly #audit: Audit;
   readonly #redaction: Redaction | undefined;
   readonly #pages: { url: string; rows: number }[] = [];
-  readonly #earlierHashes = new Set<string>();
-  #latestHashes: string[] = [];
-  #hashAtBreak: string | undefined;
-  #hadRowsBeforePage = false;
-  #hasRows = false;
+  /** How many distinct rows the pages before the latest had. */
+  #distinctBefore = 0;
+  /** The number of the latest page's last row, and of the row before that page while only its equals have followed. */
+  #last: number | undefined;
+  #beforeBreak: number | undefined;
   #repeated = 0;
   /** Those of the repeated rows that stand right after their equal, with only a page break between. */
   #repeatedAtBreaks = 0;
@@ -54,6 +57,7 @@ export class AnswerBuilder {
   constructor(
     private readonly source: Source,
     private readonly request: WindowRequest,
+    private readonly hashes: HashIndex,
     /** From the `count` endpoint. Without one, the first page gives it. */
     public total: number | null,
   ) {
@@ -80,22 +84,24 @@ export class AnswerBuilder {
     if (page) page.rows += served;
     else {
       this.#pages.push({ url: this.source.dataset.redact(url), rows: served });
-      this.#hadRowsBeforePage = this.#hasRows;
-      for (const hash of this.#latestHashes) this.#earlierHashes.add(hash);
-      this.#hashAtBreak = this.#latestHashes.at(-1);
-      this.#latestHashes = [];
+      this.#distinctBefore = this.distinctRows;
+      this.#beforeBreak = this.#last;
+      this.#last = undefined;
     }
-    if (!this.#hadRowsBeforePage) this.total ??= total;
-    this.#hasRows ||= rows.length > 0;
+    if (this.#distinctBefore === 0) this.total ??= total;
     this.#cut ??= cut;
     this.#rows += rows.length;
-    for (const { rowHash } of rows) {
-      if (rowHash === this.#hashAtBreak) this.#repeatedAtBreaks++;
-      else this.#hashAtBreak = undefined;
-      if (this.#earlierHashes.has(rowHash)) this.#repeated++;
-      this.#latestHashes.push(rowHash);
+    const numbers = this.hashes.add(rows);
+    for (let index = 0; index < numbers.length; index++) {
+      const number = numbers[index] as number;
+      if (number === this.#beforeBreak) this.#repeatedAtBreaks++;
+      else this.#beforeBreak = undefined;
+      if (number < this.#distinctBefore) this.#repeated++;
+      if (number < this.distinctRows) continue;
+      this.distinctRows++;
+      if (this.request.isIndivisible) this.keys.push(shortHash((rows[index] as Row).keyHash));
     }
-    if (this.request.isIndivisible) for (const { keyHash } of rows) this.keys.add(keyHash);
+    this.#last = numbers.at(-1) ?? this.#last;
   }
 
   /** Whether the total counts every row that came, and page breaks explain all that came again. */
@@ -103,14 +109,10 @@ export class AnswerBuilder {
     return this.#repeated > 0 && this.#repeated === this.#repeatedAtBreaks && this.#rows === this.total;
   }
 
-  distinctRows(): number {
-    return this.#earlierHashes.size + new Set(this.#latestHashes.filter((hash) => !this.#earlierHashes.has(hash))).size;
-  }
-
   finish(end: PagingEnd, failure: Failure | null, sourceWarnings: readonly Warning[]): Answer {
     const { name, total } = this.source.config;
     const warnings = [...this.#audit.warnings(), ...(this.#redaction?.warnings() ?? []), ...sourceWarnings];
-    if (total && this.total === null && this.#hasRows) {
+    if (total && this.total === null && this.#rows > 0) {
       const message = `${name}: the answer has no number at \`total\` (${pathText(total)})`;
       warnings.push({ code: 'missing_total', subject: name, message });
     }

@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Warning } from '../core/events.js';
 import { Failure } from '../core/failure.js';
+import { HashIndex } from '../core/hash-index.js';
+import { distinctSorted, type NumberList } from '../core/number-list.js';
 import type { Row } from '../core/row.js';
 import { type Answer, AnswerBuilder } from './answer-builder.js';
 import type { PageReader, Source, WindowRequest } from './source.js';
@@ -8,6 +11,8 @@ export type { Answer };
 
 /** Takes the rows of an answer as they were served, a page at a time. */
 export interface RowSink {
+  /** The index in which the sink numbers every row that it is given. Paging then uses it too, in place of its own. */
+  readonly hashes?: HashIndex | undefined;
   /** With `continues`, the rows are a further part of the page before. */
   append(rows: readonly Row[], continues?: boolean): void | Promise<void>;
   /** Drops the rows that were appended so far. */
@@ -35,7 +40,7 @@ export class RowList implements RowSink {
 /** One pass over the pages of a window. */
 interface Pass {
   readonly answer: Answer;
-  readonly keys: ReadonlySet<string>;
+  readonly keys: NumberList;
   /** Rows that move between requests come twice and hide others. Pinned rows come twice too, but hide none. */
   readonly mayHideRows: boolean;
   readonly mayHaveSplitCopies: boolean;
@@ -52,7 +57,7 @@ async function readWhole(source: Source, request: WindowRequest, sink: RowSink):
   if (!request.isIndivisible || !first.mayHideRows) return first.answer;
   await sink.restart();
   const { answer, keys, mayHideRows, mayHaveSplitCopies } = await readOnce(source, request, sink);
-  const haveSameKeys = keys.size === first.keys.size && [...keys].every((key) => first.keys.has(key));
+  const haveSameKeys = isDeepStrictEqual(distinctSorted(keys.toArray()), distinctSorted(first.keys.toArray()));
   // A row that a change pushes onto the next page does not come twice in both readings, under one total.
   if (haveSameKeys && mayHaveSplitCopies && first.mayHaveSplitCopies && answer.total === first.answer.total) {
     return { ...answer, repeatedAcrossPages: 0, hasSplitCopies: true };
@@ -65,12 +70,14 @@ async function readWhole(source: Source, request: WindowRequest, sink: RowSink):
 }
 
 async function readOnce(source: Source, request: WindowRequest, sink: RowSink): Promise<Pass> {
-  let builder = new AnswerBuilder(source, request, null);
+  const hashes = sink.hashes ?? new HashIndex();
+  let builder = new AnswerBuilder(source, request, hashes, null);
   const warnings: Warning[] = [];
   const reader: PageReader = {
     get total() {
       return builder.total;
     },
+    hashes,
     makeRows: (entries) => builder.makeRows(entries),
     warn: (warning) => void warnings.push(warning),
   };
@@ -84,7 +91,8 @@ async function readOnce(source: Source, request: WindowRequest, sink: RowSink): 
     while (!next.done) {
       try {
         if (next.value.kind === 'restart') {
-          builder = new AnswerBuilder(source, request, count);
+          hashes.clear();
+          builder = new AnswerBuilder(source, request, hashes, count);
           await sink.restart();
         } else {
           builder.add(next.value);
@@ -103,7 +111,7 @@ async function readOnce(source: Source, request: WindowRequest, sink: RowSink): 
     answer = builder.finish({ kind: 'failure', reason: error.message }, error, warnings);
   }
   const { repeatedAcrossPages, cut, failure, total } = answer;
-  const mayHideRows = repeatedAcrossPages > 0 && !cut && !failure && total !== builder.distinctRows();
+  const mayHideRows = repeatedAcrossPages > 0 && !cut && !failure && total !== builder.distinctRows;
   return { answer, keys: builder.keys, mayHideRows, mayHaveSplitCopies: builder.mayHaveSplitCopies() };
 }
 

@@ -2,6 +2,7 @@ import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.j
 import type { BudgetSpent } from '../core/budget-spent.js';
 import type { Warning } from '../core/events.js';
 import type { Failure } from '../core/failure.js';
+import type { HashIndex } from '../core/hash-index.js';
 import type { PagingHabits } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
 import type { Span } from '../core/span.js';
@@ -49,6 +50,8 @@ export interface WindowRequest {
 export interface PageReader {
   /** The window's total so far: from the `count` endpoint, or else from the first page that gave one. */
   readonly total: number | null;
+  /** Numbers the rows of the pages since the latest restart. */
+  readonly hashes: HashIndex;
   /** Makes one row of each record of a page, and notes how well they fit the config. */
   makeRows(entries: readonly Entry[]): Promise<Row[]>;
   /** Adds a warning to the answer. A restart does not drop it. */

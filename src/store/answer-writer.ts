@@ -1,6 +1,7 @@
+import { HashIndex } from '../core/hash-index.js';
 import type { Row } from '../core/row.js';
 import type { AnswerStart, FinishedAnswer } from '../history/answer.js';
-import { type DistinctRows, RowGatherer } from '../history/copies.js';
+import { CopyCounter, KeptRows } from '../history/copies.js';
 import type { AnswerWriter, Stored } from './store.js';
 
 /** Where an answer's rows go. */
@@ -14,27 +15,41 @@ export interface AnswerDestination {
 export function createAnswerWriter(
   start: Pick<FinishedAnswer, keyof AnswerStart | 'askedAt' | 'stampBefore'>,
   destination: AnswerDestination,
+  hashes = new HashIndex(),
 ): AnswerWriter {
-  let gatherer = new RowGatherer();
-  let gathered: DistinctRows | undefined;
-  const distinct = () => (gathered ??= gatherer.distinct());
+  let counter = new CopyCounter(hashes);
+  let served: Row[] = [];
+  const detailed = new Map<string, Row>();
+
+  function gather(): KeptRows {
+    const kept = new KeptRows();
+    served.forEach((row, number) => {
+      const count = counter.countOf(number);
+      if (row.kept) for (const each of row.kept) kept.add(each, count);
+      else kept.add(row, count);
+    });
+    for (const [hash, row] of detailed) if (kept.rows.has(hash)) kept.rows.set(hash, row);
+    return kept;
+  }
+
   return {
     async append(page, continues) {
-      gatherer.addPage(page, continues);
-      gathered = undefined;
+      for (const row of counter.addPage(page, continues)) served.push(row);
     },
     async restart() {
-      gatherer = new RowGatherer();
-      gathered = undefined;
+      hashes.clear();
+      counter = new CopyCounter(hashes);
+      served = [];
+      detailed.clear();
     },
-    lackingDetail: () => destination.lackingDetail([...distinct().rows.values()]),
-    async addDetails(detailed) {
-      const { rows } = distinct();
-      for (const row of detailed) if (rows.has(row.rowHash)) rows.set(row.rowHash, row);
+    lackingDetail: () => destination.lackingDetail([...gather().rows.values()]),
+    async addDetails(rows) {
+      for (const row of rows) detailed.set(row.rowHash, row);
     },
     finish(end) {
-      const all = distinct();
-      return destination.commit({ ...start, ...end, ...all, ...(end.hasSplitCopies && gatherer.withSplitCopies()) });
+      counter.hasSplitCopies = end.hasSplitCopies ?? false;
+      const { duplicates } = counter;
+      return destination.commit({ ...start, ...end, ...gather(), duplicates, servedTimes: counter.servedTimes() });
     },
   };
 }

@@ -4,6 +4,7 @@ import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { areComparable } from '../config/fingerprint.js';
 import type { Clock } from '../core/clock.js';
 import { CannotRunError } from '../core/errors.js';
+import type { HashIndex } from '../core/hash-index.js';
 import { type AnswerStart, rememberOutsideRows } from '../history/answer.js';
 import { CLOCK_TOLERANCE } from '../history/clock-check.js';
 import { CollisionTally } from '../history/collisions.js';
@@ -162,7 +163,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     return stored;
   });
 
-  async function beginAnswer({ stream, run, coveredBefore }: AnswerStart) {
+  async function beginAnswer({ stream, run, coveredBefore }: AnswerStart, hashes?: HashIndex) {
     // Only its workers write besides a run, and a stamp that is too early claims less.
     const stampBefore =
       run === ownRun ? latestStamp : await retrying(database, clock, () => readStamp(database.db, dataset.name));
@@ -172,6 +173,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
         lackingDetail: (rows) => readSource(stream.source, [...rows], (tx, c, id) => lackingDetail(tx, c, id, rows)),
         commit,
       },
+      hashes,
     );
   }
 

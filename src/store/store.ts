@@ -1,5 +1,6 @@
 import type { SourceConfig } from '../config/dataset.js';
 import type { Emit, Warning } from '../core/events.js';
+import type { HashIndex } from '../core/hash-index.js';
 import type { Learned, LedgerEntry, Verdict } from '../core/ledger.js';
 import type { Row } from '../core/row.js';
 import type { SentRequests } from '../core/sent-requests.js';
@@ -107,8 +108,11 @@ export interface Store {
   /** The runs that asked for the earliest and the latest time, and the latest run. Oldest first. */
   runs(): Promise<RunRecord[]>;
 
-  /** To be called before the request is sent, since the answer counts as newer than all that is stored by then. */
-  beginAnswer(start: AnswerStart): Promise<AnswerWriter>;
+  /**
+   * To be called before the request is sent, since the answer counts as newer than all that is stored by then. `hashes`
+   * is an index that the writer shares with others who are given the same rows.
+   */
+  beginAnswer(start: AnswerStart, hashes?: HashIndex): Promise<AnswerWriter>;
   recordVerdicts(verdicts: readonly Verdict[]): Promise<void>;
   /** Under the source's present query, oldest answer first. All but the stream's latest run may be folded. */
   ledger(stream: StreamName): Promise<LedgerEntry[]>;

@@ -37,8 +37,8 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     hasEnough: reading && (() => reading.hasEnough()),
   };
 
-  const writer = await context.store.beginAnswer(task);
   const digests = new DigestBuilder(context.dataset, stream);
+  const writer = await context.store.beginAnswer(task, digests.hashes);
   const merged =
     stream.source.map && !stream.source.keep_unmapped && !checkReason
       ? new MergedRows(context.dataset, stream.source)
@@ -49,20 +49,26 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
   const answer = await readAnswer(
     source,
     request,
-    toAll([reading, openEnd ? onlyAt((at) => openEnd.keeps(at), sink) : sink]),
+    openEnd
+      ? toAll([openEnd, onlyAt((at) => openEnd.keeps(at), sink)])
+      : { ...toAll([feed, sink]), hashes: digests.hashes },
   );
   if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
   const refusal = answer.misfit;
+  const digest = digests.finish(answer, task.window);
+  const fingerprints = checkReason || refusal ? new Float64Array() : digests.fingerprints();
+  const served = digests.rows;
+  // This frees what was kept of each row before the commit needs memory.
+  digests.restart();
   if (refusal) await writer.restart();
   const failure = refusal ? new Failure('failed', refusal) : answer.failure;
   const details = stream.source.detail
     ? await fetchDetails(source, stream, writer, refusal ? undefined : reread)
     : undefined;
-  const digest = digests.finish(answer, task.window);
   const stored = await writer.finish({
     span: reading?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
-    served: digests.rows,
+    served,
     hasSplitCopies: answer.hasSplitCopies,
     finding: firstFinding(checkReason, failure),
     ...(task.window && !failure && !openEnd && sizeOf(digest, task.window, stream.grid.length)),
@@ -82,7 +88,7 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     failure: failure && { kind: failure.kind, message: failure.message, details: failure.details },
     isMisfit: answer.misfit !== null,
     statedTotal: answer.total,
-    fingerprints: checkReason || refusal ? [] : digests.fingerprints(),
+    fingerprints,
     details: details?.failures ?? null,
     detailPages: details?.asked ?? 0,
     warnings: answer.misfit ? [] : [...answer.warnings, ...(merged?.warnings() ?? [])],

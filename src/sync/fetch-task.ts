@@ -56,8 +56,8 @@ export interface StoredAnswer extends Omit<Stored, 'answer'> {
   readonly isMisfit: boolean;
   /** The total that the source gave, also where that is only an estimate. */
   readonly statedTotal: number | null;
-  /** Those of the rows that were stored. */
-  readonly fingerprints: readonly number[];
+  /** The short hashes of the distinct rows that were stored. */
+  readonly fingerprints: Float64Array;
   readonly details: DetailFailures | null;
   /** How many rows had their detail page asked for. */
   readonly detailPages: number;

@@ -10,6 +10,8 @@ import type { RowSink } from '../source/read-answer.js';
 
 const MOST_COMPARED = 100;
 const MOST_NAMED = 8;
+/** A huge answer is compared in stretches of this many characters, which bounds the memory. */
+const MOST_KEPT = 8 * 2 ** 20;
 
 function leavesOf(value: Value, path: string): [string, string][] {
   if (!isFields(value)) return value === null ? [] : [[path, textOf(value)]];
@@ -19,6 +21,7 @@ function leavesOf(value: Value, path: string): [string, string][] {
 /** Finds the rows of one answer that `map` makes equal, although the source tells them apart. */
 export class MergedRows implements RowSink {
   readonly #raws = new Map<string, string>();
+  #characters = 0;
   #pairs: (readonly string[])[] = [];
 
   constructor(
@@ -27,15 +30,22 @@ export class MergedRows implements RowSink {
   ) {}
 
   append(served: readonly Row[]): void {
+    if (this.#characters > MOST_KEPT) this.#forget();
     for (const { rowHash, raw } of keptRowsOf(served)) {
+      this.#characters += raw.length + rowHash.length;
       const first = this.#raws.get(rowHash);
       if (first === undefined) this.#raws.set(rowHash, raw);
       else if (first !== raw && this.#pairs.length < MOST_COMPARED) this.#pairs.push([first, raw]);
     }
   }
 
-  restart(): void {
+  #forget(): void {
     this.#raws.clear();
+    this.#characters = 0;
+  }
+
+  restart(): void {
+    this.#forget();
     this.#pairs = [];
   }
 

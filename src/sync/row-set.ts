@@ -1,7 +1,4 @@
-import type { Row } from '../core/row.js';
-
-/** 52 bits of the row's hash. */
-export const fingerprintOf = ({ rowHash }: Pick<Row, 'rowHash'>): number => Number.parseInt(rowHash.slice(0, 13), 16);
+import { distinctSorted } from '../core/number-list.js';
 
 /** Counts distinct fingerprints. A `Set` takes several times the memory, and holds 16 million at most. */
 export class RowSet {
@@ -19,9 +16,7 @@ export class RowSet {
 
   /** Drops the copies as it counts. */
   count(): number {
-    const sorted = this.#items.subarray(0, this.#length).sort();
-    this.#length = 0;
-    for (const item of sorted) if (item !== sorted[this.#length - 1]) sorted[this.#length++] = item;
+    this.#length = distinctSorted(this.#items.subarray(0, this.#length)).length;
     return this.#length;
   }
 }

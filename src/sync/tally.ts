@@ -48,7 +48,7 @@ export class Tally {
   }
 
   /** The fingerprints of a stored answer's rows, and how many of them the stream did not hold. */
-  addRows(stream: string, fingerprints: readonly number[], arrived: number): void {
+  addRows(stream: string, fingerprints: Iterable<number>, arrived: number): void {
     if (this.isFirstRun) return;
     const served = this.#served.get(stream) ?? new RowSet();
     this.#served.set(stream, served);

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/core/duration.js';
 import { withTrustedTimes } from '../../src/coverage/answer-times.js';
 import { CoverageState } from '../../src/coverage/judge/coverage-state.js';
-import { digestOf } from '../../src/coverage/judge/digest.js';
+import { digestOf } from '../simulation/digest.js';
 
 const LIMITS = { maxWidth: 100, day: 1, declaredCap: null, rememberedCap: null, filePerUnit: false };
 

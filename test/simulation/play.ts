@@ -2,13 +2,13 @@
 import type { Finding, Verdict } from '../../src/core/ledger.js';
 import { contains, type Span, subtract } from '../../src/core/span.js';
 import { spansOf } from '../../src/coverage/coverage.js';
-import { digestOf } from '../../src/coverage/judge/digest.js';
 import { isStored, type PlannedRequest } from '../../src/coverage/plan/planned-request.js';
 import { RangeScan, type RangeScanOptions, type ScanReply } from '../../src/coverage/plan/range-scan.js';
 import type { ArchiveAnswer, ArchiveRow, Days, Limits } from './archive.js';
 import { allRows, createArchive, DAYS, fewestRequests, MAX_DAYS, makeRows, shapes } from './archive.js';
 import { behaviours } from './behaviours.js';
 import { dice, seeded } from './dice.js';
+import { digestOf } from './digest.js';
 
 const MOST_REQUESTS = 6000;
 

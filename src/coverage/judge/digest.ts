@@ -1,16 +1,6 @@
 import { bisectLeft } from 'd3-array';
+import { NumberList } from '../../core/number-list.js';
 import { contains, type Span } from '../../core/span.js';
-
-/** What the judge needs of a row. */
-export interface RowDigest {
-  /** The grid unit of the row's time. Null where that is unreadable. */
-  readonly unit: number | null;
-  /** Some bits of its key's hash. */
-  readonly key: number;
-  /** Equal for rows that are one record. */
-  readonly identity: string | number;
-  readonly bytes: number;
-}
 
 /** What a source says of its own answer. */
 export interface SourceClaims {
@@ -44,40 +34,73 @@ export interface AnswerDigest extends SourceClaims {
   readonly storedNearby?: readonly number[];
 }
 
-export function digestOf(
-  rows: readonly RowDigest[],
-  window: Span,
-  day: number,
-): Omit<AnswerDigest, keyof SourceClaims> {
-  const near = { start: window.start - 7 * day, end: window.end + day };
-  const seen = new Set<string | number>();
-  const inside: (RowDigest & { unit: number })[] = [];
-  let [bytes, largestRow, strays, ahead, rises, falls] = [0, 0, 0, 0, false, false];
-  let doubled: number | null = null;
-  for (const row of rows) {
-    bytes += row.bytes;
-    largestRow = Math.max(largestRow, row.bytes);
-    const isRepeat = seen.size === seen.add(row.identity).size;
-    if (row.unit === null) continue;
-    if (isRepeat && contains(window, row.unit)) doubled = row.unit;
-    if (isRepeat) continue;
-    if (!contains(near, row.unit)) strays++;
-    if (row.unit >= window.end) ahead++;
-    if (!contains(window, row.unit)) continue;
-    const step = row.unit - (inside.at(-1)?.unit ?? row.unit);
-    rises ||= step > 0;
-    falls ||= step < 0;
-    inside.push(row as RowDigest & { unit: number });
+/** Gathers what the judge needs of an answer's rows, in the order in which they were served. */
+export class RowDigests {
+  rows = 0;
+  distinct = 0;
+  #bytes = 0;
+  #largestRow = 0;
+  /** Of the distinct rows that have a time. */
+  readonly #units = new NumberList();
+  readonly #keys = new NumberList();
+  readonly #repeatedUnits = new NumberList();
+
+  /** `unit` is null where the row's time is unreadable. `key` is some bits of its key's hash. */
+  add(unit: number | null, key: number, bytes: number, isRepeat: boolean): void {
+    this.rows++;
+    this.#bytes += bytes;
+    this.#largestRow = Math.max(this.#largestRow, bytes);
+    if (!isRepeat) this.distinct++;
+    if (unit === null) return;
+    (isRepeat ? this.#repeatedUnits : this.#units).push(unit);
+    if (!isRepeat) this.#keys.push(key);
   }
-  inside.sort((a, b) => a.unit - b.unit || a.key - b.key);
-  const units = new Float64Array(inside.length);
-  const keys = new Float64Array(inside.length);
-  inside.forEach((row, index) => {
-    units[index] = row.unit;
-    keys[index] = row.key;
-  });
-  const order = rises ? (falls ? 'mixed' : 'ascending') : falls ? 'descending' : 'flat';
-  return { rows: rows.length, distinct: seen.size, bytes, largestRow, units, keys, order, strays, ahead, doubled };
+
+  digest(window: Span, day: number): Omit<AnswerDigest, keyof SourceClaims> {
+    const near = { start: window.start - 7 * day, end: window.end + day };
+    const all = new Float64Array(this.#units.length);
+    let [inside, strays, ahead, rises, falls] = [0, 0, 0, false, false];
+    for (let index = 0; index < all.length; index++) {
+      const unit = this.#units.at(index);
+      if (!contains(near, unit)) strays++;
+      if (unit >= window.end) ahead++;
+      if (!contains(window, unit)) continue;
+      const step = inside === 0 ? 0 : unit - (all[inside - 1] as number);
+      rises ||= step > 0;
+      falls ||= step < 0;
+      all[inside++] = unit;
+    }
+    const units = (inside === all.length ? all : all.slice(0, inside)).sort();
+    return {
+      rows: this.rows,
+      distinct: this.distinct,
+      bytes: this.#bytes,
+      largestRow: this.#largestRow,
+      units,
+      keys: this.#keysInOrderOf(units, window),
+      order: rises ? (falls ? 'mixed' : 'ascending') : falls ? 'descending' : 'flat',
+      strays,
+      ahead,
+      doubled: this.#repeatedUnits.toArray().findLast((unit) => contains(window, unit)) ?? null,
+    };
+  }
+
+  /** Puts each key among those of its unit, and then sorts the keys of each unit. */
+  #keysInOrderOf(units: Float64Array, window: Span): Float64Array {
+    const keys = new Float64Array(units.length);
+    /** At the first position of each unit, how many of its keys are placed. */
+    const placed = new Int32Array(units.length);
+    for (let index = 0, first = 0; index < this.#units.length; index++) {
+      const unit = this.#units.at(index);
+      if (!contains(window, unit)) continue;
+      if (units[first] !== unit) first = bisectLeft(units, unit);
+      keys[first + (placed[first] as number)++] = this.#keys.at(index);
+    }
+    for (let first = 0; first < keys.length; first += placed[first] as number) {
+      if (placed[first] !== 1) keys.subarray(first, first + (placed[first] as number)).sort();
+    }
+    return keys;
+  }
 }
 
 export const rowsIn = ({ units }: Pick<AnswerDigest, 'units'>, span: Span): number =>

@@ -97,10 +97,10 @@ export class Observations {
       : this.answers.filter((other) => other.span.start <= span.end && span.start <= other.span.end);
     if (!arrival.divided) this.#credit(answer);
 
-    const seenBefore = new Set<number>();
+    const isSeenBefore = new Uint8Array(answer.units.length);
     for (const other of earlier) {
       const common = intersection(other.span, span);
-      if (common) for (const index of this.#compare(other, answer, common, arrival.divided)) seenBefore.add(index);
+      if (common) for (const index of this.#compare(other, answer, common, arrival.divided)) isSeenBefore[index] = 1;
     }
     this.#noteEmptyStretches(answer, earlier);
     const { expects } = arrival;
@@ -111,7 +111,7 @@ export class Observations {
     if (arrival.divided) this.forgetShort(answer);
     else if (answer.saidShort) this.#noteShort(answer);
     if (!arrival.divided && !arrival.borrowed) this.answers = [...this.answers, answer];
-    return { answer, fresh: answer.distinct - seenBefore.size };
+    return { answer, fresh: answer.distinct - isSeenBefore.reduce((sum, is) => sum + is, 0) };
   }
 
   /** Notes that a unit has lost its rows at the source, so that answers without them do not count as short. */

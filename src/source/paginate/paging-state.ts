@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import type { PagingHabits } from '../../core/ledger.js';
+import { distinctSorted } from '../../core/number-list.js';
 import type { Row } from '../../core/row.js';
-import { hashText } from '../../records/identity.js';
 import type { Endpoint } from '../endpoint.js';
 import { type DecodedPage, isTotalEvidence, type PagePlace } from '../read-page.js';
 import type { Page, PageReader, WindowRequest } from '../source.js';
@@ -14,7 +15,8 @@ export class PagingState {
   readonly sizes: number[] = [];
   /** Some bytes were no characters in the config's `encoding`. */
   isGarbled = false;
-  readonly #rowHashes = new Set<string>();
+  /** How many distinct rows were accepted. They have the lowest numbers in the reader's `hashes`. */
+  #distinctRows = 0;
   readonly #pageHashes = new Set<string>();
   #pages = 0;
   #stalePages = 0;
@@ -39,7 +41,7 @@ export class PagingState {
   }
 
   get place(): PagePlace {
-    const seen = this.#rowHashes.size;
+    const seen = this.#distinctRows;
     return { isFirst: this.#pages === 0, isPastTotal: seen > 0 && seen >= (this.#provenTotal ?? Infinity) };
   }
 
@@ -49,7 +51,7 @@ export class PagingState {
   }
 
   rowsOf(page: DecodedPage): Promise<Row[]> {
-    if (this.#rowHashes.size === 0) this.#firstHasLastPageMarkup = page.hasLastPageMarkup;
+    if (this.#distinctRows === 0) this.#firstHasLastPageMarkup = page.hasLastPageMarkup;
     this.isGarbled ||= page.garbled;
     return this.reader.makeRows(page.entries);
   }
@@ -70,21 +72,22 @@ export class PagingState {
     return hasLastPageText || (hasLastPageMarkup && !this.#firstHasLastPageMarkup);
   }
 
-  isKnown = ({ rowHash }: Row): boolean => this.#rowHashes.has(rowHash);
+  isKnown = (row: Row): boolean => this.reader.hashes.numberOf(row) < this.#distinctRows;
 
   /** Whether an earlier page had just these rows, in any order. Remembers them for later pages. */
   repeatsPage(rows: readonly Row[]): boolean {
     if (rows.length === 0) return false;
-    const hash = hashText([...new Set(rows.map(({ rowHash }) => rowHash))].sort().join(''));
-    return this.#pageHashes.size === this.#pageHashes.add(hash).size;
+    const numbers = distinctSorted(new Float64Array(this.reader.hashes.add(rows)));
+    return this.#pageHashes.size === this.#pageHashes.add(hash('sha256', numbers, 'base64')).size;
   }
 
   /** Notes the rows of a page that has been yielded. `size` also counts those that were asked for twice and left out. */
   accept(rows: readonly Row[], size = rows.length): void {
-    const known = rows.filter(this.isKnown).length;
-    for (const { rowHash } of rows) this.#rowHashes.add(rowHash);
+    const { hashes } = this.reader;
+    const known = hashes.add(rows).filter((number) => number < this.#distinctRows).length;
+    this.#distinctRows = hashes.size;
     if (size > 0) addHabits(this.habits, { longestEmptyRun: this.#emptyPages });
-    if (this.#rowHashes.size > (this.#provenTotal ?? Infinity)) this.habits.exceedsTotal = true;
+    if (this.#distinctRows > (this.#provenTotal ?? Infinity)) this.habits.exceedsTotal = true;
     this.#stalePages = known === rows.length ? this.#stalePages + 1 : 0;
     this.#emptyPages = size === 0 ? this.#emptyPages + 1 : 0;
     this.#largestPage = Math.max(this.#largestPage, size);
@@ -108,7 +111,7 @@ export class PagingState {
     return {
       pages: this.#pages,
       maxPages: this.request.maxPages ?? this.endpoint.source.pagination?.max_pages ?? 1,
-      distinctRows: this.#rowHashes.size,
+      distinctRows: this.#distinctRows,
       total: this.#provenTotal,
       statedTotal: this.reader.total,
       stalePages: this.#stalePages,

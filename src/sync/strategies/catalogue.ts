@@ -78,7 +78,7 @@ async function judgeReading(
   const endings = await book.recall(stream);
   const { known } = endings;
   const ending = endingOf(listing, known);
-  const lacksRows = (await store.countServed(stream.name, null)) > new Set(answer.fingerprints).size;
+  const lacksRows = (await store.countServed(stream.name, null)) > answer.fingerprints.length;
   const gap = total === null ? doubtEnding(ending, known, { reason: end.reason, lacksRows }) : null;
   await book.note(
     stream,

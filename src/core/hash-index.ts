@@ -1,0 +1,110 @@
+import type { Row } from './row.js';
+
+const CHUNK_BITS = 9;
+const IN_CHUNK = 2 ** CHUNK_BITS - 1;
+const FIRST_SLOTS = 16;
+
+/** The number that up to eight hex digits spell, as a signed word. */
+function wordAt(hex: string, start: number, end = start + 8): number {
+  let word = 0;
+  for (let index = start; index < end; index++) {
+    const code = hex.charCodeAt(index);
+    word = (word << 4) | ((code & 15) + 9 * (code >> 6));
+  }
+  return word;
+}
+
+const first52Bits = (high: number, low: number): number => (high >>> 0) * 2 ** 20 + (low >>> 12);
+
+/** The first 52 bits of a hash. They serve to count and compare answers, and never decide what is stored. */
+export const shortHash = (hex: string): number => first52Bits(wordAt(hex, 0), wordAt(hex, 8));
+
+/**
+ * Numbers the distinct hashes of rows from 0, in the order in which they came. It compares all 128 bits, and takes about
+ * 24 bytes a hash, outside the heap.
+ *
+ * Several readers of the same pages can share one. Each counts the distinct rows that it has seen, and a row is new to
+ * it if its number is not below that count.
+ */
+export class HashIndex {
+  size = 0;
+  /** Four words for each hash. */
+  #chunks: Int32Array[] = [];
+  /** An open hash table of numbers plus one. */
+  #slots = new Int32Array(FIRST_SLOTS);
+  #latest: { readonly rows: readonly Row[]; readonly numbers: Int32Array } | undefined;
+
+  constructor(private readonly part: 'rowHash' | 'keyHash' = 'rowHash') {}
+
+  /** Gives the number of each row. It costs nothing to add the latest list again. */
+  add(rows: readonly Row[]): Int32Array {
+    if (this.#latest?.rows === rows) return this.#latest.numbers;
+    this.#reserve(this.size + rows.length);
+    const numbers = new Int32Array(rows.length);
+    for (let index = 0; index < rows.length; index++) numbers[index] = this.#find(rows[index] as Row, true);
+    this.#latest = { rows, numbers };
+    return numbers;
+  }
+
+  /** Infinity for a row that was never added. */
+  numberOf(row: Row): number {
+    const number = this.#find(row, false);
+    return number < 0 ? Infinity : number;
+  }
+
+  /** The `shortHash` of each. */
+  shortHashes(): Float64Array {
+    const all = new Float64Array(this.size);
+    for (let number = 0; number < all.length; number++)
+      all[number] = first52Bits(this.#word(number, 0), this.#word(number, 1));
+    return all;
+  }
+
+  clear(): void {
+    this.size = 0;
+    this.#chunks = [];
+    this.#slots = new Int32Array(FIRST_SLOTS);
+    this.#latest = undefined;
+  }
+
+  #word(number: number, place: number): number {
+    return (this.#chunks[number >> CHUNK_BITS] as Int32Array)[4 * (number & IN_CHUNK) + place] as number;
+  }
+
+  #find(row: Row, adds: boolean): number {
+    const hex = row[this.part];
+    const a = wordAt(hex, 0);
+    const b = wordAt(hex, 8);
+    const c = wordAt(hex, 16);
+    const d = wordAt(hex, 24);
+    const slots = this.#slots;
+    let slot = a & (slots.length - 1);
+    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
+      const n = (slots[slot] as number) - 1;
+      if (this.#word(n, 0) === a && this.#word(n, 1) === b && this.#word(n, 2) === c && this.#word(n, 3) === d)
+        return n;
+    }
+    if (!adds) return -1;
+    const start = 4 * (this.size & IN_CHUNK);
+    if (start === 0) this.#chunks.push(new Int32Array(4 << CHUNK_BITS));
+    const chunk = this.#chunks[this.size >> CHUNK_BITS] as Int32Array;
+    chunk[start] = a;
+    chunk[start + 1] = b;
+    chunk[start + 2] = c;
+    chunk[start + 3] = d;
+    slots[slot] = ++this.size;
+    return this.size - 1;
+  }
+
+  /** Keeps the table at most two thirds full. */
+  #reserve(size: number): void {
+    if (1.5 * size <= this.#slots.length) return;
+    const slots = new Int32Array(2 ** Math.ceil(Math.log2(1.5 * size)));
+    for (let number = 0; number < this.size; number++) {
+      let slot = this.#word(number, 0) & (slots.length - 1);
+      while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
+      slots[slot] = number + 1;
+    }
+    this.#slots = slots;
+  }
+}

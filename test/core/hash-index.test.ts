@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { HashIndex, shortHash } from '../../src/core/hash-index.js';
+import { hashText } from '../../src/records/identity.js';
+
+test('hashes keep their numbers while the index grows', () => {
+  const rows = Array.from({ length: 3000 }, (_, n) => ({ rowHash: hashText(String(n % 2000)) }));
+  const index = new HashIndex();
+  const numbers = [0, 1, 2].flatMap((page) => [...index.add(rows.slice(1000 * page, 1000 * (page + 1)))]);
+  expect(numbers).toEqual(rows.map((_, n) => n % 2000));
+  expect([...index.shortHashes()]).toEqual(rows.slice(0, 2000).map(({ rowHash }) => shortHash(rowHash)));
+  expect(index.numberOf({ rowHash: hashText('other') })).toBe(Infinity);
+});
+
+test('hashes that differ in any one digit are different', () => {
+  const rows = Array.from({ length: 33 }, (_, place) => ({
+    rowHash: `${'f'.repeat(place)}e`.padEnd(32, 'f').slice(0, 32),
+  }));
+  expect(new Set(new HashIndex().add(rows)).size).toBe(33);
+});
