@@ -44,7 +44,7 @@ export type Pagination = Omit<WrittenPagination, Defaulted> & {
 /** A source of the config with its defaults filled in. Durations are milliseconds, and sizes bytes. */
 export interface SourceConfig
   extends KindTraits,
-    Omit<ParsedSource, 'kind' | 'partitions' | 'pagination' | 'since' | 'until'> {
+    Omit<ParsedSource, 'kind' | 'partitions' | 'pagination' | 'since' | 'until' | 'http'> {
   readonly kind: SourceKind;
   /** An archive with `{from}` alone: every window is one unit. */
   readonly filePerUnit: boolean;
@@ -58,6 +58,9 @@ export interface SourceConfig
   readonly timezone: string;
   /** The config names the zone, for the source or for the dataset. */
   readonly statesTimezone: boolean;
+  readonly http: ParsedSource['http'] & { readonly max_body: number };
+  /** The config sets `http.max_body`, which then also holds for a body that is read in parts. */
+  readonly statesMaxBody: boolean;
   readonly lookback: number | 'auto';
   /** The names under `partitions`, sorted. */
   readonly partitionNames: readonly string[];

@@ -15,6 +15,8 @@ import type { Config, ParsedConfig, ParsedSource } from './schema.js';
 import { NAMED_FORMATS, timeFormat } from './values.js';
 import { resolveWindow } from './window.js';
 
+const DEFAULT_MAX_BODY = 256 * 1024 ** 2;
+
 export interface SourceContext {
   readonly config: ParsedConfig;
   readonly env: Environment;
@@ -82,7 +84,12 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     ...partitionsOf(parsed, context, refuse),
     pagination: parsed.path ? null : paginationOf(parsed, kind, uses, env, refuse),
     lifetime,
-    http: { ...parsed.http, delay: delay === null ? parsed.http.delay : delay * SECOND },
+    http: {
+      ...parsed.http,
+      delay: delay === null ? parsed.http.delay : delay * SECOND,
+      max_body: parsed.http.max_body ?? DEFAULT_MAX_BODY,
+    },
+    statesMaxBody: parsed.http.max_body !== undefined,
     fingerprint: fingerprintOf(parsed, method, code),
   };
 }

@@ -114,7 +114,7 @@ export const httpSchema = z.strictObject({
     .union([status.transform((code) => [code]), z.array(status)])
     .prefault([429])
     .describe('Statuses that mean "slow down"'),
-  max_body: size.prefault('256MB'),
+  max_body: size.optional().describe('The largest answer. By default 256MB, and far more for CSV and JSON Lines'),
   headers: z.record(text, scalar).default({}),
   warm_up: text.optional().describe('A URL visited first, for its cookies'),
   auth: auth.optional(),

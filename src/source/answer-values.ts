@@ -27,7 +27,7 @@ export const quoteFor =
 export type Find = (path: Path) => Value | undefined;
 
 export const finderOf =
-  ({ headers }: HttpAnswer, document: Document | undefined): Find =>
+  ({ headers }: HttpAnswer, document: Pick<Document, 'at'> | undefined): Find =>
   (path) =>
     readPath(path, (text) => {
       const name = HEADER.exec(text)?.[1]?.toLowerCase();

@@ -3,9 +3,10 @@ import { countIn, finderOf, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { noAnswer } from './decode/document.js';
 import type { Endpoint } from './endpoint.js';
+import { fetchInParts } from './fetch-only-page.js';
 import type { HttpAnswer } from './http/client.js';
 import { patternOf } from './paginate/patterns.js';
-import { fetchPage } from './read-page.js';
+import type { DecodedPage } from './read-page.js';
 import { countRequest, pageRequest } from './request.js';
 import type { WindowRequest } from './source.js';
 
@@ -35,10 +36,16 @@ export async function fetchTotal(endpoint: Endpoint, request: WindowRequest): Pr
   }
   if (!total) return null;
   const http = pageRequest(source, request, pagination ? patternOf(pagination).first(pagination) : {});
-  return fetchPage(
-    endpoint,
-    http,
-    { isFirst: true, isPastTotal: false },
-    (page) => page.total ?? (page.entries.length === 0 && !page.hasNext ? 0 : null),
-  );
+  const countOf = (page: DecodedPage) => page.total ?? (page.entries.length === 0 && !page.hasNext ? 0 : null);
+  return fetchInParts(endpoint, request, http, {
+    whole: async (page) => countOf(page),
+    async parts(parts) {
+      let [stated, hasEntries]: [number | null, boolean] = [null, false];
+      for await (const part of parts) {
+        stated = part.total;
+        hasEntries ||= part.entries.length > 0;
+      }
+      return stated ?? (hasEntries ? null : 0);
+    },
+  });
 }

@@ -8,6 +8,8 @@ export interface Endpoint {
   readonly source: SourceConfig;
   readonly client: HttpClient;
   readonly emit: Emit;
+  /** Ends the reading of a large file. */
+  readonly signal?: AbortSignal | undefined;
   /** Waits before a page is tried again. */
   readonly sleep: (ms: number) => Promise<void>;
   /** For the jitter of that wait. */

@@ -1,4 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { escapePath, glob } from 'tinyglobby';
@@ -7,10 +7,13 @@ import { hasPlaceholder } from '../config/placeholders.js';
 import { messageOf, UsageError } from '../core/errors.js';
 import { Failure, type FailureKind } from '../core/failure.js';
 import type { Endpoint } from './endpoint.js';
-import { tooLarge } from './http/body.js';
-import { type DecodedPage, readPage } from './read-page.js';
+import { fileChanged } from './large/byte-file.js';
+import { answerIn } from './large/disk-answer.js';
+import { allowsParts, partsOrWhole, readParts } from './large/read-parts.js';
+import { sizeLimitsOf, tooLarge } from './large/size-limits.js';
+import { type DecodedPage, ONLY_PAGE, readPage } from './read-page.js';
 import { lookupFor } from './request.js';
-import type { Page, PageReader, PagingEnd, Source, WindowRequest } from './source.js';
+import type { Page, PageReader, PagingEnd, Restart, Source, WindowRequest } from './source.js';
 import { fillText, type Lookup } from './template.js';
 
 /** A source whose answers are files on disk. Each file is one page. */
@@ -30,24 +33,44 @@ async function* readFiles(
   path: string,
   request: WindowRequest,
   reader: PageReader,
-): AsyncGenerator<Page, PagingEnd> {
+): AsyncGenerator<Page | Restart, PagingEnd> {
   const { source } = endpoint;
   const files = await findFiles(endpoint, path, request);
   const isOneAnswer = files.length === 1 || hasPlaceholder(path, 'n');
-  for (const file of files) {
-    const { entries, total, cut, garbled } = await readOne(endpoint, file);
-    if (garbled) {
-      const message = `${source.name}: some characters of ${file} cannot be read, and are stored as \ufffd. Check \`encoding\``;
-      reader.warn({ code: 'wrong_encoding', subject: source.name, message });
+  let isInFile = false;
+
+  async function* pagesOf(file: string): AsyncGenerator<Page> {
+    let size = 0;
+    isInFile = false;
+    for await (const { entries, total, cut, garbled } of readOne(endpoint, request, file)) {
+      if (garbled) {
+        const message = `${source.name}: some characters of ${file} cannot be read, and are stored as \ufffd. Check \`encoding\``;
+        reader.warn({ code: 'wrong_encoding', subject: source.name, message });
+      }
+      size += entries.length;
+      const isShort = !isOneAnswer && source.total_is === 'exact' && size < (total ?? 0);
+      yield {
+        kind: 'page',
+        url: file,
+        rows: await reader.makeRows(entries),
+        total: isOneAnswer ? total : null,
+        cut: cut ?? (isShort ? `${file} has ${size} of its ${total} rows` : null),
+        ...(isInFile && { continues: true }),
+      };
+      isInFile = true;
     }
-    const isShort = !isOneAnswer && source.total_is === 'exact' && entries.length < (total ?? 0);
-    yield {
-      kind: 'page',
-      url: file,
-      rows: await reader.makeRows(entries),
-      total: isOneAnswer ? total : null,
-      cut: cut ?? (isShort ? `${file} has ${entries.length} of its ${total} rows` : null),
-    };
+  }
+
+  for (const [index, file] of files.entries()) {
+    try {
+      yield* pagesOf(file);
+    } catch (error) {
+      if (!(error instanceof Failure && isInFile)) throw error;
+      // No row of a broken file stands. A restart also drops the files before it, so those are read again.
+      yield { kind: 'restart' };
+      for (const earlier of files.slice(0, index)) yield* pagesOf(earlier);
+      throw error;
+    }
     if (request.hasEnough?.()) return { kind: 'chosen', reason: 'enough rows were read' };
   }
   return { kind: 'natural', reason: 'every file was read' };
@@ -92,18 +115,31 @@ function missingNumber(name: string, files: readonly string[]): number | undefin
   return at < 0 ? undefined : first + at;
 }
 
-async function readOne(endpoint: Endpoint, file: string): Promise<DecodedPage> {
+/** The file's page, or its parts if it is large. */
+async function* readOne(endpoint: Endpoint, request: WindowRequest, file: string): AsyncGenerator<DecodedPage> {
   const { source, dataset } = endpoint;
+  const limits = sizeLimitsOf(source);
   const location = resolve(source.folder, file);
+  let handle: FileHandle | undefined;
   try {
-    if ((await stat(location)).size > source.http.max_body) throw tooLarge(source.http.max_body);
-    const answer = { url: pathToFileURL(location).href, status: 200, headers: {}, body: await readFile(location) };
-    return await readPage(endpoint, answer, { isFirst: true, isPastTotal: false });
+    handle = await open(location);
+    const before = await handle.stat();
+    const inParts = allowsParts(endpoint, request);
+    if (before.size > (inParts ? limits.streamed : limits.held))
+      throw tooLarge(inParts ? limits.streamed : limits.held);
+    const answer = await answerIn(handle, pathToFileURL(location).href, before.size, inParts ? limits.small : Infinity);
+    const found = inParts ? await partsOrWhole(endpoint, answer, limits) : answer;
+    if (!Array.isArray(found)) return yield await readPage(endpoint, found, ONLY_PAGE);
+    yield* readParts(endpoint, answer, found, limits);
+    const after = await handle.stat();
+    if (after.size !== before.size || after.mtimeMs !== before.mtimeMs) throw fileChanged();
   } catch (error) {
     if (error instanceof Failure) throw fileFailure(dataset, `${file}: ${error.message}`, error.kind);
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (!syscall) throw error;
     const message = code === 'ENOENT' ? `there is no file ${file}` : `cannot read ${file}: ${messageOf(error)}`;
     throw fileFailure(dataset, message);
+  } finally {
+    await handle?.close();
   }
 }

@@ -1,7 +1,8 @@
 import { fetchTotal } from './count.js';
 import { addDetails } from './details.js';
 import type { Endpoint } from './endpoint.js';
-import { fetchOnlyPage, fetchPages } from './fetch-pages.js';
+import { fetchOnlyPage } from './fetch-only-page.js';
+import { fetchPages } from './fetch-pages.js';
 import { fetchScrolls } from './fetch-scrolls.js';
 import { PageRetries } from './paginate/page-retries.js';
 import { PagingState } from './paginate/paging-state.js';
@@ -18,7 +19,7 @@ export const createHttpSource = (endpoint: Endpoint): Source => ({
   addDetails: (partition, rows) => addDetails(endpoint, partition, rows),
 });
 
-function pagesOf(run: PagingRun): AsyncGenerator<Page, PagingEnd | StartOver> {
+function pagesOf(run: PagingRun): AsyncGenerator<Page | Restart, PagingEnd | StartOver> {
   const { pagination } = run.endpoint.source;
   if (!pagination) return fetchOnlyPage(run);
   return patternOf(pagination).scrolls ? fetchScrolls(run, pagination) : fetchPages(run, pagination);

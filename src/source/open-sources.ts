@@ -25,7 +25,15 @@ export function openSources(options: HttpClientsOptions & { dataset: DatasetConf
   const sleep = (ms: number) => clock.sleep(ms, signal);
   return {
     of(source) {
-      const endpoint = { dataset, source, client: clients.clientFor(source), emit, sleep, random: clients.random };
+      const endpoint = {
+        dataset,
+        source,
+        client: clients.clientFor(source),
+        emit,
+        signal,
+        sleep,
+        random: clients.random,
+      };
       if (source.fetch) return createCodeSource(endpoint, source.fetch, signal);
       return source.path ? createFileSource(endpoint, source.path) : createHttpSource(endpoint);
     },

@@ -8,8 +8,8 @@ import { canonicalText } from '../records/text.js';
 import { isBlank, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
 import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer-values.js';
-import { bodiesOf, decode } from './decode/decode.js';
-import { type Document, noAnswer } from './decode/document.js';
+import { type BodyOptions, bodiesOf, decode } from './decode/decode.js';
+import { type DecodeContext, type Document, noAnswer, type Quote } from './decode/document.js';
 import { isWebPage } from './decode/formats.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
@@ -40,18 +40,20 @@ export interface PagePlace {
   readonly isPastTotal: boolean;
 }
 
+export const ONLY_PAGE: PagePlace = { isFirst: true, isPastTotal: false };
+
 const REFUSALS = [400, 404];
 /** The statuses under which a source may say "no records" in its body. */
 const EMPTY_LIKE = [400, 404, 410, 422];
 
 /** The statuses besides 2xx that `readPage` has a use for. */
-function statusesToRead({ empty }: SourceConfig, isFirst: boolean): number[] {
+export function statusesToRead({ empty }: SourceConfig, isFirst: boolean): number[] {
   return [...(!empty ? [] : 'status' in empty ? empty.status : EMPTY_LIKE), ...(isFirst ? [] : REFUSALS)];
 }
 
 export const isTotalEvidence = (source: SourceConfig): boolean => source.total_is === 'exact' && source.isReadToEnd;
 
-function saysEmpty({ empty }: SourceConfig, find: Find): boolean {
+export function saysEmpty({ empty }: SourceConfig, find: Find): boolean {
   if (!empty || 'status' in empty) return false;
   const value = find(empty.path);
   return value !== undefined && canonicalText(textOf(value)) === canonicalText(empty.equals);
@@ -78,28 +80,69 @@ function hasNextIn({ pagination }: SourceConfig, find: Find, document: Document 
   return value === '' && isWebPage(document) ? undefined : flagIn(value);
 }
 
-/** Null where the text alone says "no records", as for a source whose empty answer does not parse. */
-async function documentsOf({ dataset, source }: Endpoint, answer: HttpAnswer): Promise<Document[] | null> {
-  const quote = quoteFor(dataset);
+export const bodyOptionsOf = ({ dataset, source }: Endpoint): BodyOptions => ({
+  ...source,
   // The browser has already read the bytes.
-  const encoding = source.render_mode === 'browser' ? undefined : source.encoding;
-  const bodies = await bodiesOf(answer, { ...source, encoding, maxBytes: source.http.max_body, quote });
+  encoding: source.render_mode === 'browser' ? undefined : source.encoding,
+  maxBytes: source.http.max_body,
+  quote: quoteFor(dataset),
+});
+
+export const decodeContextOf = ({ dataset, source }: Endpoint, url: string): DecodeContext => ({
+  url,
+  quote: quoteFor(dataset),
+  redact: dataset.redact,
+  columns: columnsOf(dataset, source),
+  timeColumns: timeColumnsOf(source),
+  csv: source.csv,
+  sheet: source.sheet,
+});
+
+/** Null where the text alone says "no records", as for a source whose empty answer does not parse. */
+async function documentsOf(endpoint: Endpoint, answer: HttpAnswer): Promise<Document[] | null> {
+  const bodies = await bodiesOf(answer, bodyOptionsOf(endpoint));
   const wholeText: Find = (path) => readPath(path, (text) => (text === ITSELF ? bodies[0]?.text : undefined));
-  if (saysEmpty(source, wholeText)) return null;
-  const context = {
-    url: answer.url,
-    quote,
-    redact: dataset.redact,
-    columns: columnsOf(dataset, source),
-    timeColumns: timeColumnsOf(source),
-    csv: source.csv,
-    sheet: source.sheet,
-  };
+  if (saysEmpty(endpoint.source, wholeText)) return null;
+  const context = decodeContextOf(endpoint, answer.url);
   return bodies.map((body) => decode(body, context));
 }
 
+export const emptyPage = (url: string): DecodedPage => ({
+  url,
+  entries: [],
+  text: '',
+  refusal: null,
+  total: null,
+  cut: null,
+  next: undefined,
+  hasNext: undefined,
+  hasLastPageText: false,
+  hasLastPageMarkup: false,
+  isHtml: false,
+  garbled: false,
+});
+
+export const isEmptyStatus = ({ empty }: SourceConfig, status: number): boolean =>
+  status === 204 || (empty !== undefined && 'status' in empty && empty.status.includes(status));
+
+export const reportedError = (quoted: string): Failure => noAnswer(`the source reports an error: ${quoted}`);
+
+export function noList({ records }: SourceConfig, quoted: string): Failure {
+  const where = records ? `at \`${pathText(records)}\`` : 'at its top. Set `records`';
+  return noAnswer(`the answer has no list of records ${where}: ${quoted}`);
+}
+
+/** For a first page with records. Throws if it lacks the count that is to be the window's evidence. */
+export function requireTotal(source: SourceConfig, find: Find, quote: Quote): void {
+  if (!source.total || !isTotalEvidence(source)) return;
+  const found = find(source.total);
+  if (countIn(found) !== null) return;
+  const what = found === undefined || found === null ? 'nothing' : `"${quote(textOf(found))}", which is no count,`;
+  throw noAnswer(`the answer has ${what} at \`total\` (${pathText(source.total)})`);
+}
+
 /** Answers are decoded one at a time. There is one thread, and so the first can be stored while the others wait. */
-const inTurn = pLimit(1);
+export const inTurn = pLimit(1);
 
 /** Sends the request, and gives what `use` makes of its page. Throws a `Failure`. */
 export function fetchPage<T>(
@@ -118,26 +161,11 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
   const { source, dataset } = endpoint;
   const { status, url } = answer;
   const quote = quoteFor(dataset);
-  const empty: DecodedPage = {
-    url,
-    entries: [],
-    text: '',
-    refusal: null,
-    total: null,
-    cut: null,
-    next: undefined,
-    hasNext: undefined,
-    hasLastPageText: false,
-    hasLastPageMarkup: false,
-    isHtml: false,
-    garbled: false,
-  };
+  const empty = emptyPage(url);
   const isRefusal = !place.isFirst && REFUSALS.includes(status);
   const wasLedHere = source.pagination && patternOf(source.pagination).follows;
-  const isEmptyStatus =
-    status === 204 || (source.empty && 'status' in source.empty && source.empty.status.includes(status));
   // A 404 that means "no records" on a first page may mean an expired cursor on a later one.
-  if (isEmptyStatus && !(isRefusal && wasLedHere)) return empty;
+  if (isEmptyStatus(source, status) && !(isRefusal && wasLedHere)) return empty;
 
   const isSuccess = status < 300;
   const documents = await documentsOf(endpoint, answer).catch((error: unknown) => {
@@ -157,20 +185,15 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
       { status },
     );
   }
-  if (error !== null) throw noAnswer(`the source reports an error: ${quote(error)}`);
+  if (error !== null) throw reportedError(quote(error));
 
   const total = source.total ? countIn(find(source.total)) : null;
   const entries = documents.flatMap((document) => {
     const records = recordsOf(dataset, source, document, quote);
     if (records || total === 0 || (total !== null && place.isPastTotal)) return records ?? [];
-    const where = source.records ? `at \`${pathText(source.records)}\`` : 'at its top. Set `records`';
-    throw noAnswer(`the answer has no list of records ${where}: ${quote(document.text)}`);
+    throw noList(source, quote(document.text));
   });
-  if (source.total && total === null && entries.length > 0 && place.isFirst && isTotalEvidence(source)) {
-    const found = find(source.total);
-    const what = found === undefined || found === null ? 'nothing' : `"${quote(textOf(found))}", which is no count,`;
-    throw noAnswer(`the answer has ${what} at \`total\` (${pathText(source.total)})`);
-  }
+  if (entries.length > 0 && place.isFirst) requireTotal(source, find, quote);
   const marks = documents.map((document) => findLastPageText(source.pagination?.last_page_text, document));
   return {
     ...empty,

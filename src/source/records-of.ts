@@ -22,7 +22,7 @@ export const columnsOf = ({ fields }: DatasetConfig, { map, keep_unmapped }: Sou
 export const timeColumnsOf = ({ map, time }: SourceConfig): string[] =>
   time ? (map?.[time]?.map(pathText) ?? [time]) : [];
 
-function shapeOf({ fields, deleted }: DatasetConfig, source: SourceConfig): Shape {
+export function shapeOf({ fields, deleted }: DatasetConfig, source: SourceConfig, firstIndex = 0): Shape {
   const { shape: name = 'rows', map, keep_unmapped, partitions } = source;
   // What a transform makes is in no answer.
   const mayLack = (field: string) =>
@@ -34,6 +34,7 @@ function shapeOf({ fields, deleted }: DatasetConfig, source: SourceConfig): Shap
   const all = mapped.flatMap(({ paths }) => paths);
   return {
     name,
+    firstIndex,
     outsidePaths: [...new Set([...all.filter(isOutsidePath), ...(name === 'keyed' ? [KEY] : [])])],
     readsItself: all.includes(ITSELF),
     columns: {
@@ -52,8 +53,9 @@ export function recordsOf(
   source: SourceConfig,
   document: Document,
   quote: Quote,
+  firstIndex = 0,
 ): Entry[] | undefined {
-  const shape = shapeOf(dataset, source);
+  const shape = shapeOf(dataset, source, firstIndex);
   const { records: path } = source;
   if (typeof path === 'object') {
     // The list is JSON inside other text, such as a page's script.

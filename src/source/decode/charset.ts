@@ -20,18 +20,24 @@ interface Charsets {
   readonly labelled: string | undefined;
 }
 
-/** Strict unless the config states the charset, since replaced bytes would make different names equal. */
-export function decodeText(bytes: Buffer, format: BodyFormat, { stated, labelled }: Charsets): string {
-  const charset = getEncoding(bytes, {
-    userEncoding: stated,
+/** Gives the text of each next bytes. With `hasMore`, a character that is not whole waits for the next call. */
+export type Decoder = (bytes: Uint8Array, hasMore?: boolean) => string;
 
+/** Strict unless the config states the charset, since replaced bytes would make different names equal. */
+export function decoderFor(start: Buffer, format: BodyFormat, { stated, labelled }: Charsets): Decoder {
+  const charset = getEncoding(start, {
+    userEncoding: stated,
     transportLayerEncodingLabel: format.isAlwaysUtf8 ? undefined : labelled,
     defaultEncoding: 'utf-8',
-    maxBytes: Math.max(BOM_BYTES, format.declarationBytes?.(bytes) ?? 0),
+    maxBytes: Math.max(BOM_BYTES, format.declarationBytes?.(start) ?? 0),
   });
-  try {
-    return new TextDecoder(charset, { fatal: stated === undefined }).decode(bytes);
-  } catch {
-    throw new WrongEncoding(charset);
-  }
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  return (bytes, hasMore = false) => {
+    try {
+      decoder ??= new TextDecoder(charset, { fatal: stated === undefined });
+      return decoder.decode(bytes, { stream: hasMore });
+    } catch {
+      throw new WrongEncoding(charset);
+    }
+  };
 }

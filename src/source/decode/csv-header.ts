@@ -3,7 +3,7 @@ import { type Options, parse } from 'csv-parse/sync';
 const SEPARATORS = [',', ';', '\t', '|'];
 /** The header is looked for in the first rows below the comments, and then in more. */
 const HEAD_ROWS = [30, 1000];
-const HEAD_LENGTH = 1 << 20;
+export const HEAD_LENGTH = 1 << 20;
 const LEADING_COMMENTS = /^(?:(?:#.*)?[\r\n]){0,20000}/;
 /** The line by which Excel is told the separator. */
 const SEPARATOR_LINE = /^sep=.$/i;
@@ -41,6 +41,8 @@ export const optionsFor = (delimiter: string, mark: QuoteMark): Options => ({
 export const isEmpty = (cell: string): boolean => cell.trim() === '';
 export const widthOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => !isEmpty(cell)) + 1;
 export const startsAsComment = (cells: readonly string[]): boolean => /^#[\s#]/.test(cells[0] ?? '');
+
+export const leadingComments = (text: string): string => LEADING_COMMENTS.exec(text)?.[0] ?? '';
 
 /** A quote that a comment leaves open would take the header into its cell. */
 export const withoutOpenQuotesInComments = (text: string): string =>
@@ -84,7 +86,7 @@ export function findHeader(text: string, columns: readonly string[], mark: Quote
   const wanted = new Set(columns.map((name) => name.toLowerCase()));
   // With no rows below it, one known word does not tell a header from a message.
   const enough = wanted.size > 1 ? 2 : 1;
-  const comments = LEADING_COMMENTS.exec(text)?.[0] ?? '';
+  const comments = leadingComments(text);
   const commentRows = comments.split(/\r\n?|\n/).length - 1;
   const head = text.slice(0, comments.length + HEAD_LENGTH);
   const size = ({ width, alike }: HeaderCandidate) => width * (alike + 1);

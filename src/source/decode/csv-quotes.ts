@@ -10,6 +10,8 @@ import { noAnswer } from './document.js';
 const LINE_BREAK = /\r\n?|\n/;
 /** A quoted cell that holds this many lines as wide as the header holds rows, whatever else speaks against it. */
 const MANY_LINES = 3;
+/** A quote that is still open after this many characters of whole rows is text, wherever the next quote may be. */
+const FAR = 1 << 21;
 
 const isBreak = (character: string | undefined) => character === '\n' || character === '\r';
 /** `2020-01-15` and `2021-12-03` have one shape. */
@@ -34,19 +36,56 @@ function closingQuote(text: string, open: number): number {
   return at < 0 ? text.length : at;
 }
 
+/** What a whole file shows of how it is written. */
+export interface CsvStyle {
+  /** Some cell has quotes that it needs. */
+  quotesCells(): boolean;
+  hasShortRows(): boolean;
+}
+
+/** Each answer is worked out when it is first asked for. */
+export function styleOf(text: string, { separator, width }: CsvHeader): CsvStyle {
+  const mark = `[${separator}]`;
+  const cell = `[^\\r\\n${separator}]*`;
+  const neededQuotes = new RegExp(`(?:^|${mark})"[^"\\r\\n${separator}]*(?:${mark}|"")[^\\r\\n]*?"(?:$|${mark})`, 'm');
+  const shortRow = () => new RegExp(`(?:^|[\\r\\n])${cell}(?:${mark}${cell}){1,${width - 2}}(?:$|[\\r\\n])`);
+  let quotesCells: boolean | undefined;
+  let hasShortRows: boolean | undefined;
+  return {
+    quotesCells: () => (quotesCells ??= neededQuotes.test(text)),
+    hasShortRows: () => (hasShortRows ??= width > 2 && shortRow().test(text)),
+  };
+}
+
+/** Where a text stands in its file. */
+export interface PlaceInFile {
+  readonly style: CsvStyle;
+  readonly firstLine: number;
+  readonly isLast: boolean;
+}
+
+const fits =
+  ({ width, length }: CsvHeader) =>
+  (cells: readonly string[]) =>
+    cells.length >= width && cells.length <= length;
+
+/** The lines that are not blank, split as if quotes were text. */
+const cellsOf = (text: string, separator: string) =>
+  text
+    .split(LINE_BREAK)
+    .filter((line) => line.trim() !== '')
+    .map((line) => line.split(separator));
+
 /** Gives a test of whether the quote at `open` is text. It throws where neither reading can be trusted. */
 function createStrayTest(
   text: string,
-  { separator, width, length }: CsvHeader,
+  header: CsvHeader,
+  { style, firstLine }: PlaceInFile,
 ): (open: number, close: number) => boolean {
+  const { separator, width } = header;
   // Tabs are rare inside a value, so they are evidence by themselves. Commas are not.
   const isTab = separator === '\t';
-  const isFull = (cells: readonly string[]) => cells.length >= width && cells.length <= length;
-  const mark = `[${separator}]`;
-  const neededQuotes = new RegExp(`(?:^|${mark})"[^"\\r\\n${separator}]*(?:${mark}|"")[^\\r\\n]*?"(?:$|${mark})`, 'm');
-  const isShort = (line: string) => line.includes(separator) && line.split(separator).length < width;
-  let quotesCells: boolean | undefined;
-  let hasShortRows: boolean | undefined;
+  const isFull = fits(header);
 
   return (open, close) => {
     const inside = text.slice(open + 1, close);
@@ -56,19 +95,14 @@ function createStrayTest(
     if (isWellFormed && !(inside.includes(separator) && (spansLines || isTab))) return false;
 
     const start = lineStart(text, open);
-    const [first = [], ...below] = text
-      .slice(start, endOf(text, close))
-      .split(LINE_BREAK)
-      .filter((line) => line.trim() !== '')
-      .map((line) => line.split(separator));
+    const [first = [], ...below] = cellsOf(text.slice(start, endOf(text, close)), separator);
     if (!spansLines) {
       if (!isClosed || !inside.includes(separator) || !isFull(first)) return false;
-      hasShortRows ??= text.split(LINE_BREAK).some(isShort);
-      return !isWellFormed || !hasShortRows;
+      return !isWellFormed || !style.hasShortRows();
     }
 
-    quotesCells ??= neededQuotes.test(text);
-    const sourceQuotes = quotesCells || inside.includes('""') || text.slice(start, open).includes(`"${separator}`);
+    const sourceQuotes =
+      style.quotesCells() || inside.includes('""') || text.slice(start, open).includes(`"${separator}`);
     if (below.length === 0) return isTab && !sourceQuotes && isFull(first);
     if (isWellFormed && sourceQuotes && below.length < MANY_LINES) return false;
 
@@ -83,31 +117,55 @@ function createStrayTest(
     if (isTab ? rows.length === below.length : isFull(first) && below.every(isWholeRow)) return true;
     // The lines below may have quoted cells of their own, so only this quote's line has to be whole.
     if (!isWellFormed && isFull(first)) return true;
-    const line = text.slice(0, open).split(LINE_BREAK).length;
+    const line = text.slice(0, open).split(LINE_BREAK).length + firstLine - 1;
     throw noAnswer(`the CSV has a quote in line ${line} that would take the rows below it into one cell`);
   };
 }
 
-/** The text with each cell that starts with a stray quote quoted properly, so that it is read as it is written. */
-export function escapeStrayQuotes(text: string, header: CsvHeader): string {
+/**
+ * Quotes properly each cell that starts with a stray quote, so that it is read as it is written. The text is whole lines.
+ * Unless it ends the file, a row with a quote that is still open cannot be judged yet, and is left in `rest`.
+ */
+export function escapeRows(text: string, header: CsvHeader, place: PlaceInFile): { escaped: string; rest: string } {
   const { separator } = header;
-  const isStray = createStrayTest(text, header);
-  const pieces: string[] = [];
-  let copied = 0;
+  const isStray = createStrayTest(text, header, place);
+  const isFarFromClosed = (open: number) =>
+    header.width > 1 &&
+    text.length - open > FAR &&
+    cellsOf(text.slice(lineStart(text, open)), separator).every(fits(header));
+  const cells: { start: number; end: number; isStray: boolean }[] = [];
+  let judged = text.length;
   for (let open = text.indexOf('"'); open >= 0; ) {
     let before = open - 1;
     while (separator !== '\t' && (text[before] === ' ' || text[before] === '\t')) before--;
     let next = open + 1;
     if (before < 0 || text[before] === separator || isBreak(text[before])) {
       const close = closingQuote(text, open);
-      next = close + 1;
-      if (isStray(open, close)) {
-        next = endOf(text, open, separator);
-        pieces.push(text.slice(copied, open), `"${text.slice(open, next).replaceAll('"', '""')}"`);
-        copied = next;
+      const isOpen = close === text.length && !place.isLast;
+      if (isOpen && !isFarFromClosed(open)) {
+        judged = lineStart(text, open);
+        // The row starts further up if an earlier cell of it spans lines.
+        for (let last = cells.at(-1); last && last.end > judged; last = cells.at(-1)) {
+          judged = lineStart(text, last.start);
+          cells.pop();
+        }
+        break;
       }
+      const stray = isOpen || isStray(open, close);
+      next = stray ? endOf(text, open, separator) : close + 1;
+      if (stray || !place.isLast) cells.push({ start: open, end: next, isStray: stray });
     }
     open = text.indexOf('"', next);
   }
-  return pieces.join('') + text.slice(copied);
+  let escaped = '';
+  let copied = 0;
+  for (const { start, end } of cells.filter((cell) => cell.isStray)) {
+    escaped += `${text.slice(copied, start)}"${text.slice(start, end).replaceAll('"', '""')}"`;
+    copied = end;
+  }
+  return { escaped: escaped + text.slice(copied, judged), rest: text.slice(judged) };
 }
+
+/** As `escapeRows`, for a whole file. */
+export const escapeStrayQuotes = (text: string, header: CsvHeader): string =>
+  escapeRows(text, header, { style: styleOf(text, header), firstLine: 1, isLast: true }).escaped;

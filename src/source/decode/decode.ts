@@ -2,7 +2,7 @@ import { MIMEType } from 'node:util';
 import { decodeBuffer } from 'encoding-sniffer';
 import type { SourceConfig } from '../../config/dataset.js';
 import type { HttpAnswer } from '../http/client.js';
-import { BOM_BYTES, decodeText } from './charset.js';
+import { BOM_BYTES, type Decoder, decoderFor } from './charset.js';
 import {
   type DecodeContext,
   type Document,
@@ -27,12 +27,12 @@ export interface Body {
   readonly opened?: OpenedFile;
 }
 
-const HEAD_BYTES = 4096;
+export const HEAD_BYTES = 4096;
 
 const headOf = (bytes: Buffer) =>
   decodeBuffer(bytes.subarray(0, HEAD_BYTES), { defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }).trimStart();
 
-function mediaTypeOf(answer: HttpAnswer): MIMEType | undefined {
+function mediaTypeOf(answer: Pick<HttpAnswer, 'headers'>): MIMEType | undefined {
   try {
     return new MIMEType(answer.headers['content-type'] ?? '');
   } catch {
@@ -55,15 +55,35 @@ async function membersOf({ url, body }: HttpAnswer, options: BodyOptions): Promi
   return [{ name, bytes: body }];
 }
 
+/** The format of a member, by the config, the member's own marks, or the answer's labels. */
+export function formatOfMember(
+  answer: Pick<HttpAnswer, 'headers'>,
+  { name, bytes }: Member,
+  options: BodyOptions,
+): FormatName {
+  const stated = options.format ?? binaryFormatOf(bytes) ?? (options.csv && 'csv');
+  return stated ?? formatOf(mediaTypeOf(answer)?.essence ?? '', name, headOf(bytes));
+}
+
+/** The decoder for a member that starts with these bytes. */
+export const decoderOfMember = (
+  answer: HttpAnswer,
+  start: Buffer,
+  format: FormatName,
+  { encoding }: BodyOptions,
+): Decoder =>
+  decoderFor(start, FORMATS[format], {
+    stated: encoding,
+    labelled: mediaTypeOf(answer)?.params.get('charset') ?? undefined,
+  });
+
 /** Unpacks an answer, and turns its bytes into text. */
 export async function bodiesOf(answer: HttpAnswer, options: BodyOptions): Promise<Body[]> {
-  const type = mediaTypeOf(answer);
-  const labelled = type?.params.get('charset') ?? undefined;
   const bodies: Body[] = [];
-  for (const { name, bytes } of await membersOf(answer, options)) {
+  for (const member of await membersOf(answer, options)) {
+    const { bytes } = member;
     const marked = binaryFormatOf(bytes);
-    const format =
-      options.format ?? marked ?? (options.csv ? 'csv' : formatOf(type?.essence ?? '', name, headOf(bytes)));
+    const format = formatOfMember(answer, member, options);
     const { binary } = FORMATS[format];
     if (marked && marked !== format)
       throw noAnswer(`the answer is ${marked.toUpperCase()}, but \`format\` is ${format}`);
@@ -71,14 +91,13 @@ export async function bodiesOf(answer: HttpAnswer, options: BodyOptions): Promis
       bodies.push({ format, text: '', opened: await binary.open(bytes, options.maxBytes, options.quote) });
     // What came in place of a binary file is a message, of which the start is enough.
     else if (binary) bodies.push({ format, text: headOf(bytes) });
-    else bodies.push({ format, text: decodeText(bytes, FORMATS[format], { stated: options.encoding, labelled }) });
+    else bodies.push({ format, text: decoderOfMember(answer, bytes, format, options)(bytes) });
   }
   return bodies;
 }
 
-/** Parses a body. Throws a retryable `Failure` if it is empty, an error page, or not in its format. */
-export function decode({ format, text, opened }: Body, context: DecodeContext): Document {
-  if (opened) return opened(context);
+/** Throws a retryable `Failure` for a text that is empty or an error page. Its start is enough. */
+export function requireData({ format, text }: Body, context: DecodeContext): void {
   const { mayBeEmpty, isWebPage } = FORMATS[format];
   const start = text.trimStart().slice(0, HEAD_BYTES);
 
@@ -90,5 +109,11 @@ export function decode({ format, text, opened }: Body, context: DecodeContext): 
     const [, , heading = ''] = /<(title|h1)[^>]*>([^<]+)</i.exec(start) ?? [];
     throw noAnswer(`the answer is an HTML page, not ${format.toUpperCase()}: ${context.quote(heading) || 'no title'}`);
   }
-  return FORMATS[format].decode(text, context);
+}
+
+/** Parses a body. Throws a retryable `Failure` if it is empty, an error page, or not in its format. */
+export function decode(body: Body, context: DecodeContext): Document {
+  if (body.opened) return body.opened(context);
+  requireData(body, context);
+  return FORMATS[body.format].decode(body.text, context);
 }

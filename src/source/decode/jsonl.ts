@@ -5,12 +5,12 @@ import { readJson, recordsIn, treeOf } from './json.js';
 
 /**
  * `records` applies to each line. Any other path is read from the first line that has it, or from the last such line
- * if it asks for a last item.
+ * if it asks for a last item. `firstLine` is the number of the text's first line.
  */
-export function decodeJsonLines(text: string, { quote }: DecodeContext): Document {
+export function decodeJsonLines(text: string, { quote }: DecodeContext, firstLine = 1): Document {
   const lines = text.split(/\r\n?|\n/).flatMap((line, index) => {
     const json = line.trim();
-    return json === '' ? [] : [{ value: readJson(json, `line ${index + 1}`, quote) }];
+    return json === '' ? [] : [{ value: readJson(json, `line ${index + firstLine}`, quote) }];
   });
   return {
     format: 'jsonl',

@@ -14,6 +14,8 @@ export interface Shape {
   readonly columns: WantedColumns;
   /** The config reads a record that is a single value, so a null under a name is a record too. */
   readonly readsItself: boolean;
+  /** The position of the document's first record, which is not 0 in a later part of a file. */
+  readonly firstIndex?: number;
 }
 
 /** A record, and the list or object that it is a part of. */
@@ -94,7 +96,7 @@ function entriesIn(tree: Tree, shape: Shape, quote: Quote): Entry[] | undefined 
   // All records of a list share these values, so they are looked up once.
   let shared: { list?: Place; values: Map<string, Value | undefined> } = { values: new Map() };
   const outsideValue = ({ list, key, index }: Found, path: string) => {
-    if (path === KEY || path === INDEX) return path === KEY ? key : index;
+    if (path === KEY || path === INDEX) return path === KEY ? key : index + (shape.firstIndex ?? 0);
     if (shared.list !== list) shared = { list, values: new Map() };
     if (!shared.values.has(path)) {
       const isFromTop = path.startsWith(TOP);

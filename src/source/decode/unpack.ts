@@ -4,6 +4,7 @@ import picomatch from 'picomatch';
 import yauzl from 'yauzl';
 import { messageOf } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
+import { joinChunks } from '../large/byte-file.js';
 import { noAnswer, type Quote } from './document.js';
 
 export interface Member {
@@ -20,41 +21,56 @@ const NO_DATA = /\/$|^__MACOSX\/|(?:^|\/)\.DS_Store$/;
 export const tooLarge = (limit: number) =>
   new Failure('too_large', `unpacked, the answer is over max_body (${limit} bytes)`);
 
+export const damagedGzip = (error: unknown) => noAnswer(`the gzip file is damaged or cut off: ${messageOf(error)}`);
+export const damagedZip = (error: unknown, quote: Quote) =>
+  noAnswer(`the ZIP file is damaged or cut off: ${quote(messageOf(error))}`);
+
 export async function unpackGzip(bytes: Buffer, limit: number): Promise<Buffer> {
   try {
     return await promisify(gunzip)(bytes, { maxOutputLength: limit });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(limit);
-    throw noAnswer(`the gzip file is damaged or cut off: ${messageOf(error)}`);
+    throw damagedGzip(error);
   }
 }
 
-/** The members that match `glob`. One without a slash matches in any folder. */
-export async function unpackZip(bytes: Buffer, glob: string, limit: number, quote: Quote): Promise<Member[]> {
+/** The entries that match `glob`. One without a slash matches in any folder. Throws if there is none. */
+export async function* entriesMatching(zip: yauzl.ZipFile, glob: string, quote: Quote): AsyncGenerator<yauzl.Entry> {
   const isWanted = picomatch(glob, { basename: !glob.includes('/'), nocase: true, dot: true });
-  const members: Member[] = [];
   const names: string[] = [];
+  for await (const entry of zip.eachEntry()) {
+    if (NO_DATA.test(entry.fileName)) continue;
+    names.push(entry.fileName);
+    if (isWanted(entry.fileName)) yield entry;
+  }
+  if (names.some((name) => isWanted(name))) return;
+  throw noAnswer(`no member of the ZIP file matches \`entry\` (${glob}). It has: ${quote(names.join(', ')) || 'none'}`);
+}
+
+/** An entry's bytes. They fail as soon as they pass the size that it declares, and at their end for a wrong checksum. */
+export async function* contentOf(zip: yauzl.ZipFile, entry: yauzl.Entry): AsyncGenerator<Buffer> {
+  let checksum = 0;
+  for await (const chunk of await zip.openReadStreamPromise(entry)) {
+    checksum = crc32(chunk, checksum);
+    yield chunk;
+  }
+  if (checksum !== entry.crc32) throw new Error(`${entry.fileName} fails its checksum`);
+}
+
+export async function unpackZip(bytes: Buffer, glob: string, limit: number, quote: Quote): Promise<Member[]> {
+  const members: Member[] = [];
   let size = 0;
   try {
     const zip = await yauzl.fromBufferPromise(bytes);
-    for await (const entry of zip.eachEntry()) {
-      const name = entry.fileName;
-      if (NO_DATA.test(name)) continue;
-      names.push(name);
-      if (!isWanted(name)) continue;
-      // The stream fails as soon as a member passes the size that it declares.
+    for await (const entry of entriesMatching(zip, glob, quote)) {
       size += entry.uncompressedSize;
       if (size > limit) throw tooLarge(limit);
-      const content = Buffer.concat(await (await zip.openReadStreamPromise(entry)).toArray());
-      if (crc32(content) !== entry.crc32) throw new Error(`${name} fails its checksum`);
-      members.push({ name, bytes: content });
+      members.push({ name: entry.fileName, bytes: await joinChunks(contentOf(zip, entry)) });
     }
   } catch (error) {
-    if (error instanceof Failure) throw error;
-    throw noAnswer(`the ZIP file is damaged or cut off: ${quote(messageOf(error))}`);
+    throw error instanceof Failure ? error : damagedZip(error, quote);
   }
-  if (members.length > 0) return members;
-  throw noAnswer(`no member of the ZIP file matches \`entry\` (${glob}). It has: ${quote(names.join(', ')) || 'none'}`);
+  return members;
 }
 
 /** What a cell of a binary table counts for against `max_body`, since a small file can describe very many. */

@@ -1,4 +1,4 @@
-import type { HttpAnswer } from './client.js';
+import type { HttpAnswer, Overflow } from './client.js';
 import type { HeaderMap } from './wire.js';
 
 /** A request as the client's layers pass it on. It comes from the caller, from a rendered page, or from the client itself. */
@@ -16,6 +16,7 @@ export interface HttpCall {
   readonly retryTimeouts?: boolean;
   /** See `HttpRequest.sendOnce`. */
   readonly sendOnce?: boolean;
+  readonly overflow?: Overflow | undefined;
   readonly signal: AbortSignal;
 }
 

@@ -1,3 +1,15 @@
+import type { ByteFile } from '../large/byte-file.js';
+import type { SizeLimits } from '../large/size-limits.js';
+import type { Spool } from '../large/spool.js';
+
+/** Where a body may go that is too large for memory. */
+export interface Overflow {
+  readonly spool: Spool;
+  readonly limits: SizeLimits;
+  /** Whether the answer can be read in parts. Its `body` is only the start. */
+  takes(start: HttpAnswer): boolean;
+}
+
 export interface HttpRequest {
   readonly url: string;
   readonly method: string;
@@ -19,6 +31,7 @@ export interface HttpRequest {
    * have reached the server is thrown at once, with no backoff. It is retryable unless it halts or is `too_large`.
    */
   readonly sendOnce?: boolean;
+  readonly overflow?: Overflow | undefined;
   /** Load it in the browser, and answer with the page as its scripts left it. `records` is the selector to wait for. */
   readonly render?: { readonly records: string | undefined };
 }
@@ -29,8 +42,10 @@ export interface HttpAnswer {
   readonly status: number;
   /** Names in lower case. A rendered page's content type says UTF-8. */
   readonly headers: Readonly<Record<string, string>>;
-  /** Whole, and with its content encoding undone. */
+  /** With its content encoding undone. It is whole, unless there is a `file`. */
   readonly body: Buffer;
+  /** The whole of a large body, where the request has an `overflow`. */
+  readonly file?: ByteFile;
 }
 
 /** One source's way to the network: paced, retried, authenticated. */

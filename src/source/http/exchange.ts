@@ -3,7 +3,7 @@ import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import { applyRequest } from '../code/sign.js';
 import { abortable, scopeOf } from './abortable.js';
-import { readBody } from './body.js';
+import { readBody, readOrSpool } from './body.js';
 import { type CallAttempt, type HttpCall, labelOf } from './call.js';
 import type { HttpAnswer } from './client.js';
 import type { ClientContext } from './context.js';
@@ -164,11 +164,18 @@ export function createExchange(
         })
         .catch(fault);
       await adjustPace(incoming, call, attempt, slowDowns);
-      const bytes = await abortable(bodyOf(incoming, call), limit.signal).catch(fault);
-      cookies.store(url, incoming.setCookies);
       const { status, headers } = incoming;
-      log('debug', `${label}${via}: ${status}, ${bytes.length} bytes in ${formatDuration(clock.now() - startedAt)}`);
-      const answer = { url: url.href, status, headers, body: bytes };
+      // impit has a time limit of its own, which cannot be extended.
+      const extend = () => void (http.impersonate || timer.refresh());
+      const reading =
+        call.overflow && status < 300 && status !== 204
+          ? readOrSpool(incoming, url.href, call.overflow, extend)
+          : bodyOf(incoming, call).then((body) => ({ body }));
+      const content: Pick<HttpAnswer, 'body' | 'file'> = await abortable(reading, limit.signal).catch(fault);
+      cookies.store(url, incoming.setCookies);
+      const size = content.file?.size ?? content.body.length;
+      log('debug', `${label}${via}: ${status}, ${size} bytes in ${formatDuration(clock.now() - startedAt)}`);
+      const answer = { url: url.href, status, headers, ...content };
       await holdForSecondaryLimit(answer, call, attempt, slowDowns);
       return answer;
     } finally {

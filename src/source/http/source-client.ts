@@ -63,7 +63,7 @@ export function createSourceClient(
 }
 
 function callOf(request: HttpRequest, signal: AbortSignal): HttpCall {
-  const { url, method, body, foundAt, answers, retryTimeouts, sendOnce } = request;
+  const { url, method, body, foundAt, answers, retryTimeouts, sendOnce, overflow } = request;
   const parsed = URL.parse(url, foundAt);
   if (!parsed) throw new Failure('failed', 'a link is not followed: it is not a URL');
   checkScheme(parsed);
@@ -77,6 +77,7 @@ function callOf(request: HttpRequest, signal: AbortSignal): HttpCall {
     answers,
     retryTimeouts,
     sendOnce,
+    overflow,
     signal,
     ...(request.fromCode && { ...request.fromCode, isFromCode: true }),
   };

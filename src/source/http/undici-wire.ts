@@ -13,6 +13,9 @@ const ADDRESS_TIMEOUT = 3000;
 /** undici's own time limits are off, as the caller times the whole answer. */
 const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 * 1024 };
 
+/** The connection waits while this many bytes of a body are not yet taken. */
+const MOST_UNREAD = 1024 * 1024;
+
 /** A name may resolve to a public address when a link is checked, and to a private one a moment later. */
 export const onlyPublic =
   (resolve: LookupFunction): LookupFunction =>
@@ -77,8 +80,8 @@ function dispatch(dispatcher: Dispatcher, origin: string, path: string, request:
   const { method, headers, signal } = request;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const body = new Readable({ read() {} }).on('error', () => {});
     let underWay: Dispatcher.DispatchController | undefined;
+    const body = new Readable({ highWaterMark: MOST_UNREAD, read: () => underWay?.resume() }).on('error', () => {});
     const fail = (error: Error) => {
       reject(error);
       body.destroy(error);
@@ -106,7 +109,9 @@ function dispatch(dispatcher: Dispatcher, origin: string, path: string, request:
           ]);
           resolve({ status, headers: Object.fromEntries(joined), setCookies: [cookies].flat(), body });
         },
-        onResponseData: (_, chunk) => void body.push(chunk),
+        onResponseData(controller, chunk) {
+          if (!body.push(chunk)) controller.pause();
+        },
         onResponseEnd() {
           underWay = undefined;
           body.push(null);
