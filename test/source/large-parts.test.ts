@@ -115,7 +115,7 @@ const JSONL_SOURCES = [
   { records: 'data[id=1]', map: { id: '$index', day: '../day' } },
   { records: 'data', error: 'error', total: 'count', total_is: 'estimate' },
   { error: 'error', total: 'count', cut: 'more' },
-  { total: '-1.id', cut: { path: '0.id', less_than: 'count' } },
+  { total: '-1.id', cut: { path: 'id', less_than: 'count' } },
 ].map((options) => endpointOf({ format: 'jsonl', ...options }));
 
 const jsonLine = often(

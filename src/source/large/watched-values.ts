@@ -13,11 +13,9 @@ function watchedPaths({ empty, error, total, cut }: SourceConfig): string[] {
 
 const rowOf = (path: string) => stepsOf(path)[0]?.index ?? null;
 
-/** A path such as `*.id` or `500.id` needs all rows at once. Those of the first and the last row do not. */
+/** A path such as `*.id` or `500.id` needs all rows at once. One of the last row does not. */
 export const canWatch = (source: SourceConfig): boolean =>
-  watchedPaths(source).every(
-    (path) => rowOf(path) === null || rowOf(path) === -1 || (rowOf(path) === 0 && !takesLast(path)),
-  );
+  watchedPaths(source).every((path) => (rowOf(path) ?? -1) === -1);
 
 /** Finds in the parts of a file what `empty`, `error`, `total` and `cut` would find in the whole. */
 export class WatchedValues {
@@ -31,15 +29,14 @@ export class WatchedValues {
   add(part: Document): void {
     if (this.#paths.length === 0) return;
     const isTable = part.format === 'csv';
-    if (isTable ? part.records(undefined)?.length === 0 : part.text.trim() === '') return;
+    if (isTable && part.records(undefined)?.length === 0) return;
     for (const path of this.#paths) {
       const known = this.#values.get(path);
-      const isOfFirstRow = isTable ? rowOf(path) !== -1 : rowOf(path) === 0;
-      if (isOfFirstRow) {
-        if (!this.#values.has(path)) this.#values.set(path, part.at(path));
+      if (isTable) {
+        if (rowOf(path) === -1 || !this.#values.has(path)) this.#values.set(path, part.at(path));
       } else if (known === undefined || takesLast(path)) {
         const value = part.at(path);
-        if (isTable || value !== undefined) this.#values.set(path, value);
+        if (value !== undefined) this.#values.set(path, value);
       }
     }
   }
