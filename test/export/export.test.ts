@@ -63,6 +63,18 @@ onBothDatabases((kind) => {
     );
   });
 
+  test('a typed text is spelled as JSON.stringify spells it, and a typed JSON value is no string', async () => {
+    const note = `a${String.fromCharCode(...Array.from({ length: 160 }, (_, code) => code + 1))}\u2028😀],"z`;
+    const fields = { note: 'text', word: 'text', deep: 'json' };
+    const records = [{ id: 1, day: '2020-01-15', note, word: 'NULL,', deep: { a: ['"\\', null] } }];
+    const { text, session } = await holding(records, { fields });
+    const { rows } = await database().pool.query(`select note from backfill.${session.dataset.name}`);
+    expect(rows[0].note).toContain('\u0001');
+    expect(await text({ format: 'jsonl' })).toContain(
+      `"amount":null,"note":${JSON.stringify(rows[0].note)},"word":"NULL,","deep":${JSON.stringify(records[0].deep)},`,
+    );
+  });
+
   test('every format has `_unreadable` if a selected record needs it, and only then', async () => {
     const { text, lines, session } = await holding([...numbered(2), { id: 3, day: '2020-02-01', amount: '<0.005' }]);
     const expected = [null, null, { amount: '<0.005' }];

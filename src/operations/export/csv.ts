@@ -1,4 +1,3 @@
-import { stringify } from 'csv-stringify/sync';
 import { unquote } from './json-members.js';
 import { surveyColumns, type Table, valuesUnder } from './table.js';
 
@@ -8,19 +7,30 @@ const INERT = /^[+-](?:\d[\d.,]*(?:e[+-]?\d+)?|\.\d+)?$/i;
 
 const asText = (text: string): string => (FORMULA.test(text) && !INERT.test(text) ? `'${text}` : text);
 
+/** A JSON string that has nothing to decode, guard or quote, as most are. */
+const ORDINARY = /^"\w[^,\\]*$/;
+
+const quoted = (cell: string): string => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+
 function cellOf(json: string): string {
+  if (ORDINARY.test(json)) return json.slice(1, -1);
   if (json === 'null') return '';
-  return json.startsWith('"') ? asText(unquote(json)) : json;
+  return quoted(json.startsWith('"') ? asText(unquote(json)) : json);
 }
 
-// Quotes cells with a carriage return, which CSV readers would take for the end of a row.
-const csvOf = (rows: string[][]): string => stringify(rows, { quoted_match: '\r' });
+function lineOf(values: readonly string[]): string {
+  let line = '';
+  for (let index = 0; index < values.length; index++) line += (index ? ',' : '') + cellOf(values[index] ?? 'null');
+  return `${line}\n`;
+}
 
 export async function* writeCsv(table: Table): AsyncGenerator<string> {
   const names = (await surveyColumns(table)).map(({ name }) => name);
   const valuesOf = valuesUnder(names);
-  yield csvOf([names.map(asText)]);
+  yield `${names.map(asText).map(quoted).join()}\n`;
   for await (const batch of table.batches()) {
-    yield csvOf(batch.map((record) => valuesOf(record).map(cellOf)));
+    let text = '';
+    for (const record of batch) text += lineOf(valuesOf(record));
+    yield text;
   }
 }

@@ -6,7 +6,7 @@ import type { ExportFormat } from './format.js';
 import type { Members } from './json-members.js';
 import type { WriteChunk } from './output-file.js';
 import type { TypedBatch } from './sql.js';
-import { WRITERS } from './writers.js';
+import { writeTable } from './writers.js';
 import { MOST_XLSX_ROWS, tooManyForExcel } from './xlsx.js';
 
 type Batches = () => AsyncIterable<readonly Members[]>;
@@ -65,10 +65,8 @@ export async function writeResult(
         if (rows.length > 0) yield rows.map((values) => ({ names, values }));
       }
     }
-    const writeAll = async (batches: Batches) => {
-      const table = { leading: columns, trailing: [], hasNoOtherColumns: true, batches };
-      for await (const chunk of WRITERS[format](table)) await write(chunk);
-    };
+    const writeAll = (batches: Batches) =>
+      writeTable({ leading: columns, trailing: [], layouts: () => [], batches }, format, write);
     await (format === 'parquet' || format === 'xlsx' ? withSpool(batches, names, writeAll) : writeAll(batches));
     return count;
   } finally {

@@ -8,7 +8,7 @@ import { type ExportFormat, formatOf } from './format.js';
 import { type OpenTable, openTable } from './open-table.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from './output-file.js';
 import { type SelectOptions, selectionOf } from './selection.js';
-import { WRITERS } from './writers.js';
+import { WRITERS, writeTable } from './writers.js';
 import { MOST_XLSX_ROWS, tooManyForExcel } from './xlsx.js';
 
 export interface ExportRequest extends SelectOptions {
@@ -51,7 +51,6 @@ export async function exportRecords(
 ): Promise<number> {
   const selection = selectionOf(dataset, options, now);
   const format = formatOf(options);
-  const writer = WRITERS[format];
   const writeTo = async (write: WriteChunk) => {
     const table = await openTable(
       database,
@@ -62,10 +61,10 @@ export async function exportRecords(
     try {
       if (table.hasTooMany) throw tooManyForExcel('Choose fewer with --from and --to, or export as CSV or Parquet.');
       warnOf(table, emit);
-      if (table.hasRecords) for await (const chunk of writer(table)) await write(chunk);
+      if (table.hasRecords) await writeTable(table, format, write);
       else {
         // The other formats need some bytes even for no records.
-        const empty = format === 'csv' || format === 'jsonl' ? Buffer.alloc(0) : await buffer(writer(table));
+        const empty = format === 'csv' || format === 'jsonl' ? Buffer.alloc(0) : await buffer(WRITERS[format](table));
         if (options.out !== undefined) await keepGoodFile(options.out, dataset, empty);
         emit({ type: 'log', level: 'info', message: `${dataset.name} has no records yet.` });
         if (empty.length > 0) await write(empty);

@@ -33,6 +33,17 @@ export const plainText = (json: string): string => (json.startsWith('"') ? unquo
 
 export const onOneLine = (json: string): string => json.replace(/[\r\n]\s*/g, '');
 
+/** Cuts the text of a valid JSON list that has no white space between its items. */
+export function itemsOf(list: string): string[] {
+  const items: string[] = [];
+  for (let start = 1; start < list.length - 1; ) {
+    const end = endOfValue(list, start);
+    items.push(list.slice(start, end));
+    start = end + 1;
+  }
+  return items;
+}
+
 /** Cuts the texts of valid JSON objects into their members, one object after the other. */
 export function createSplitter(): (objects: readonly string[]) => Members {
   const parseNames = memoize((list: string): string[] => JSON.parse(`[${list}]`), MOST_LAYOUTS);

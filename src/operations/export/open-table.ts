@@ -37,7 +37,7 @@ export async function openTable(
   const typing = (list: typeof fields) => list.flatMap(({ name, type }) => (type ? `${name}:${type}` : [])).sort();
   // A copy has every column from the start.
   const needs = selection.copyOrder ? { anyUnreadable: true, anyCopies: true } : (stored ?? {});
-  const { leading, trailing, recordOf } = recordShape(dataset, fields, selection.versions.kind, {
+  const { leading, trailing, recordOf, namesOf } = recordShape(dataset, fields, selection.versions.kind, {
     ...needs,
     withTakeovers: showsTakeovers(dataset, selection),
   });
@@ -58,6 +58,9 @@ export async function openTable(
         );
       }
       total = count;
+    },
+    async *layouts() {
+      for await (const versions of snapshot?.batches() ?? []) yield* new Set(versions.map(namesOf));
     },
     total: () => total,
     close: async () => snapshot?.close(),

@@ -1,9 +1,8 @@
-import Big from 'big.js';
 import type { SchemaElement } from 'hyparquet-writer';
 import { DAY } from '../../core/duration.js';
 import { memoize } from '../../core/memoize.js';
 import type { CopyColumn } from './copy-columns.js';
-import { checkFits, MOST_DIGITS, sizeOfNumber } from './decimals.js';
+import { checkFits, MOST_DIGITS, sizeOfNumber, unscaled } from './decimals.js';
 import { perLayout, plainText, unquote } from './json-members.js';
 import { surveyColumns, type Table, type TableColumn } from './table.js';
 
@@ -37,7 +36,7 @@ const microseconds = (instant: string): bigint =>
 
 function numberEncoding({ whole, scale }: Pick<ColumnStats, 'whole' | 'scale'>): Encoding {
   if (whole + scale > MOST_DIGITS) return TEXT;
-  const convert = (json: string) => BigInt(Big(json).toFixed(scale).replace('.', ''));
+  const convert = (json: string) => unscaled(json, scale);
   if (whole + scale > LONG_DIGITS) {
     const element = { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, converted_type: 'DECIMAL' } as const;
     return [{ ...element, precision: MOST_DIGITS, scale }, convert];

@@ -15,31 +15,38 @@ export interface Table {
   readonly leading: readonly TableColumn[];
   /** `_record_id` and the like. */
   readonly trailing: readonly TableColumn[];
-  /** No record has a field that is not in those lists. */
-  readonly hasNoOtherColumns?: boolean;
+  /** Lists of names, in the records' order, that have every field which is in neither of those. */
+  layouts(): AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
   /** Every call starts again from the first record. */
   batches(): AsyncIterable<readonly Members[]>;
 }
 
 export type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
 
-/** Reads the whole table for its columns, since a field may first appear in the last record. */
-export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<TableColumn[]> {
-  if (table.hasNoOtherColumns && !see) return [...table.leading, ...table.trailing];
-  const found = new Set<string>();
-  const note = perLayout((names) => names.map((name) => found.add(name)));
+async function* layoutsShownTo(see: (record: Members) => void, table: Table) {
   for await (const batch of table.batches()) {
-    for (const record of batch) {
-      note(record.names);
-      see?.(record);
-    }
+    for (const record of batch) see(record);
+    yield* new Set(batch.map(({ names }) => names));
   }
+}
+
+/** Reads the whole table for its columns, since a field may first appear in the last record. `see` gets each record. */
+export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<TableColumn[]> {
+  const found = new Set<string>();
+  for await (const names of see ? layoutsShownTo(see, table) : table.layouts())
+    for (const name of names) found.add(name);
   for (const { name } of [...table.leading, ...table.trailing]) found.delete(name);
   return [...table.leading, ...[...found].map((name) => ({ name })), ...table.trailing];
 }
 
 /** Gives a record's value for each of the columns, which is null where it has no such field. */
-export function valuesUnder(columns: readonly string[]): (record: Members) => string[] {
-  const placesOf = perLayout((names) => columns.map((column) => names.indexOf(column)));
-  return ({ names, values }) => placesOf(names).map((place) => (place < 0 ? 'null' : (values[place] ?? 'null')));
+export function valuesUnder(columns: readonly string[]): (record: Members) => readonly string[] {
+  const layoutOf = perLayout((names) => {
+    const places = columns.map((column) => names.indexOf(column));
+    return { places, isSame: names.length === places.length && places.every((place, index) => place === index) };
+  });
+  return ({ names, values }) => {
+    const { isSame, places } = layoutOf(names);
+    return isSame ? values : places.map((place) => (place < 0 ? 'null' : (values[place] ?? 'null')));
+  };
 }

@@ -1,8 +1,9 @@
 import { writeCsv } from './csv.js';
 import type { ExportFormat } from './format.js';
 import { writeJsonArray, writeJsonLines } from './jsonl.js';
+import type { WriteChunk } from './output-file.js';
 import { writeParquet } from './parquet.js';
-import type { Writer } from './table.js';
+import type { Table, Writer } from './table.js';
 import { writeXlsx } from './xlsx.js';
 
 export const WRITERS: Record<ExportFormat, Writer> = {
@@ -12,3 +13,18 @@ export const WRITERS: Record<ExportFormat, Writer> = {
   parquet: writeParquet,
   xlsx: writeXlsx,
 };
+
+/** Makes the next chunk while the last is being written. `write` has one chunk at a time. */
+export async function writeTable(table: Table, format: ExportFormat, write: WriteChunk): Promise<void> {
+  let writing: Promise<void> | undefined;
+  try {
+    for await (const chunk of WRITERS[format](table)) {
+      await writing;
+      writing = write(chunk);
+      // A failure is thrown where it is awaited.
+      writing.catch(() => {});
+    }
+  } finally {
+    await writing;
+  }
+}

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
 import { CannotRunError } from '../../core/errors.js';
 import { createPool, LOCAL_SETTINGS, reasonOf } from '../db/backend.js';
@@ -21,8 +22,12 @@ export interface Snapshot<Row> {
 export const cannotRead = (database: Database, cause: unknown): Error =>
   new CannotRunError(`Cannot read from the database at ${database.label}: ${reasonOf(cause)}`, { cause });
 
-const sizeOf = (rows: readonly object[]): number =>
-  rows.reduce((size, row) => Object.values(row).reduce((sum, value) => sum + (value?.length ?? 8), size), 0);
+function sizeOf(rows: readonly object[]): number {
+  let size = 0;
+  for (const row of rows as Record<string, { length?: number } | null>[])
+    for (const column in row) size += row[column]?.length ?? 8;
+  return size;
+}
 
 /**
  * `prepare` and the query that it gives see one state of the database. The cursor outlives their transaction, so it
@@ -81,6 +86,8 @@ export async function takeSnapshot<Row extends object, Found>(
       if (rows.length === 0) return;
       const fitting = Math.ceil((FETCH_SIZE * rows.length) / sizeOf(rows));
       next = fetch(Math.min(fitting, MOST_ROWS, rows.length * 8));
+      // The pool sends the fetch only once this code pauses. Without that, the database and the reader take turns.
+      await nextTurn();
       yield rows;
     }
   }

@@ -35,7 +35,6 @@ export interface Selection {
 
 /** All in text, so that the driver rounds and shifts nothing. */
 export interface ShownVersion {
-  readonly id: string;
   readonly recordId: string;
   readonly source: string;
   /** A JSON list of labels. */
@@ -49,10 +48,12 @@ export interface ShownVersion {
   readonly detail: string | null;
   /** Instants are as Postgres spells them in UTC. */
   readonly firstSeen: string;
-  /** Of a change, when it was made. */
-  readonly validFrom: string;
-  readonly validTo: string | null;
-  readonly change: string;
+  /** Only for the history and for changes. Of a change, when it was made. */
+  readonly validFrom?: string;
+  /** Only for the history. */
+  readonly validTo?: string | null;
+  /** Only for changes. */
+  readonly change?: string;
   /** Only for changes, in a dataset with several sources. */
   readonly takenOverFrom?: string | null;
   /** Only in order of month: that of the record's time in the dataset's zone, such as `2026-01`, or else `0000-00`. */
@@ -62,23 +63,22 @@ export interface ShownVersion {
 export const isPartitioned = (dataset: DatasetConfig): boolean =>
   dataset.sources.some(({ partitions }) => partitions.some(({ label }) => label !== null));
 
-/** A `Version` of each row of `rows`, which must have the columns of the table. */
-export function selectVersions(
+/** A `ShownVersion` of each row of `rows`, which must have the columns of the table. `more` adds columns. */
+export function selectVersions<More = unknown>(
   dataset: DatasetConfig,
   rows: RawBuilder<unknown>,
   rest: RawBuilder<unknown>,
-  more: RawBuilder<unknown> = sql``,
+  more: readonly RawBuilder<unknown>[],
 ) {
   const partitions = sql`(
     select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
     from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
-  return sql<ShownVersion>`
-    select v.id, v.record_id as "recordId", s.name as source,
+  return sql<ShownVersion & More>`
+    select v.record_id as "recordId", s.name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
       array_to_json(v.typed)::text as typed, v.unreadable, (${sql.raw(COPIES)})::text as copies,
       coalesce(v.mapped, v.raw) as content, v.detail,
-      v.first_seen::text as "firstSeen", v.valid_from::text as "validFrom",
-      v.valid_to::text as "validTo", v.change ${more}
+      ${sql.join([sql`v.first_seen::text as "firstSeen"`, ...more])}
     from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
     ${rest}`;
 }
@@ -150,6 +150,20 @@ function selected(
   }
 }
 
+const VALID_FROM = sql`v.valid_from::text as "validFrom"`;
+/** Each column is sorted, sent and parsed for every row, so a query has only those that its kind shows. */
+const COLUMNS_BY_KIND: Record<Versions['kind'], RawBuilder<unknown>[]> = {
+  current: [],
+  as_of: [],
+  history: [VALID_FROM, sql`v.valid_to::text as "validTo"`],
+  changes: [VALID_FROM, sql`v.change`],
+};
+
+function monthOf(dataset: DatasetConfig, { fields }: StoredDataset) {
+  const local = sql`${recordTime(dataset, fields)} at time zone ${postgresZone(dataset.timezone)}::text`;
+  return sql`coalesce(to_char(${local}, 'YYYY-MM'), '0000-00') collate "C"`;
+}
+
 export interface Selected extends StoredDataset {
   /** A selected version has a value that could not be read. */
   readonly anyUnreadable: boolean;
@@ -184,14 +198,9 @@ export const snapshotVersions = (
         ${Number.isFinite(start) || Number.isFinite(end) ? undated : sql`0`}::float8 as undated`);
     const all = { anyUnreadable: false, anyCopies: false, undated: 0, hasTooMany: false, ...stored, ...found };
     if (all.hasTooMany) return [all, null];
-    if (showsTakeovers(dataset, selection))
-      return [
-        all,
-        selectVersions(dataset, rows, sql`${where} order by ${order}`, sql`, ${TAKEN_OVER_FROM} as "takenOverFrom"`),
-      ];
-    if (copyOrder !== 'month')
-      return [all, selectVersions(dataset, rows, sql`${where} order by ${copyOrder ? sql`v.record_id` : order}`)];
-    const local = sql`${recordTime(dataset, stored.fields)} at time zone ${postgresZone(dataset.timezone)}::text`;
-    const month = sql`coalesce(to_char(${local}, 'YYYY-MM'), '0000-00') collate "C"`;
-    return [all, selectVersions(dataset, rows, sql`${where} order by month, ${order}`, sql`, ${month} as month`)];
+    const more = [...COLUMNS_BY_KIND[selection.versions.kind]];
+    if (showsTakeovers(dataset, selection)) more.push(sql`${TAKEN_OVER_FROM} as "takenOverFrom"`);
+    if (copyOrder === 'month') more.push(sql`${monthOf(dataset, stored)} as month`);
+    const orders = { time: order, id: sql`v.record_id`, month: sql`month, ${order}` };
+    return [all, selectVersions(dataset, rows, sql`${where} order by ${orders[copyOrder ?? 'time']}`, more)];
   });

@@ -152,7 +152,8 @@ export function takeStep(
       select * from ${VERSIONS} where dataset = ${stored.id}
         and valid_from = any(${[...new Set(chosen.map(({ validFrom }) => validFrom))]}::timestamptz[])
         and id = any(${chosen.map(({ version }) => version)}::bigint[]))`;
-    const found = new Map((await run(selectVersions(dataset, rows, sql``))).map((version) => [version.id, version]));
+    const read = await run(selectVersions<{ id: string }>(dataset, rows, sql``, [sql`v.id`]));
+    const found = new Map(read.map((version) => [version.id, version]));
     // After a `rekey` between the two reads, the values would stand under the wrong names.
     const { fields } = (await storedDataset(run, dataset)) ?? stored;
     if (JSON.stringify(fields) !== JSON.stringify(stored.fields)) return;
