@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { rekey } from '../../src/operations/rekey/rekey.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { newDataset, sessionOf, storeRecords } from '../support/stored.js';
 
@@ -49,5 +50,22 @@ onBothDatabases((kind) => {
     await ask('drop view public.mine');
     await session.store.prepare();
     expect(await ask(`select has_table_privilege('public', '${view}', 'select') as may`)).toEqual([{ may: true }]);
+  });
+
+  test('a text field with impossible dates can become an indexed date', async () => {
+    const texts = { fields: { ...FIELDS, due: 'text', at: 'text' }, indexes: [['due'], ['at']] };
+    const session = sessionOf(database(), newDataset(texts));
+    const dueOf = ({ id, day }) => ['0000-00-00', '2020-02-30', 'soon'][id] ?? day;
+    await storeRecords(
+      session,
+      RECORDS.map((record) => ({ ...record, due: dueOf(record), at: `${dueOf(record)}T23:59:59.999999Z` })),
+    );
+    const fields = { ...FIELDS, due: 'date', at: 'timestamp' };
+    await rekey(database(), newDataset({ ...texts, dataset: session.dataset.name, fields }), session.clock, {});
+    for (const condition of ["due = '2020-03-01'", "at = '2020-03-01 23:59:59.999999Z'"]) {
+      const query = `select id from backfill.${session.dataset.name} where ${condition}`;
+      expect(await ask(query)).toEqual([{ id: '60' }]);
+      expect(JSON.stringify(await ask(`explain ${query}`))).toMatch(/Index Scan (using|on) query_/);
+    }
   });
 });

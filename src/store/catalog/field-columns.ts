@@ -16,23 +16,18 @@ export const recordIn = (row: string) =>
   `case when ${row}detail is null then coalesce(${row}mapped, ${row}raw)::jsonb
   else coalesce(${row}mapped, ${row}raw)::jsonb || ${row}detail::jsonb end`;
 
-const DAY_PATTERN = '[0-9]{4}-(0[1-9]|1[0-2])-[0-9]{2}';
-const digits = (text: string, start: number, count = 2) => `substr(${text}, ${start}, ${count})::int`;
-const dayIn = (text: string) =>
-  `(make_date(greatest(${digits(text, 1, 4)}, 1), ${digits(text, 6)}, 1) + (${digits(text, 9)} - 1))`;
-
 /**
- * Casts that an index can hold. Postgres's own casts to dates depend on settings, so it refuses to index them.
- * These also never fail, because after a change to `fields` an index meets rows that have another field in that place.
+ * Casts that an index can hold. After a change to `fields`, an index meets rows that have another field in that place,
+ * so they must not fail then. Those to dates need `LENIENT_CASTS` for that.
  */
 const INDEXABLE_CASTS: Partial<Record<keyof typeof SQL_TYPES, (text: string) => string>> = {
   number: (text) => `case when ${text} ~ '^-?[0-9]+([.][0-9]+)?$' then ${text}::numeric end`,
   boolean: (text) => `case ${text} when 'true' then true when 'false' then false end`,
-  date: (text) => `case when ${text} ~ '^${DAY_PATTERN}$' then ${dayIn(text)} end`,
-  timestamp: (text) => `case when ${text} ~ '^${DAY_PATTERN}T[0-9]{2}:[0-9]{2}:[0-9]{2}[.][0-9]+Z$' then
-    timezone('UTC', ${dayIn(text)} + make_interval(
-      hours => ${digits(text, 12)}, mins => ${digits(text, 15)}, secs => rtrim(substr(${text}, 18), 'Z')::float8)) end`,
+  date: (text) => `backfill_store.date_of(${text})`,
+  timestamp: (text) => `backfill_store.timestamp_of(${text})`,
 };
+
+export const LENIENT_CASTS = `set local indexable_casts.lenient = 'on'`;
 
 /** The value of the field `name`. The plain cast is quicker to read, so only an indexed field has the other. */
 export function fieldValue(fields: readonly Field[], name: string, row: string, isIndexed: boolean): string {

@@ -22,6 +22,13 @@ export interface PlannedIndex extends QueryIndex {
   readonly definition: string;
 }
 
+/** The first field is the one that records are looked up by. Further texts are needed only where nothing else narrows. */
+function keyFieldsToIndex(key: readonly string[], times: readonly string[], fitsBtree: (name: string) => boolean) {
+  const rest = key.filter((name) => !times.includes(name));
+  if (rest.length < key.length) return rest.slice(0, 1);
+  return key.slice(1).some(fitsBtree) ? key.filter((name, place) => place === 0 || fitsBtree(name)) : key;
+}
+
 /**
  * A B-tree entry holds 2,704 bytes, and a longer text would stop the run that brings it. So each text field gets an
  * SP-GiST index, which takes any length, and the other fields of a list share a B-tree. JSON fields get none.
@@ -32,9 +39,7 @@ export function planIndexes({ id, identity }: Catalog, lists: FieldLists): Plann
   const isText = (name: string) => typeOf(name) === 'text';
   const times = Object.values(identity.sources).flatMap(({ time }) => time ?? []);
   const timeColumns = times.filter((name) => fields.some((field) => field.name === name));
-  // A key that includes the time is found through that, so one more of its fields is enough.
-  const keyRest = identity.key.filter((name) => !timeColumns.includes(name));
-  const key = keyRest.length < identity.key.length ? keyRest.slice(0, 1) : keyRest;
+  const key = keyFieldsToIndex(identity.key, timeColumns, (name) => !isText(name) && typeOf(name) !== 'json');
   const parts = [...timeColumns.map((name) => [name]), key, ...lists].flatMap((list) => [
     list.filter((name) => !isText(name) && typeOf(name) !== 'json'),
     ...list.filter(isText).map((name) => [name]),
@@ -65,20 +70,16 @@ export async function isWorthIndexing(db: Db, catalog: Catalog): Promise<boolean
 export const lacking = <T extends QueryIndex>(indexes: readonly T[], others: readonly QueryIndex[]): T[] =>
   indexes.filter(({ name }) => !others.some((other) => other.name === name));
 
-export async function replaceIndexes(
-  tx: Db,
-  catalog: Catalog,
-  present: readonly QueryIndex[],
-  wanted: readonly PlannedIndex[],
-): Promise<void> {
-  for (const { name } of lacking(present, wanted)) await sql`drop index ${sql.id('backfill_store', name)}`.execute(tx);
-  const added = lacking(wanted, present);
-  for (const { name, fields, definition } of added) {
-    await sql`create index ${sql.id(name)} on ${versionsOf(catalog)} ${sql.raw(definition)}`.execute(tx);
-    const comment = sql.raw(pg.escapeLiteral(JSON.stringify(fields)));
-    await sql`comment on index ${sql.id('backfill_store', name)} is ${comment}`.execute(tx);
-  }
-  if (added.length > 0) await analyse(tx, catalog);
+export async function dropIndex(tx: Db, { name }: QueryIndex): Promise<void> {
+  await sql`drop index ${sql.id('backfill_store', name)}`.execute(tx);
+}
+
+export async function createIndex(tx: Db, catalog: Catalog, { name, fields, definition }: PlannedIndex): Promise<void> {
+  await sql`
+    create index if not exists ${sql.id(name)} on ${versionsOf(catalog)} ${sql.raw(definition)};
+    comment on index ${sql.id('backfill_store', name)} is ${sql.raw(pg.escapeLiteral(JSON.stringify(fields)))}`.execute(
+    tx,
+  );
 }
 
 /** Without statistics, the planner takes every condition for a rare one. A small sample is enough. */

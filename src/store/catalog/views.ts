@@ -6,7 +6,17 @@ import type { Db } from '../db/database.js';
 import { type Catalog, lockedCatalog, versionsOf } from './catalog.js';
 import { fieldValue, recordIn, SQL_TYPES } from './field-columns.js';
 import type { Identity } from './identity.js';
-import { type FieldLists, isWorthIndexing, planIndexes, readIndexes, replaceIndexes } from './indexes.js';
+import {
+  analyse,
+  createIndex,
+  dropIndex,
+  type FieldLists,
+  isWorthIndexing,
+  lacking,
+  type PlannedIndex,
+  planIndexes,
+  readIndexes,
+} from './indexes.js';
 
 /** The record of the row `v`, as users see it. */
 export const RECORD = recordIn('v.');
@@ -108,11 +118,12 @@ export async function dropViews(tx: Db, name: string): Promise<void> {
 }
 
 /**
- * Makes the views, and the indexes that they read. `lists` has the fields to index beside the time and the key, by
- * default those that are indexed already. Columns keep their places and new ones come last, so that what users have
- * built on a view stays. Only a column that goes or changes its type makes the views be dropped first.
+ * Makes the views, drops the indexes that they do not read, and gives those that are yet to be built. `lists` has the
+ * fields to index beside the time and the key, by default those that are indexed already. Columns keep their places and new
+ * ones come last, so that what users have built on a view stays. Only a column that goes or changes its type makes the
+ * views be dropped first.
  */
-export async function defineViews(tx: Db, catalog: Catalog, name: string, lists?: FieldLists): Promise<void> {
+export async function defineViews(tx: Db, catalog: Catalog, name: string, lists?: FieldLists): Promise<PlannedIndex[]> {
   const present = await readIndexes(tx, catalog);
   const wanted = (await isWorthIndexing(tx, catalog))
     ? planIndexes(catalog, lists ?? present.map(({ fields }) => fields))
@@ -144,7 +155,14 @@ export async function defineViews(tx: Db, catalog: Catalog, name: string, lists?
   }
   for (const grant of grants) await sql.raw(grant).execute(tx);
   // The views come first, because a reader locks a view before its table.
-  await replaceIndexes(tx, catalog, present, wanted);
+  for (const index of lacking(present, wanted)) await dropIndex(tx, index);
+  return lacking(wanted, present);
+}
+
+async function defineViewsAndIndexes(tx: Db, catalog: Catalog, name: string): Promise<void> {
+  const unbuilt = await defineViews(tx, catalog, name);
+  for (const index of unbuilt) await createIndex(tx, catalog, index);
+  if (unbuilt.length > 0) await analyse(tx, catalog);
 }
 
 async function catalogWith(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<Catalog> {
@@ -153,7 +171,7 @@ async function catalogWith(tx: Db, id: number, name: string, fields: readonly Fi
 }
 
 export async function createViews(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<void> {
-  await defineViews(tx, await catalogWith(tx, id, name, fields), name);
+  await defineViewsAndIndexes(tx, await catalogWith(tx, id, name, fields), name);
 }
 
 /** Leaves the views alone where their columns stay as they are, since replacing one waits for its readers. */
@@ -163,5 +181,5 @@ export async function updateViews(tx: Db, id: number, name: string, was: readonl
   const names = (columns: readonly { name: string }[]) => JSON.stringify(columns.map((each) => each.name).sort());
   const wanted = viewColumns(catalog.identity, CURRENT_COLUMNS, []);
   if (typing(was) === typing(fields) && names(await presentColumns(tx, name)) === names(wanted)) return;
-  await defineViews(tx, catalog, name);
+  await defineViewsAndIndexes(tx, catalog, name);
 }

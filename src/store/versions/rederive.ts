@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { redactJson } from '../../records/credentials.js';
 import { versionsOf } from '../catalog/catalog.js';
+import { LENIENT_CASTS } from '../catalog/field-columns.js';
 import { hex, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { createRowMakers } from './row-makers.js';
@@ -34,6 +35,7 @@ export async function rederive(
     return text === json ? null : text;
   };
   await sql`
+    ${sql.raw(LENIENT_CASTS)};
     create temporary table rederived (
       id bigint, key_hash uuid, row_hash uuid, at timestamptz, deleted boolean, typed text[], mapped text,
       unreadable text, raw text, detail text
