@@ -2,6 +2,20 @@ import type { Path } from '../config/schema.js';
 import { readPath } from './path.js';
 import type { Fields, Value } from './value.js';
 
+export interface ListedFields {
+  /** Records that have the same names may share this list. */
+  readonly names: readonly string[];
+  readonly values: readonly Value[];
+  /** Every text among the values is known to be canonical ASCII. */
+  readonly isCanonical: boolean;
+}
+
+export const listedOf = (fields: Fields): ListedFields => ({
+  names: Object.keys(fields),
+  values: Object.values(fields),
+  isCanonical: false,
+});
+
 /** A record, or a whole answer, in whatever format it came. */
 export interface Entry {
   /** The value at a path, or undefined if there is none. */
@@ -12,6 +26,8 @@ export interface Entry {
   raw(): Value;
   /** The source's own JSON text of `raw()`, if `jsonb` accepts it unchanged. */
   readonly rawText?: string | undefined;
+  /** `fields()` without making an object of them. Only an entry that has a `rawText` may give it. */
+  listed?(): ListedFields;
   /** The source served it, and counts it, but a filter in `records` leaves it out. */
   readonly isFilteredOut?: true;
 }

@@ -14,6 +14,9 @@ export interface Unreadable {
 /** A field's canonical text, null for no value, or the text that could not be read. */
 export type Reading = string | null | Unreadable;
 
+/** `isCanonical` says that the value, if it is a text, is known to be canonical ASCII. */
+export type FieldReader = (value: Value, isCanonical?: boolean) => Reading;
+
 const BOOLEANS = new Map([
   ...['true', 't', 'yes', 'y', 'on', '1'].map((word) => [word, true] as const),
   ...['false', 'f', 'no', 'n', 'off', '0'].map((word) => [word, false] as const),
@@ -72,12 +75,12 @@ export function createFieldReader(
   field: Field,
   timezone: string,
   statesTimezone = dataset.statesTimezone,
-): (value: Value) => Reading {
+): FieldReader {
   const nulls = dataset.null_values.map(canonicalText);
   const convert = converterOf(field, timezone, statesTimezone);
-  return (value) => {
+  return (value, isCanonical) => {
     if (value === null) return null;
-    const text = typeof value === 'string' ? canonicalText(value) : textOf(value);
+    const text = typeof value !== 'string' ? textOf(value) : isCanonical ? value : canonicalText(value);
     return nulls.includes(text) ? null : (convert(text, value) ?? { text });
   };
 }
@@ -86,7 +89,8 @@ export function createFieldReader(
  * The text stored in a field's column, which Postgres can cast to its type. A text of several lines keeps its white
  * space.
  */
-export function columnText(field: Field, canonical: string, value: Value): string {
+export function columnText(field: Field, canonical: string, value: Value, isCanonical = false): string {
+  if (field.type === 'text' && isCanonical) return canonical;
   if (field.type === 'text') return storableText(hasLines(value) ? inCase(field, value) : canonical);
   // White space inside JSON is no part of a record's identity, but it is part of the data.
   if (field.type === 'json') return storableJson(embeddedJson(value));

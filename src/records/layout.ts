@@ -1,8 +1,7 @@
 import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
 import { memoize } from '../core/memoize.js';
-import { createFieldReader, type Reading } from './field-value.js';
+import { createFieldReader, type FieldReader } from './field-value.js';
 import { type LineStarts, lineStartsOf } from './identity.js';
-import type { Value } from './value.js';
 
 /** How one field of a record is read and hashed. */
 export interface FieldSlot {
@@ -19,7 +18,7 @@ export interface Typed {
   readonly field: Field;
   /** Its index in the dataset's `fields`. */
   readonly index: number;
-  readonly read: (value: Value) => Reading;
+  readonly read: FieldReader;
 }
 
 const MOST_LAYOUTS = 1000;
@@ -40,9 +39,9 @@ export const typedFieldsOf = (dataset: DatasetConfig, { timezone, statesTimezone
 export function createLayouts(
   dataset: DatasetConfig,
   typed: ReadonlyMap<string, Typed>,
-): (names: string[]) => FieldSlot[] {
+): (names: readonly string[]) => FieldSlot[] {
   const volatile = new Set(dataset.fields.filter((field) => field.volatile).map(({ name }) => name));
-  const layOut = (names: string[]): FieldSlot[] =>
+  const layOut = (names: readonly string[]): FieldSlot[] =>
     names
       .map((name, place) => ({
         name,
@@ -55,13 +54,13 @@ export function createLayouts(
       .sort((a, b) => (a.name < b.name ? -1 : 1));
 
   const cached = memoize((names: string) => layOut(JSON.parse(names)), MOST_LAYOUTS);
-  let lastNames: string[] = [];
+  let lastNames: readonly string[] = [];
   let last: FieldSlot[] = [];
   return (names) => {
-    if (names.length === lastNames.length && names.every((name, place) => name === lastNames[place])) return last;
-
+    if (names === lastNames) return last;
+    if (names.length !== lastNames.length || names.some((name, place) => name !== lastNames[place]))
+      last = cached(JSON.stringify(names));
     lastNames = names;
-    last = cached(JSON.stringify(names));
     return last;
   };
 }

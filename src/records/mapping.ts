@@ -46,13 +46,24 @@ export function createMapper(
   };
 }
 
+const namedFields = ({ fields, deleted }: DatasetConfig) => [
+  ...fields.map(({ name }) => name),
+  ...(deleted ? [deleted.field] : []),
+];
+
+const mayBePath = (name: string) => /[.:]/.test(name);
+
+/** Whether `createRecordReader` gives each entry's fields as they are. */
+export const keepsOwnFields = (dataset: DatasetConfig, source: SourceConfig): boolean =>
+  !source.map && !namedFields(dataset).some(mayBePath);
+
 /** An entry's fields under the dataset's names. */
 export function createRecordReader(dataset: DatasetConfig, source: SourceConfig): (entry: Entry) => Mapped {
   const applyMap = createMapper(dataset, source.map ?? {});
   if (source.map && !source.keep_unmapped) return applyMap;
 
-  const named = [...dataset.fields.map(({ name }) => name), ...(dataset.deleted ? [dataset.deleted.field] : [])];
-  const dotted = named.filter((name) => /[.:]/.test(name));
+  const named = namedFields(dataset);
+  const dotted = named.filter(mayBePath);
   // A field called `cve.id` or `media:title` that no record has by that name is taken for a path.
   const ownFields = (entry: Entry): Fields => {
     let fields = entry.fields();

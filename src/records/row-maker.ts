@@ -3,13 +3,14 @@ import type { Row } from '../core/row.js';
 import type { Audit } from './audit.js';
 import { redactJson } from './credentials.js';
 import { DataEntry } from './data-entry.js';
-import type { Entry } from './entry.js';
+import { type Entry, type ListedFields, listedOf } from './entry.js';
 import { columnText } from './field-value.js';
 import { HTML_RAW, HtmlEntry } from './html-entry.js';
 import { encodeReading, encodeUntyped, hashLines, type LineStarts, lineStartsOf } from './identity.js';
 import { createLayouts, type Typed, typedFieldsOf } from './layout.js';
-import { createRecordReader } from './mapping.js';
+import { createRecordReader, keepsOwnFields } from './mapping.js';
 import { parseJson } from './parse-json.js';
+import { ITSELF } from './path.js';
 import { createInstantReader } from './time-value.js';
 import { type Fields, fieldOf, isFields, type Value } from './value.js';
 import { rawAndStorableJson, storableJson, stringifyJson } from './write-json.js';
@@ -26,6 +27,19 @@ export interface RowMaker {
   comparable(raw: string): Map<string, string>;
 }
 
+/** A record under the dataset's names, before its values are read. */
+interface NamedRecord {
+  readonly listed: ListedFields;
+  /** The mapped fields to which no path led. */
+  readonly absent: readonly string[];
+  /** The fields that the partition has added. */
+  readonly added: readonly string[];
+  readonly raw: string;
+  readonly mapped: string | null;
+  readonly deleted: boolean;
+}
+
+const NONE: readonly string[] = [];
 const NO_PARTITION: Partition = { label: null, values: {} };
 
 /** Parses stored JSON with no limit on nesting, which was checked when it was fetched. */
@@ -101,6 +115,7 @@ function createReaders(dataset: DatasetConfig, source: SourceConfig) {
     typedFields,
     layoutOf: createLayouts(dataset, typedFields),
     readRecord: createRecordReader(dataset, source),
+    mayTakeListed: keepsOwnFields(dataset, source) && !dataset.deleted,
     isTombstone: createTombstoneTest(dataset, typedFields),
     readInstant: createInstantReader(source.timezone),
   };
@@ -121,7 +136,7 @@ function readersOf(dataset: DatasetConfig, source: SourceConfig) {
  * here.
  */
 export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, partition = NO_PARTITION): RowMaker {
-  const { typedFields, layoutOf, readRecord, isTombstone, readInstant } = readersOf(dataset, source);
+  const { typedFields, layoutOf, readRecord, mayTakeListed, isTombstone, readInstant } = readersOf(dataset, source);
   const redact = dataset.redactCredentials;
   const partitionFields = Object.entries(partition.values).map(
     ([name, text]) =>
@@ -145,38 +160,54 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
     return row;
   }
 
-  function derive(entry: Entry, audit?: Audit): Row {
+  /** The record as `nameFields` would give it, where that changes nothing. It saves making an object of the fields. */
+  function takeListed(entry: Entry): NamedRecord | undefined {
+    const listed = mayTakeListed ? entry.listed?.() : undefined;
+    if (!listed || !entry.rawText || listed.names.includes(ITSELF)) return undefined;
+    for (const [name] of partitionFields)
+      if ((listed.values[listed.names.indexOf(name)] ?? null) === null) return undefined;
+    return { listed, absent: NONE, added: NONE, raw: entry.rawText, mapped: null, deleted: false };
+  }
+
+  function nameFields(entry: Entry): NamedRecord {
     let { fields, absent } = readRecord(entry);
-    let added: string[] | undefined;
+    let added = NONE;
     for (const [name, value] of partitionFields) {
       if ((fieldOf(fields, name) ?? null) !== null) continue;
       fields = { ...fields, [name]: value };
       absent = absent.filter((other) => other !== name);
-      added = [...(added ?? []), name];
+      added = [...added, name];
     }
+    const { raw, storable } = textsOf(entry, fields);
+    const mapped = storable === raw ? null : storable;
+    return { listed: listedOf(fields), absent, added, raw, mapped, deleted: isTombstone(fields) };
+  }
+
+  function derive(entry: Entry, audit?: Audit): Row {
+    const { listed, absent, added, raw, mapped, deleted } = takeListed(entry) ?? nameFields(entry);
+    const { names, values, isCanonical } = listed;
     audit?.noteRecord(entry);
 
-    const values = Object.values(fields);
     const columns = noColumns.slice();
     let unreadable: Fields | undefined;
     let keyLines = '';
     let rowLines = '';
-    for (const { name, starts, place, inKey, volatile, typed } of layoutOf(Object.keys(fields))) {
+    for (const { name, starts, place, inKey, volatile, typed } of layoutOf(names)) {
       const value = values[place] ?? null;
+      const isAscii = isCanonical && typeof value === 'string';
       let line: string | null = null;
       if (typed) {
-        const reading = typed.read(value);
+        const reading = typed.read(value, isAscii);
         if (value !== null || !absent.includes(name)) audit?.noteValue(typed.index, reading, value);
-        if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value);
+        if (typeof reading === 'string') columns[typed.index] = columnText(typed.field, reading, value, isAscii);
         else if (reading) unreadable = { ...unreadable, [name]: reading.text };
         line = encodeReading(starts, reading);
-      } else if (!volatile) line = encodeUntyped(starts, value);
+      } else if (!volatile) line = isAscii ? starts.text + value : encodeUntyped(starts, value);
       if (line === null || volatile) continue;
       if (inKey) keyLines += line;
-      if (inKey || !added?.includes(name)) rowLines += line;
+      if (inKey || added === NONE || !added.includes(name)) rowLines += line;
     }
 
-    const { raw, storable } = textsOf(entry, fields);
     return {
       keyHash: hashLines(keyLines),
       rowHash: hashLines(rowLines),
@@ -184,9 +215,9 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
       typed: columns,
       unreadable: unreadable ? storableJson(unreadable) : null,
       raw,
-      mapped: storable === raw ? null : storable,
+      mapped,
       detail: null,
-      deleted: isTombstone(fields),
+      deleted,
       publishedAt: instantAt(columns, publishedIndex),
     };
   }

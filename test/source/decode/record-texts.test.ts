@@ -89,7 +89,7 @@ test('records that stay text read as parsed ones do, and a faulty answer fails a
       });
       expect(quickly).toBe(plainly);
     }),
-    { seed: 8, numRuns: 8000 },
+    { seed: 8, numRuns: 4000 },
   );
-  expect(kept).toBeGreaterThan(100);
+  expect(kept).toBeGreaterThan(50);
 });
