@@ -22,7 +22,8 @@ test('a directory is in use until its holder dies, and keeps what was committed'
   const holder = spawn(process.execPath, ['--input-type=module', '-e', script, directory]);
   onTestFinished(() => void holder.kill('SIGKILL'));
   await once(holder.stdout, 'data');
-  await expect(openDatabase(directory, { lockWait: 0 })).rejects.toMatchObject(refused(/in use/));
+  const naming = new RegExp(`in use by another process \\(pid ${holder.pid}, since 20`);
+  await expect(openDatabase(directory, { lockWait: 0 })).rejects.toMatchObject(refused(naming));
   holder.kill('SIGKILL');
   const { db } = await openForTest(directory);
   expect((await sql`select * from kept`.execute(db)).rows).toEqual([{ one: 1 }]);

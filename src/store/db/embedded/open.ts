@@ -6,6 +6,7 @@ import { CannotRunError, messageOf } from '../../../core/errors.js';
 import { type Backend, createPool, SESSION_SETTINGS } from '../backend.js';
 import { dataIn, holdsPostgresFiles } from './directory.js';
 import { ignoreInGit, makeDirectory } from './files.js';
+import { describeHolder, noteHolder } from './holder.js';
 import { lockDirectory } from './lock.js';
 import { ThreadSocket } from './socket.js';
 import { startThread } from './thread.js';
@@ -31,12 +32,13 @@ async function start(directory: string, lockWait: number): Promise<Backend> {
     );
   }
   makeDirectory(directory);
-  const unlock = await lockDirectory(directory, lockWait);
-  if (!unlock) {
+  const release = await lockDirectory(directory, lockWait);
+  if (!release) {
     throw new CannotRunError(
-      `The database in ${directory} is in use by another process. Wait for that to end, or use a Postgres server to run several at once.`,
+      `The database in ${directory} is in use by ${await describeHolder(directory)}. Wait for that to end, or use a Postgres server to run several at once.`,
     );
   }
+  const unlock = await noteHolder(directory, release);
   const thread = startThread();
   const letGo = () => thread.stop().finally(unlock);
   try {
