@@ -18,6 +18,7 @@ export const WARNING_CODES: readonly string[] = [
   'no_partitions',
   'no_records',
   'not_sorted',
+  'nothing_kept',
   'old_records_changed',
   'older_records',
   'page_size_drift',

@@ -8,7 +8,8 @@ import type { ShownRecord } from '../history/twins.js';
 /** The current records of some sources in some time. */
 export interface RecordScope {
   readonly sources: readonly string[];
-  readonly spans: readonly Span[];
+  /** Null stands for all records, also those without a time. */
+  readonly spans: readonly (Span | null)[];
 }
 
 export interface Review {

@@ -2,6 +2,7 @@ import { backfill, spellCommand } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import { reportBudget, settleWithinBudget, undoneWork } from './budget/fetch-within-budget.js';
 import type { RunContext } from './context.js';
+import { emptySelectionWarnings } from './empty-selection.js';
 import { failingCodes } from './fail-on.js';
 import { rememberHabits } from './habits.js';
 import { heldRowWarnings, recordRetentions, unconfirmedByHolds } from './held-rows.js';
@@ -39,7 +40,8 @@ export async function conclude(
   const stale = reachesNow && !budget ? await staleSourceWarnings(run, sources) : [];
   for (const warning of [...settled.warnings, ...heldRowWarnings(settled.held, dataset.timezone), ...stale])
     tally.warn(warning);
-  for (const warning of await unmatchedWarnings(run)) tally.warn(warning);
+  for (const warning of [...(await unmatchedWarnings(run)), ...(await emptySelectionWarnings(run, sources))])
+    tally.warn(warning);
   const { repair, ...reviewed } = await reviewLedger(run, {
     streams,
     range,

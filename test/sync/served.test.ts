@@ -78,6 +78,19 @@ test('a filter hides no cap, and `verify` counts the rows that it leaves out', a
   expect(await counts(dataset)).toEqual([[rows.length, rows.length]]);
 });
 
+test.each([
+  ['data[kind=Rare]', ['nothing_kept']],
+  ['data[kind=rare]', []],
+])('with `records: %s`, the warnings are %j', async (records, codes) => {
+  const rows = rowsOn(DAY, 3, 1).map((row) => ({ ...row, kind: row.id === 2 ? 'rare' : 'usual' }));
+  const archive = await archiveHarness(database(), { rows }, { records, total: 'total' });
+  expect(codesOf(await archive.run(JANUARY))).toEqual(codes);
+  const site = await serve(() => json({ data: rows }));
+  const source = { name: 'list', url_template: site.url, records, http: { delay: 0 } };
+  const catalogue = harness(database(), { dataset: 'items', key: ['id'], fields: { id: 'number' }, sources: [source] });
+  expect(codesOf(await catalogue.run())).toEqual(codes);
+});
+
 test('a transform may make the key and the time, and drop rows, under a silent cap', async () => {
   const rows = rowsOver('2020-01-01', '2020-01-31', 8);
   const answer = (_, served) => json({ data: served.map(({ id, day }) => ({ line: `${id} ${day}` })) });
