@@ -1,8 +1,9 @@
 // Shortens a stream's ledger to the entries that still decide anything, so that an update need not read its whole life.
+
 import { bisector, greatest, max } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import type { LedgerEntry, Outcome } from '../core/ledger.js';
-import { overlaps, type Span, subtract, union, widthOf } from '../core/span.js';
+import { encloses, overlaps, type Span, subtract, union, widthOf } from '../core/span.js';
 import { withTrustedTimes } from './answer-times.js';
 import { isFailure } from './coverage.js';
 
@@ -56,11 +57,13 @@ class SpanSet {
 /** Of a complete entry, the parts that no later one covers. Any other entry stays whole if a part of it still stands. */
 function standing<Entry extends LedgerEntry>(ledger: readonly Dated<Entry>[]): Dated<Entry>[] {
   const later = new Map<Outcome, SpanSet>();
+  const retention = ledger.findLast(({ outcome }) => outcome === 'expired');
   const kept: Dated<Entry>[] = [];
   for (const entry of ledger.toReversed()) {
     const { span, outcome } = entry;
     if (outcome === 'check' || outcome === 'split') continue;
     if (outcome === 'accepted' || outcome === 'expired') {
+      if (outcome === 'expired' && entry !== retention) continue;
       kept.push(entry);
       continue;
     }
@@ -156,13 +159,28 @@ export function foldLedger<Entry extends StampedEntry>(whole: readonly Entry[], 
 }
 
 /**
- * How many of a ledger's first entries may be folded. A feed's latest readings without rows are taken back if it has
- * rows again, so they stay, with the reading before them.
+ * As `foldLedger`, for a feed. Its latest readings without rows are taken back if it has rows again, so they supersede
+ * only each other, and the reading before them stays as it is.
  */
-export function foldableLength(ledger: readonly LedgerEntry[], isFeed: boolean): number {
-  if (!isFeed) return ledger.length;
+export function foldFeedLedger<Entry extends StampedEntry>(ledger: readonly Entry[], rules: FoldRules): Entry[] {
   const latest = ledger.findLast(({ outcome, rows }) => outcome === 'complete' && rows > 0)?.answer ?? -Infinity;
-  return ledger.findIndex(({ answer }) => answer >= latest);
+  const later = new Map<Outcome, Span>();
+  const kept: Entry[] = [];
+  for (const entry of ledger.filter(({ answer }) => answer >= latest).reverse()) {
+    const { span, outcome, rows } = entry;
+    const isBlank = span !== null && rows === 0 && outcome !== 'accepted';
+    const next = later.get(outcome);
+    if (isBlank && next && encloses(next, span)) continue;
+    if (isBlank) later.set(outcome, span);
+    kept.push(entry);
+  }
+  return [
+    ...foldLedger(
+      ledger.filter(({ answer }) => answer < latest),
+      rules,
+    ),
+    ...kept.reverse(),
+  ];
 }
 
 /**

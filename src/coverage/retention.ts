@@ -36,3 +36,20 @@ export function verdictsUnderRetention(ledger: readonly LedgerEntry[], keptFrom:
       }),
     }));
 }
+
+/**
+ * Whether `verdictsUnderRetention` may have something to take back. Each `expired` entry is written after those verdicts,
+ * so it stands for all answers before it. The ledger may be folded: an entry that was joined may hide a later run.
+ */
+export function hasUnjudgedAnswers(ledger: readonly LedgerEntry[], keptFrom: number, since: number): boolean {
+  const latest = ledger.findLast(({ outcome }) => outcome === 'expired');
+  const judgedTo = latest?.span?.end === keptFrom ? latest.answer : 0;
+  return ledger.some(
+    ({ answer, run, age, outcome, span }) =>
+      answer > judgedTo &&
+      (run >= since || age !== undefined) &&
+      outcome === 'complete' &&
+      span &&
+      span.start < keptFrom,
+  );
+}

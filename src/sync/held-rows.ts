@@ -7,7 +7,7 @@ import { keptFromOf } from '../core/ledger.js';
 import { describeSpan } from '../core/period.js';
 import type { Span } from '../core/span.js';
 import { hull } from '../core/span.js';
-import { verdictsUnderRetention } from '../coverage/retention.js';
+import { hasUnjudgedAnswers, verdictsUnderRetention } from '../coverage/retention.js';
 import type { HeldRows, Retention } from '../history/open-key-scan.js';
 import { MOST_UNCHECKED_WITHDRAWALS } from '../history/open-key-scan.js';
 import type { RunContext } from './context.js';
@@ -24,26 +24,35 @@ export async function recordRetentions(
   plans: readonly StreamPlan[],
   retentions: readonly Retention[],
 ): Promise<void> {
-  const { store } = run;
   const byStream = new Map(retentions.map((each) => [labelOf({ name: each.stream }), each]));
-  for (const { stream, ledger: before } of plans) {
-    const retention = byStream.get(labelOf(stream));
-    if (!retention) {
-      const recorded = before.filter(({ outcome }) => outcome === 'expired');
-      const finding = { outcome: 'check', evidence: 'the source serves older records again' } as const;
-      await store.recordVerdicts(recorded.map(({ answer, span }) => ({ answer, findings: [{ span, ...finding }] })));
-      continue;
-    }
-    const { span, since } = retention;
-    await store.recordVerdicts(verdictsUnderRetention(await store.wholeLedger(stream.name), span.end, since));
-    if (span.end === keptFromOf(before)) continue;
-    const writer = await store.beginAnswer({ stream: stream.name, run: run.id, coveredBefore: [] });
-    const finding = {
-      outcome: 'expired',
-      evidence: 'the source no longer serves its older records, which are kept',
-    } as const;
-    await writer.finish({ span, served: 0, finding });
+  for (const plan of plans) {
+    const retention = byStream.get(labelOf(plan.stream));
+    if (retention) await recordRetention(run, plan, retention);
+    else if (keptFromOf(plan.ledger) > -Infinity) await endRetention(run, plan);
   }
+}
+
+async function recordRetention(run: RunContext, { stream, ledger: before }: StreamPlan, { span, since }: Retention) {
+  const { store } = run;
+  const keptFrom = span.end;
+  const folded = await store.ledger(stream.name);
+  if (keptFrom === keptFromOf(before) && !hasUnjudgedAnswers(folded, keptFrom, since)) return;
+  // As a rule only this run's answers are to be judged, and the folded ledger is enough for that.
+  const verdicts =
+    since < run.id && hasUnjudgedAnswers(before, keptFrom, since)
+      ? verdictsUnderRetention(await store.wholeLedger(stream.name), keptFrom, since)
+      : verdictsUnderRetention([...before, ...folded.filter((entry) => entry.run === run.id)], keptFrom, run.id);
+  await store.recordVerdicts(verdicts);
+  const writer = await store.beginAnswer({ stream: stream.name, run: run.id, coveredBefore: [] });
+  const evidence = 'the source no longer serves its older records, which are kept';
+  await writer.finish({ span, served: 0, finding: { outcome: 'expired', evidence } });
+}
+
+/** The fold has only the latest `expired` entry, and all must be taken back. */
+async function endRetention({ store }: RunContext, { stream }: StreamPlan): Promise<void> {
+  const recorded = (await store.wholeLedger(stream.name)).filter(({ outcome }) => outcome === 'expired');
+  const finding = { outcome: 'check', evidence: 'the source serves older records again' } as const;
+  await store.recordVerdicts(recorded.map(({ answer, span }) => ({ answer, findings: [{ span, ...finding }] })));
 }
 
 export function heldRowWarnings(held: readonly HeldRows[], zone: string): Warning[] {

@@ -7,6 +7,7 @@ import { withTrustedTimes } from '../../src/coverage/answer-times.js';
 import { catalogueCoverage, coverageOf, finalSpans, spansOf } from '../../src/coverage/coverage.js';
 import { foldLedger } from '../../src/coverage/fold.js';
 import { windowToAudit } from '../../src/coverage/lookback.js';
+import { hasUnjudgedAnswers } from '../../src/coverage/retention.js';
 import { createEvidence } from '../../src/history/evidence.js';
 import { encodeFold } from '../../src/store/ledger/read-ledger.js';
 
@@ -94,6 +95,16 @@ test('the slices that hourly updates leave become a few entries, each of which f
   expect(folded).toHaveLength(9);
   expect(finalSpans(folded, lookback)).toEqual(finalSpans(whole, lookback));
   expect(widthOf(windowToAudit(folded, ALL_TIME))).toBe(lookback + HOUR);
+});
+
+test('under a retention, the answers since its latest entry are still to be judged, as after a killed run', () => {
+  const expired = (answer) => entryOf(answer, 2, { start: DAY, end: 5 * DAY }, 30 * DAY, { outcome: 'expired' });
+  const deep = entryOf(3, 3, RANGE, 31 * DAY);
+  const recent = entryOf(3, 3, { start: 5 * DAY, end: 30 * DAY }, 31 * DAY);
+  expect(hasUnjudgedAnswers([expired(2), deep], 5 * DAY, 2)).toBe(true);
+  expect(hasUnjudgedAnswers([expired(2), recent], 5 * DAY, 2)).toBe(false);
+  expect(hasUnjudgedAnswers([deep, expired(4)], 5 * DAY, 2)).toBe(false);
+  expect(hasUnjudgedAnswers([deep, expired(4)], 6 * DAY, 2)).toBe(true);
 });
 
 test('a fold keeps a span without a start', () => {

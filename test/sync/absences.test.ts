@@ -44,6 +44,21 @@ describe.skipIf(!hasPostgres)('what a source no longer serves', () => {
     expect(await items.ids()).toEqual(idsOf(upTo(3)));
   });
 
+  test('updates under a retention read no whole ledger, and the fold keeps one entry for it', async () => {
+    const { items, update } = await living(19, { keeps: 20, source: { total: 'total' } });
+    const { session } = items;
+    let wholeReads = 0;
+    items.session = () => {
+      const { store, ...rest } = session();
+      const wholeLedger = (stream) => store.wholeLedger(stream).finally(() => wholeReads++);
+      return { ...rest, store: { ...store, wholeLedger } };
+    };
+    for (let n = 1; n <= 7; n += 0.5) expect((await update(n)).complete).toBe(true);
+    const ledger = await session().store.ledger({ source: 'archive', partition: null });
+    expect(wholeReads).toBe(0);
+    expect(ledger.filter(({ outcome }) => outcome === 'expired').length).toBeLessThan(6);
+  });
+
   test('a retention beyond the lookback is no blank source, and later updates do not go back there', async () => {
     const { items, upTo, update } = await living(399, { keeps: 400, perDay: 2, dataset: { lookback: 'auto' } });
     for (const n of [30, 31, 32, 33]) expect((await update(n)).complete).toBe(true);

@@ -132,6 +132,21 @@ test.each([0, 5])('a total of 0 after %i ads is no failure, and what shows later
   expect(await feed.ids()).toEqual(idsOf(board.ads));
 });
 
+test('the blank readings of a feed are folded, and all are taken back when it has rows again', async () => {
+  const { board, feed, post, update } = await search({ lookback: 0 });
+  post(5, -30);
+  await feed.run();
+  post(35, 2);
+  board.isBlank = true;
+  for (let n = 0; n < 18; n++) await update();
+  const { store, dataset } = feed.session();
+  expect([...(await store.ledgers(dataset.sources[0])).values()].flat().length).toBeLessThan(11);
+  board.isBlank = false;
+  expect((await update()).complete).toBe(false);
+  expect((await feed.gaps()).complete).toBe(true);
+  expect(await feed.ids()).toEqual(idsOf(board.ads));
+});
+
 test('a first update does not cover its oldest, partial day, and says how to fetch the rest', async () => {
   const { board, feed } = await search({ type: 'date' });
   board.ads = Array.from({ length: 39 }, (_, id) => ({ id, title: 'bike', at: daysAgo(1 + Math.floor(id / 13)) }));

@@ -1,8 +1,9 @@
 // Keeps each stream's fold, which spares a run the older part of the ledger. The ledger itself stays whole.
+
 import { group } from 'd3-array';
 import { sql } from 'kysely';
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
-import { type FoldRules, foldableLength, foldLedger } from '../../coverage/fold.js';
+import { type FoldRules, foldFeedLedger, foldLedger } from '../../coverage/fold.js';
 import { autoLookback } from '../../coverage/lookback.js';
 import type { LatenessBucket } from '../../history/lateness.js';
 import { findSource } from '../catalog/catalog.js';
@@ -27,12 +28,10 @@ export function foldRulesOf({ lookback, hasWindows }: SourceConfig, lateness: re
  */
 export function foldOf(ledger: readonly StoredEntry[], source: SourceConfig, rules: FoldRules, foldedTo: number) {
   const latestRun = ledger.at(-1)?.run;
-  const length = Math.min(
-    foldableLength(ledger, !source.isReadToEnd),
-    ledger.findLastIndex(({ run }) => run !== latestRun) + 1,
-  );
-  const lastAnswer = ledger[length - 1]?.answer ?? 0;
-  return lastAnswer > foldedTo ? { lastAnswer, entries: foldLedger(ledger.slice(0, length), rules) } : null;
+  const earlier = ledger.slice(0, ledger.findLastIndex(({ run }) => run !== latestRun) + 1);
+  const lastAnswer = earlier.at(-1)?.answer ?? 0;
+  const fold = source.isReadToEnd ? foldLedger : foldFeedLedger;
+  return lastAnswer > foldedTo ? { lastAnswer, entries: fold(earlier, rules) } : null;
 }
 
 async function foldSource({ tx, catalog }: DatasetWrite, source: SourceConfig, id: number): Promise<void> {

@@ -77,7 +77,10 @@ async function planReading(run: RunContext, { stream, ledger, wanted, isDeep }: 
     const hasEnded = digest.end.kind === 'natural' || digest.end.kind === 'doubtful';
     const start = findings.find(({ outcome }) => outcome === 'complete')?.span?.start ?? now;
     if (start < now && !hasEnded && !failure && wanted[0]?.start === -Infinity) warnOfOlderRecords(run, stream, start);
-    return [...(digest.rows > 0 ? reopen(blanks, start) : []), { answer: id, findings }];
+    // The fold leaves out blank readings that a later one repeats, and those are taken back too.
+    const isReopened = digest.rows > 0 && reopen(blanks, start).length > 0;
+    const reopened = isReopened ? reopen(latestBlanks(await store.wholeLedger(stream.name)), start) : [];
+    return [...reopened, { answer: id, findings }];
   };
   return { stream, task, judge, emptySpan: reading.emptySpan() };
 }
