@@ -69,7 +69,11 @@ export async function followOldWindows(
       reach: subtract(intersect(spansOf(ledger, 'complete'), [followsLateness]), wanted),
       afterRun,
       rounds: ROUNDS_IN_UPDATE,
-      refetch: (spans) => refetchOf(run, stream, spans, 0).then(() => !run.stopped.has(label)),
+      async refetch(spans) {
+        run.spending.noteFollowUp(stream, spans);
+        await refetchOf(run, stream, spans, 0);
+        return !run.stopped.has(label);
+      },
     });
     if (left.length === 0) continue;
     const zone = run.dataset.timezone;

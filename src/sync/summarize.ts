@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { backfill, spellCommand } from '../core/command-line.js';
 import { dayOf } from '../core/grid.js';
 import type { LedgerEntry } from '../core/ledger.js';
@@ -6,7 +7,7 @@ import { countOutcomes, windowsOf } from '../coverage/count-windows.js';
 import type { CoverageGap } from '../coverage/coverage.js';
 import type { RefetchRequest } from '../store/store.js';
 import { adviceFor, adviceForOutOfReach } from './advice.js';
-import type { Work } from './budget/estimate.js';
+import type { UndoneWork } from './budget/estimate.js';
 import type { DatasetContext } from './context.js';
 import type { GapOptions } from './options.js';
 import { parentRepairs } from './partitions/parents.js';
@@ -36,7 +37,7 @@ export interface ReviewScope {
   /** Time that is unconfirmed because its stored rows are held. */
   readonly held?: readonly Gap[];
   /** What the run set out to ask for, and its budget did not reach. */
-  readonly undone?: readonly Work[];
+  readonly undone?: readonly UndoneWork[];
   /** What chose the streams. */
   readonly selection?: GapOptions;
 }
@@ -56,20 +57,27 @@ export async function reviewLedger(
   const evidence: Record<string, number> = {};
   const [gaps, outOfReach, unconfirmed, accepted]: [Gap[], Gap[], Gap[], Gap[]] = [[], [], [], []];
   const [ranges, toRefetch]: [Span[], Span[]] = [[], []];
-  const questionsOf = byStream(questions);
-  const undoneOf = new Map(undone.map(({ stream, wanted }) => [labelOf(stream), wanted]));
+  const questionsOf = group(questions, ({ stream }) => labelOf({ name: stream }));
+  const undoneOf = new Map(undone.map((work) => [labelOf(work.stream), work]));
   const unreached: Gap[] = [];
   for await (const { stream, ledger, coverage } of coverageOfStreams(context, streams, range, now)) {
     const own = owedRange(stream, ledger, range, now);
     outOfReach.push(...coverage.gaps.filter(({ isOutOfReach }) => isOutOfReach).map((gap) => gapOf(stream, gap)));
     const failedAgain = coverage.unconfirmed.filter((gap) => gap.run === run);
     const known = [...coverage.gaps, ...failedAgain];
-    const open = openQuestions(questionsOf(stream), known);
+    const open = openQuestions(questionsOf.get(labelOf(stream)) ?? [], known);
     gaps.push(
       ...[...coverage.gaps.filter(({ isOutOfReach }) => !isOutOfReach), ...open].map((gap) => gapOf(stream, gap)),
     );
     const named = [...known, ...open, ...coverage.accepted];
-    const left = notAskedAgain(stream, undoneOf.get(labelOf(stream)) ?? [], own, named);
+    const { wanted = [], followUps = [] } = undoneOf.get(labelOf(stream)) ?? {};
+    const left = notAskedAgain(stream, wanted, own, named);
+    toRefetch.push(
+      ...intersect(
+        followUps,
+        left.flatMap(({ span }) => span ?? []),
+      ),
+    );
     unreached.push(...left.map((gap) => gapOf(stream, gap)));
     unconfirmed.push(...failedAgain.map((gap) => gapOf(stream, gap)));
     accepted.push(...coverage.accepted.map((gap) => gapOf(stream, gap)));
@@ -110,17 +118,6 @@ export async function reviewLedger(
     advice: partition.length > 0 ? advice.map((each) => ({ ...each, partition })) : advice,
     repair,
   };
-}
-
-function byStream(questions: readonly RefetchRequest[]): (stream: Stream) => readonly RefetchRequest[] {
-  const byLabel = new Map<string, RefetchRequest[]>();
-  for (const question of questions) {
-    const label = labelOf({ name: question.stream });
-    const own = byLabel.get(label) ?? [];
-    own.push(question);
-    byLabel.set(label, own);
-  }
-  return (stream) => byLabel.get(labelOf(stream)) ?? [];
 }
 
 /** Covered time that the budget did not reach is unconfirmed, since records may have come since it was fetched. */

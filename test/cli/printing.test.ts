@@ -83,6 +83,19 @@ test("a gap is given in the dataset's days, on one line, with the command that r
   expect(text).toMatch(/incomplete[\s\S]+Run `backfill gaps`/);
 });
 
+test.each([
+  [4, true],
+  [null, false],
+])(
+  'a spent budget says what is left, and with least_requests %s whether it was too small',
+  (least_requests, isSaid) => {
+    const budget = { limit: 'max_requests', requests_needed: 23, come_back: null, least_requests };
+    const text = textOf({ complete: false, budget });
+    expect(text).toContain('Stopped at --max-requests, with about 23 requests left to do.');
+    expect(text.includes('too small to prove anything: allow at least 4 requests')).toBe(isSaid);
+  },
+);
+
 test("a plan does not call a feed's first update a catalogue", () => {
   const plan = { dataset: 'ads', windows: [{ source: 'site', partition: null, start: null, end: null }] };
   expect(planText(plan, { timezone: 'UTC', sources: [{ name: 'site', kind: 'feed' }] })).toContain('the newest pages');

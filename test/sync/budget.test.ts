@@ -3,7 +3,7 @@ import { planRun } from '../../src/sync/run.js';
 import { configOf, sourceAt } from '../support/config.js';
 import { hasPostgres, sharedDatabase } from '../support/databases.js';
 import { json, serve } from '../support/server.js';
-import { archiveHarness, daysAgo, harness, idsOf, rowsOver } from './harness.js';
+import { archiveHarness, daysAgo, harness, idsOf, rowsOn, rowsOver } from './harness.js';
 
 const from = daysAgo(200);
 const window = { max: '10d' };
@@ -50,6 +50,21 @@ describe.skipIf(!hasPostgres)('budgets', () => {
     const items = await archiveHarness(database(), { rows }, { window });
     expect((await items.run({ from, maxRequests: 1 })).budget).toMatchObject({ least_requests: 4 });
     expect(await items.run({ from, maxRequests: 4 })).toMatchObject({ budget: { least_requests: null } });
+  });
+
+  test('time that late records point to is named, with its repair, if the budget ends before it', async () => {
+    const state = { rows: rowsOver(from, daysAgo(0), 2) };
+    const items = await archiveHarness(database(), state, { total: 'total', window }, { lookback: 'auto' });
+    await items.run({ from });
+    state.rows.push(...rowsOn(daysAgo(55), 1, 9000), ...rowsOn(daysAgo(90), 1, 9001));
+
+    items.passDays(1);
+    const summary = await items.run({ maxRequests: 12 });
+    const [, first, last] = /^backfill --from (\S+) --to (\S+) --refetch$/.exec(summary.repair.at(-1));
+    expect(summary.unconfirmed).toMatchObject([{ outcome: 'not_tried', start: expect.stringContaining(first) }]);
+    expect(await items.ids()).not.toContain(9001);
+    expect((await items.run({ from: first, to: last, refetch: true })).complete).toBe(true);
+    expect(await items.ids()).toEqual(idsOf(state.rows));
   });
 
   test('the end of the time breaks off a request that hangs', async () => {

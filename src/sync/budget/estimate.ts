@@ -2,6 +2,7 @@ import { max, sum } from 'd3-array';
 import type { SourceConfig } from '../../config/dataset.js';
 import { DAY, SECOND } from '../../core/duration.js';
 import type { Learned } from '../../core/ledger.js';
+import type { Span } from '../../core/span.js';
 import { widthOf } from '../../core/span.js';
 import type { Store } from '../../store/store.js';
 import { strategyOf } from '../strategies/index.js';
@@ -12,6 +13,11 @@ import { leastPerAnswer, TESTS } from './least-cost.js';
 const USUAL_REQUEST = 100;
 
 export type Work = Pick<StreamPlan, 'stream' | 'wanted' | 'ledger'>;
+
+export interface UndoneWork extends Work {
+  /** The time that the run added to its plan, which the next run would not know to ask for. */
+  readonly followUps: readonly Span[];
+}
 
 /** Rows a millisecond, in the time that is covered. */
 function densityOf({ ledger }: Work): number {

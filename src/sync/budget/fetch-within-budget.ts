@@ -13,6 +13,7 @@ import { strategyOf } from '../strategies/index.js';
 import type { RunMode } from '../strategies/strategy.js';
 import { labelOf, type Stream } from '../stream.js';
 import type { SpentBudget } from '../summary.js';
+import type { UndoneWork } from './estimate.js';
 import { estimate, type Work } from './estimate.js';
 import { leastPerAnswer, TESTS } from './least-cost.js';
 import { gapsFirst, newestFirst, type Pass } from './passes.js';
@@ -70,16 +71,17 @@ export async function settleWithinBudget(run: RunContext, streams: readonly Stre
 }
 
 /** The wanted time without a complete answer in this run, of the sources that the budget cut short. */
-export async function undoneWork(run: RunContext, { sources, streams }: RunPlan): Promise<Work[]> {
+export async function undoneWork(run: RunContext, { sources, streams }: RunPlan): Promise<UndoneWork[]> {
   const { store, now, id, spending } = run;
-  const undone: Work[] = [];
+  const undone: UndoneWork[] = [];
   for (const source of sources.filter((each) => spending.reached.has(each))) {
     const ledgerOf = await readLedgers(store, source, now);
     for (const { stream, wanted } of streams.filter((plan) => plan.stream.source === source)) {
       const ledger = ledgerOf(stream);
       const own = ledger.filter(({ run, outcome }) => run === id && outcome === 'complete');
-      if (own.every(({ span }) => span))
-        undone.push({ stream, ledger, wanted: subtract(wanted, spansOf(own, 'complete')) });
+      if (own.some(({ span }) => !span)) continue;
+      const followUps = spending.followUpsOf(stream);
+      undone.push({ stream, ledger, followUps, wanted: subtract([...wanted, ...followUps], spansOf(own, 'complete')) });
     }
   }
   return undone;

@@ -2,9 +2,11 @@ import { sum } from 'd3-array';
 import type { SourceConfig } from '../../config/dataset.js';
 import { BudgetSpent, type ReachedLimit } from '../../core/budget-spent.js';
 import type { Verdict } from '../../core/ledger.js';
+import type { Span } from '../../core/span.js';
 import { isFailure } from '../../coverage/coverage.js';
 import type { Budget } from '../../source/http/budget.js';
 import type { StoredAnswer } from '../fetch-task.js';
+import type { Stream } from '../stream.js';
 
 /** The requests that one scan has set aside. */
 export interface Claim {
@@ -31,6 +33,7 @@ export class Spending {
   hadWholeBudget = false;
   /** By source, the requests that its latest answer took. */
   readonly #answerCosts = new Map<SourceConfig, number>();
+  readonly #followUps = new Map<Stream, Span[]>();
   #sentByWorkers = 0;
   readonly #claims = new Set<Claim>();
   readonly #running = new Set<Claim>();
@@ -113,6 +116,15 @@ export class Spending {
     this.hasProgress ||= verdicts.some(({ findings }) =>
       findings.some(({ outcome }) => outcome === 'complete' || isFailure(outcome)),
     );
+  }
+
+  /** The run asks for more time than it planned, since it found late or changed records next to it. */
+  noteFollowUp(stream: Stream, spans: readonly Span[]): void {
+    this.#followUps.set(stream, [...this.followUpsOf(stream), ...spans]);
+  }
+
+  followUpsOf(stream: Stream): readonly Span[] {
+    return this.#followUps.get(stream) ?? [];
   }
 
   /** `total` counts all that workers have sent for this run. */

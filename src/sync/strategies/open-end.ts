@@ -1,14 +1,14 @@
 import { toTime, toUnits } from '../../core/grid.js';
 import type { Verdict } from '../../core/ledger.js';
-import { intersect, type Span, subtract, union, widthOf } from '../../core/span.js';
-import { coverageOf, finalSpans, spansOf } from '../../coverage/coverage.js';
-import { furtherBack } from '../../coverage/lookback.js';
+import { intersect, type Span, union, widthOf } from '../../core/span.js';
+import { coverageOf, spansOf } from '../../coverage/coverage.js';
 import type { OpenAnswer } from '../../coverage/open-end/evidence.js';
 import { type OpenRequest, OpenScan } from '../../coverage/open-end/open-scan.js';
 import { OpenReading } from '../../coverage/open-end/reading.js';
 import type { RunContext } from '../context.js';
 import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { followOldWindows } from '../follow-changes.js';
+import { followLateness } from '../follow-lateness.js';
 import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
 import { labelOf, lifeOfStream, lookbackOf, type Stream, unitsInDay } from '../stream.js';
 import { auditsOf } from './audits.js';
@@ -61,22 +61,17 @@ async function fetchPartition(
   audit: Span | undefined,
   mayWait: boolean,
 ): Promise<boolean> {
-  const { stream, ledger, wanted, followsLateness: range } = plan;
-  let latest = wanted.at(-1);
-  if (!latest) return true;
+  const { stream, ledger, wanted } = plan;
+  if (wanted.length === 0) return true;
   const prior = { coveredBefore: spansOf(ledger, 'complete') };
-  let asked = union(audit ? [audit, ...wanted] : wanted);
+  const asked = union(audit ? [audit, ...wanted] : wanted);
   const late = await scanSpans(run, stream, asked, prior, mayWait);
-  // A short lookback cannot see what it misses, so the run reaches further back for as long as it finds late records.
-  while (range && late?.length && !run.stopped.has(labelOf(stream))) {
-    latest = asked.at(-1) as Span;
-    const provisional = subtract(prior.coveredBefore, finalSpans(ledger, await lookbackOf(run.store, stream.source)));
-    const reach = [furtherBack(latest, late, run.now) ?? [], provisional].flat();
-    const spans = subtract(intersect(intersect(reach, [range]), prior.coveredBefore), asked);
-    if (spans.length === 0) break;
-    for (const time of (await scanSpans(run, stream, spans, prior)) ?? []) late.push(time);
-    asked = union([...asked, ...reach]);
-  }
+  await followLateness(run, plan, {
+    asked,
+    late: late ?? [],
+    lookback: () => lookbackOf(run.store, stream.source),
+    cover: async (spans) => (await scanSpans(run, stream, spans, prior)) ?? [],
+  });
   return late !== null;
 }
 

@@ -1,11 +1,10 @@
 import type { SourceConfig } from '../../config/dataset.js';
 import { toTime, toUnits } from '../../core/grid.js';
-import { intersect, type Span, subtract, union } from '../../core/span.js';
-import { finalSpans } from '../../coverage/coverage.js';
-import { furtherBack } from '../../coverage/lookback.js';
+import type { Span } from '../../core/span.js';
 import type { RunContext } from '../context.js';
+import { followLateness } from '../follow-lateness.js';
 import { runScan } from '../pipeline.js';
-import { labelOf, lookbackOf, type Stream } from '../stream.js';
+import { lookbackOf, type Stream } from '../stream.js';
 import { ArchiveScan, type FetchedAnswer } from './archive-scan.js';
 import { sharedLender } from './lender.js';
 import type { UpdateSteps } from './shared-update.js';
@@ -47,9 +46,18 @@ export class PartitionScans implements UpdateSteps {
   }
 
   async finish(plan: StreamPlan, late: readonly number[], asked?: readonly Span[]): Promise<void> {
-    const { grid } = plan.stream;
-    if (late.length > 0)
-      await this.#followLateness(plan, late, asked ?? plan.wanted.map((span) => toTime(grid, toUnits(grid, span))));
+    const { stream, ledger, wanted } = plan;
+    await followLateness(this.run, plan, {
+      asked: asked ?? wanted.map((span) => toTime(stream.grid, toUnits(stream.grid, span))),
+      late,
+      lookback: (mayHaveGrown) => {
+        // Most partitions need not read it again.
+        if (mayHaveGrown || this.audits.has(plan) || !this.#lookback)
+          this.#lookback = lookbackOf(this.run.store, this.source);
+        return this.#lookback;
+      },
+      cover: async (spans) => (await this.cover(stream, spans, priorCoverageOf(ledger))).late,
+    });
     this.run.progress(1);
   }
 
@@ -89,27 +97,5 @@ export class PartitionScans implements UpdateSteps {
     if (!lender || !(await scan.borrowRows(lender.stream))) return false;
     await this.#run(scan);
     return true;
-  }
-
-  /** A short lookback cannot see what it misses, so the run reaches further back for as long as it finds late records. */
-  async #followLateness(plan: StreamPlan, late: readonly number[], first: readonly Span[]): Promise<void> {
-    const { run, source } = this;
-    const { stream, ledger, followsLateness: range } = plan;
-    const prior = priorCoverageOf(ledger);
-    const found = [...late];
-    let asked = first;
-    while (range && !run.stopped.has(labelOf(stream))) {
-      const further = furtherBack(asked.at(-1) as Span, found, run.now);
-      // Records that came only a little late cannot lengthen the lookback, so most partitions need not read it again.
-      if (further || this.audits.has(plan) || !this.#lookback) this.#lookback = lookbackOf(run.store, source);
-      const provisional = subtract(prior.coveredBefore, finalSpans(ledger, await this.#lookback));
-      const reach = [further ?? [], provisional].flat();
-      const spans = subtract(intersect(intersect(reach, [range]), prior.coveredBefore), asked);
-      if (spans.length === 0) return;
-      const message = `${labelOf(stream)}: ${found.length} records came late, so it looks further back`;
-      run.emit({ type: 'log', level: 'info', message });
-      for (const time of (await this.cover(stream, spans, prior)).late) found.push(time);
-      asked = union([...asked, ...reach]);
-    }
   }
 }
