@@ -4,13 +4,14 @@ import { backfill, type Phrase, phrase } from '../../core/command-line.js';
 import { UsageError } from '../../core/errors.js';
 import { parsePeriod } from '../../core/period.js';
 import type { Span } from '../../core/span.js';
+import type { Line } from '../../core/user-table.js';
 import { canonicalValue } from '../../records/field-value.js';
 import { canonicalText } from '../../records/text.js';
 import type { StoredField } from '../../store/queries/stored-dataset.js';
 import { hasTime } from '../export/selection.js';
 import { sumOf, totalRowKind } from './total-row.js';
 import { columnsOf, fieldCalled, type Role } from './totals-columns.js';
-import type { Line, TotalsTable } from './totals-table.js';
+import type { TotalsTable } from './totals-table.js';
 import { dayOrderOf, withoutPadding, withYearFirst } from './written-day.js';
 import { countReadings, decimalMarkOf, numberReadings } from './written-number.js';
 

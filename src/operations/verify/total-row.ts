@@ -1,7 +1,8 @@
 // The row that a spreadsheet puts under a table, with the sum of the rows above it.
 import Big from 'big.js';
+import type { Line } from '../../core/user-table.js';
 import type { TotalsColumns } from './totals-columns.js';
-import { type Line, looseName } from './totals-table.js';
+import { looseName } from './totals-table.js';
 
 const LABEL = /^(?:(?:grand|overall)?totals?|sum|totale|totaal|summe|gesamt(?:summe)?)\s?:?$/;
 

@@ -1,28 +1,27 @@
 // Reads a file of partition values: CSV as people save it, JSON, JSON Lines, or one value a line.
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { parse } from 'csv-parse/sync';
+
 import type { PartitionList } from '../../config/dataset.js';
 import { messageOf, UsageError } from '../../core/errors.js';
-import { decodeUserText } from '../../core/user-text.js';
+import {
+  filledCells,
+  findHeader,
+  isWorkbook,
+  type Line,
+  rowsBelow,
+  SEPARATORS,
+  tableTextOf,
+} from '../../core/user-table.js';
 import { parseJson } from '../../records/parse-json.js';
 import { fieldOf, isFields, type Value } from '../../records/value.js';
 import { refuseFooter } from './list-footer.js';
 import { fieldsOf, type ListEntry } from './list-rows.js';
 
 const LARGEST_MB = 50;
-const SEPARATORS = [',', ';', '\t', '|'];
 /** No text has it, so it reads each line as one cell. */
 const NO_SEPARATOR = '\0';
-/** How far down the header is looked for. */
-const TITLE_LINES = 100;
 const MARKDOWN_FENCE = /^```\w*$/gm;
-const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
-
-interface CsvLine {
-  readonly line: number;
-  readonly cells: readonly string[];
-}
 
 const loose = (name: string) =>
   name
@@ -37,56 +36,20 @@ function placesOf(field: string, names: readonly string[]): number[] {
   return exact.length > 0 ? exact : where((name) => loose(name) === loose(field));
 }
 
-function linesOf(text: string, delimiter: string, toLine = -1): CsvLine[] {
-  const lines: CsvLine[] = [];
-  parse(text, {
-    delimiter,
-    record_delimiter: '\n',
-    to_line: toLine,
-    ltrim: delimiter !== '\t',
-    relax_quotes: true,
-    relax_column_count: true,
-    skip_records_with_error: toLine > 0,
-    on_record(written: string[], { lines: line }) {
-      // Spreadsheets keep leading zeros by writing ="007".
-      const cells = written.map((cell) => cell.trim().replace(/^="(.*)"$/, '$1'));
-      if (cells.some(Boolean)) lines.push({ line, cells });
-      return null;
-    },
-  });
-  return lines;
-}
-
-const widthOf = ({ cells }: CsvLine) => cells.filter(Boolean).length;
-
-/** The widest line that names every column of values. The widest, since a title may name one too. */
-function findHeader(text: string, { columns }: PartitionList) {
-  const declared = /^"?sep=([^\n"])/i.exec(text)?.[1];
-  return (declared ? [declared] : SEPARATORS)
-    .flatMap((separator) =>
-      linesOf(text, separator, TITLE_LINES)
-        .filter(({ cells }) => columns.every(({ field }) => placesOf(field, cells).length > 0))
-        .map((header) => ({ separator: header.cells.length > 1 ? separator : NO_SEPARATOR, header })),
-    )
-    .sort((a, b) => widthOf(b.header) - widthOf(a.header) || a.header.line - b.header.line)[0];
-}
-
-function tableEntries(text: string, separator: string, header: CsvLine, list: PartitionList): ListEntry[] {
+function tableEntries(text: string, separator: string, header: Line, list: PartitionList): ListEntry[] {
   const places = fieldsOf(list).map((field) => {
     const [place, another] = placesOf(field, header.cells);
     if (place === undefined) throw new Error(`it has no column \`${field}\`, only ${header.cells.join(', ')}`);
     if (another !== undefined) throw new Error(`two columns are called \`${field}\`. Rename one`);
     return place;
   });
-  const isNote = (row: CsvLine) => widthOf(row) === 1 && /^#(?:\s|$)/.test(row.cells[0] ?? '');
-  const rows = linesOf(text, separator).filter(
-    (row) => row.line > header.line && row.cells.join() !== header.cells.join() && !isNote(row),
-  );
+  const isNote = (row: Line) => filledCells(row) === 1 && /^#(?:\s|$)/.test(row.cells[0] ?? '');
+  const rows = rowsBelow(header, text, separator).filter((row) => !isNote(row));
   refuseFooter(rows);
   return rows.map(({ line, cells }) => {
     if (cells.slice(header.cells.length).some(Boolean))
       throw new Error(`line ${line} has more cells than the header. Put quotes around a cell that has "${separator}"`);
-    if (places.slice(0, list.columns.length).some((place) => place >= cells.length) && widthOf({ line, cells }) > 1)
+    if (places.slice(0, list.columns.length).some((place) => place >= cells.length) && filledCells({ cells }) > 1)
       throw new Error(`line ${line} has too few cells. Complete it, or remove it`);
     return { place: `line ${line}`, cells: places.map((place) => cells[place] ?? null) };
   });
@@ -98,10 +61,10 @@ function textEntries(text: string, list: PartitionList, file: string): ListEntry
   const isNamed = list.columns.some((column) => column.isNamed);
   const written = text.split('\n').map((each, index) => ({ line: index + 1, value: each.trim() }));
   const lines = written.filter(({ value }) => value && !/^#(?:\s|$)/.test(value));
-  const found = findHeader(text, list);
+  const found = findHeader(text, ({ cells }) => list.columns.every(({ field }) => placesOf(field, cells).length > 0));
   // In a plain list, a value that equals the field's name is no header, and the lines above it are no title.
-  if (found && (widthOf(found.header) > 1 || (isTable && isNamed) || found.header.line === lines[0]?.line))
-    return tableEntries(text, found.separator, found.header, list);
+  if (found && (filledCells(found.header) > 1 || (isTable && isNamed) || found.header.line === lines[0]?.line))
+    return tableEntries(text, found.header.cells.length > 1 ? found.separator : NO_SEPARATOR, found.header, list);
   const hasCells = lines.length > 0 && lines.every(({ value }) => SEPARATORS.some((each) => value.includes(each)));
   const looksLikeTable = isTable ? isNamed || lines.some(({ value }) => /[,;\t|]/.test(value)) : isNamed && hasCells;
   if (lines.length > 0 && (fields.length > 1 || looksLikeTable)) {
@@ -158,11 +121,8 @@ export async function readListFile(list: PartitionList, file: string, folder: st
     if ((await stat(path)).size > LARGEST_MB * 2 ** 20)
       throw new Error(`it is over ${LARGEST_MB} MB. Keep only the columns that are needed`);
     const bytes = await readFile(path);
-    if (WORKBOOK_SIGNATURES.includes(bytes.toString('hex', 0, 4)))
-      throw new Error('it is a workbook. Save the sheet as "CSV UTF-8"');
-    const text = decodeUserText(bytes)
-      .replace(/\r+\n|\r/g, '\n')
-      .replace(MARKDOWN_FENCE, '');
+    if (isWorkbook(bytes)) throw new Error('it is a workbook. Save the sheet as "CSV UTF-8"');
+    const text = tableTextOf(bytes).replace(MARKDOWN_FENCE, '');
     if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
     const isJson =
       /\.(?:jsonl?|ndjson)$/i.test(file) || (!/\.[ct]sv$/i.test(file) && /^\s*(?:\{\s*"|\[\s*["{])/.test(text));

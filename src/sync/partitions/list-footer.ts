@@ -1,5 +1,7 @@
 // The line that a spreadsheet or an export puts under a list. It could be a value too, so it is refused, not dropped.
 
+import type { Line } from '../../core/user-table.js';
+
 const TOTAL = /^(?:(?:grand|overall|sub)[\s-]?)?(?:totals?|totale|totaal|summe|gesamt(?:summe)?)\s*(?:$|[:=(\d])/i;
 /** In capitals, these words are more likely to be codes. */
 const SUM = /^(?:[Ss]um|[Cc]ount|[Aa]verage)\s*(?:$|[:=(\d])/;
@@ -8,7 +10,7 @@ const REMARK =
   /^(?:(?:sources?|notes?|file creation time|last updated)\s*:\s|(?:generated|exported) (?:on|at|by)\b|©)/i;
 
 /** Throws if the last of several lines starts like a footer. */
-export function refuseFooter(lines: readonly { readonly line: number; readonly cells: readonly string[] }[]): void {
+export function refuseFooter(lines: readonly Line[]): void {
   const last = lines.length > 1 ? lines.at(-1) : undefined;
   const label = last?.cells.find(Boolean) ?? '';
   if (last && [TOTAL, SUM, ROW_COUNT, REMARK].some((footer) => footer.test(label))) {
