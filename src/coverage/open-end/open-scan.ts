@@ -1,8 +1,9 @@
 // The planner and judge of a source that takes a start and gives the next rows from it. One rule covers most time: an
 // answer that is sorted by time holds all rows from its start up to the unit of its last row.
+
 import { findingOf } from '../../core/failure.js';
-import { type Finding, provenBy, type Verdict } from '../../core/ledger.js';
-import { intersection, type Span } from '../../core/span.js';
+import { provenBy } from '../../core/ledger.js';
+import type { Span } from '../../core/span.js';
 import { NO_RECORDS, type StopReason } from '../plan/stop.js';
 import type { OpenAnswer } from './evidence.js';
 import {
@@ -15,6 +16,8 @@ import {
   mayLackOldest,
   whyNotFull,
 } from './evidence.js';
+import type { Judgement } from './verdicts.js';
+import { OpenVerdicts } from './verdicts.js';
 
 /** All times count grid units. */
 export interface OpenScanOptions {
@@ -41,7 +44,6 @@ export interface OpenRequest {
 }
 
 type Steps<Result> = Generator<OpenRequest, Result, OpenAnswer>;
-type Said = Omit<Finding, 'span'>;
 
 const MOST_TRIES = 3;
 /** How many pages are read to get from an old stored row to the source's end. */
@@ -50,8 +52,7 @@ const MOST_WITNESSES = 20;
 const DAYS_AFTER_FAILURE = [1, 7, 30];
 const FAR_BACK_DAYS = 3650;
 
-const SPLIT: Said = { outcome: 'split', evidence: 'another answer took its place' };
-const truncated = (evidence: string): Said => ({ outcome: 'truncated', evidence });
+const truncated = (evidence: string): Judgement => ({ outcome: 'truncated', evidence });
 const SHIFTING = truncated('the order of the rows changes between pages, which hides some. Ask for a fixed sort order');
 const overfull = ({ rows }: OpenAnswer) =>
   truncated(`one unit of time fills a page of ${rows} rows, and the source cannot be asked for the rest of it`);
@@ -66,13 +67,8 @@ class Stop {
 
 export class OpenScan {
   stopped: StopReason | null = null;
-  /** The unit up to which the targets have been asked for. */
-  position = -Infinity;
+  readonly verdicts = new OpenVerdicts();
 
-  readonly #findings = new Map<number, Finding[]>();
-  readonly #changed = new Set<number>();
-  /** The stored answers of the present target, the oldest first. */
-  #answers: number[] = [];
   /** The sizes of the answers that later rows followed. */
   readonly #pages: number[] = [];
   #keepsOldest = false;
@@ -84,23 +80,17 @@ export class OpenScan {
   /** Yields one request at a time, and takes its answer. */
   *requests(): Steps<void> {
     for (const { span, stored } of this.options.targets) {
-      [this.#target, this.#stored, this.position, this.#answers] = [span, stored, span.start, []];
+      [this.#target, this.#stored] = [span, stored];
+      this.verdicts.beginTarget(span);
       try {
         yield* this.#cover();
       } catch (error) {
         if (!(error instanceof Stop)) throw error;
         this.#stop(error);
       }
-      for (const id of this.#answers) if (!this.#findings.has(id)) this.#say(id, span.start, span.start, SPLIT);
+      this.verdicts.endTarget();
       if (this.stopped) return;
     }
-  }
-
-  /** The verdicts that have changed since the last call. */
-  takeVerdicts(): Verdict[] {
-    const answers = [...this.#changed];
-    this.#changed.clear();
-    return answers.map((answer) => ({ answer, findings: this.#findings.get(answer) ?? [] }));
   }
 
   *#cover(): Steps<void> {
@@ -115,7 +105,7 @@ export class OpenScan {
       let next: OpenAnswer | null;
       if (last > answer.from) {
         const figures = `${answer.rows} rows, oldest first, lead past this time`;
-        this.#settle(answer.id, last, answer.skipsRows ? SHIFTING : provenBy(['interior'], figures));
+        this.verdicts.judge(answer.id, last, answer.skipsRows ? SHIFTING : provenBy(['interior'], figures));
         if (last >= end) return;
         next = yield* this.#askFrom(last);
         if (next.from === last && lacksLastRows(answer, next) && lastOf(next) !== last) {
@@ -131,7 +121,7 @@ export class OpenScan {
         before = answer;
       } else {
         next = answer.rows > 0 ? yield* this.#passUnit(answer, before) : yield* this.#confirmEnd(answer, null, before);
-        if (!next || this.position >= end) return;
+        if (!next || this.verdicts.position >= end) return;
         doubts = next.from > answer.from || lastOf(next) > next.from ? 0 : doubts + 1;
         if (doubts === MOST_TRIES) throw new Stop(BLANK);
       }
@@ -142,7 +132,7 @@ export class OpenScan {
   /** A source that gives its newest rows, whatever the start, looks at first like one whose rows begin late. */
   *#checkStart(answer: OpenAnswer): Steps<void> {
     const { bounds, day, cap } = this.options;
-    if (this.#keepsOldest || !mayLackOldest(answer, this.position, this.#stored, cap)) return;
+    if (this.#keepsOldest || !mayLackOldest(answer, this.verdicts.position, this.#stored, cap)) return;
     const [first, last] = [firstOf(answer), lastOf(answer)];
     if (last + 1 < bounds.end) {
       const later = yield* this.#check(last + 1, 'rows after the last of a full page');
@@ -156,7 +146,7 @@ export class OpenScan {
       if (firstOf(earlier) < first) return;
     }
     const reason = `every start gives the same ${answer.rows} rows, which may be only the newest. If the source has none before them, set \`since\``;
-    this.#settle(answer.id, first + 1, truncated(reason));
+    this.verdicts.judge(answer.id, first + 1, truncated(reason));
   }
 
   /** The answer has no row after its start: it is the source's end, or one unit fills the page. Null at the end. */
@@ -175,7 +165,7 @@ export class OpenScan {
       const again = stalled.rows === Math.max(...this.#pages) ? stalled : yield* this.#askFrom(stalled.from);
       if (lastOf(again) > again.from) return again;
       this.#notePage(stalled);
-      this.#settle(stalled.id, from, overfull(stalled));
+      this.verdicts.judge(stalled.id, from, overfull(stalled));
       return next;
     }
     throw new Stop({ ...BLANK, code: 'dates_ignored', reason: 'every later start gives the same rows again' });
@@ -205,10 +195,10 @@ export class OpenScan {
         const again = yield* this.#check(empty.from, 'rows after a full page');
         if (again.rows > 0) return yield* this.#askFrom(from);
       }
-      this.#settle(stalled.id, emptyFrom, kind ? provenBy(['end_of_pages', kind], figures) : overfull(stalled));
+      this.verdicts.judge(stalled.id, emptyFrom, kind ? provenBy(['end_of_pages', kind], figures) : overfull(stalled));
     }
     if (empty?.hasMore) proof = truncated('the answer is empty, but the source says that it has more rows');
-    if (empty) this.#settle(empty.id, Infinity, proof);
+    if (empty) this.verdicts.judge(empty.id, Infinity, proof);
     return null;
   }
 
@@ -253,7 +243,7 @@ export class OpenScan {
       const { failure } = answer;
       const later = Math.max(from, this.#target.start) + days * this.options.day;
       if (!failure || failure.kind === 'blocked' || failure.details.halts || later >= this.#target.end) break;
-      this.#settle(answer.id, later, findingOf(failure));
+      this.verdicts.judge(answer.id, later, findingOf(failure));
       answer = yield* this.#ask(later);
     }
     if (answer.failure) throw failedBy(answer);
@@ -262,7 +252,7 @@ export class OpenScan {
 
   *#ask(from: number): Steps<OpenAnswer> {
     const answer = yield { from, target: this.#target };
-    this.#answers.push(answer.id);
+    this.verdicts.addAnswer(answer.id);
     return this.#inOrder(answer);
   }
 
@@ -288,31 +278,11 @@ export class OpenScan {
     if (!this.#pages.includes(rows)) this.#pages.push(rows);
   }
 
-  /** Gives a verdict on the time from the scan's position up to `end`, and moves on. */
-  #settle(id: number, end: number, said: Said): void {
-    if (end <= this.position || !this.#answers.includes(id)) return;
-    this.#say(id, this.position, end, said);
-    this.position = Math.min(end, this.#target.end);
-  }
-
-  #say(id: number, start: number, end: number, said: Said): void {
-    const span = intersection({ start, end: Math.max(end, start + 1) }, this.#target);
-    if (!span) return;
-    this.#findings.set(id, [...(this.#findings.get(id) ?? []), { ...said, span }]);
-    this.#changed.add(id);
-  }
-
   #stop({ why, voids }: Stop): void {
     this.stopped = why;
-    const said = { outcome: why.outcome, evidence: why.reason };
-    for (const [id, findings] of voids ? this.#findings : []) {
-      this.#findings.set(
-        id,
-        findings.map((finding) => (finding.outcome === 'complete' ? { span: finding.span, ...said } : finding)),
-      );
-      this.#changed.add(id);
-    }
-    this.#settle(this.#answers.at(-1) as number, Infinity, said);
+    const judgement = { outcome: why.outcome, evidence: why.reason };
+    if (voids) this.verdicts.revoke(judgement);
+    this.verdicts.judgeRest(judgement);
   }
 }
 

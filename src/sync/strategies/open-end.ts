@@ -129,7 +129,7 @@ async function scanSpans(run: OpenRun, stream: Stream, spans: readonly Span[], p
       for (const time of stored.late) late.push(time);
       run.tally.rowsSeen += stored.fingerprints.length;
       run.tally.addRows(labelOf(stream), stored.fingerprints, stored.arrived);
-      run.progress(Math.min(0.99, shareBefore(scan.position, targets)));
+      run.progress(Math.min(0.99, shareBefore(scan.verdicts.position, targets)));
     };
     return { task, judge };
   }
@@ -150,7 +150,7 @@ async function scanSpans(run: OpenRun, stream: Stream, spans: readonly Span[], p
       step = null;
       return due && !due.done ? plan(due.value) : null;
     },
-    takeVerdicts: () => scan.takeVerdicts().map(inTime),
+    takeVerdicts: () => scan.verdicts.take().map(inTime),
   });
   if (!scan.stopped) return late;
   const { code, reason } = scan.stopped;
