@@ -35,11 +35,12 @@ const target = z.strictObject(
   'an object with `config` or `database`',
 );
 const versions = { from: time, to: time, history: flag, asOf: time, changesSince: time };
-const CYCLES = 'a whole number from 1';
+const POSITIVE = 'a whole number from 1';
+const count = z.int(POSITIVE).min(1, POSITIVE);
 const texts = z.array(z.string('a list of strings'), 'a list of strings');
 const partition = z.union([z.string(), texts], "a string such as 'symbol=ABC', or a list of them");
 const selection = { from: time, to: time, source: text, partition };
-const limits = { maxRequests: z.int(CYCLES).min(1, CYCLES), maxTime: text, newestFirst: flag, failOn: texts };
+const limits = { maxRequests: count, maxTime: text, newestFirst: flag, failOn: texts };
 const fetching = { ...call, ...selection, allowWithdrawals: flag, distributed: flag };
 const env = z.custom((value) => typeof value === 'object' && value !== null, 'an object of variables');
 
@@ -53,7 +54,7 @@ const OPTIONS = {
     ...call,
     ...selection,
     repair: flag,
-    sample: z.int(CYCLES).min(1, CYCLES),
+    sample: count,
     seed: z.int('a whole number'),
   } satisfies OptionChecks<VerifyOptions & GapOptions & SampleOptions>,
   reconcile: { ...call, from: time, to: time, source: text, withdraw: flag } satisfies OptionChecks<ReconcileOptions>,
@@ -77,7 +78,7 @@ const OPTIONS = {
   watch: {
     ...call,
     every: text,
-    cycles: z.int(CYCLES).min(1, CYCLES),
+    cycles: count,
     notify: text,
     where: text,
     changes: flag,

@@ -3,6 +3,7 @@
 import type { CommandTarget } from '../core/command-line.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { RangeOptions } from '../core/period.js';
+import type { InitChoices } from '../operations/init/choices.js';
 import type { Status } from '../operations/report/status.js';
 import type { CopyResult, DumpSummary, PreviewResult, RekeyResult, ResultBatch } from '../operations/results.js';
 import type { Reconciliation } from '../operations/verify/reconcile-result.js';
@@ -172,20 +173,7 @@ export interface DropOptions extends CallOptions {
   readonly yes?: boolean | undefined;
 }
 
-/** Takes one of `url`, `curl` and `preset`. */
-export interface InitOptions extends Omit<OpenOptions, 'database'> {
-  /** A request that gives some records, or a file on disk. */
-  readonly url?: string | undefined;
-  /** A file with a curl command, or `-` for stdin. */
-  readonly curl?: string | undefined;
-  readonly preset?: string | undefined;
-  /** Write a module to start from, and ask the source nothing. */
-  readonly module?: boolean | undefined;
-  /** The file to write. Default: `backfill.yaml`. */
-  readonly config?: string | undefined;
-  /** Replace the config that is there. */
-  readonly force?: boolean | undefined;
-}
+export interface InitOptions extends InitChoices, Omit<OpenOptions, 'database'> {}
 
 export interface OpenDataset {
   readonly name: string;

@@ -1,5 +1,6 @@
 import { UsageError } from '../../core/errors.js';
 import type { Surroundings } from './asker.js';
+import type { InitChoices } from './choices.js';
 import { readCurl } from './curl.js';
 import { type Draft, draftFrom } from './draft.js';
 import { chooseFile, readCommand, writeConfig } from './files.js';
@@ -8,17 +9,6 @@ import { moduleDraft } from './module-draft.js';
 import { pastedUrl } from './pasted.js';
 import { presetDraft, presetNames } from './presets.js';
 import { savedFile } from './saved-file.js';
-
-export interface InitChoices {
-  /** A URL, or a file on disk. */
-  readonly url?: string | undefined;
-  readonly curl?: string | undefined;
-  readonly preset?: string | undefined;
-  readonly module?: boolean | undefined;
-  readonly config?: string | undefined;
-  readonly force?: boolean | undefined;
-  readonly database?: string | undefined;
-}
 
 async function draftOf({ url, curl, preset, module }: InitChoices, file: string, surroundings: Surroundings) {
   if (preset !== undefined) return presetDraft(preset);
@@ -34,7 +24,7 @@ async function draftOf({ url, curl, preset, module }: InitChoices, file: string,
 
 /** Works out a config, and writes it and its module. */
 export async function writeNewConfig(
-  choices: InitChoices,
+  choices: InitChoices & { readonly database?: string | undefined },
   surroundings: Surroundings,
 ): Promise<Omit<Draft, 'text' | 'module'> & { file: string }> {
   const { url, curl, preset, force = false } = choices;
