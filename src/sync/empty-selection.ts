@@ -14,14 +14,18 @@ function selectorsOf({ records, transform }: SourceConfig): string[] {
 
 /** A warning for each source that has served rows in this run, and has none stored. Its filter may be mistyped. */
 export async function emptySelectionWarnings(
-  { store, fitting }: RunContext,
+  { id, store, dataset }: RunContext,
   sources: readonly SourceConfig[],
 ): Promise<Warning[]> {
   const warnings: Warning[] = [];
   for (const source of sources) {
     const selectors = selectorsOf(source);
-    if (selectors.length === 0 || !fitting.has(source.name) || (await store.newestTime(source)) !== null) continue;
-    if ((await store.review.countRecords({ sources: [source.name], spans: [null] })) > 0) continue;
+    if (selectors.length === 0 || (await store.newestTime(source)) !== null) continue;
+    const entries = [...(await store.ledgers(source)).values()].flat();
+    if (!entries.some(({ run, outcome, rows }) => run === id && outcome === 'complete' && rows > 0)) continue;
+    // Rows without a time show only as records, and an earlier source's may stand in their place.
+    const names = dataset.sources.slice(0, source.time ? 0 : dataset.sources.indexOf(source)).map(({ name }) => name);
+    if ((await store.review.countRecords({ sources: [...names, source.name], spans: [null] })) > 0) continue;
     const message = `${source.name}: the source served rows, and ${selectors.join(' or ')} left all of them out. Check its spelling and case`;
     warnings.push({ code: 'nothing_kept', message });
   }
