@@ -26,6 +26,13 @@ async function shops() {
   return Object.assign(site, { at });
 }
 
+test('a source of files is shown by its path', async () => {
+  const config = configOf({ name: 'saved', path: 'saved/{from}.csv' });
+  const dataset = await openDataset(config, { database: await newLocation('embedded') });
+  const { sources } = await dataset.status().finally(() => dataset.close());
+  expect(sources).toMatchObject([{ url: 'saved/{from}.csv' }]);
+});
+
 const NOON = '2026-06-15T12:00:00Z';
 const plain = (words) => words;
 const paint = { good: plain, bad: plain, warn: plain, faint: plain, strong: plain };

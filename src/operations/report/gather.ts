@@ -1,6 +1,8 @@
+import { sum } from 'd3-array';
 import { parseDuration } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import { createGrid, toUnits } from '../../core/grid.js';
+import { isoOf, isoOrNull } from '../../core/iso.js';
 import { hull, widthOf } from '../../core/span.js';
 import { countOutcomes, type WindowEntry, windowsOf } from '../../coverage/count-windows.js';
 import type { Database, Db } from '../../store/db/database.js';
@@ -24,7 +26,7 @@ import { selectStreams } from '../../sync/select-streams.js';
 import { countUnmatched } from '../../sync/unmatched.js';
 import { listGaps } from '../gaps/gaps.js';
 import { measureLag } from '../lag/lag.js';
-import { iso, sourceStatus } from './source-status.js';
+import { sourceStatus } from './source-status.js';
 import { type ReportData, type RunStatus, type SourceStatus, type Status, stretchesIn } from './status.js';
 
 const RECENT_RUNS = 10;
@@ -51,9 +53,9 @@ function runStatus(
   streams: readonly WindowEntry[][],
 ): RunStatus {
   return {
-    started_at: iso(startedAt),
-    start: askedStart === null ? null : iso(askedStart),
-    end: iso(askedEnd),
+    started_at: isoOf(startedAt),
+    start: isoOrNull(askedStart),
+    end: isoOf(askedEnd),
     windows: countOutcomes(streams.flatMap(windowsOf)),
     records: { new: run.new, amended: run.amended, withdrawn: run.withdrawn },
   };
@@ -88,16 +90,16 @@ export async function gatherStatus(
   return {
     dataset: dataset.name,
     timezone: dataset.timezone,
-    as_of: iso(now),
+    as_of: isoOf(now),
     partition,
-    last_update_at: updated === null ? null : iso(updated),
+    last_update_at: isoOrNull(updated),
     stale: maxAge !== null && (updated === null || now - updated > maxAge),
-    running: running && { started_at: iso(running.since) },
+    running: running && { started_at: isoOf(running.since) },
     audit: (await store.review.latestAudits()).sample ?? null,
     unmatched: await countUnmatched(context),
     complete: listed.complete,
     range: listed.range,
-    records: [...counts.values()].reduce((sum, count) => sum + count, 0),
+    records: sum(counts.values()),
     sources,
     gaps: listed.gaps,
     accepted: listed.accepted,
@@ -137,6 +139,6 @@ export async function gatherReport(context: DatasetContext, db: Db | null, statu
     lag: await measureLag(context),
     evidence: db ? await evidenceCounts(db, scope) : new Map(),
     audits: await context.store.review.latestAudits(),
-    warnings: warnings.map(({ code, message, at }) => ({ code, message: redact(message), at: iso(at) })),
+    warnings: warnings.map(({ code, message, at }) => ({ code, message: redact(message), at: isoOf(at) })),
   };
 }

@@ -1,5 +1,6 @@
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { DAY } from '../../core/duration.js';
+import { isoOrNull, isoSpanOf } from '../../core/iso.js';
 import { keptFromOf, type LedgerEntry } from '../../core/ledger.js';
 import { intersect, type Span, subtract } from '../../core/span.js';
 import { finalSpans, spansOf } from '../../coverage/coverage.js';
@@ -10,11 +11,9 @@ import type { Summary } from '../../sync/summary.js';
 import { byYear, stretchesOf } from './coverage.js';
 import type { SourceStatus } from './status.js';
 
-export const iso = (instant: number): string => new Date(instant).toISOString();
-
 /** A report is handed to others, and any fixed value in a query may be a key. So only placeholders are shown there. */
 function publicAddress({ redact }: DatasetConfig, source: SourceConfig): string | null {
-  const address = source.url_template ?? source.path ?? source.module;
+  const address = source.url_template || source.path || source.module;
   if (address === undefined) return null;
   return redact(address)
     .replace(/\/\/[^/]*@/, '//')
@@ -75,10 +74,9 @@ export async function sourceStatus(
     byte_cap: learned.byteCap ?? null,
     keeps: learned.keeps ?? null,
     max_span_days: learned.maxSpan ? Number((learned.maxSpan / DAY).toFixed(2)) : null,
-    last_complete_at: Number.isFinite(latest) ? iso(latest) : null,
+    last_complete_at: isoOrNull(latest),
     coverage: stretches.map(({ start, end, state }) => ({
-      start: iso(start),
-      end: iso(end),
+      ...isoSpanOf({ start, end }),
       ...(state === 'provisional' ? { outcome: 'complete', provisional: true } : { outcome: state }),
     })),
     years: years.map(({ year }, index) => ({ year, records: counts[index] ?? 0 })),
