@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import type { LedgerEntry } from '../core/ledger.js';
 import { intersection, type Span, subtract } from '../core/span.js';
@@ -15,8 +16,7 @@ const LEAST_OUTLIERS = 3;
 /** A lookback cannot see records that are later than itself, so it is this much longer than the lateness seen. */
 const HEADROOM = 1.5;
 
-export const recordsIn = (buckets: readonly Lateness[]): number =>
-  buckets.reduce((sum, { records }) => sum + records, 0);
+export const recordsIn = (buckets: readonly Lateness[]): number => sum(buckets, ({ records }) => records);
 
 /** The lateness of the `rank`th most punctual record, counted from 1. */
 export function latenessAt(buckets: readonly Lateness[], rank: number): number | null {

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { type Span, widthOf } from '../../core/span.js';
 import type { AnswerDigest } from './digest.js';
 
@@ -87,8 +88,7 @@ export interface Proof {
 
 export const hasRows = (answer: ObservedAnswer): boolean => answer.units.length > 0;
 
-export const missingCount = (answer: ObservedAnswer): number =>
-  [...answer.missing.values()].reduce((sum, rows) => sum + rows, 0);
+export const missingCount = (answer: ObservedAnswer): number => sum(answer.missing.values());
 
 export function extendMaxima(maxima: Maxima, answer: ObservedAnswer): Maxima {
   if (!hasRows(answer)) return maxima;

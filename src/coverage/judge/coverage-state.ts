@@ -3,7 +3,8 @@ import { contains, intersect, type Span, subtract, union } from '../../core/span
 import { isRound, type ObservedAnswer, type Proof } from './answer.js';
 import { isSuspectEmpty } from './empty-answers.js';
 import { type InferredLimits, inferLimits, NO_LIMITS } from './limits.js';
-import { type KnownLimits, Observations } from './observations.js';
+import type { KnownLimits } from './new-answer.js';
+import { Observations } from './observations.js';
 import type { Side } from './verdict.js';
 import { expectedCoverageOf, type JudgeFacts, mayBeCut, proofOf, sizeEvidence } from './verdict.js';
 import { describeProof, describeShortfall } from './wording.js';

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import type { ObservedAnswer } from './answer.js';
 import { rowsIn } from './digest.js';
@@ -29,8 +30,8 @@ export function emptyStretchesOf(answer: Pick<ObservedAnswer, 'span' | 'units'>,
       intersection(busy, { start: stretch.start - reach, end: stretch.start }),
       intersection(busy, { start: stretch.end, end: stretch.end + reach }),
     ].filter((side) => side !== null);
-    const rows = sides.reduce((sum, side) => sum + rowsIn(answer, side), 0);
-    const width = sides.reduce((sum, side) => sum + widthOf(side), 0);
+    const rows = sum(sides, (side) => rowsIn(answer, side));
+    const width = sum(sides, widthOf);
     return rows < TOO_MANY_TO_MISS ? 0 : (rows / Math.max(width, day)) * widthOf(stretch);
   };
   return quiet.filter(

@@ -1,7 +1,8 @@
 import { contains, type Span, widthOf } from '../../core/span.js';
 import { hasRows, isFarSmaller, isRound, LEAST_CAP, type Maxima, missingCount, type ObservedAnswer } from './answer.js';
+import { FEW_MISSING } from './compare-answers.js';
 import { pointsToBadUnit } from './empty-answers.js';
-import { FEW_MISSING, type Observations } from './observations.js';
+import type { Observations } from './observations.js';
 
 export interface Cap {
   /** The answers that the cap cut. */

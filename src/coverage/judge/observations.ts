@@ -9,44 +9,15 @@ import {
   NO_MAXIMA,
   type ObservedAnswer,
 } from './answer.js';
-import { type AnswerDigest, compareDigests } from './digest.js';
+import { compareAnswers } from './compare-answers.js';
 import type { RefutedEmpty } from './empty-answers.js';
 import { confirmsEmpty, neighbourPredicts, storedRowsPredict } from './empty-answers.js';
 import { emptyStretchesOf, isSecondAsking } from './empty-stretches.js';
+import type { ArrivedAnswer, KnownLimits } from './new-answer.js';
+import { newAnswer } from './new-answer.js';
 
-/** An answer that lacks fewer rows than this may not be cut: the source may have changed between two requests. */
-export const FEW_MISSING = 5;
 const MOST_ANSWERS_KEPT = 400;
 const MOST_ROWS_KEPT = 1_000_000;
-
-/** What the config and earlier runs say of a source, in grid units. */
-export interface KnownLimits {
-  readonly maxWidth: number;
-  /** The units in a day, and at least 1. A window no wider needs no evidence of reach. */
-  readonly day: number;
-  readonly declaredCap: number | null;
-  readonly rememberedCap: number | null;
-  /** Each request names one unit, so there is no bound to misread. */
-  readonly filePerUnit: boolean;
-  /** No row is stored in the time to cover, so none can show that an answer is short. */
-  readonly isFirstRead?: boolean;
-}
-
-export interface ArrivedAnswer {
-  readonly id: number;
-  readonly span: Span;
-  readonly digest: AnswerDigest;
-  readonly askedAt: number;
-  readonly arrivedAt: number;
-  /** A unit that is known to have a row. */
-  readonly expects?: number | undefined;
-  /**
-   * Set for the answer of another partition. It shows what the source can give, but nothing about the rows of this one.
-   */
-  readonly borrowed?: boolean | undefined;
-  /** Set for an answer that was put together from several requests, whose size therefore proves nothing. */
-  readonly divided?: boolean | undefined;
-}
 
 /** Only this file writes to an answer. */
 const stateOf = (answer: ObservedAnswer) => answer as AnswerState;
@@ -90,7 +61,7 @@ export class Observations {
 
   /** Adds an answer and compares it with the earlier ones. `fresh` counts its rows that no earlier answer held. */
   add(arrival: ArrivedAnswer): { answer: ObservedAnswer; fresh: number } {
-    const answer = this.#open(arrival);
+    const answer = newAnswer(arrival, this);
     const { span } = answer;
     const earlier = arrival.borrowed
       ? []
@@ -235,48 +206,6 @@ export class Observations {
     Object.assign(stateOf(answer), { tests, widened });
   }
 
-  #open({ id, span, digest, askedAt, arrivedAt, divided }: ArrivedAnswer): ObservedAnswer {
-    const answer: AnswerState = {
-      ...digest,
-      id,
-      span,
-      askedAt,
-      arrivedAt,
-      first: digest.units[0] ?? Infinity,
-      last: digest.units.at(-1) ?? -Infinity,
-      hadLargerBefore: this.answers.some((other) => other.rows > digest.rows && other.arrivedAt < askedAt),
-      saidShort: this.#saidShort(digest, span, divided),
-      copiesAreReal: widthOf(span) === 1 || digest.doubled === null,
-      emptyStretches: [],
-      emptiness: 'plausible',
-      after: NO_MAXIMA,
-      missing: new Map(),
-      tested: 0,
-      held: 0,
-      lacksEarlierRows: false,
-      lacksStoredRow: false,
-      corroborated: false,
-      recheck: 'none',
-      halves: null,
-      widened: false,
-      tests: 0,
-      proof: null,
-    };
-    answer.after = extendMaxima(NO_MAXIMA, answer);
-    return answer;
-  }
-
-  #saidShort({ cut, total, distinct, copies, rows }: AnswerDigest, span: Span, divided = false): string | null {
-    const { declaredCap, rememberedCap } = this.known;
-    if (cut) return cut;
-    if (total !== null && distinct + copies < total) return `${distinct} distinct rows of a total of ${total}`;
-    if (divided) return null;
-    if (declaredCap !== null && rows >= declaredCap) return `${rows} rows reach window.row_cap`;
-    const isRemembered =
-      rows === rememberedCap && this.maxima.rows <= rows && widthOf(span) > 1 && this.whole.length === 0;
-    return isRemembered ? `${rows} rows, the cap that an earlier run found` : null;
-  }
-
   #noteEmptyStretches(answer: ObservedAnswer, earlier: readonly ObservedAnswer[]): void {
     const { day } = this.known;
     const isConfirmed = (stretch: Span) => isSecondAsking(answer, stretch, this.answers);
@@ -313,29 +242,15 @@ export class Observations {
   }
 
   #compare(earlier: ObservedAnswer, later: ObservedAnswer, common: Span, divided = false): number[] {
-    const { onlyFirst, onlySecond, shared } = compareDigests(earlier, later, common);
-    const lost = onlyFirst.filter((unit) => (this.#changed.get(unit) ?? 0) < earlier.arrivedAt);
-    const isClearOfAnyCap = earlier.rows < LEAST_CAP || isFarSmaller(earlier, earlier.after);
-    const withinRows = {
-      start: earlier.span.end - earlier.after.backward,
-      end: earlier.span.start + earlier.after.forward,
-    };
-    const isGain =
-      this.isGrowing &&
-      onlySecond.length < FEW_MISSING &&
-      isClearOfAnyCap &&
-      onlySecond.every((unit) => contains(withinRows, unit));
-    const gained = isGain ? [] : onlySecond;
+    const facts = { isGrowing: this.isGrowing, lostRowsAt: this.#changed, divided };
+    const { shared, earlierLacks, laterLacks, pointsToCut } = compareAnswers(earlier, later, common, facts);
     for (const [answer, lacking] of [
-      [stateOf(earlier), gained],
-      [stateOf(later), lost],
+      [stateOf(earlier), earlierLacks],
+      [stateOf(later), laterLacks],
     ] as const) {
       answer.tested += shared.length + lacking.length;
       answer.held += shared.length;
-      answer.corroborated ||=
-        lacking.length > 0 &&
-        earlier.rows >= LEAST_CAP &&
-        (divided || (earlier.rows === later.rows && earlier.span.start !== later.span.start));
+      answer.corroborated ||= lacking.length > 0 && pointsToCut;
       this.#noteMissing(answer, lacking, answer === later);
     }
     return shared;

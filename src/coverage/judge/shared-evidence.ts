@@ -4,7 +4,7 @@ import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import { isFarSmaller, isRound, LEAST_CAP, type Maxima } from './answer.js';
 import { type AnswerDigest, compareDigests, sizeOf } from './digest.js';
 import { emptyStretchesOf } from './empty-stretches.js';
-import type { KnownLimits } from './observations.js';
+import type { KnownLimits } from './new-answer.js';
 
 export interface AnswerSize {
   readonly rows: number;

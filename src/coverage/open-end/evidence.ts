@@ -28,7 +28,6 @@ export const LOSES_SEAM = stop(
   'exclusive_bound',
   'an answer lacks rows that are dated at its start: the source reads {from} as exclusive, or in another time zone. Check `window.start` and `timezone`',
 );
-export const BLANK = stop('blank_source', 'the source answers empty for time that is known to have rows');
 
 /** Why no answer of this source can be trusted to begin at its start and leave nothing out. */
 export function disorderIn({ rows, dated, order, from }: OpenAnswer, day: number): StopReason | null {

@@ -4,18 +4,9 @@
 import { findingOf } from '../../core/failure.js';
 import { provenBy } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
-import { NO_RECORDS, type StopReason } from '../plan/stop.js';
+import { BLANK_SOURCE, NO_RECORDS, type StopReason } from '../plan/stop.js';
 import type { OpenAnswer } from './evidence.js';
-import {
-  BLANK,
-  disorderIn,
-  firstOf,
-  LOSES_SEAM,
-  lacksLastRows,
-  lastOf,
-  mayLackOldest,
-  whyNotFull,
-} from './evidence.js';
+import { disorderIn, firstOf, LOSES_SEAM, lacksLastRows, lastOf, mayLackOldest, whyNotFull } from './evidence.js';
 import type { Judgement } from './verdicts.js';
 import { OpenVerdicts } from './verdicts.js';
 
@@ -110,9 +101,9 @@ export class OpenScan {
         next = yield* this.#askFrom(last);
         if (next.from === last && lacksLastRows(answer, next) && lastOf(next) !== last) {
           // The rows may have been withdrawn just now. Then the earlier start gives another answer too.
-          if (++doubts === MOST_TRIES) throw next.rows === 0 ? new Stop(BLANK) : new Stop(LOSES_SEAM, true);
+          if (++doubts === MOST_TRIES) throw next.rows === 0 ? new Stop(BLANK_SOURCE) : new Stop(LOSES_SEAM, true);
           const again = yield* this.#askFrom(answer.from);
-          if (again.rows === 0) throw new Stop(BLANK);
+          if (again.rows === 0) throw new Stop(BLANK_SOURCE);
           answer = again;
           continue;
         }
@@ -123,7 +114,7 @@ export class OpenScan {
         next = answer.rows > 0 ? yield* this.#passUnit(answer, before) : yield* this.#confirmEnd(answer, null, before);
         if (!next || this.verdicts.position >= end) return;
         doubts = next.from > answer.from || lastOf(next) > next.from ? 0 : doubts + 1;
-        if (doubts === MOST_TRIES) throw new Stop(BLANK);
+        if (doubts === MOST_TRIES) throw new Stop(BLANK_SOURCE);
       }
       answer = next;
     }
@@ -168,7 +159,7 @@ export class OpenScan {
       this.verdicts.judge(stalled.id, from, overfull(stalled));
       return next;
     }
-    throw new Stop({ ...BLANK, code: 'dates_ignored', reason: 'every later start gives the same rows again' });
+    throw new Stop({ ...BLANK_SOURCE, code: 'dates_ignored', reason: 'every later start gives the same rows again' });
   }
 
   /**
@@ -225,11 +216,11 @@ export class OpenScan {
       const predictsRows = !stalled && this.#stored.some((unit) => unit >= blankFrom);
       for (let pages = 0; predictsRows && lastOf(answer) > answer.from && lastOf(answer) < blankFrom; pages++) {
         answer = yield* this.#check(lastOf(answer), reason);
-        if (answer.rows === 0 || pages === MOST_WITNESSES) throw new Stop(BLANK);
+        if (answer.rows === 0 || pages === MOST_WITNESSES) throw new Stop(BLANK_SOURCE);
       }
       return { answer: witness, isContrary: lastOf(answer) >= blankFrom || (!!stalled && lastOf(answer) > from) };
     }
-    if (stalled || seen.length > 0 || this.#stored.length > 0) throw new Stop(BLANK);
+    if (stalled || seen.length > 0 || this.#stored.length > 0) throw new Stop(BLANK_SOURCE);
     if (!this.options.hasLender) throw new Stop(NO_RECORDS);
     const answer = yield { from, target: this.#target, check: 'any row at all', isBorrowed: true };
     if (answer.failure || answer.rows === 0) throw new Stop(NO_RECORDS);

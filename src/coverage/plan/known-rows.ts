@@ -1,4 +1,4 @@
-import { greatest } from 'd3-array';
+import { greatest, sum } from 'd3-array';
 import { contains, encloses, overlaps, type Span, sameSpan, subtract, widthOf } from '../../core/span.js';
 import { hasRows } from '../judge/answer.js';
 import type { Side } from '../judge/verdict.js';
@@ -52,8 +52,9 @@ export function reachTest(side: Side, width: number, facts: PlanFacts): Omit<Pla
   );
   const cost = (span: Span, expects: number): number => {
     const { rows, unseen } = knownLoad(span, observations.answers);
-    const isCut = limits.cap?.cuts.some((cut) => sameSpan(cut.span, span)) ? 1e6 : 0;
-    const leavesRange = targets.some((target) => encloses(target, span)) ? 0 : limits.cap ? 1 : 1e5;
+    // The weights only rank the places: a window that was cut comes last, and one that leaves the range before it.
+    const cutPenalty = limits.cap?.cuts.some((cut) => sameSpan(cut.span, span)) ? 1e6 : 0;
+    const rangePenalty = targets.some((target) => encloses(target, span)) ? 0 : limits.cap ? 1 : 1e5;
     // With a known row at the near end too, one request shows both sides.
     const other = side === 'forward' ? span.start : span.end - 1;
     const showsBoth =
@@ -64,13 +65,7 @@ export function reachTest(side: Side, width: number, facts: PlanFacts): Omit<Pla
         .filter((answer) => overlaps(answer.span, span) && answer.missing.size === 0)
         .map((answer) => answer.span),
     );
-    return (
-      rows +
-      (unseen + unsure.reduce((sum, part) => sum + widthOf(part), 0)) * densest * 0.5 +
-      isCut +
-      leavesRange -
-      (showsBoth ? 1e4 : 0)
-    );
+    return rows + (unseen + sum(unsure, widthOf)) * densest * 0.5 + cutPenalty + rangePenalty - (showsBoth ? 1e4 : 0);
   };
   const widest = Math.max(0, ...places.map(({ span }) => widthOf(span)));
   return (

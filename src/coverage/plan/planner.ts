@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { type Span, subtract, widthOf } from '../../core/span.js';
 import type { ObservedAnswer } from '../judge/answer.js';
 import type { CoverageState } from '../judge/coverage-state.js';
@@ -167,7 +168,7 @@ export class Planner {
   #widestAffordable(open: readonly Span[], underWay: readonly PlannedRequest[], facts: PlanFacts): number {
     if (!this.budget.isLimited) return Infinity;
     return this.budget.widestAffordable({
-      remaining: open.reduce((sum, span) => sum + widthOf(span), 0),
+      remaining: sum(open, widthOf),
       widest: Math.min(facts.observations.known.maxWidth, tightestLimit(facts)?.good || Infinity),
       underWay: underWay.map(({ span }) => widthOf(span)),
       pending: [...facts.pending.keys()].map(({ span }) => widthOf(span)),
@@ -201,7 +202,7 @@ export class Planner {
     const name = JSON.stringify(limit) ?? '';
     if (name !== this.#trial.limit) this.#trial = { limit: name, wait: 0, patience: 1 };
     const trial = this.#trial;
-    const remaining = open.reduce((sum, span) => sum + widthOf(span), 0);
+    const remaining = sum(open, widthOf);
     const { width, isTrial, check } = nextWidth(remaining, mayTry && trial.wait <= 0, facts);
     const request = check ?? nextWindow(open, claimed, Math.min(width, affordable), facts);
     if (request) trial.wait--;

@@ -2,7 +2,7 @@ import { intersection, type Span, widthOf } from '../../core/span.js';
 import { hasRows, LEAST_CAP, type ObservedAnswer } from '../judge/answer.js';
 import { CoverageState } from '../judge/coverage-state.js';
 import type { AnswerDigest } from '../judge/digest.js';
-import type { KnownLimits } from '../judge/observations.js';
+import type { KnownLimits } from '../judge/new-answer.js';
 import { FailureHistory } from './failure-history.js';
 import { reachTest } from './known-rows.js';
 import type { PlanFacts } from './planned-request.js';

@@ -1,10 +1,11 @@
 import { sum } from 'd3-array';
 import { intersect, type Span, subtract, widthOf } from '../../core/span.js';
 import { hasRows, missingCount, type ObservedAnswer } from '../judge/answer.js';
+import { FEW_MISSING } from '../judge/compare-answers.js';
 import { CoverageState } from '../judge/coverage-state.js';
 import type { AnswerDigest } from '../judge/digest.js';
 import { rowsIn } from '../judge/digest.js';
-import { FEW_MISSING, type KnownLimits } from '../judge/observations.js';
+import type { KnownLimits } from '../judge/new-answer.js';
 import { proofOf } from '../judge/verdict.js';
 import { FailedRequests, type RequestFault } from './failed-requests.js';
 import { isStored, type PlannedRequest } from './planned-request.js';

@@ -28,15 +28,15 @@ export const IGNORES_DATES: StopReason = {
     'rows are dated outside the window: the source ignores {from} and {to}, or `time` is not the field that it filters on',
 };
 
-/** Units that are known to have rows come back empty. */
+export const BLANK_SOURCE: StopReason = {
+  code: 'blank_source',
+  outcome: 'failed',
+  reason: 'the source answers empty for time that is known to have rows',
+};
+
+/** Why units that are known to have rows come back empty. */
 export function blankSource({ edges, maxima }: Readonly<Observations>): StopReason {
-  if (maxima.withRows === 0 || (edges.first && edges.last)) {
-    return {
-      code: 'blank_source',
-      outcome: 'failed',
-      reason: 'the source answers empty for time that is known to have rows',
-    };
-  }
+  if (maxima.withRows === 0 || (edges.first && edges.last)) return BLANK_SOURCE;
   const [bound, key] = edges.last ? ['from', 'start'] : ['to', 'end'];
   const reason = `the source has gone blank, or reads {${bound}} as exclusive: if so, set \`window.${key}: exclusive\``;
   return { code: 'exclusive_bound', outcome: 'failed', reason };

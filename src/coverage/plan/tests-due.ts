@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { widthOf } from '../../core/span.js';
 import { hasRows, isRound } from '../judge/answer.js';
 import { sizeEvidence, tiesForLargest } from '../judge/verdict.js';
@@ -33,7 +34,7 @@ export function testsAreDue(answersSoFar: number, facts: PlanFacts): boolean {
   )
     return true;
   if (limits.spans.length > 0 || unreachable.forward || unreachable.backward || answers.length < 2) return false;
-  const rows = answers.reduce((sum, answer) => sum + answer.units.length, 0);
+  const rows = sum(answers, ({ units }) => units.length);
   const reach = Math.max(observations.known.day, Math.min(observations.maxima.forward, observations.maxima.backward));
   const share = reach / Math.max(...answers.map(({ span }) => widthOf(span)));
   // Every row so far lies toward one end of its window, which chance seldom does.

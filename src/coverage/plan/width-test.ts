@@ -41,8 +41,8 @@ export function widthTest(answers: readonly ObservedAnswer[], facts: PlanFacts):
       : ask(answer, { span: unitAt(unit), purpose: 'known_row', expects: unit });
   }
   const test = reachTest(side, width, facts);
-  if (test && widthOf(test.span) === width) return ask(answer, { ...test, purpose: 'reach' });
-  if (test && widthOf(test.span) > 1.2 * observations.maxima[side]) return ask(answer, { ...test, purpose: 'reach' });
+  if (test && (widthOf(test.span) === width || widthOf(test.span) > 1.2 * observations.maxima[side]))
+    return ask(answer, { ...test, purpose: 'reach' });
   if (!facts.unreachable[side]) return { unreachable: side };
   return test && widthOf(test.span) > answer.after[side]
     ? ask(answer, { ...test, purpose: 'reach' })
