@@ -34,9 +34,8 @@ export interface ProjectCall {
 }
 
 export function accessDataset(project: ProjectAccess, member: ProjectMember, call?: ProjectCall): DatasetAccess {
-  const { members, origin, storage, clock, env, emit, signal } = project;
-  const target =
-    origin === 'project' || members.length > 1 ? { ...project.target, dataset: member.dataset.name } : project.target;
+  const { members, isProject, storage, clock, env, emit, signal } = project;
+  const target = isProject ? { ...project.target, dataset: member.dataset.name } : project.target;
   const shared = { clock, env, emit, signal, target, localPacer: call?.pacer };
 
   function parent(name: string): Promise<DatasetContext> {

@@ -1,5 +1,4 @@
 import { ExplainedError } from '../core/errors.js';
-import type { ProgressEvent } from '../core/events.js';
 import { measureLag } from '../operations/lag/lag.js';
 import { preview } from '../operations/preview/preview.js';
 import { budgetOf } from '../sync/budget/budget-of.js';
@@ -22,7 +21,7 @@ import {
   worker,
 } from './operations.js';
 import { watchInProject } from './project-watch.js';
-import { spellWarning, spellWarnings } from './spell.js';
+import { spellEvent, spellWarnings } from './spell.js';
 import type { CallOptions, DatasetRecord, OpenDataset, RecordsOptions, RunOptions, VerifyOptions } from './types.js';
 
 /** Loaded on first use, since the file writers and Postgres' client would slow the start of every run. */
@@ -61,7 +60,7 @@ function forCall(access: DatasetAccess, { signal, onProgress }: CallOptions): Da
     signal: signal ? AbortSignal.any([access.signal, signal]) : access.signal,
     emit(event) {
       access.emit(event);
-      onProgress?.(event.type === 'warning' ? (spellWarning(event, access.target) as ProgressEvent) : event);
+      onProgress?.(spellEvent(event, access.target));
     },
   };
   own.signal.throwIfAborted();

@@ -1,8 +1,8 @@
 import type { ProjectMember } from '../config/project.js';
 import type { CommandTarget } from '../core/command-line.js';
-import { parseDuration, SECOND } from '../core/duration.js';
 import { messageOf, UsageError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
+import { intervalOf, pauseAfter } from '../operations/watch/schedule.js';
 import { createLocalPacer } from '../source/http/pacer.js';
 import { checkOptions, checkText, type MethodName } from './check-options.js';
 import { accessDataset, type ProjectCall } from './dataset-access.js';
@@ -19,13 +19,10 @@ import type {
   ProjectSchedule,
 } from './project-types.js';
 import { longestWaitingFirst, namesOf, onlyMember, selectMembers } from './select-datasets.js';
-import { spellWarning } from './spell.js';
+import { spellEvent } from './spell.js';
 import type { CallOptions, OpenDataset, OpenOptions, RunOptions } from './types.js';
 
 type Work<Result> = (dataset: OpenDataset, target: CommandTarget) => Promise<Result>;
-
-/** The shortest pause between cycles. It lets other commands open the embedded database when cycles overrun. */
-const LEAST_PAUSE = 5 * SECOND;
 
 const errorsOf = (outcomes: readonly DatasetOutcome<unknown>[]) =>
   outcomes.flatMap((outcome) => ('error' in outcome ? [outcome.error] : []));
@@ -54,11 +51,9 @@ export async function createProject(
   const closing = new AbortController();
   const signal = AbortSignal.any([closing.signal, ...(options.signal ? [options.signal] : [])]);
   signal.throwIfAborted();
-  const emit = (event: ProgressEvent) =>
-    options.onProgress?.(event.type === 'warning' ? (spellWarning(event, target) as ProgressEvent) : event);
+  const emit = (event: ProgressEvent) => options.onProgress?.(spellEvent(event, target));
   const project = await accessProject(config, { database, env, target, emit, signal });
-  const { members, origin, storage, clock } = project;
-  const isProject = origin === 'project' || members.length > 1;
+  const { members, origin, storage, clock, isProject } = project;
   const redact = (text: string) => members.reduce((rest, { dataset }) => dataset.redact(rest), text);
 
   const activity: Activity = {
@@ -117,9 +112,8 @@ export async function createProject(
   const each: OpenProject['each'] = async (work, given = {}) => throwIfCommon(await inTurn(work, given));
 
   async function repeat<Result>(work: Work<Result>, given: EachOptions & ProjectSchedule = {}) {
-    const { every = '5m', cycles = Infinity, onFailure } = given;
-    const interval = parseDuration(every);
-    if (!interval) throw new UsageError(`--every ${every}: write a duration above 0, such as 30s, 5m or 1h.`);
+    const { every, cycles = Infinity, onFailure } = given;
+    const interval = intervalOf(every);
     for (let count = 1; ; count++) {
       const startedAt = clock.now();
       const outcomes = await inTurn(work, given);
@@ -132,7 +126,7 @@ export async function createProject(
           );
       }
       if (activity.calls.size + activity.iterators === 0) await storage.close();
-      await clock.sleep(Math.max(startedAt + interval - clock.now(), Math.min(interval, LEAST_PAUSE)), signalOf(given));
+      await clock.sleep(pauseAfter(clock.now() - startedAt, interval), signalOf(given));
     }
   }
 

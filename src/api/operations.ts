@@ -1,4 +1,3 @@
-import { didYouMean } from '../config/problem.js';
 import { backfill, phrase, spellPhrase } from '../core/command-line.js';
 import { UsageError } from '../core/errors.js';
 import { parseRange } from '../core/period.js';
@@ -15,24 +14,23 @@ import type { Store } from '../store/store.js';
 import type { DatasetContext } from '../sync/context.js';
 import type { GapOptions, RunSelection } from '../sync/options.js';
 import { planRun, repairGaps, runDataset } from '../sync/run.js';
+import { sourcesNamed } from '../sync/stream.js';
 import type { Plan, Summary } from '../sync/summary.js';
 import type { DatasetAccess } from './dataset-access.js';
 import { emptyStore } from './empty-store.js';
 import type { Distribution, DropOptions, GapsOptions, ReconcileOptions, RekeyOptions, VerifyOptions } from './types.js';
 
 /** Refuses a wrong range or source before a database is opened for it. */
-export function checkSelection({ dataset, clock }: DatasetAccess, options: GapOptions): void {
+function checkSelection({ dataset, clock }: DatasetAccess, options: GapOptions): void {
   parseRange(options, dataset.timezone, clock.now());
-  const names = dataset.sources.map(({ name }) => name);
-  if (options.source !== undefined && !names.includes(options.source))
-    throw new UsageError(`--source: the config has no source "${options.source}".${didYouMean(options.source, names)}`);
+  sourcesNamed(dataset, options.source);
 }
 
 /** Requests under a quota are counted in the database, so even a command that stores nothing then opens it. */
 export const hasQuota = ({ dataset }: DatasetAccess): boolean => dataset.sources.some(({ http }) => http.quota);
 
 /** For what needs several processes at once. */
-export async function serverOf(access: DatasetAccess, what: string): Promise<Database> {
+async function serverOf(access: DatasetAccess, what: string): Promise<Database> {
   if (access.isServer) return access.database();
   throw new UsageError(
     `${what} needs a Postgres server, since the embedded database serves one process. Set BACKFILL_DATABASE_URL or --database to postgres://user@host/name.`,

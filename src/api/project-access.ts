@@ -24,6 +24,8 @@ export interface ProjectAccess extends Omit<AccessOptions, 'database'> {
   /** In order of dependency. */
   readonly members: readonly ProjectMember[];
   readonly origin: 'dataset' | 'project' | 'database' | 'dump';
+  /** False for the config of one dataset, and for a database that holds one. */
+  readonly isProject: boolean;
   readonly storage: DatabaseAccess;
   readonly clock: Clock;
 }
@@ -57,7 +59,11 @@ export async function accessProject(config: string | object | undefined, options
     storage: DatabaseAccess,
   ): ProjectAccess => ({
     ...shared,
-    ...{ clock, origin, members, storage },
+    clock,
+    origin,
+    members,
+    storage,
+    isProject: origin === 'project' || members.length > 1,
   });
 
   if (document) {

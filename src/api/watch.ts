@@ -1,6 +1,6 @@
-import { DAY, parseDuration } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
 import { plainValue } from '../operations/export/read-records.js';
+import { intervalOf } from '../operations/watch/schedule.js';
 import { watchDataset } from '../operations/watch/watch.js';
 import { parseJson } from '../records/parse-json.js';
 import { runDataset } from '../sync/run.js';
@@ -9,28 +9,8 @@ import { plan } from './operations.js';
 import { spellWarnings } from './spell.js';
 import type { DatasetRecord, WatchOptions, WatchResult } from './types.js';
 
-/** A timer cannot wait for 25 days. */
-const LONGEST_DAYS = 21;
-
-function intervalOf(text: string): number {
-  const every = parseDuration(text);
-  if (every && every <= LONGEST_DAYS * DAY) return every;
-  throw new UsageError(`--every ${text}: write a duration above 0 and up to ${LONGEST_DAYS}d, such as 30s, 5m or 1h.`);
-}
-
 export async function watch(access: DatasetAccess, options: WatchOptions): Promise<WatchResult> {
-  const {
-    every = '5m',
-    cycles = Infinity,
-    notify,
-    where,
-    changes,
-    message,
-    write,
-    onRecord,
-    onUpdate,
-    onFailure,
-  } = options;
+  const { every, cycles = Infinity, notify, where, changes, message, write, onRecord, onUpdate, onFailure } = options;
   const schedule = { every: intervalOf(every), cycles, notify, where, changes, message };
   if (where?.trim() === '') throw new UsageError('--where is empty. Write an SQL condition, such as "price < 200".');
   if (message !== undefined && notify === undefined)

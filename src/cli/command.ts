@@ -48,6 +48,10 @@ export const RANGE_OPTIONS = {
 
 export const SOURCE_OPTION = { source: { type: 'string', describe: 'Only the source of this name' } } as const;
 
+export const PARTITION_OPTION = {
+  partition: { type: 'string', array: true, describe: 'Only this partition, as name=value. It can be repeated' },
+} as const;
+
 export const DISTRIBUTED_OPTION = {
   distributed: { type: 'boolean', describe: 'Have workers fetch the windows, and wait' },
 } as const;

@@ -1,4 +1,4 @@
-/** The functions that a source's module may export, or that a config in the library may hold. */
+// The functions that a source's module may export, or that a config in the library may hold.
 
 // biome-ignore lint/suspicious/noExplicitAny: only the user's code knows these shapes
 type Unchecked = any;

@@ -1,4 +1,4 @@
-/** What counts as a secret, for a parameter, a header, a field of a body and an environment variable alike. */
+// What counts as a secret, for a parameter, a header, a field of a body and an environment variable alike.
 
 import { memoize } from '../core/memoize.js';
 

@@ -1,5 +1,5 @@
 import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
-import type { KeyPath } from './problem.js';
+import type { Refuse } from './check-origin.js';
 
 interface WrittenWindow {
   readonly unit: Unit;
@@ -13,7 +13,7 @@ interface WrittenWindow {
 export function resolveWindow<Window extends WrittenWindow>(
   window: Window,
   request: { readonly isArchive: boolean; readonly usesTo: boolean },
-  refuse: (place: KeyPath, message: string) => never,
+  refuse: Refuse,
 ): Window {
   const { end, step } = window;
   if (end === 'open') {

@@ -1,7 +1,7 @@
 import { findingOf } from '../core/failure.js';
 import { type Grid, toTime, toUnits } from '../core/grid.js';
 import type { Finding } from '../core/ledger.js';
-import { intersect, subtract } from '../core/span.js';
+import { ALL_TIME, intersect, subtract } from '../core/span.js';
 import type { Detailed } from '../source/source.js';
 
 /** The rows of one answer whose detail page did not come. They are stored without it. */
@@ -28,7 +28,7 @@ export function withoutFailedDetails(
   if (!details) return [...findings];
   const failed = { outcome: details.outcome, evidence: details.reason };
   const units = details.times.map((time) =>
-    time === null ? { start: -Infinity, end: Infinity } : toTime(grid, toUnits(grid, { start: time, end: time + 1 })),
+    time === null ? ALL_TIME : toTime(grid, toUnits(grid, { start: time, end: time + 1 })),
   );
   return findings.flatMap((finding): Finding[] => {
     if (finding.outcome !== 'complete') return [finding];

@@ -1,4 +1,5 @@
 import type { SourceConfig } from '../config/dataset.js';
+import { isoOf } from '../core/iso.js';
 import type { Span } from '../core/span.js';
 import type { Budget } from '../source/http/budget.js';
 import { budgetOf, timeUpSignal } from './budget/budget-of.js';
@@ -13,7 +14,6 @@ import { partitionWarnings } from './partitions/parents.js';
 import { planStreams } from './run-plan.js';
 import { strategyOf } from './strategies/index.js';
 import type { RunMode } from './strategies/strategy.js';
-import { isoOf } from './summarize.js';
 import type { Plan, Summary } from './summary.js';
 import { withRun } from './with-run.js';
 /** Fetches the gaps and the provisional spans of a range. Without `from`, it is an update. */

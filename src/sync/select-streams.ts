@@ -1,7 +1,7 @@
 import { closest } from 'fastest-levenshtein';
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { UsageError } from '../core/errors.js';
-import { intersection, type Span } from '../core/span.js';
+import { intersection, type Span, widthOf } from '../core/span.js';
 import type { GapOptions, PartitionOptions } from './options.js';
 import { lifeOfStream, type Stream, sourcesNamed, streamsOf } from './stream.js';
 
@@ -67,7 +67,7 @@ export function trialStream(
   const streams = selectStreams(dataset, { source: source.name, partition });
   const lived = (stream: Stream) => {
     const span = intersection(range, lifeOfStream(stream, now));
-    return span ? span.end - span.start : 0;
+    return span ? widthOf(span) : 0;
   };
   if (streams.length > 0) return streams.reduce((best, stream) => (lived(stream) > lived(best) ? stream : best));
   const parents = source.partitionsFrom?.data.flatMap((list) => list.dataset ?? []) ?? [];

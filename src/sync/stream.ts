@@ -3,7 +3,7 @@ import { NO_LIFE } from '../config/partitions.js';
 import { didYouMean } from '../config/problem.js';
 import { DAY } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
-import { type Grid, gridOf, unitLength } from '../core/grid.js';
+import { createGrid, type Grid, gridOf, toTime, unitLength } from '../core/grid.js';
 import { intersection, type Span } from '../core/span.js';
 import { lifeOf } from '../coverage/coverage.js';
 import { autoLookback } from '../coverage/lookback.js';
@@ -64,6 +64,25 @@ export const findStream = (dataset: DatasetConfig, { source, partition }: Stream
 
 /** The time that a stream may be asked for: its lifetime, as far as its source still serves it. It may be empty. */
 export const lifeOfStream = ({ source, lifetime }: Stream, now: number): Span => lifeOf({ ...source, lifetime }, now);
+
+/** The same in grid units. It has no start where the source has none. */
+export function unitsOfLife(stream: Stream, now: number): Span {
+  const { start, end } = lifeOfStream(stream, now);
+  return {
+    start: Number.isFinite(start) ? stream.grid.indexOf(start) : -Infinity,
+    end: stream.grid.indexOf(end - 1) + 1,
+  };
+}
+
+/** The time that some of a stream's units stand for, up to now. */
+export function timeUpToNow({ grid }: Stream, units: Span, now: number): Span {
+  const { start, end } = toTime(grid, units);
+  return { start, end: Math.min(end, now) };
+}
+
+/** Days, or the stream's own units where those are wider. */
+export const dayGridOf = ({ grid, source }: Stream): Grid =>
+  grid.length < DAY ? createGrid('day', source.timezone) : grid;
 
 export const isSameStream = (a: StreamName, b: StreamName): boolean =>
   a.source === b.source && a.partition === b.partition;

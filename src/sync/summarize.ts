@@ -1,6 +1,7 @@
 import { group } from 'd3-array';
 import { backfill, spellCommand } from '../core/command-line.js';
 import { dayOf } from '../core/grid.js';
+import { isoOrNull, isoSpanOf } from '../core/iso.js';
 import type { LedgerEntry } from '../core/ledger.js';
 import { hull, intersect, type Span, subtract } from '../core/span.js';
 import { countOutcomes, windowsOf } from '../coverage/count-windows.js';
@@ -16,13 +17,10 @@ import { labelOf, sourcesNamed } from './stream.js';
 import { coverageOfStreams, owedRange } from './stream-coverage.js';
 import type { Advice, Gap, Summary } from './summary.js';
 
-export const isoOf = (instant: number | undefined): string | null =>
-  instant === undefined ? null : new Date(instant).toISOString();
-
 export const gapOf = ({ name }: Pick<Stream, 'name'>, { span, outcome, reason }: CoverageGap): Gap => ({
   ...name,
-  start: isoOf(span?.start),
-  end: isoOf(span?.end),
+  start: isoOrNull(span?.start),
+  end: isoOrNull(span?.end),
   outcome,
   reason,
 });
@@ -109,7 +107,7 @@ export async function reviewLedger(
   const ofParents = only.length > 0 ? [] : parentRepairs(context, sourcesNamed(dataset, selection.source), range);
   const repair = [...new Set([...ofParents, ...own])];
   return {
-    range: shown && { start: isoOf(shown.start) as string, end: isoOf(shown.end) as string },
+    range: shown && isoSpanOf(shown),
     windows: countOutcomes(windows),
     evidence,
     gaps: [...outOfReach, ...gaps],

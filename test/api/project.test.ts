@@ -146,3 +146,9 @@ test('the command prints one JSON result for a project, and logs JSON lines', as
   await cli.run('status --dataset stations --html report.html');
   expect(cli.read('report.html')).toContain('stations');
 });
+
+test('a schedule that is longer than a timer can wait is refused', async () => {
+  const { open } = await setUp();
+  const repeating = (await open(example())).repeat(async () => {}, { every: '30d', cycles: 2 });
+  await expect(repeating).rejects.toThrow('up to 21d');
+});

@@ -1,4 +1,5 @@
 // Sums up lines that differ only in their partition.
+import { group } from 'd3-array';
 import { describeBounds, describeReason } from '../../operations/report/gap-text.js';
 import { counted, streamLabel } from '../../operations/report/wording.js';
 import type { Gap } from '../../sync/summary.js';
@@ -9,16 +10,7 @@ type StreamSpan = Pick<Gap, 'source' | 'partition' | 'start' | 'end'>;
 export const MOST_LISTED = 8;
 const MOST_NAMED = 3;
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
+const groupBy = <T>(items: readonly T[], keyOf: (item: T) => string): T[][] => [...group(items, keyOf).values()];
 
 const partitionsIn = (spans: readonly StreamSpan[]) => [...new Set(spans.flatMap(({ partition }) => partition ?? []))];
 const areMany = (spans: readonly StreamSpan[]) => partitionsIn(spans).length > MOST_LISTED;
@@ -44,25 +36,25 @@ const kindOf = ({ reason, partition }: Gap) =>
 export function gapRows(gaps: readonly Gap[], zone: string): { rows: string[][]; isSummed: boolean } {
   const own = (gap: Gap) => [describeBounds(gap, zone), streamLabel(gap), describeReason(gap)];
   if (!areMany(gaps)) return { rows: gaps.map(own), isSummed: false };
-  const summed = (group: Gap[]) => {
-    const [first] = group as [Gap];
-    const isShared = group.every(({ reason }) => reason === first.reason);
-    return [...summedCells(group, zone), `${describeReason(first)}${isShared ? '' : ', and the like'}`];
+  const summed = (alike: Gap[]) => {
+    const [first] = alike as [Gap];
+    const isShared = alike.every(({ reason }) => reason === first.reason);
+    return [...summedCells(alike, zone), `${describeReason(first)}${isShared ? '' : ', and the like'}`];
   };
-  const groups = groupBy(gaps, ({ source, outcome }) => [source, outcome]).flatMap((group) => {
-    const kinds = groupBy(group, kindOf);
-    return kinds.length > MOST_LISTED ? [group] : kinds;
+  const groups = groupBy(gaps, ({ source, outcome }) => `${source} ${outcome}`).flatMap((alike) => {
+    const kinds = groupBy(alike, kindOf);
+    return kinds.length > MOST_LISTED ? [alike] : kinds;
   });
   return {
-    rows: groups.flatMap((group) => (areMany(group) ? [summed(group)] : group.map(own))),
+    rows: groups.flatMap((alike) => (areMany(alike) ? [summed(alike)] : alike.map(own))),
     isSummed: groups.some(areMany),
   };
 }
 
 /** The cells of a table of planned windows. Those of a source with many partitions share a row. */
 export const windowRows = (windows: readonly StreamSpan[], zone: string, describe: (window: StreamSpan) => string) =>
-  groupBy(windows, ({ source }) => source).flatMap((group) =>
-    areMany(group)
-      ? [[...summedCells(group, zone), counted(group.length, 'window')]]
-      : group.map((window) => [describe(window), streamLabel(window)]),
+  groupBy(windows, ({ source }) => source).flatMap((alike) =>
+    areMany(alike)
+      ? [[...summedCells(alike, zone), counted(alike.length, 'window')]]
+      : alike.map((window) => [describe(window), streamLabel(window)]),
   );

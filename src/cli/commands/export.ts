@@ -1,7 +1,6 @@
 import { text } from '../../index.js';
-import { defineCommand, EXIT, RANGE_OPTIONS } from '../command.js';
+import { defineCommand, EXIT, PARTITION_OPTION, RANGE_OPTIONS } from '../command.js';
 import { OUTPUT_OPTIONS, stdoutFor } from '../output-options.js';
-import { PARTITION_OPTION } from '../partition-option.js';
 
 export const exportCommand = defineCommand({
   usage: 'export',

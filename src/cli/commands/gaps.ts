@@ -1,6 +1,5 @@
 import { BUDGET_OPTIONS, budgetOptionsOf } from '../budget-options.js';
-import { DISTRIBUTED_OPTION, defineCommand, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
-import { PARTITION_OPTION } from '../partition-option.js';
+import { DISTRIBUTED_OPTION, defineCommand, PARTITION_OPTION, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 import { printSummary } from '../print/summary.js';
 
 export const gaps = defineCommand({

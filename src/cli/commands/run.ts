@@ -1,7 +1,6 @@
 import { text } from '../../index.js';
 import { BUDGET_OPTIONS, budgetOptionsOf } from '../budget-options.js';
-import { DISTRIBUTED_OPTION, defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
-import { PARTITION_OPTION } from '../partition-option.js';
+import { DISTRIBUTED_OPTION, defineCommand, EXIT, PARTITION_OPTION, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 import { printSummary } from '../print/summary.js';
 
 export const run = defineCommand({

@@ -1,6 +1,5 @@
 import { text } from '../../index.js';
-import { defineCommand, EXIT } from '../command.js';
-import { PARTITION_OPTION } from '../partition-option.js';
+import { defineCommand, EXIT, PARTITION_OPTION } from '../command.js';
 import { isStdout } from '../stdout.js';
 
 export const status = defineCommand({

@@ -1,6 +1,5 @@
 import { text, UsageError } from '../../index.js';
-import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
-import { PARTITION_OPTION } from '../partition-option.js';
+import { defineCommand, EXIT, PARTITION_OPTION, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
 import { plainSummary } from '../print/summary.js';
 import { printSample, printVerification } from '../print/verification.js';
 

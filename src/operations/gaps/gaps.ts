@@ -47,7 +47,7 @@ export async function listGaps(context: DatasetContext, options: GapOptions): Pr
       ...partitionWarnings(sources),
       ...[...changed].map((name) => ({
         code: 'query_changed',
-        message: `${name}: its request has changed, so nothing counts as covered. `,
+        message: `${name}: its request has changed, so nothing counts as covered.`,
         remedy: phrase`Run ${backfill('--from', 'DATE')}, or ${backfill('--keep-coverage')}`,
       })),
     ],

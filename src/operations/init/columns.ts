@@ -23,7 +23,7 @@ const WRAPPER = /^(?:_source|attributes|properties|fields|node|data|header|metad
 /** What a search engine adds to a hit. */
 const ABOUT_THE_SEARCH = /^_?(?:highlight|ranking|snippet|explanation)/i;
 
-const isScalar = (value: Value | undefined) => !Array.isArray(value) && !isFields(value);
+export const isScalar = (value: Value | undefined) => !Array.isArray(value) && !isFields(value);
 
 /** A record's value as text. Empty where it has none. */
 export function textAt(entry: Entry, path: string): string {

@@ -1,4 +1,5 @@
 // Records that are no plain list: parallel lists, named records, lists inside a list, and CSV without a header.
+
 import { greatest, group, range } from 'd3-array';
 import type { Entry } from '../../records/entry.js';
 import { KEY, UP } from '../../records/outside.js';
@@ -8,6 +9,7 @@ import { decode } from '../../source/decode/decode.js';
 import type { Document } from '../../source/decode/document.js';
 import { shapedRecords } from '../../source/decode/shapes.js';
 import type { Column } from './columns.js';
+import { isScalar } from './columns.js';
 import { BESIDE_THE_RECORDS, guessList, treeOf } from './guess-list.js';
 import { freeName, snakeCase } from './names.js';
 
@@ -22,7 +24,7 @@ export interface Layout {
 type Candidate = Layout & { readonly size: number };
 
 const DEEPEST = 6;
-const isScalar = (value: Value) => !Array.isArray(value) && !isFields(value);
+
 const isIdLike = (name: string) => /\d/.test(name) || /^[A-Z]{2,6}$/.test(name);
 
 /** The paths at which `holds` is true, through objects and lists of one object. */

@@ -1,11 +1,11 @@
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import type { Environment } from '../../config/environment.js';
-import { didYouMean } from '../../config/problem.js';
 import type { Clock } from '../../core/clock.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import type { Emit, Warning } from '../../core/events.js';
 import { gridOf, toTime, toUnits } from '../../core/grid.js';
+import { isoOf } from '../../core/iso.js';
 import { parseRange, type RangeOptions } from '../../core/period.js';
 import { keptRowsOf, type Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
@@ -17,6 +17,7 @@ import { openSources } from '../../source/open-sources.js';
 import { type Answer, RowList, readAnswer } from '../../source/read-answer.js';
 import type { PartitionOptions } from '../../sync/options.js';
 import { trialStream } from '../../sync/select-streams.js';
+import { sourcesNamed } from '../../sync/stream.js';
 import type { PreviewResult } from '../results.js';
 
 export interface PreviewSelection extends RangeOptions, PartitionOptions {
@@ -34,13 +35,6 @@ export interface PreviewContext {
 const SHOWN_RECORDS = 5;
 /** Wide enough to hold a working day. */
 const DEFAULT_WIDTH = 7 * DAY;
-
-function sourceNamed({ sources }: DatasetConfig, name: string | undefined): SourceConfig {
-  const source = sources.find((each) => name === undefined || each.name === name);
-  if (source) return source;
-  const names = sources.map((each) => each.name);
-  throw new UsageError(`--source: there is no "${name}" among ${names.join(', ')}.${didYouMean(name ?? '', names)}`);
-}
 
 /** The start of the range where that is given, else its end, and no wider than a run would ask. */
 function windowOf(source: SourceConfig, range: Span, now: number): Span {
@@ -89,7 +83,7 @@ export async function preview(
   options: PreviewSelection,
   context: PreviewContext,
 ): Promise<PreviewResult> {
-  const source = sourceNamed(dataset, options.source);
+  const source = sourcesNamed(dataset, options.source)[0] as SourceConfig;
   const now = context.clock.now();
   const range = parseRange(options, dataset.timezone, now);
   const { partition, lifetime } = trialStream(dataset, source, options, range, now);
@@ -115,8 +109,8 @@ export async function preview(
     return {
       source: source.name,
       partition: partition.label,
-      start: span && new Date(span.start).toISOString(),
-      end: span && new Date(span.end).toISOString(),
+      start: span && isoOf(span.start),
+      end: span && isoOf(span.end),
       pages: answer.pages,
       stop: answer.end.reason,
       total: answer.total,

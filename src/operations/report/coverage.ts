@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { createGrid, toTime } from '../../core/grid.js';
 import { hull, intersection, type Span, subtract, union, widthOf } from '../../core/span.js';
 import type { Gap } from '../../sync/summary.js';
@@ -55,7 +56,7 @@ export function byYear(stretches: readonly Stretch[], zone: string): Year[] {
 
 /** Rounded down, so that 100% means all. Provisional time does not count as complete. */
 export function completeShare(stretches: readonly Stretch[]): string {
-  const time = (list: readonly Stretch[]) => list.reduce((sum, stretch) => sum + widthOf(stretch), 0);
+  const complete = stretches.filter(({ state }) => state === 'complete');
   if (stretches.length === 0) return '';
-  return `${Math.floor((1000 * time(stretches.filter(({ state }) => state === 'complete'))) / time(stretches)) / 10}%`;
+  return `${Math.floor((1000 * sum(complete, widthOf)) / sum(stretches, widthOf)) / 10}%`;
 }

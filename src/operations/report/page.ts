@@ -138,11 +138,11 @@ Records that a source never serves cannot be seen from here.</footer>
 export const reportPage = (report: ReportData, target?: CommandTarget): string =>
   reportDocument(report.status.dataset, reportSection(report, target));
 
-/** An overview of the datasets, and then the report of each. `target` may differ by dataset, so that commands name theirs. */
+/** An overview of the datasets, and then the report of each.  Each has its own target, so that commands name their dataset. */
 export function projectPage(
   title: string,
   reports: readonly ReportData[],
-  target?: CommandTarget | ((dataset: string) => CommandTarget | undefined),
+  targetOf: (dataset: string) => CommandTarget | undefined,
 ): string {
   const rows = reports.map(({ status }) => [
     html`<a href="#dataset-${status.dataset}">${status.dataset}</a>`,
@@ -151,9 +151,7 @@ export function projectPage(
     formatCount(status.records),
     formatCount(status.gaps.length),
   ]);
-  const sections = reports.map((report) =>
-    reportSection(report, typeof target === 'function' ? target(report.status.dataset) : target),
-  );
+  const sections = reports.map((report) => reportSection(report, targetOf(report.status.dataset)));
   return reportDocument(
     title,
     html`<h1>${title}</h1>${table(['Dataset', 'State', 'Time', 'Records', 'Open gaps'], rows)}${sections}`,

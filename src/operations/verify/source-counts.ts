@@ -1,15 +1,16 @@
 // What a source counts in some time, and where that differs from the stored rows.
+
 import type { SourceConfig } from '../../config/dataset.js';
 import { BudgetSpent } from '../../core/budget-spent.js';
-import { DAY } from '../../core/duration.js';
 import { Failure } from '../../core/failure.js';
 import { createGrid, tile, toTime, toUnits } from '../../core/grid.js';
+import { isoSpanOf } from '../../core/iso.js';
 import { intersection, type Span, widthOf } from '../../core/span.js';
 import type { Sources } from '../../source/open-sources.js';
 import type { DatasetContext } from '../../sync/context.js';
 import { readLedger } from '../../sync/read-ledger.js';
 import type { CountDifference } from '../../sync/results.js';
-import { type Stream, widestWindow } from '../../sync/stream.js';
+import { dayGridOf, type Stream, widestWindow } from '../../sync/stream.js';
 import { servedTimeOf } from './served-time.js';
 
 export interface Period {
@@ -88,16 +89,8 @@ export async function narrow(
 ): Promise<CountDifference[]> {
   const { span, expected, actual } = counted;
   if (expected === actual) return [];
-  const whole = [
-    {
-      ...stream.name,
-      start: new Date(span.start).toISOString(),
-      end: new Date(span.end).toISOString(),
-      expected,
-      actual,
-    },
-  ];
-  const grid = stream.grid.length < DAY ? createGrid('day', stream.source.timezone) : stream.grid;
+  const whole = [{ ...stream.name, ...isoSpanOf(span), expected, actual }];
+  const grid = dayGridOf(stream);
   const units = toUnits(grid, span);
   if (widthOf(units) === 1 || expected === 0 || actual === 0 || opened.requests() >= mostRequests) return whole;
   const middle = grid.startOf(units.start + Math.floor(widthOf(units) / 2));

@@ -5,7 +5,8 @@ import { backfill, phrase } from '../../core/command-line.js';
 import { DAY } from '../../core/duration.js';
 import { UsageError } from '../../core/errors.js';
 import type { Warning } from '../../core/events.js';
-import { createGrid, type Grid, toTime } from '../../core/grid.js';
+import { type Grid, toTime } from '../../core/grid.js';
+import { isoSpanOf } from '../../core/iso.js';
 import { parseRange } from '../../core/period.js';
 import { encloses, intersect, type Span, widthOf } from '../../core/span.js';
 import { finalSpans, spansOf } from '../../coverage/coverage.js';
@@ -17,7 +18,7 @@ import { followChanges } from '../../sync/follow-changes.js';
 import type { GapOptions } from '../../sync/options.js';
 import { readLedger } from '../../sync/read-ledger.js';
 import { selectStreams } from '../../sync/select-streams.js';
-import { lookbackOf, type Stream } from '../../sync/stream.js';
+import { dayGridOf, lookbackOf, type Stream } from '../../sync/stream.js';
 import { auditDay, type DayOutcome } from './audit-day.js';
 import { refetchStream } from './refetch-stream.js';
 import type { SampleOptions, SampleVerification } from './sample-result.js';
@@ -43,14 +44,13 @@ interface Day extends Auditable {
 }
 
 async function auditableOf({ store, clock }: DatasetContext, stream: Stream): Promise<Auditable> {
-  const { source, grid } = stream;
   const ledger = await readLedger(store, stream, clock.now());
   const { span, droppingUntil } = servedTimeOf(stream, ledger, clock.now());
   return {
     stream,
-    grid: grid.length < DAY ? createGrid('day', source.timezone) : grid,
+    grid: dayGridOf(stream),
     covered: intersect(spansOf(ledger, 'complete'), [span]),
-    final: finalSpans(ledger, await lookbackOf(store, source)),
+    final: finalSpans(ledger, await lookbackOf(store, stream.source)),
     droppingUntil,
   };
 }
@@ -127,8 +127,7 @@ async function checkSources({ store }: DatasetContext, streams: readonly Stream[
 
 const nameOf = ({ stream, span }: Day): SampledDay => ({
   ...stream.name,
-  start: new Date(span.start).toISOString(),
-  end: new Date(span.end).toISOString(),
+  ...isoSpanOf(span),
 });
 
 /** Asks again for days that are drawn at random from all covered time, and bounds the share that differs. */

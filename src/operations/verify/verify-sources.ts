@@ -3,6 +3,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Warning } from '../../core/events.js';
 import { Failure } from '../../core/failure.js';
 import { dayOf } from '../../core/grid.js';
+import { isoOrNull } from '../../core/iso.js';
 import { parseRange } from '../../core/period.js';
 import { ALL_TIME, intersection } from '../../core/span.js';
 import { isRound } from '../../coverage/judge/answer.js';
@@ -14,7 +15,6 @@ import { refetchSpans } from '../../sync/run.js';
 import { rangeEverAsked } from '../../sync/run-plan.js';
 import { selectStreams } from '../../sync/select-streams.js';
 import type { Stream } from '../../sync/stream.js';
-import { isoOf } from '../../sync/summarize.js';
 import {
   canCount,
   countAtSource,
@@ -101,8 +101,8 @@ async function compareAll(context: DatasetContext, periods: readonly Period[], n
       checks.set(period, {
         ...stream.name,
         period: label,
-        start: isoOf(span?.start),
-        end: isoOf(span?.end),
+        start: isoOrNull(span?.start),
+        end: isoOrNull(span?.end),
         expected,
         actual,
         ok,

@@ -1,5 +1,6 @@
 import Big from 'big.js';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { isoOrNull } from '../../core/iso.js';
 import { union } from '../../core/span.js';
 import { numberOrDigits } from '../../records/decimal.js';
 import type { Database } from '../../store/db/database.js';
@@ -39,8 +40,6 @@ async function fieldsFor(table: TotalsTable, database: Database, dataset: Datase
   return [...fields.values()];
 }
 
-const instantOrNull = (ms: number) => (Number.isFinite(ms) ? new Date(ms).toISOString() : null);
-
 interface Measured {
   readonly check: TotalsCheck;
   readonly actual: string;
@@ -64,8 +63,8 @@ function resultOf(measured: Measured): TotalsVerification['checks'][number] {
     ...(copies !== '0' && { copies: numberOrDigits(copies) }),
     ok: actual === check.expected,
     ...(copies !== '0' && actual !== check.expected && { note: copiesNote(measured) }),
-    start: instantOrNull(check.span.start),
-    end: instantOrNull(check.span.end),
+    start: isoOrNull(check.span.start),
+    end: isoOrNull(check.span.end),
     filters: Object.fromEntries(check.filters),
     sum: check.sum,
   };

@@ -1,4 +1,3 @@
-import { SECOND } from '../../core/duration.js';
 import { ExplainedError, messageOf, UsageError } from '../../core/errors.js';
 import type { Database } from '../../store/db/database.js';
 import { countWaiting, deliverNext, forgetWatching, STDOUT, startWatching } from '../../store/queries/watch.js';
@@ -9,9 +8,7 @@ import { counted } from '../report/wording.js';
 import { type Alert, announceNew, checkAlert } from './announce.js';
 import { parseTemplate } from './message.js';
 import { createReceiver, type Receiver } from './receiver.js';
-
-/** The shortest pause between cycles. It lets other commands open the embedded database when cycles overrun. */
-const LEAST_PAUSE = 5 * SECOND;
+import { pauseAfter } from './schedule.js';
 
 export interface WatchSchedule {
   /** From the start of one cycle to the start of the next, in milliseconds. */
@@ -118,7 +115,7 @@ export async function watchDataset(schedule: WatchSchedule, context: WatchContex
         context.onFailure(
           `this cycle failed, and the next will try again: ${cycle.error instanceof ExplainedError ? cycle.error.messageFor(context.target) : messageOf(cycle.error)}`,
         );
-      await clock.sleep(Math.max(startedAt + every - clock.now(), Math.min(every, LEAST_PAUSE)), signal);
+      await clock.sleep(pauseAfter(clock.now() - startedAt, every), signal);
     }
   } finally {
     await receiver?.close();

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE } from '../../core/duration.js';
-import { subtract } from '../../core/span.js';
+import { ALL_TIME, subtract } from '../../core/span.js';
 import { isFailure } from '../../coverage/coverage.js';
 import type { RunPlan } from '../run-plan.js';
 import type { StreamPlan } from '../strategies/strategy.js';
@@ -16,7 +16,7 @@ function undone(plan: StreamPlan, end: number): StreamPlan {
     ({ outcome, askedAt }) => askedAt >= end - SKEW && (outcome === 'complete' || isFailure(outcome)),
   );
   if (answers.length === 0 && !stream.source.hasWindows) return plan;
-  const done = answers.map(({ span }) => span ?? { start: -Infinity, end: Infinity });
+  const done = answers.map(({ span }) => span ?? ALL_TIME);
   const rest = subtract(wanted, [...done, { start: end, end: Infinity }]);
   return { ...plan, wanted: rest, followsLateness: answers.length > 0 ? null : plan.followsLateness };
 }

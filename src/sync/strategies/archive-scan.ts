@@ -19,7 +19,7 @@ import type { PlannedFetch, Scan } from '../pipeline.js';
 import { taskFor, writeVerdicts } from '../pipeline.js';
 import { warningsOf } from '../scan-warnings.js';
 import type { Stream } from '../stream.js';
-import { labelOf, lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
+import { labelOf, timeUpToNow, unitsInDay, unitsOfLife, widestWindow } from '../stream.js';
 import type { SourceLimits } from './source-limits.js';
 import type { PriorCoverage } from './stored-units.js';
 import { knownStoredUnits, storedUnitsAround, storedUnitsNear } from './stored-units.js';
@@ -65,14 +65,6 @@ export interface Siblings {
   underWay(): number;
 }
 
-function boundsOf(stream: Stream, now: number): Span {
-  const { start, end } = lifeOfStream(stream, now);
-  return {
-    start: Number.isFinite(start) ? stream.grid.indexOf(start) : -Infinity,
-    end: stream.grid.indexOf(end - 1) + 1,
-  };
-}
-
 /** Joins a `RangeScan`, which counts grid units and knows no config, to the pipeline. */
 export class ArchiveScan implements Scan {
   /** The times of the records that came late. */
@@ -109,7 +101,7 @@ export class ArchiveScan implements Scan {
     const range = new RangeScan({
       targets,
       budget: ration,
-      bounds: boundsOf(stream, run.now),
+      bounds: unitsOfLife(stream, run.now),
       storedUnits,
       isFirstRead: !storedUnits.some((unit) => targets.some((target) => contains(target, unit))),
       maxWidth,
@@ -153,7 +145,7 @@ export class ArchiveScan implements Scan {
     if (units.length === 0) return false;
     this.range.planner.borrowStoredUnits(units);
     // Tests go to the lender from here on, and must stay within its lifetime.
-    Object.assign(this.range.options.bounds, boundsOf(other, this.run.now));
+    Object.assign(this.range.options.bounds, unitsOfLife(other, this.run.now));
     this.#lender = other;
     return true;
   }
@@ -204,8 +196,7 @@ export class ArchiveScan implements Scan {
   }
 
   #inTime(units: Span): Span {
-    const { start, end } = toTime(this.stream.grid, units);
-    return { start, end: Math.min(end, this.run.now) };
+    return timeUpToNow(this.stream, units, this.run.now);
   }
 
   #taskFor({ span, purpose, about }: PlannedRequest, stream: Stream): FetchTask {

@@ -110,7 +110,7 @@ function warnOfOlderRecords({ tally }: RunContext, stream: Stream, readFrom: num
   tally.warn({
     code: 'older_records',
     subject: labelOf(stream),
-    message: `${labelOf(stream)}: the feed is covered from ${new Date(readFrom).toISOString()} on, and has older records. `,
+    message: `${labelOf(stream)}: the feed is covered from ${new Date(readFrom).toISOString()} on, and has older records.`,
     remedy: phrase`Fetch them with ${backfill('--from', 'DATE')}`,
   });
 }

@@ -12,7 +12,7 @@ export interface Lender {
 }
 
 /** Tries the longest lives first, as tests must stay within the lender's. */
-export async function findLender(run: RunContext, source: SourceConfig, borrower?: Stream): Promise<Lender | null> {
+async function findLender(run: RunContext, source: SourceConfig, borrower?: Stream): Promise<Lender | null> {
   if (source.partitions.length < 2 || (await run.store.newestTime(source)) === null) return null;
   const lengthOf = ({ lifetime }: Stream) => Math.min(lifetime.end, run.now) - Math.max(lifetime.start, -run.now);
   for (const stream of sort(streamsOf(source), (each) => -lengthOf(each))) {

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { toTime, toUnits } from '../../core/grid.js';
 import type { Verdict } from '../../core/ledger.js';
 import { intersect, type Span, union, widthOf } from '../../core/span.js';
@@ -10,7 +11,7 @@ import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { followOldWindows } from '../follow-changes.js';
 import { followLateness } from '../follow-lateness.js';
 import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
-import { labelOf, lifeOfStream, lookbackOf, type Stream, unitsInDay } from '../stream.js';
+import { labelOf, lifeOfStream, lookbackOf, type Stream, timeUpToNow, unitsInDay, unitsOfLife } from '../stream.js';
 import { auditsOf } from './audits.js';
 import { sharedLender } from './lender.js';
 import { amongPartitions, growingTo, longestWaitingFirst, sideBySide } from './side-by-side.js';
@@ -81,14 +82,8 @@ async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], 
     .map((span) => toUnits(grid, span))
     .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
   const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
-  await scanSpans(
-    { ...run, lenderFor: sharedLender(run, source) },
-    stream,
-    intersect(near, [lifeOfStream(stream, run.now)]),
-    {
-      coveredBefore: [],
-    },
-  );
+  const wanted = intersect(near, [lifeOfStream(stream, run.now)]);
+  await scanSpans({ ...run, lenderFor: sharedLender(run, source) }, stream, wanted, { coveredBefore: [] });
 }
 
 /** Covers some spans of one stream. Gives the times of the records that came late, or null if it is to wait. */
@@ -98,10 +93,9 @@ async function scanSpans(run: OpenRun, stream: Stream, spans: readonly Span[], p
   const other = hasRows ? null : await run.lenderFor(stream);
   const lender = other && { stream: other.stream, from: grid.indexOf(other.newest) };
   const targets = union(spans.map((span) => toUnits(grid, span)));
-  const { start, end } = lifeOfStream(stream, run.now);
   const scan = new OpenScan({
     targets: await Promise.all(targets.map(async (span) => ({ span, stored: await storedUnits(run, stream, span) }))),
-    bounds: { start: Number.isFinite(start) ? grid.indexOf(start) : -Infinity, end: grid.indexOf(end - 1) + 1 },
+    bounds: unitsOfLife(stream, run.now),
     day: unitsInDay(source),
     cap: source.window.row_cap ?? Infinity,
     hasLender: lender !== null,
@@ -136,10 +130,7 @@ async function scanSpans(run: OpenRun, stream: Stream, spans: readonly Span[], p
 
   const inTime = ({ answer, findings }: Verdict): Verdict => ({
     answer,
-    findings: findings.map((finding) => {
-      const { start, end } = toTime(grid, finding.span as Span);
-      return { ...finding, span: { start, end: Math.min(end, run.now) } };
-    }),
+    findings: findings.map((finding) => ({ ...finding, span: timeUpToNow(stream, finding.span as Span, run.now) })),
   });
   // Each request follows from the answer before it, so workers have nothing to share.
   const { dispatcher: _, ...alone } = run;
@@ -167,10 +158,8 @@ function answerOf(from: number, reading: OpenReading, { id, failure, digest }: S
   return { ...read, id, from, failure, hasMore, skipsRows: digest.repeats > 0 };
 }
 
-const shareBefore = (position: number, targets: readonly Span[]): number => {
-  const width = (spans: readonly Span[]) => spans.reduce((sum, span) => sum + widthOf(span), 0);
-  return width(intersect(targets, [{ start: -Infinity, end: position }])) / width(targets);
-};
+const shareBefore = (position: number, targets: readonly Span[]): number =>
+  sum(intersect(targets, [{ start: -Infinity, end: position }]), widthOf) / sum(targets, widthOf);
 
 /** The units of the stored rows near a span's start, and of the oldest and the newest. */
 async function storedUnits({ store, now }: RunContext, { name, grid }: Stream, units: Span): Promise<number[]> {

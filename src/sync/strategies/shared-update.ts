@@ -1,4 +1,5 @@
 // Updates many partitions of an archive with one request each, and a few more that clear them together.
+
 import { greatest } from 'd3-array';
 import { unlessSpent } from '../../core/budget-spent.js';
 import { toTime, toUnits } from '../../core/grid.js';
@@ -17,7 +18,7 @@ import {
 import type { Purpose } from '../../coverage/plan/planned-request.js';
 import type { RunContext } from '../context.js';
 import { taskFor, writeVerdicts } from '../pipeline.js';
-import { labelOf, lifeOfStream, type Stream, unitsInDay, widestWindow } from '../stream.js';
+import { labelOf, type Stream, timeUpToNow, unitsInDay, unitsOfLife, widestWindow } from '../stream.js';
 import { type ArchiveScan, CHECK_REASONS, type FetchedAnswer } from './archive-scan.js';
 import { fetchOne, mostAtOnce, sideBySide } from './side-by-side.js';
 import type { StreamPlan } from './strategy.js';
@@ -59,8 +60,7 @@ export function sharerOf(plan: StreamPlan, learned: Learned, now: number): Share
   if (wanted.length !== 1 || learned.totalExcess !== undefined) return null;
   if (!ledger.some(({ outcome, rows }) => outcome === 'complete' && rows > 0)) return null;
   const span = toUnits(grid, wanted[0] as Span);
-  const { start } = lifeOfStream(stream, now);
-  const earliest = Number.isFinite(start) ? grid.indexOf(start) : -Infinity;
+  const earliest = unitsOfLife(stream, now).start;
   const wider = widerWindow(span, widestWindow(source, learned.maxSpan), earliest, unitsInDay(source));
   return wider && { plan, span, wider };
 }
@@ -160,7 +160,7 @@ export class SharedUpdate {
       (proof ? cleared : rest).push(member);
       if (!proof) continue;
       const { id, digest, fingerprints, arrived } = first.stored;
-      verdicts.push({ answer: id, findings: [{ span: inTime(run, plan.stream, span), ...proof }] });
+      verdicts.push({ answer: id, findings: [{ span: timeUpToNow(plan.stream, span, run.now), ...proof }] });
       run.tally.rowsSeen += digest.distinct;
       run.tally.addRows(labelOf(plan.stream), fingerprints, arrived);
     }
@@ -211,17 +211,12 @@ export class SharedUpdate {
       checkReason: CHECK_REASONS[purpose],
       coveredBefore: intersect(spansOf(ledger, 'complete'), [toTime(stream.grid, span)]),
     });
-    const window = describeSpan(inTime(run, stream, span), run.dataset.timezone);
+    const window = describeSpan(timeUpToNow(stream, span, run.now), run.dataset.timezone);
     const result = stored.failure?.message ?? `${stored.digest.rows} rows`;
     run.emit({ type: 'log', level: 'debug', message: `${labelOf(stream)}  ${window}  ${purpose}: ${result}` });
     run.progress(0);
     return { span, purpose, stored };
   }
-}
-
-function inTime({ now }: RunContext, { grid }: Stream, units: Span): Span {
-  const { start, end } = toTime(grid, units);
-  return { start, end: Math.min(end, now) };
 }
 
 function updateAnswerOf({ plan: { stream, ledger }, span }: Sharer, { stored }: FetchedAnswer): UpdateAnswer {
