@@ -4,12 +4,10 @@ import { type RawBuilder, sql } from 'kysely';
 import { CannotRunError } from '../../core/errors.js';
 import { createPool, LOCAL_SETTINGS, reasonOf } from '../db/backend.js';
 import type { Database } from '../db/database.js';
+import { FIRST_FETCH, nextFetch } from '../db/fetch-size.js';
 import type { QueryRunner } from './stored-dataset.js';
 
-const FIRST_FETCH = 50;
-const MOST_ROWS = 1000;
-/** How many characters a fetch aims at, so that large records come in smaller batches. */
-const FETCH_SIZE = 200_000;
+const FULL_BATCH = { rows: 1000, characters: 200_000 };
 const STAY_IN_SESSION = `commit and chain; ${LOCAL_SETTINGS}; set local idle_in_transaction_session_timeout = 0`;
 
 /** The answer to one query, kept by the database and read from it in batches. */
@@ -84,8 +82,7 @@ export async function takeSnapshot<Row extends object, Found>(
       signal?.throwIfAborted();
       const { rows } = await next;
       if (rows.length === 0) return;
-      const fitting = Math.ceil((FETCH_SIZE * rows.length) / sizeOf(rows));
-      next = fetch(Math.min(fitting, MOST_ROWS, rows.length * 8));
+      next = fetch(nextFetch({ rows: rows.length, characters: sizeOf(rows) }, FULL_BATCH));
       // The pool sends the fetch only once this code pauses. Without that, the database and the reader take turns.
       await nextTurn();
       yield rows;

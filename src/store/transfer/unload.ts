@@ -3,13 +3,11 @@ import pg from 'pg';
 import { CannotRunError } from '../../core/errors.js';
 import { readCatalog, versionsOf } from '../catalog/catalog.js';
 import type { Database, Db } from '../db/database.js';
+import { FIRST_FETCH, nextFetch } from '../db/fetch-size.js';
 import { cannotRead } from '../queries/snapshot.js';
 import { DUMPED_COLUMNS, TABLE_NAMES, type TableBatch, type TableName } from './dumped-tables.js';
 
-const FIRST_FETCH = 50;
-const MOST_ROWS = 2000;
-/** How many characters a fetch aims at, so that large records come in smaller batches. */
-const FETCH_SIZE = 1_000_000;
+const FULL_BATCH = { rows: 2000, characters: 1_000_000 };
 
 function rowsOf(table: TableName, id: number, schema: string) {
   if (table === 'versions') return sql.id(schema, `versions_${id}`);
@@ -31,8 +29,8 @@ export async function* readTables(tx: Db, id: number, schema = 'backfill_store')
       const rows = fetched.rows.map(({ line }) => line);
       yield { table, columns, rows };
       if (rows.length < count) break;
-      const size = rows.reduce((sum, row) => sum + row.length, 0);
-      count = Math.min(Math.ceil((FETCH_SIZE * count) / size), MOST_ROWS, count * 8);
+      const characters = rows.reduce((sum, row) => sum + row.length, 0);
+      count = nextFetch({ rows: count, characters }, FULL_BATCH);
     }
     await sql`close unloading`.execute(tx);
   }
