@@ -5,12 +5,12 @@ import { areComparable } from '../config/fingerprint.js';
 import type { Clock } from '../core/clock.js';
 import { CannotRunError } from '../core/errors.js';
 import type { HashIndex } from '../core/hash-index.js';
-import { type AnswerStart, rememberOutsideRows } from '../history/answer.js';
+import { type AnswerStart } from '../history/answer.js';
 import { CLOCK_TOLERANCE } from '../history/clock-check.js';
 import { CollisionTally } from '../history/collisions.js';
 import type { StoredStream } from '../history/streams.js';
-import { createAnswerQueue } from './answer-queue.js';
-import { createAnswerWriter } from './answer-writer.js';
+import { createAnswerCommits } from './answer-commits.js';
+import { GatheringWriter, STAGING_SIZES, type Staging } from './answer-writer.js';
 import { type Catalog, findSource, findStream, readCatalog } from './catalog/catalog.js';
 import { maintainIndexes } from './catalog/maintain-indexes.js';
 import { lockOrCreateDataset, register } from './catalog/register.js';
@@ -40,22 +40,19 @@ import type { Settled, SettleOptions, SourceState, Store, StreamName } from './s
 import { withWindowsOfOrigin } from './versions/filed-elsewhere.js';
 import { checkFit, recordFit } from './versions/fit.js';
 import { countInherited, inheritedWarnings, recognise } from './versions/inherited.js';
-import { createKeyFilter } from './versions/key-filter.js';
 import { nextOpenKeys } from './versions/open-keys.js';
 import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
 import { settleKeys } from './versions/settling.js';
 import { ensureStreamIndex } from './versions/stream-index.js';
-import { writeAnswers } from './versions/write-answers.js';
+import { dropLeftTables, StagingTable } from './versions/staging-table.js';
 import { collisionWarnings } from './wording.js';
 
-export function createStore(database: Database, dataset: DatasetConfig, clock: Clock): Store {
+export function createStore(database: Database, dataset: DatasetConfig, clock: Clock, sizes = STAGING_SIZES): Store {
   let prepared: Catalog | undefined;
   // Writers would wait for each other's lock anyway. In this queue they do so without holding a connection.
   const inTurn = pLimit(1);
-  let keyFilter = createKeyFilter();
-  /** By stream, the rows that this run got outside their window. */
-  const outsideHashes = new Map<number, Set<string>>();
+  const commits = createAnswerCommits(dataset, { inTurn, writeNow });
   /** The sources whose ledger this store has voided, until a run has reported it. */
   const voided = new Set<string>();
   /** The run that this store began, until it has ended. */
@@ -81,13 +78,13 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       await ensureStreamIndex(tx, registered);
       return registered;
     });
-    if (catalog.id !== prepared?.id || catalog.revision !== prepared.revision) keyFilter = createKeyFilter();
+    if (catalog.id !== prepared?.id || catalog.revision !== prepared.revision) commits.forgetKeys();
     prepared = catalog;
     return catalog;
   }
 
   /** `run` is the run that the write belongs to. It is refused if a later one has begun. */
-  async function writeNow<T>(run: number | undefined, work: (write: DatasetWrite) => Promise<T>): Promise<T> {
+  async function writeNow<T>(run: number | undefined, work: (write: DatasetWrite) => Promise<T>, stamps = 1): Promise<T> {
     const catalog = prepared ?? (await prepare());
     const lock = async (tx: Db) => {
       const held = await lockDataset(tx, dataset.name, clock.now());
@@ -109,7 +106,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       lock,
       async (tx, held) => [await work({ ...held, tx, catalog }), held.stamp] as const,
     );
-    latestStamp = stamp;
+    latestStamp = stamp + stamps - 1;
     return result;
   }
 
@@ -142,36 +139,30 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       return catalog && scanOpenKeys(tx, dataset, catalog, options, clock.now());
     });
 
-  const commit = createAnswerQueue(inTurn, async (answers) => {
-    const catalog = prepared ?? (await prepare());
-    const incoming = answers.map((answer) => {
-      const source = dataset.sources.find(({ name }) => name === answer.stream.source);
-      const stream = findStream(catalog, answer.stream);
-      if (!source || !stream) throw new Error(`The config has no stream ${JSON.stringify(answer.stream)}`);
-      return { dataset, source, stream, answer, outsideHashes: outsideHashes.get(stream.id) ?? new Set<string>() };
-    });
-    const { write, stored, added } = await writeNow(answers[0]?.run, async (write) => ({
-      write,
-      ...(await writeAnswers(write, incoming, keyFilter)),
-    }));
-    latestStamp = write.stamp + answers.length - 1;
-    keyFilter.committed(write.lastVersionId, added);
-    for (const { stream, answer, outsideHashes: outside } of incoming) {
-      rememberOutsideRows(outside, answer);
-      if (outside.size > 0) outsideHashes.set(stream.id, outside);
-    }
-    return stored;
-  });
+  async function beginStaging(run: number): Promise<Staging> {
+    const table = new StagingTable(database, clock, (prepared ?? (await inTurn(prepare))).id, run);
+    return {
+      add: (served) => table.add(served),
+      commit: (answer, countOf) => commits.commitStaged(answer, { table, countOf, batchSize: sizes.batch.rows }),
+      drop: () => table.drop(),
+    };
+  }
+
+  /** Whatever is not dropped now is dropped by a later run. */
+  const dropStaged = async (lastRun: number) => prepared && dropLeftTables(database, prepared.id, lastRun).catch(() => {});
 
   async function beginAnswer({ stream, run, coveredBefore }: AnswerStart, hashes?: HashIndex) {
     // Only its workers write besides a run, and a stamp that is too early claims less.
     const stampBefore =
       run === ownRun ? latestStamp : await retrying(database, clock, () => readStamp(database.db, dataset.name));
-    return createAnswerWriter(
+    // A detail page takes a request for each row, and may need values that `redact` keeps out of the database.
+    const hasDetails = dataset.sources.some(({ name, detail }) => name === stream.source && detail);
+    return new GatheringWriter(
       { stream, run, coveredBefore, stampBefore, askedAt: clock.now() },
       {
         lackingDetail: (rows) => readSource(stream.source, [...rows], (tx, c, id) => lackingDetail(tx, c, id, rows)),
-        commit,
+        commit: commits.commit,
+        staging: hasDetails ? undefined : { sizes, begin: () => beginStaging(run) },
       },
       hashes,
     );
@@ -245,11 +236,12 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
     withLease: (request, work) => withLease(database, clock, dataset.name, request, work),
     startRun: (askedStart, askedEnd) =>
       inTurn(async () => {
-        outsideHashes.clear();
+        commits.forgetOutsideRows();
         ownRun = await writeNow(undefined, async (write) => {
           await foldStreams(write, dataset);
           return startRun(write, askedStart, askedEnd);
         });
+        await dropStaged(ownRun - 1);
         return ownRun;
       }),
     endRun: (run, end) =>
@@ -259,6 +251,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
         const record = async () => prepared && endRun(database.db, prepared, run, { ...end, warnings }, clock.now());
         // A run that failed for want of its database must not wait for it a second time.
         await (end.complete ? retrying(database, clock, record) : record());
+        await dropStaged(run);
       }),
     runs: () => read([], readBoundingRuns),
 

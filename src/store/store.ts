@@ -14,11 +14,11 @@ import type { Review } from './review.js';
 
 export type { LatenessBucket, RefetchRequest, SettleOptions, StreamName };
 
-/** Takes one answer page by page. Nothing is stored until `finish`, so one that is dropped leaves nothing behind. */
+/** Takes one answer page by page. Nothing is stored until `finish`. */
 export interface AnswerWriter {
   /** With `continues`, the rows are a further part of the page before. */
   append(rows: readonly Row[], continues?: boolean): Promise<void>;
-  /** Drops the rows that were appended so far. */
+  /** Drops the rows that were appended so far. An answer that is given up ends with this. */
   restart(): Promise<void>;
   /** The distinct appended rows that are not stored with their detail page. */
   lackingDetail(): Promise<Row[]>;

@@ -24,6 +24,23 @@ export class SpentOnDetails extends BudgetSpent {}
 /** Fetches one answer and stores it. */
 export async function fetchAndStore(context: DatasetContext, sources: Sources, task: FetchTask): Promise<StoredAnswer> {
   const stream = findStream(context.dataset, task.stream) as Stream;
+  const digests = new DigestBuilder(context.dataset, stream);
+  const writer = await context.store.beginAnswer(task, digests.hashes);
+  try {
+    return await fetchInto({ writer, digests }, context, sources, stream, task);
+  } catch (error) {
+    await writer.restart();
+    throw error;
+  }
+}
+
+async function fetchInto(
+  { writer, digests }: { writer: AnswerWriter; digests: DigestBuilder },
+  context: DatasetContext,
+  sources: Sources,
+  stream: Stream,
+  task: FetchTask,
+): Promise<StoredAnswer> {
   const source = sources.of(stream.source);
   const { feed, openEnd, checkReason, limits } = task;
   if (limits) sources.follow(limits);
@@ -37,8 +54,6 @@ export async function fetchAndStore(context: DatasetContext, sources: Sources, t
     hasEnough: reading && (() => reading.hasEnough()),
   };
 
-  const digests = new DigestBuilder(context.dataset, stream);
-  const writer = await context.store.beginAnswer(task, digests.hashes);
   const merged =
     stream.source.map && !stream.source.keep_unmapped && !checkReason
       ? new MergedRows(context.dataset, stream.source)

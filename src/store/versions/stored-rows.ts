@@ -12,7 +12,7 @@ import { hashArray, hex, millis, recordset, spanOf, spanValues } from '../db/sql
 import type { DatasetWrite } from '../db/transaction.js';
 import { selectServed } from './stream-index.js';
 
-interface AddressedRow extends KnownRow {
+export interface AddressedRow extends KnownRow {
   /** Its `ctid`, which holds until this transaction changes the row. */
   readonly address: string;
 }
@@ -55,6 +55,10 @@ const windowsOf = (windows: readonly { stream: StoredStream; span: Span | null; 
     'stream int, source int, first float8, last float8, "needsRows" bool',
   );
 
+/** The stream's rows in one window, for a `from` clause. */
+export const rowsInWindow = (write: DatasetWrite, stream: StoredStream, span: Span | null, columns: RawBuilder<unknown>) =>
+  sql`${windowsOf([{ stream, span }])}, lateral ${inWindow(write, columns)}`;
+
 export interface StoredWindow {
   /** Of the stream's rows in the window. */
   readonly hashes: readonly string[];
@@ -66,11 +70,11 @@ export interface StoredWindow {
 }
 
 /** What is stored for each answer's window. Hashes come as one text, which costs far less than a result row for each. */
-export async function readWindows(write: DatasetWrite, answers: readonly AnswerInStream[]): Promise<StoredWindow[]> {
+export async function readWindows(write: DatasetWrite, answers: readonly AnswerInStream[], { withHashes = true } = {}): Promise<StoredWindow[]> {
   const windows = answers.map((incoming) => ({
     stream: incoming.stream,
     span: incoming.answer.span,
-    needsRows: incoming.answer.rows.size > 0 || recordsMisses(incoming),
+    needsRows: withHashes && (incoming.answer.rows.size > 0 || recordsMisses(incoming)),
   }));
   const any = (from: RawBuilder<unknown>) => sql`(select true from ${from} limit 1) is not null`;
   const ofSource = sql`${versionsOf(write.catalog)} where source = u.source`;
@@ -100,7 +104,7 @@ export async function readByRowHash(
 }
 
 /** Every version that the keys have had, from any source. */
-export async function readByKey({ tx, catalog }: DatasetWrite, rows: readonly Row[]): Promise<AddressedRow[]> {
+export async function readByKey({ tx, catalog }: DatasetWrite, rows: readonly Pick<Row, 'keyHash'>[]): Promise<AddressedRow[]> {
   if (rows.length === 0) return [];
   const keys = hashArray(rows.map(({ keyHash }) => keyHash));
   const ofKeys = sql`select ${COLUMNS} from ${versionsOf(catalog)} held where key_hash = any(${keys})`;

@@ -1,7 +1,7 @@
 // Stores several answers in one transaction, with statements that they share. Thousands of partitions depend on that.
 import { group, sum } from 'd3-array';
 import type { AnswerInStream, FinishedAnswer } from '../../history/answer.js';
-import { compareWithWindow, decideAnswer } from '../../history/answer-changes.js';
+import { type AnswerChanges, compareWithWindow, decideAnswer } from '../../history/answer-changes.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { addLateness } from '../ledger/lateness.js';
 import { appendAnswers } from '../ledger/ledger.js';
@@ -14,7 +14,7 @@ import { claimInherited } from './inherited.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
 import { clearMisses, noteMisses } from './misses.js';
-import { readByKey, readByRowHash, readWindows, type StoredWindow, updateRows } from './stored-rows.js';
+import { type AddressedRow, readByKey, readByRowHash, readWindows, type StoredWindow, updateRows } from './stored-rows.js';
 
 export interface IncomingAnswer extends AnswerInStream {
   /** From `rememberOutsideRows`. */
@@ -50,6 +50,20 @@ async function claimAndRead(write: DatasetWrite, answers: readonly IncomingAnswe
   return readWindows(write, answers);
 }
 
+/** Writes what the answer with this `id` changes for rows that are stored already. */
+export async function changeStoredRows(
+  write: DatasetWrite,
+  { dataset, source, stream, answer }: AnswerInStream,
+  id: number,
+  changes: AnswerChanges<AddressedRow>,
+  hasMisses: boolean,
+): Promise<void> {
+  if (answer.rows.size > 0 && hasMisses) await clearMisses(write, stream, [...answer.rows.keys()]);
+  await noteMisses(write, stream, id, changes.missed);
+  await updateRows(write, id, changes.updates);
+  if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
+}
+
 /**
  * Reads what `decideAnswer` needs, and writes what it decides together with the answers' ledger rows. The answers must be
  * independent. Each gets a stamp of its own, from that of the write on.
@@ -71,15 +85,12 @@ export async function writeAnswers(write: DatasetWrite, answers: readonly Incomi
 
   const decided = [];
   for (const [index, { incoming, window, candidates, lackedHashes, mayShareKey }] of compared.entries()) {
-    const { dataset, source, stream, answer } = incoming;
+    const { stream, answer } = incoming;
     const id = firstId + index;
     const versions = [...new Set(mayShareKey.map(({ keyHash }) => keyHash))].flatMap((key) => byKey.get(key) ?? []);
     const lacked = await readByRowHash(write, stream, answer.span, lackedHashes);
     const changes = decideAnswer(incoming, { candidates, mayShareKey, versions, lacked, runStartedAt });
-    if (answer.rows.size > 0 && window.hasMisses) await clearMisses(write, stream, [...answer.rows.keys()]);
-    await noteMisses(write, stream, id, changes.missed);
-    await updateRows(write, id, changes.updates);
-    if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
+    await changeStoredRows(write, incoming, id, changes, window.hasMisses);
     const hasCopies = answer.copies.size > 0 || (window.hasCopies && window.hashes.length > 0);
     decided.push({
       ...changes,

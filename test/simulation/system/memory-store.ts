@@ -16,7 +16,7 @@ import { decideKeys } from '../../../src/history/settle.js';
 import type { StreamName } from '../../../src/history/streams.js';
 import type { Version } from '../../../src/history/version.js';
 import { createRowMaker } from '../../../src/records/row-maker.js';
-import { createAnswerWriter } from '../../../src/store/answer-writer.js';
+import { GatheringWriter } from '../../../src/store/answer-writer.js';
 import { FOLD_AFTER, foldOf, foldRulesOf } from '../../../src/store/ledger/folds.js';
 import type { StoredEntry } from '../../../src/store/ledger/read-ledger.js';
 import { emptyReview } from '../../../src/store/review.js';
@@ -307,7 +307,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     },
     runs: async () => [...runs],
     beginAnswer: async (start) =>
-      createAnswerWriter(
+      new GatheringWriter(
         { ...start, stampBefore: stamp, askedAt: clock.now() },
         { lackingDetail: async (lacking) => [...lacking], commit: async (answer) => commit(answer) },
       ),
