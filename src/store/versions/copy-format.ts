@@ -165,19 +165,29 @@ function encodeRow(chunk: FieldWriter, shared: Shared, row: Row, id: number, wai
   chunk.text(row.unreadable);
 }
 
-export function* encodeVersions(write: DatasetWrite, additions: Additions): Generator<Buffer> {
+export function encodeVersions(write: DatasetWrite, additions: Additions): Generator<Buffer> {
   const shared = sharedBy(write, additions);
   const { rows, waiting } = additions;
+  return encodeRows(rows, (chunk, row, index) =>
+    encodeRow(chunk, shared, row, write.lastVersionId + 1 + index, waiting.has(row)),
+  );
+}
+
+/** The whole input of a COPY. `encode` writes one row, from its count of fields on. */
+export function* encodeRows(
+  rows: readonly Row[],
+  encode: (chunk: FieldWriter, row: Row, index: number) => void,
+): Generator<Buffer> {
   let chunk = new FieldWriter(CHUNK_BYTES);
   chunk.append(HEADER);
-  let id = write.lastVersionId;
+  let index = 0;
   for (const row of rows) {
     const room = mostBytes(row);
     if (chunk.length + room > chunk.bytes.length) {
       yield chunk.written();
       chunk = new FieldWriter(Math.max(room, CHUNK_BYTES));
     }
-    encodeRow(chunk, shared, row, ++id, waiting.has(row));
+    encode(chunk, row, index++);
   }
   chunk.append(TRAILER);
   yield chunk.written();
