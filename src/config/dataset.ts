@@ -48,6 +48,8 @@ export interface SourceConfig
   readonly kind: SourceKind;
   /** An archive with `{from}` alone: every window is one unit. */
   readonly filePerUnit: boolean;
+  /** `max_pages` is the default, which gives way to an exact total. */
+  readonly pagesFollowTotal: boolean;
   /** The config's folder, where `path` and `module` start. */
   readonly folder: string;
   /** The text of `module`. Its functions are in `fetch`, `request` and `transform` once `loadModules` has run it. */

@@ -75,6 +75,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
     kind,
     ...KIND_TRAITS[kind],
     filePerUnit: kind === 'archive' && !isCode && window.end !== 'open' && (!uses('to') || parsed.path !== undefined),
+    pagesFollowTotal: parsed.pagination?.max_pages === undefined && parsed.pagination?.stop_condition !== 'max_pages',
     method,
     time: parsed.time ?? config.time,
     timezone,

@@ -5,7 +5,7 @@ import { areComparable } from '../config/fingerprint.js';
 import type { Clock } from '../core/clock.js';
 import { CannotRunError } from '../core/errors.js';
 import type { HashIndex } from '../core/hash-index.js';
-import { type AnswerStart } from '../history/answer.js';
+import type { AnswerStart } from '../history/answer.js';
 import { CLOCK_TOLERANCE } from '../history/clock-check.js';
 import { CollisionTally } from '../history/collisions.js';
 import type { StoredStream } from '../history/streams.js';
@@ -44,8 +44,8 @@ import { nextOpenKeys } from './versions/open-keys.js';
 import { scanOpenKeys } from './versions/scan-open-keys.js';
 import { countServed, knownTimes, lackingDetail, newestTime } from './versions/served.js';
 import { settleKeys } from './versions/settling.js';
-import { ensureStreamIndex } from './versions/stream-index.js';
 import { dropLeftTables, StagingTable } from './versions/staging-table.js';
+import { ensureStreamIndex } from './versions/stream-index.js';
 import { collisionWarnings } from './wording.js';
 
 export function createStore(database: Database, dataset: DatasetConfig, clock: Clock, sizes = STAGING_SIZES): Store {
@@ -84,7 +84,11 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   }
 
   /** `run` is the run that the write belongs to. It is refused if a later one has begun. */
-  async function writeNow<T>(run: number | undefined, work: (write: DatasetWrite) => Promise<T>, stamps = 1): Promise<T> {
+  async function writeNow<T>(
+    run: number | undefined,
+    work: (write: DatasetWrite) => Promise<T>,
+    stamps = 1,
+  ): Promise<T> {
     const catalog = prepared ?? (await prepare());
     const lock = async (tx: Db) => {
       const held = await lockDataset(tx, dataset.name, clock.now());
@@ -149,7 +153,8 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
   }
 
   /** Whatever is not dropped now is dropped by a later run. */
-  const dropStaged = async (lastRun: number) => prepared && dropLeftTables(database, prepared.id, lastRun).catch(() => {});
+  const dropStaged = async (lastRun: number) =>
+    prepared && dropLeftTables(database, prepared.id, lastRun).catch(() => {});
 
   async function beginAnswer({ stream, run, coveredBefore }: AnswerStart, hashes?: HashIndex) {
     // Only its workers write besides a run, and a stamp that is too early claims less.

@@ -39,6 +39,13 @@ describe('page numbers', () => {
     expect(chosen).toMatchObject({ ids: range(20), cut: null, end: { kind: 'chosen' } });
   });
 
+  test('an exact total lifts the default of max_pages, but not one that was written', async () => {
+    const rows = items(1003);
+    const answer = (n) => json({ total: rows.length, data: rows.slice(n - 1, n) });
+    expect(await numbered(answer, { total: 'total' })).toMatchObject({ ids: range(1003), cut: null });
+    expect((await numbered(answer, { total: 'total', pagination: { max_pages: 2 } })).cut).toMatch(/max_pages/);
+  });
+
   test('the caller can stop it, or lift its limit', async () => {
     const enough = (rows) => rows.some(({ typed }) => typed[0] === '12');
     expect(await numbered(asUsual, { ask: { enough } })).toMatchObject({ ids: range(20), end: { kind: 'chosen' } });

@@ -20,11 +20,11 @@ export const source = (more = {}) => sourceAt('http://127.0.0.1', more);
 let datasets = 0;
 
 /** A store under a new dataset name, with a small stand-in for the run loop. */
-export function bench(database, config = {}, name = `items_${++datasets}`) {
+export function bench(database, config = {}, name = `items_${++datasets}`, sizes = undefined) {
   const { sources = [source()], ...rest } = config;
   const dataset = datasetOf(configOf(sources, { dataset: name, ...rest }));
   const clock = { now: () => NOW, sleep: async () => {} };
-  const store = createStore(database, dataset, clock);
+  const store = createStore(database, dataset, clock, sizes);
   const query = async (text) => (await sql.raw(text.replaceAll('$view', `backfill.${name}`)).execute(database.db)).rows;
 
   function rowsOf(records, stream = {}) {
@@ -84,7 +84,7 @@ export function bench(database, config = {}, name = `items_${++datasets}`) {
 
   const current = async () => (await query('select _raw from $view')).map(({ _raw }) => JSON.parse(_raw)).sort(byText);
   const history = () => query('select * from $view_history order by _valid_from, _record_id');
-  const under = (other) => bench(database, other, name);
+  const under = (other) => bench(database, other, name, sizes);
   return {
     name,
     dataset,

@@ -40,6 +40,13 @@ export class PagingState {
     return total !== null && isTotalEvidence(this.endpoint.source) ? Math.max(total, this.#highestTotal) : null;
   }
 
+  /** The default guards against pages that never end. Those that an exact total needs do not count toward it. */
+  get #maxPages(): number {
+    const { pagination, pagesFollowTotal, isReadToEnd } = this.endpoint.source;
+    const total = pagesFollowTotal && isReadToEnd && this.#provenTotal !== null ? (this.reader.total ?? 0) : 0;
+    return (pagination?.max_pages ?? 1) + Math.floor(total / Math.max(1, this.#largestPage));
+  }
+
   get place(): PagePlace {
     const seen = this.#distinctRows;
     return { isFirst: this.#pages === 0, isPastTotal: seen > 0 && seen >= (this.#provenTotal ?? Infinity) };
@@ -110,7 +117,7 @@ export class PagingState {
   progress(): PagingProgress {
     return {
       pages: this.#pages,
-      maxPages: this.request.maxPages ?? this.endpoint.source.pagination?.max_pages ?? 1,
+      maxPages: this.request.maxPages ?? this.#maxPages,
       distinctRows: this.#distinctRows,
       total: this.#provenTotal,
       statedTotal: this.reader.total,

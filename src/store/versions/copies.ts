@@ -10,7 +10,11 @@ import type { DatasetWrite } from '../db/transaction.js';
  * Brings the counts of copies in line with an answer whose rows are stored. `mayHaveCopies` saves a search of the whole
  * window, where it is known which of its rows may have a count.
  */
-export async function updateCopies({ tx, catalog }: DatasetWrite, { stream, answer }: AnswerInStream, mayHaveCopies?: readonly Pick<Row, 'keyHash'>[]): Promise<void> {
+export async function updateCopies(
+  { tx, catalog }: DatasetWrite,
+  { stream, answer }: AnswerInStream,
+  mayHaveCopies?: readonly Pick<Row, 'keyHash'>[],
+): Promise<void> {
   const versions = versionsOf(catalog);
   const own = sql`${String(stream.id)}::text`;
   const select = sql`select ${hex('row_hash')} as hash, (copies ->> ${own})::int as count from ${versions}`;

@@ -45,7 +45,19 @@ function batchOf(fetched: readonly Fetched[], staged: StagedRows): StagedBatch {
   const outlines = fetched.filter((row) => row.hasCopies === null).sort((a, b) => a.place - b.place);
   const kept = new KeptRows<StagedRow>();
   for (const { keyHash, rowHash, place, at, publishedAt, deleted, served } of outlines) {
-    const row = { keyHash, rowHash, place, at, publishedAt, deleted, typed: NO_FIELDS, raw: '', mapped: null, detail: null, unreadable: null };
+    const row = {
+      keyHash,
+      rowHash,
+      place,
+      at,
+      publishedAt,
+      deleted,
+      typed: NO_FIELDS,
+      raw: '',
+      mapped: null,
+      detail: null,
+      unreadable: null,
+    };
     kept.add(row, staged.countOf(served));
   }
   return { kept, stored: fetched.filter((row) => row.hasCopies !== null) };

@@ -56,8 +56,12 @@ const windowsOf = (windows: readonly { stream: StoredStream; span: Span | null; 
   );
 
 /** The stream's rows in one window, for a `from` clause. */
-export const rowsInWindow = (write: DatasetWrite, stream: StoredStream, span: Span | null, columns: RawBuilder<unknown>) =>
-  sql`${windowsOf([{ stream, span }])}, lateral ${inWindow(write, columns)}`;
+export const rowsInWindow = (
+  write: DatasetWrite,
+  stream: StoredStream,
+  span: Span | null,
+  columns: RawBuilder<unknown>,
+) => sql`${windowsOf([{ stream, span }])}, lateral ${inWindow(write, columns)}`;
 
 export interface StoredWindow {
   /** Of the stream's rows in the window. */
@@ -70,7 +74,11 @@ export interface StoredWindow {
 }
 
 /** What is stored for each answer's window. Hashes come as one text, which costs far less than a result row for each. */
-export async function readWindows(write: DatasetWrite, answers: readonly AnswerInStream[], { withHashes = true } = {}): Promise<StoredWindow[]> {
+export async function readWindows(
+  write: DatasetWrite,
+  answers: readonly AnswerInStream[],
+  { withHashes = true } = {},
+): Promise<StoredWindow[]> {
   const windows = answers.map((incoming) => ({
     stream: incoming.stream,
     span: incoming.answer.span,
@@ -104,7 +112,10 @@ export async function readByRowHash(
 }
 
 /** Every version that the keys have had, from any source. */
-export async function readByKey({ tx, catalog }: DatasetWrite, rows: readonly Pick<Row, 'keyHash'>[]): Promise<AddressedRow[]> {
+export async function readByKey(
+  { tx, catalog }: DatasetWrite,
+  rows: readonly Pick<Row, 'keyHash'>[],
+): Promise<AddressedRow[]> {
   if (rows.length === 0) return [];
   const keys = hashArray(rows.map(({ keyHash }) => keyHash));
   const ofKeys = sql`select ${COLUMNS} from ${versionsOf(catalog)} held where key_hash = any(${keys})`;

@@ -14,7 +14,14 @@ import { claimInherited } from './inherited.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
 import { clearMisses, noteMisses } from './misses.js';
-import { type AddressedRow, readByKey, readByRowHash, readWindows, type StoredWindow, updateRows } from './stored-rows.js';
+import {
+  type AddressedRow,
+  readByKey,
+  readByRowHash,
+  readWindows,
+  type StoredWindow,
+  updateRows,
+} from './stored-rows.js';
 
 export interface IncomingAnswer extends AnswerInStream {
   /** From `rememberOutsideRows`. */

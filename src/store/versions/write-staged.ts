@@ -44,7 +44,12 @@ interface BatchContext {
 }
 
 /** Writes all that one batch changes, but for the rows that it adds. */
-async function decideBatch(write: DatasetWrite, incoming: IncomingAnswer, { stored }: StagedBatch, context: BatchContext) {
+async function decideBatch(
+  write: DatasetWrite,
+  incoming: IncomingAnswer,
+  { stored }: StagedBatch,
+  context: BatchContext,
+) {
   const { stream, outsideHashes } = incoming;
   const hashes = stored.map(({ rowHash }) => rowHash);
   const { candidates, lackedHashes } = compareWithWindow(incoming, hashes, outsideHashes);
@@ -76,7 +81,9 @@ async function insertStaged(
 ): Promise<number> {
   let lastId = lastVersionId;
   for (let first = 0; first < additions.length; first += batchSize) {
-    const places = range(first, Math.min(first + batchSize, additions.length)).filter((place) => additions[place] !== 0);
+    const places = range(first, Math.min(first + batchSize, additions.length)).filter(
+      (place) => additions[place] !== 0,
+    );
     if (places.length === 0) continue;
     const listOf = (numbers: readonly unknown[]) => sql`${`{${numbers.join()}}`}::int[]`;
     await sql`
@@ -98,7 +105,12 @@ async function insertStaged(
 }
 
 /** The rows of `incoming` are those of `staged`. `outside` is its `outsideHashes` for the answers after this one. */
-export async function writeStaged(write: DatasetWrite, incoming: IncomingAnswer, staged: StagedRows, keyFilter: KeyFilter) {
+export async function writeStaged(
+  write: DatasetWrite,
+  incoming: IncomingAnswer,
+  staged: StagedRows,
+  keyFilter: KeyFilter,
+) {
   const { tx, catalog } = write;
   const { run } = incoming.answer;
   await staged.table.checkWhole(tx);
