@@ -8,7 +8,7 @@ import type { Row } from '../core/row.js';
 import { contains, encloses, intersect, intersection, type Span } from '../core/span.js';
 import { finalSpans, spansOf } from '../coverage/coverage.js';
 import { openSources, type Sources } from '../source/open-sources.js';
-import { RowList, readAnswer } from '../source/read-answer.js';
+import { readAnswer } from '../source/read-answer.js';
 import type { SourceChange } from '../store/store.js';
 import type { DatasetContext } from './context.js';
 import { lifeOfStream, lookbackOf, type Stream, streamsOf, widestWindow } from './stream.js';
@@ -58,33 +58,55 @@ async function samplesOf({ store }: DatasetContext, stream: Stream, now: number)
   return [...samples.values()];
 }
 
+/** The rows of a large answer are compared in batches of this many. */
+const MOST_WAITING = 20_000;
+
+/** `rows` counts the served rows that lie in the span. Those that are `waiting` are not yet in `equal` or `unknown`. */
+const nothingSeen = () => ({ served: 0, rows: 0, equal: 0, unknown: 0, waiting: [] as Row[] });
+
 async function agrees(context: DatasetContext, sources: Sources, change: SourceChange, sample: Sample) {
   const { stream, span, isFinal } = sample;
   const { source, partition } = stream;
-  const list = new RowList();
-  let isFamiliar = false;
+  let seen = nothingSeen();
+  const count = async () => {
+    const { equal, unknown } = await change.recognise(seen.waiting);
+    seen = { ...seen, waiting: [], equal: seen.equal + equal, unknown: seen.unknown + unknown };
+  };
+  // Without a span, each page is judged by itself.
+  let wasFamiliar = false;
+  const isFamiliar = () => wasFamiliar || (!span && seen.rows > 0 && 2 * seen.equal >= seen.rows);
   const sink = {
-    restart: () => list.restart(),
-    async append(rows: readonly Row[]) {
-      list.append(rows);
-      if (!span && rows.length > 0) isFamiliar ||= 2 * (await change.recognise(rows)).equal >= rows.length;
+    restart() {
+      seen = nothingSeen();
+    },
+    async append(page: readonly Row[], continues = false) {
+      if (!continues) wasFamiliar = isFamiliar();
+      if (!span && !continues) seen = nothingSeen();
+      const rows = page.filter(({ at }) => !span || at === null || contains(span, at));
+      seen = {
+        ...seen,
+        served: seen.served + page.length,
+        rows: seen.rows + rows.length,
+        waiting: seen.waiting.concat(rows),
+      };
+      if (seen.waiting.length >= (span ? MOST_WAITING : 1)) await count();
     },
   };
-  const paging = span ? {} : { maxPages: source.isReadToEnd ? 1 : MOST_FEED_PAGES, hasEnough: () => isFamiliar };
+  const paging = span ? {} : { maxPages: source.isReadToEnd ? 1 : MOST_FEED_PAGES, hasEnough: isFamiliar };
   const { failure, cut, total } = await readAnswer(sources.of(source), { span, partition, ...paging }, sink);
-  if (isFamiliar) return true;
+  if (isFamiliar()) return true;
   if (failure) {
     throw new CannotRunError(
       phrase`Source "${source.name}" has changed (${change.parts.join(', ')}), and could not be compared with what is stored: ${context.dataset.redact(failure.message)}. Try again, or run ${backfill('--keep-coverage')} if it serves the same records.`,
     );
   }
   if (!span) return false;
-  const rows = list.rows.filter(({ at }) => at === null || contains(span, at));
-  const { equal, unknown } = await change.recognise(rows);
+  await count();
+  const { equal, unknown, served, rows } = seen;
   const { learned } = await context.store.sourceState(source);
   const cap = Math.min(source.window.row_cap ?? Infinity, learned.rowCap ?? Infinity);
-  const isCut = cut !== null || list.rows.length >= cap || list.rows.length < (total ?? 0);
-  const expected = isCut ? rows.length : await context.store.countServed(stream.name, span);
+  const isCut = cut !== null || served >= cap || served < (total ?? 0);
+  const expected = isCut ? rows : await context.store.countServed(stream.name, span);
   return equal > 0 && equal >= LEAST_EQUAL * expected && !(isFinal && unknown > 0);
 }
 

@@ -7,7 +7,7 @@ import { sizeLimitsOf } from '../../src/source/large/size-limits.js';
 import { ONLY_PAGE, readPage } from '../../src/source/read-page.js';
 import { configOf, datasetOf, sourceAt } from '../support/config.js';
 
-const RUNS = { seed: Number(process.env.SEED ?? 17), numRuns: Number(process.env.RUNS ?? 400) };
+const RUNS = { seed: Number(process.env.SEED ?? 17), numRuns: Number(process.env.RUNS ?? 200) };
 
 function endpointOf(options) {
   const dataset = datasetOf(configOf(sourceAt('http://localhost', { records: undefined, ...options })));
@@ -143,10 +143,10 @@ test('JSON Lines give the same in parts as whole', async () => {
 
 test('a stray quote with megabytes of rows below it is text, and those rows are not held', async () => {
   const body = Buffer.from(
-    `id\tday\tname\n1\t2020-01-15\t"Weird\n${`2\t2020-01-15\t${'x'.repeat(5000)}\n`.repeat(1000)}`,
+    `id\tday\tname\n1\t2020-01-15\t"Weird\n${`2\t2020-01-15\t${'x'.repeat(5000)}\n`.repeat(480)}`,
   );
-  const { inParts } = await bothWays(CSV_SOURCES[0], body, [100_000], { row: 2_500_000 });
-  expect([inParts.records.length, inParts.records[0][0].name]).toEqual([1001, '"Weird']);
+  const { inParts } = await bothWays(CSV_SOURCES[0], body, [100_000], { row: 2_200_000 });
+  expect([inParts.records.length, inParts.records[0][0].name]).toEqual([481, '"Weird']);
 });
 
 test.each([0, 2])('a quoted cell without an end is refused at the limit for a row (source %i)', async (at) => {

@@ -4,16 +4,20 @@ import { Failure } from '../../core/failure.js';
 import type { Span } from '../../core/span.js';
 import { quoteFor } from '../../source/answer-values.js';
 import { WrongEncoding } from '../../source/decode/charset.js';
-import { bodiesOf, decode } from '../../source/decode/decode.js';
+import { type BodyOptions, bodiesOf, decode } from '../../source/decode/decode.js';
 import { type Document, noAnswer } from '../../source/decode/document.js';
 import { binaryFormatOf } from '../../source/decode/formats.js';
-import { isGzip, isZip } from '../../source/decode/unpack.js';
-import type { HttpAnswer } from '../../source/http/client.js';
+import type { HttpAnswer, HttpRequest } from '../../source/http/client.js';
 import { createHttpClients, type HttpClientsOptions } from '../../source/http/clients.js';
+import { packingOf } from '../../source/large/members.js';
+import { sizeLimitsOf, tooLarge } from '../../source/large/size-limits.js';
+import { Spool } from '../../source/large/spool.js';
 import type { Position } from '../../source/paginate/pattern.js';
 import { pageRequest } from '../../source/request.js';
+import { mayBeBulk, sampleOfBulk } from './bulk-sample.js';
 import { asText, type PaginationKeys, type WindowKeys } from './findings.js';
 import { type ParsedRequest, type Slot, templateOf } from './request.js';
+import type { SavedFile } from './saved-file.js';
 import type { HiddenSecrets } from './secrets.js';
 
 export type Surroundings = Pick<HttpClientsOptions, 'clock' | 'env' | 'emit' | 'signal'>;
@@ -64,12 +68,23 @@ export const TRIAL_ENCODING = 'windows-1252';
 const isRefusal = ({ kind, details: { status, retryable } }: Failure) =>
   kind === 'too_large' || (kind === 'failed' && (status === 500 || !retryable));
 
+const caught = (accepts: (failure: Failure) => boolean) => (error: unknown) => {
+  if (error instanceof Failure && accepts(error)) return error;
+  throw error;
+};
+
+/** An answer, and of a bulk file its first records or why they cannot be read. */
+interface Received {
+  readonly answer: HttpAnswer;
+  readonly sample: Document | Failure | undefined;
+}
+
 /** Sends init's trial requests. Each is built from a config as in a run, so what works here works in a run. */
 export function createAsker(
   request: ParsedRequest,
   hidden: HiddenSecrets,
   surroundings: Surroundings,
-  readFile?: (url: string) => Promise<HttpAnswer>,
+  readFile?: SavedFile['read'],
 ): Asker {
   const load = ({ slots = [], dates, pagination }: TrialRequest): [DatasetConfig, SourceConfig] => {
     const source = {
@@ -87,9 +102,40 @@ export function createAsker(
   const clients = createHttpClients({ ...surroundings, dataset });
   const client = clients.clientFor(pasted);
   const quote = (text: string) => quoteFor(dataset)(hidden.redact(text.slice(0, 1 << 16)));
-  const answers = new Map<string, Promise<HttpAnswer>>();
+  const limits = sizeLimitsOf(pasted);
+  const answers = new Map<string, Promise<Received>>();
+  let lacksEncoding = false;
 
-  function send(question: TrialRequest): Promise<HttpAnswer> {
+  const optionsFor = ({ body }: HttpAnswer): BodyOptions => ({
+    unpack: binaryFormatOf(body) ? undefined : packingOf(body),
+    maxBytes: limits.held,
+    quote,
+  });
+
+  /** Where the bytes are not UTF-8, it reads them again in the trial encoding. */
+  const inAnyEncoding = <T>(answer: HttpAnswer, read: (answer: HttpAnswer, options: BodyOptions) => Promise<T>) =>
+    read(answer, optionsFor(answer)).catch((error: unknown) => {
+      if (!(error instanceof WrongEncoding)) throw error;
+      lacksEncoding = true;
+      return read(answer, { ...optionsFor(answer), encoding: TRIAL_ENCODING });
+    });
+
+  /** Takes from an answer's file what is needed, since the file is closed afterwards. */
+  async function receive(answer: HttpAnswer): Promise<Received> {
+    const { file, ...start } = answer;
+    const sample = await inAnyEncoding(answer, sampleOfBulk).catch(caught(() => true));
+    if (sample || !file) return { answer: start, sample };
+    if (file.size > limits.held) throw tooLarge(limits.held);
+    return { answer: { ...start, body: await file.read(0, file.size) }, sample };
+  }
+
+  function fetch(http: HttpRequest): Promise<Received> {
+    const spool = new Spool();
+    const takes = (start: HttpAnswer) => mayBeBulk(start, optionsFor(start));
+    return client.fetch({ ...http, overflow: { spool, limits, takes } }, receive).finally(() => spool.close());
+  }
+
+  function send(question: TrialRequest): Promise<Received> {
     const { dates, pagination, after } = question;
     const [, source] = load(question);
     const http = pageRequest(
@@ -99,33 +145,22 @@ export function createAsker(
       after && { url: after.answer.url, isHtml: after.document.format === 'html' },
     );
     const name = JSON.stringify([http.url, http.body, question.again]);
-    const answer = answers.get(name) ?? readFile?.(http.url) ?? client.fetch(http, (whole) => whole);
+    const answer = answers.get(name) ?? readFile?.(http.url, limits.small, receive) ?? fetch(http);
     answers.set(name, answer);
     return answer;
   }
 
-  let lacksEncoding = false;
-
-  async function read(answer: HttpAnswer): Promise<TrialAnswer> {
-    const unpack =
-      isZip(answer.body) && !binaryFormatOf(answer.body) ? 'zip' : isGzip(answer.body) ? 'gzip' : undefined;
-    const options = { unpack, maxBytes: pasted.http.max_body, quote } as const;
-    const [body] = await bodiesOf(answer, options).catch((error: unknown) => {
-      if (!(error instanceof WrongEncoding)) throw error;
-      lacksEncoding = true;
-      return bodiesOf(answer, { ...options, encoding: TRIAL_ENCODING });
-    });
+  async function read({ answer, sample }: Received): Promise<TrialAnswer> {
+    const { unpack } = optionsFor(answer);
+    if (sample instanceof Failure) throw sample;
+    if (sample) return { answer, unpack, document: sample };
+    const [body] = await inAnyEncoding(answer, bodiesOf);
     if (!body) throw noAnswer('the answer holds no file');
     // The decoder takes any unrecognised text for CSV, so this checks that it looks like a table.
     if (body.format === 'csv' && !/[,;\t|].*[\r\n]+./.test(body.text.slice(0, 1 << 14)))
       throw noAnswer(`the answer is no JSON, XML, HTML or table: ${quote(body.text) || 'it is empty'}`);
     return { answer, unpack, document: decode(body, { url: answer.url, quote, columns: [] }) };
   }
-
-  const caught = (accepts: (failure: Failure) => boolean) => (error: unknown) => {
-    if (error instanceof Failure && accepts(error)) return error;
-    throw error;
-  };
 
   return {
     look: async (question) => read(await send(question)),

@@ -1,16 +1,17 @@
 // A file on disk is investigated like a URL, whose path is the file's from the config's folder.
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import type { HttpAnswer } from '../../source/http/client.js';
+import { answerIn } from '../../source/large/disk-answer.js';
 import type { Pasted } from './pasted.js';
 
 export interface SavedFile {
   readonly pasted: Pasted;
-  /** Reads the file that a trial request names. */
-  read(url: string): Promise<HttpAnswer>;
+  /** Gives what `use` makes of the file that a trial request names. Of one over `small` bytes, `body` is only the start. */
+  read<T>(url: string, small: number, use: (answer: HttpAnswer) => Promise<T>): Promise<T>;
   /** The `path` that a URL template stands for. */
   pathOf(template: string): string;
 }
@@ -29,11 +30,15 @@ export function savedFile(given: string, configFile: string): SavedFile | null {
   return {
     pasted: { url: new URL(`${ORIGIN}/${down.join('/')}`), method: 'GET', headers: [] },
     pathOf,
-    async read(url) {
+    async read(url, small, use) {
+      let handle: FileHandle | undefined;
       try {
-        return { url, status: 200, headers: {}, body: await readFile(resolve(folder, pathOf(url))) };
+        handle = await open(resolve(folder, pathOf(url)));
+        return await use(await answerIn(handle, url, (await handle.stat()).size, small));
       } catch (error) {
-        throw new Failure('failed', messageOf(error));
+        throw (error as NodeJS.ErrnoException).syscall ? new Failure('failed', messageOf(error)) : error;
+      } finally {
+        await handle?.close();
       }
     },
   };

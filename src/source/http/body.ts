@@ -89,19 +89,21 @@ export async function readOrSpool(
   for await (const chunk of body.chunks) {
     const before = size;
     size += chunk.length;
-    if (file) await file.append(chunk);
-    else chunks.push(chunk);
-    if (!start && size > limits.small) {
-      start = Buffer.concat(chunks);
-      try {
+    chunks.push(chunk);
+    try {
+      if (!start && size > limits.small) {
+        start = Buffer.concat(chunks.splice(0));
+        chunks.push(start);
         if (takes({ url, status, headers, body: start })) file = await spool.open(expected);
-      } catch (error) {
-        if (!(error instanceof Failure)) throw error;
-        // Without a temporary file, a body can still be held up to the limit for that.
-        refusal = () => error;
       }
-      if (file) chunks.length = 0;
-      await file?.append(start);
+      await file?.append(chunks[0] as Uint8Array);
+      if (file) chunks.pop();
+    } catch (error) {
+      if (!(error instanceof Failure) || size > limits.held) throw error;
+      // Without room for a temporary file, a body can still be held in memory, up to the limit for that.
+      if (file) chunks.unshift(await file.read(0, file.size));
+      file = undefined;
+      refusal = () => error;
     }
     if (!file && Math.max(size, start ? expected : 0) > limits.held) throw refusal();
     check(chunk, body.isPlain ? size : received);
