@@ -21,8 +21,8 @@ export const FIELDS = [
 ] as const;
 export type Filing = Record<(typeof FIELDS)[number], string>;
 
-/** It has no total, so every window needs evidence from other answers. */
-export const configFor = (url: string, http = {}, window = {}) => ({
+/** Without a `total`, every window needs evidence from other answers. */
+export const configFor = (url: string, http = {}, window = {}, total?: string) => ({
   dataset: 'filings',
   timezone: 'Asia/Kolkata',
   time: 'date',
@@ -41,6 +41,7 @@ export const configFor = (url: string, http = {}, window = {}) => ({
       name: 'exchange',
       url_template: `${url}?from={from}&to={to}`,
       records: 'data',
+      total,
       window,
       http: { delay: 0, ...http },
     },

@@ -2,13 +2,14 @@
 import { cpus, loadavg, totalmem, type } from 'node:os';
 import { parseArgs } from 'node:util';
 import { findPostgres } from '../../test/support/postgres.js';
+import { buildCommit } from './other-commit.js';
 import { PARTS } from './parts.js';
 import { ask } from './projects.js';
 import { type Results, report } from './report.js';
 
 const KINDS = ['postgres', 'embedded'];
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
-const USAGE = `npm run bench -- [--parts ${PART_NAMES}] [--databases ${KINDS}] [--rows 200000] [--symbols 1000] [--rounds 3]`;
+const USAGE = `npm run bench -- [--parts ${PART_NAMES}] [--databases ${KINDS}] [--rows 200000] [--symbols 1000] [--rounds 3] [--against COMMIT]`;
 
 function readOptions() {
   const text = (value: unknown) => ({ type: 'string', default: String(value) }) as const;
@@ -19,6 +20,7 @@ function readOptions() {
       rows: text(200_000),
       symbols: text(1000),
       rounds: text(3),
+      against: text(''),
     },
   });
   const among = <Word extends string>(name: keyof typeof values, known: Word[]) => {
@@ -38,6 +40,7 @@ function readOptions() {
     rows: whole('rows', 1000, 1_000_000),
     symbols: whole('symbols', 5, 10_000),
     rounds: whole('rounds', 1, 100),
+    other: values.against ? buildCommit(values.against) : undefined,
   };
 }
 
@@ -53,7 +56,7 @@ async function describe(server: string | null) {
   ].flat();
 }
 
-async function bench({ parts, kinds, rows, symbols, rounds }: Options) {
+async function bench({ parts, kinds, rows, symbols, rounds, other }: Options) {
   const postgres = kinds.includes('postgres') ? await findPostgres() : undefined;
   const server = postgres?.url ?? null;
   try {
@@ -62,13 +65,14 @@ async function bench({ parts, kinds, rows, symbols, rounds }: Options) {
     console.log(`${(await describe(server)).join('; ')}. ${rows} rows, and ${10 * rows} in the large archive.\n`);
     const results: Results = new Map();
     for (const part of parts) {
-      await PARTS[part]({ databases, rows, symbols, rounds }, (name, result) => {
+      await PARTS[part]({ databases, rows, symbols, rounds, otherMain: other?.main }, (name, result) => {
         results.set(name, [...(results.get(name) ?? []), result]);
         if (result.seconds > 1) console.error(`${name}: ${result.seconds.toFixed(2)} s`);
       });
     }
     console.log(`\n${report(results)}`);
   } finally {
+    other?.remove();
     await postgres?.stop();
   }
 }

@@ -1,9 +1,9 @@
 // Each part gives `note(name, result)` what it has timed.
 import assert from 'node:assert/strict';
-import { createReadStream } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { timeExports } from './exports.js';
 import { configFor } from './filings.js';
+import { hugeWindow } from './huge-window.js';
 import { type Timing, timed, withSource } from './processes.js';
 import { MAIN, type Project, withProject } from './projects.js';
 import { life, manyPartitions, partitions } from './updates.js';
@@ -15,6 +15,8 @@ export interface Setup {
   rounds: number;
   /** How many partitions the smaller update has. */
   symbols: number;
+  /** The command of the commit that `--against` names. */
+  otherMain: string | undefined;
 }
 export type Note = (name: string, result: Timing) => void;
 
@@ -31,28 +33,44 @@ async function update(project: Project, name: string, note: Note) {
   }
 }
 
-async function linesIn(file: string) {
-  let lines = 0;
-  for await (const chunk of createReadStream(file, 'latin1')) lines += chunk.split('\n').length - 1;
-  return lines;
+async function loadTwice(project: Project, rows: number, note: Note) {
+  note('first load', await project.load(rows));
+  const before = await project.fingerprint();
+  note('refetch', await project.load(rows, ['--refetch']));
+  assert.equal(await project.fingerprint(), before, 'the refetch rewrote rows');
 }
 
-const load = ({ databases, rows, rounds }: Setup, note: Note) =>
-  withSource(rows, 0, async (source) => {
-    for (let round = 0; round < rounds; round++) {
-      for (const [kind, server] of databases) {
-        const inProject = <T>(work: (project: Project) => Promise<T>) => withProject(server, configFor(source), work);
+/** The two commits take turns, so that a machine whose speed changes slows both alike. */
+async function loadsOnServer(server: string, source: string, { rows, otherMain }: Setup, note: Note) {
+  for (const total of [undefined, 'total']) {
+    for (const main of otherMain ? [MAIN, otherMain] : [MAIN]) {
+      const suffix = (total ? ', with a total' : '') + (main === MAIN ? '' : ', other commit');
+      const noteOwn: Note = (name, result) => note(`postgres: ${name}${suffix}`, result);
+      await withProject(server, configFor(source, {}, {}, total), (project) => loadTwice(project, rows, noteOwn), main);
+    }
+  }
+}
+
+const load = (setup: Setup, note: Note) =>
+  withSource(setup.rows, 0, async (source) => {
+    const { databases, rows, rounds } = setup;
+    for (const [kind, server] of databases) {
+      const inProject = <T>(work: (project: Project) => Promise<T>) => withProject(server, configFor(source), work);
+      for (let round = 0; round < rounds; round++) {
         note(`${kind}: floor`, await inProject(({ script }) => script('floor', source, rows)));
-        note(`${kind}: typical script`, await inProject(({ script }) => script('typical', source, rows)));
-        await inProject(async (project) => {
-          if (project.creation) note(`${kind}: creation`, project.creation);
-          note(`${kind}: first load`, await project.load(rows));
-          const before = await project.fingerprint();
-          note(`${kind}: refetch`, await project.load(rows, ['--refetch']));
-          assert.equal(await project.fingerprint(), before, 'the refetch rewrote rows');
-          if (round === 0) await update(project, `${kind}: update`, note);
-        });
+        if (server) await loadsOnServer(server, source, setup, note);
+        else {
+          await inProject(async (project) => {
+            if (project.creation) note(`${kind}: creation`, project.creation);
+            await loadTwice(project, rows, (name, result) => note(`${kind}: ${name}`, result));
+          });
+        }
       }
+      note(`${kind}: typical script`, await inProject(({ script }) => script('typical', source, rows)));
+      await inProject(async (project) => {
+        await project.load(rows);
+        await update(project, `${kind}: update`, note);
+      });
     }
   });
 
@@ -62,11 +80,7 @@ const large = ({ databases, rows }: Setup, note: Note) =>
       await withProject(server, configFor(source), async (project) => {
         note(`${kind}: large load`, await project.load(10 * rows));
         await update(project, `${kind}: large update`, note);
-        for (const format of ['csv', 'jsonl', 'parquet']) {
-          const file = join(project.directory, `all.${format}`);
-          note(`${kind}: large export, ${format}`, await project.launch(['export', '--out', file]).ended);
-          if (format !== 'parquet') assert.equal(await linesIn(file), 10 * rows + Number(format === 'csv'), file);
-        }
+        await timeExports(project, kind, 10 * rows, note);
       });
       // The same days to ask for again, and as many rows in them, but a tenth of the table.
       await withProject(server, configFor(source), async (project) => {
@@ -104,4 +118,13 @@ async function workers({ databases }: Setup, note: Note) {
   });
 }
 
-export const PARTS = { help, load, large, workers, life, partitions, 'many-partitions': manyPartitions };
+export const PARTS = {
+  help,
+  load,
+  large,
+  'huge-window': hugeWindow,
+  workers,
+  life,
+  partitions,
+  'many-partitions': manyPartitions,
+};

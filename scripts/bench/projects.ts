@@ -40,9 +40,9 @@ async function embedded(directory: string): Promise<Place> {
   return { location, bare: join(location, 'backfill-db'), creation, drop() {} };
 }
 
-function projectIn(directory: string, { location, bare, creation }: Place) {
+function projectIn(directory: string, { location, bare, creation }: Place, main: string) {
   const launch = (words: string[], now = Date.parse('2026-01-01T06:00:00Z')) =>
-    start([MAIN, ...words], {
+    start([main, ...words], {
       cwd: directory,
       env: { BACKFILL_DATABASE_URL: location, BACKFILL_NOW: new Date(now).toISOString() },
     });
@@ -77,12 +77,17 @@ function projectIn(directory: string, { location, bare, creation }: Place) {
 export type Project = ReturnType<typeof projectIn>;
 
 /** Runs `work` in a new directory with this config and an empty database: on `server`, or embedded without one. */
-export async function withProject<T>(server: string | null, config: object, work: (project: Project) => Promise<T>) {
+export async function withProject<T>(
+  server: string | null,
+  config: object,
+  work: (project: Project) => Promise<T>,
+  main = MAIN,
+) {
   const directory = mkdtempSync(join(tmpdir(), 'backfill-bench-'));
   writeFileSync(join(directory, 'backfill.yaml'), stringify(config));
   const place = await (server ? onServer(server) : embedded(directory));
   try {
-    return await work(projectIn(directory, place));
+    return await work(projectIn(directory, place, main));
   } finally {
     await place.drop();
     rmSync(directory, { recursive: true, force: true });

@@ -23,14 +23,27 @@ function targetsOf(results: Results) {
   // A tenth is allowed for noise.
   const noSlower = atMost(1.1);
   const targets: [name: string, figure: number, Target][] = [
-    ['first load / floor', onPostgres('first load', 'floor'), atMost(2)],
-    ['first load / floor, second target', onPostgres('first load', 'floor'), under(1.6)],
-    ['refetch / floor', onPostgres('refetch', 'floor'), atMost(1.5)],
+    ...['first load', 'refetch'].flatMap((name) =>
+      [name, `${name}, with a total`].flatMap((own): typeof targets => [
+        [`${own} / other commit`, onPostgres(own, `${own}, other commit`), atMost(name === 'refetch' ? 0.7 : 0.75)],
+        [`${own} / floor`, onPostgres(own, 'floor'), atMost(name === 'refetch' ? 1.5 : 2)],
+      ]),
+    ),
     ['first load, embedded / Postgres', ratio('embedded: first load', 'postgres: first load'), atMost(2)],
     ['creating the embedded database, s', seconds('embedded: creation'), under(2)],
     ['large load / first load', onPostgres('large load', 'first load'), atMost(11)],
-    ['large load, MB', peak(/^postgres: large load/), under(400)],
-    ['large export, MB', peak(/^postgres: large export/), under(400)],
+    ...Object.entries({ csv: 0.8, jsonl: 0.8, parquet: 1.5 }).map(([format, most]): (typeof targets)[number] => [
+      `export as ${format} / psql`,
+      onPostgres(`large export, ${format}`, 'psql copy'),
+      atMost(most),
+    ]),
+    ...Object.entries({ postgres: 350, embedded: 1000 }).flatMap(([kind, most]) =>
+      ['large load', 'large export', 'one paged window', 'one CSV file'].map((name): (typeof targets)[number] => [
+        `${kind}: ${name}, MB`,
+        peak(new RegExp(`^${kind}: ${name}`)),
+        atMost(most),
+      ]),
+    ),
     ['update, large / small table', onPostgres('large update', 'large update, last tenth stored'), noSlower],
     ['update, large / small archive', onPostgres('large update', 'update'), noSlower],
     ...['postgres', 'embedded'].flatMap((kind): typeof targets => {
