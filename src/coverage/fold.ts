@@ -6,6 +6,7 @@ import type { LedgerEntry, Outcome } from '../core/ledger.js';
 import { encloses, overlaps, type Span, subtract, union, widthOf } from '../core/span.js';
 import { withTrustedTimes } from './answer-times.js';
 import { isFailure } from './coverage.js';
+import { entriesOfRetention } from './retention.js';
 
 /** The stamps are those of `LedgerFinding`. */
 export type StampedEntry = LedgerEntry & { readonly askedAfter: number; readonly storedAt: number };
@@ -57,13 +58,13 @@ class SpanSet {
 /** Of a complete entry, the parts that no later one covers. Any other entry stays whole if a part of it still stands. */
 function standing<Entry extends LedgerEntry>(ledger: readonly Dated<Entry>[]): Dated<Entry>[] {
   const later = new Map<Outcome, SpanSet>();
-  const retention = ledger.findLast(({ outcome }) => outcome === 'expired');
+  const retention = entriesOfRetention(ledger);
   const kept: Dated<Entry>[] = [];
   for (const entry of ledger.toReversed()) {
     const { span, outcome } = entry;
     if (outcome === 'check' || outcome === 'split') continue;
     if (outcome === 'accepted' || outcome === 'expired') {
-      if (outcome === 'expired' && entry !== retention) continue;
+      if (outcome === 'expired' && entry !== retention[0] && entry !== retention.at(-1)) continue;
       kept.push(entry);
       continue;
     }

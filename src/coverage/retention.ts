@@ -1,5 +1,6 @@
 import { group } from 'd3-array';
 import type { Finding, LedgerEntry, Verdict } from '../core/ledger.js';
+import { keptFromOf } from '../core/ledger.js';
 import { intersect, subtract } from '../core/span.js';
 import { spansOf } from './coverage.js';
 /**
@@ -35,6 +36,13 @@ export function verdictsUnderRetention(ledger: readonly LedgerEntry[], keptFrom:
         ];
       }),
     }));
+}
+
+/** The `expired` entries that name the source's present limit. The first says when it was found. */
+export function entriesOfRetention<Entry extends LedgerEntry>(ledger: readonly Entry[]): Entry[] {
+  const expired = ledger.filter(({ outcome }) => outcome === 'expired');
+  const keptFrom = keptFromOf(expired);
+  return expired.slice(expired.findLastIndex(({ span }) => span?.end !== keptFrom) + 1);
 }
 
 /**

@@ -48,7 +48,7 @@ async function recordRetention(run: RunContext, { stream, ledger: before }: Stre
   await writer.finish({ span, served: 0, finding: { outcome: 'expired', evidence } });
 }
 
-/** The fold has only the latest `expired` entry, and all must be taken back. */
+/** The fold lacks the earlier `expired` entries, and all must be taken back. */
 async function endRetention({ store }: RunContext, { stream }: StreamPlan): Promise<void> {
   const recorded = (await store.wholeLedger(stream.name)).filter(({ outcome }) => outcome === 'expired');
   const finding = { outcome: 'check', evidence: 'the source serves older records again' } as const;

@@ -7,7 +7,7 @@ import { withTrustedTimes } from '../../src/coverage/answer-times.js';
 import { catalogueCoverage, coverageOf, finalSpans, spansOf } from '../../src/coverage/coverage.js';
 import { foldLedger } from '../../src/coverage/fold.js';
 import { windowToAudit } from '../../src/coverage/lookback.js';
-import { hasUnjudgedAnswers } from '../../src/coverage/retention.js';
+import { entriesOfRetention, hasUnjudgedAnswers } from '../../src/coverage/retention.js';
 import { createEvidence } from '../../src/history/evidence.js';
 import { encodeFold } from '../../src/store/ledger/read-ledger.js';
 
@@ -105,6 +105,13 @@ test('under a retention, the answers since its latest entry are still to be judg
   expect(hasUnjudgedAnswers([expired(2), recent], 5 * DAY, 2)).toBe(false);
   expect(hasUnjudgedAnswers([deep, expired(4)], 5 * DAY, 2)).toBe(false);
   expect(hasUnjudgedAnswers([deep, expired(4)], 6 * DAY, 2)).toBe(true);
+});
+
+test('a fold keeps when a retention was found, and when it was last judged', () => {
+  const expired = (end, n) => entryOf(n + 1, n, { start: 0, end }, (30 + n) * DAY, { outcome: 'expired' });
+  const folded = foldLedger([DAY, 2 * DAY, 2 * DAY, 2 * DAY].map(expired), { lookback: 0, isAudited: false });
+  expect(entriesOfRetention(folded).map(({ answer }) => answer)).toEqual([2, 4]);
+  expect(folded).toHaveLength(2);
 });
 
 test('a fold keeps a span without a start', () => {

@@ -1,6 +1,7 @@
 import { DAY } from '../../core/duration.js';
 import { keptFromOf, type LedgerEntry } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
+import { entriesOfRetention } from '../../coverage/retention.js';
 import { lifeOfStream, type Stream } from '../../sync/stream.js';
 
 export interface ServedTime {
@@ -17,6 +18,6 @@ export function servedTimeOf(stream: Stream, ledger: readonly LedgerEntry[], now
   const lost = Math.max(keptFrom, now - (source.covers ?? Infinity));
   // The unit that the limit cuts is served only in part.
   const start = Number.isFinite(lost) ? Math.max(life.start, grid.startOf(grid.indexOf(lost - 1) + 1)) : life.start;
-  const recordedAt = ledger.findLast(({ outcome }) => outcome === 'expired')?.askedAt ?? now;
+  const recordedAt = entriesOfRetention(ledger)[0]?.askedAt ?? now;
   return { span: { start, end: life.end }, droppingUntil: keptFrom + (now - recordedAt) + DAY };
 }
