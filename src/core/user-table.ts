@@ -5,6 +5,7 @@ import { decodeUserText } from './user-text.js';
 export const SEPARATORS = [',', ';', '\t', '|'];
 /** How far down the header is looked for. */
 const TITLE_LINES = 100;
+const MARKDOWN_FENCE = /^```\w*$/gm;
 const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
 
 export interface Line {
@@ -15,8 +16,11 @@ export interface Line {
 
 export const isWorkbook = (bytes: Buffer): boolean => WORKBOOK_SIGNATURES.includes(bytes.toString('hex', 0, 4));
 
-/** The text, with a line feed for each line break. */
-export const tableTextOf = (bytes: Buffer): string => decodeUserText(bytes).replace(/\r+\n|\r/g, '\n');
+/** The text, with a line feed for each line break, and without the fences that a copy from a chat has. */
+export const tableTextOf = (bytes: Buffer): string =>
+  decodeUserText(bytes)
+    .replace(/\r+\n|\r/g, '\n')
+    .replace(MARKDOWN_FENCE, '');
 
 export const filledCells = ({ cells }: Pick<Line, 'cells'>): number => cells.filter(Boolean).length;
 

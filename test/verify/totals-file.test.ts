@@ -23,6 +23,8 @@ test.each([
     6,
   ],
   ['UTF-16 with tabs', Buffer.from('\ufeff\tsymbol\tperiod\texpected\t\r\n\tTCS\tMar-2020\t5,120\t\r\n', 'utf16le'), 2],
+  ['a Markdown fence', '```csv\nsymbol,period,expected\nTCS,2020-03,5120\n```\n', 3],
+  ['cells kept as text', 'symbol,period,expected\nTCS,="2020-03",5120', 2],
   ['a sep= line', 'sep=:\nsymbol:period:expected\nTCS:March 2020:5 120', 3],
   ['an exponent', 'symbol;period;expected\nTCS;2020-03;5.120E+03', 2],
   ['old Mac line ends', 'symbol, period, expected\rTCS, 2020-03, "5,120"\r', 2],

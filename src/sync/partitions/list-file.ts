@@ -21,7 +21,6 @@ import { fieldsOf, type ListEntry } from './list-rows.js';
 const LARGEST_MB = 50;
 /** No text has it, so it reads each line as one cell. */
 const NO_SEPARATOR = '\0';
-const MARKDOWN_FENCE = /^```\w*$/gm;
 
 const loose = (name: string) =>
   name
@@ -122,7 +121,7 @@ export async function readListFile(list: PartitionList, file: string, folder: st
       throw new Error(`it is over ${LARGEST_MB} MB. Keep only the columns that are needed`);
     const bytes = await readFile(path);
     if (isWorkbook(bytes)) throw new Error('it is a workbook. Save the sheet as "CSV UTF-8"');
-    const text = tableTextOf(bytes).replace(MARKDOWN_FENCE, '');
+    const text = tableTextOf(bytes);
     if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
     const isJson =
       /\.(?:jsonl?|ndjson)$/i.test(file) || (!/\.[ct]sv$/i.test(file) && /^\s*(?:\{\s*"|\[\s*["{])/.test(text));
