@@ -1,6 +1,7 @@
 // Each part gives `note(name, result)` what it has timed.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { bulk } from './bulk.js';
 import { timeExports } from './exports.js';
 import { configFor } from './filings.js';
 import { hugeWindow } from './huge-window.js';
@@ -123,6 +124,7 @@ export const PARTS = {
   load,
   large,
   'huge-window': hugeWindow,
+  bulk,
   workers,
   life,
   partitions,

@@ -6,6 +6,10 @@ import { execute } from './execute.js';
 // Otherwise half of a short command's processor time goes into optimising code that has finished its work.
 setFlagsFromString('--wasm-tiering-budget=200000000');
 
+// Node 21 and later have this. Without it, `pg` loads all of Node's `fetch` just to tell where it runs.
+if (!('navigator' in globalThis))
+  Object.assign(globalThis, { navigator: { userAgent: `Node.js/${process.versions.node.split('.')[0]}` } });
+
 // Node exits by itself when a promise can never settle. That must not pass for success.
 process.exitCode = 1;
 

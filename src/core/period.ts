@@ -2,6 +2,7 @@ import { DateTime } from 'luxon';
 import { DAY, parseDuration } from './duration.js';
 import { UsageError } from './errors.js';
 import { unitAround } from './grid.js';
+import { memoize } from './memoize.js';
 import type { Span } from './span.js';
 import { instantOf, monthNamed, readWrittenTime, wallOfDay } from './time-text.js';
 import { instantOfWall } from './wall-time.js';
@@ -58,13 +59,22 @@ export function parseRange({ from, to }: RangeOptions, zone: string, now: number
   return { start, end };
 }
 
+/** Thousands of partitions ask for the same few windows. */
+const MOST_SPELLED = 100;
+
+const spellerOf = memoize((zone: string) => {
+  const spellerWith = (shift: number) =>
+    memoize((edge: number) => {
+      const format = unitAround('day', edge, zone).start === edge ? 'yyyy-MM-dd' : 'yyyy-MM-dd HH:mm:ss';
+      return DateTime.fromMillis(edge + shift, { zone, locale: 'en-US' }).toFormat(format);
+    }, MOST_SPELLED);
+  return { start: spellerWith(0), end: spellerWith(-1) };
+});
+
 /** Formats a span for people, with both ends included. A time of day is shown only where an end is not at midnight. */
 export function describeSpan(span: Span | null, zone: string): string {
   if (!span) return 'the whole catalogue';
-  const spell = (instant: number, format: string) =>
-    DateTime.fromMillis(instant, { zone, locale: 'en-US' }).toFormat(format);
-  const isMidnight = (instant: number) => unitAround('day', instant, zone).start === instant;
-  const first = spell(span.start, isMidnight(span.start) ? 'yyyy-MM-dd' : 'yyyy-MM-dd HH:mm:ss');
-  const last = spell(span.end - 1, isMidnight(span.end) ? 'yyyy-MM-dd' : 'yyyy-MM-dd HH:mm:ss');
+  const spell = spellerOf(zone);
+  const [first, last] = [spell.start(span.start), spell.end(span.end)];
   return first === last ? first : `${first} → ${last}`;
 }
