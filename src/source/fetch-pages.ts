@@ -23,12 +23,6 @@ const LATER_PAGE = { url: '', isHtml: false };
 const fetchRows = ({ endpoint, state }: PagingRun, http: HttpRequest): Promise<[DecodedPage, Row[]]> =>
   fetchPage(endpoint, http, state.place, async (page) => [page, await state.rowsOf(page)]);
 
-export async function* fetchOnlyPage(run: PagingRun): AsyncGenerator<Page, PagingEnd> {
-  const http = pageRequest(run.endpoint.source, run.request, {});
-  yield run.state.countPage(http.url, ...(await fetchRows(run, http)));
-  return { kind: 'natural', reason: 'the source has one page' };
-}
-
 /** Asks for page after page. Throws a `Failure`. */
 export async function* fetchPages(run: PagingRun, pagination: Pagination): AsyncGenerator<Page, PagingEnd | StartOver> {
   const read = new PagesRead(run);

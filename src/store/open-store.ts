@@ -136,11 +136,17 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       return stream && query(tx, catalog, stream);
     });
 
-  /** Another process may have added sources or partitions, whose rows are among those to settle. */
+  /** A scan reads every open key, so it is not repeated while nothing has been written. */
+  let latestScan: { readonly of: string; readonly found: Awaited<ReturnType<typeof scanOpenKeys>> } | undefined;
   const scan = (options: SettleOptions) =>
     read(null, async (tx) => {
+      const of = JSON.stringify([options, await readStamp(tx, dataset.name)]);
+      if (latestScan?.of === of) return latestScan.found;
+      // Another process may have added sources or partitions, whose rows are among those to settle.
       const catalog = await readCatalog(tx, dataset.name);
-      return catalog && scanOpenKeys(tx, dataset, catalog, options, clock.now());
+      if (!catalog) return null;
+      latestScan = { of, found: await scanOpenKeys(tx, dataset, catalog, options, clock.now()) };
+      return latestScan.found;
     });
 
   async function beginStaging(run: number): Promise<Staging> {

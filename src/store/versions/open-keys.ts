@@ -25,12 +25,11 @@ export async function nextOpenKeys(db: Db, catalog: Catalog, after: string | und
 interface VersionRow extends Omit<Version, 'cameIn' | 'runStartedAt' | 'misses'> {
   readonly address: string;
   readonly answer: number;
-  readonly raw: string;
 }
 
-/** `address` is a `ctid`. `raw` is empty unless it was asked for. */
+/** `address` is a `ctid`. */
 export type LoadedMiss = Miss & { readonly address: string };
-export type LoadedVersion = Version & Pick<VersionRow, 'address' | 'raw'> & { readonly run: number };
+export type LoadedVersion = Version & Pick<VersionRow, 'address'> & { readonly run: number };
 
 async function readOrigins(db: Db, catalog: Catalog, answers: readonly number[]) {
   const { rows } = await sql<{
@@ -52,14 +51,14 @@ async function readOrigins(db: Db, catalog: Catalog, answers: readonly number[])
 }
 
 /** All the versions of each key, oldest first. */
-export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[], withRaw: boolean) {
+export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]) {
   const ofKeys = sql`select ctid, * from ${versionsOf(catalog)} where key_hash = any(${hashArray(keys)})`;
   const { rows } = await sql<VersionRow>`
     select ctid::text as address, id::float8, source, ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash",
       streams, answer, ${millis('at')} as at, ${millis('seen_at')} as "seenAt", gone_at is not null as gone, deleted,
       exists (select from backfill_store.retired_versions r where (r.dataset, r.version) = (v.dataset, v.id)) as retired,
       state, record_id::float8 as "recordId", ${millis('first_seen')} as "firstSeen",
-      ${millis('valid_from')} as "validFrom", ${sql.raw(withRaw ? 'raw' : "''")} as raw
+      ${millis('valid_from')} as "validFrom"
     from (${ofKeys} and gone_at is null union all ${ofKeys} and gone_at is not null) v`.execute(db);
   const origins = await readOrigins(db, catalog, [...new Set(rows.map(({ answer }) => answer))]);
   // `order by` makes a planner without statistics take the primary key. The other index would read all misses for each key.
@@ -79,6 +78,13 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
       return Object.assign(row, { run, cameIn, runStartedAt, misses });
     });
   return [...group(versions, ({ keyHash }) => keyHash).values()];
+}
+
+export async function readRaws(db: Db, catalog: Catalog, rows: readonly Version[]): Promise<Map<number, string>> {
+  const addresses = rows.map((row) => (row as LoadedVersion).address);
+  const { rows: found } = await sql<{ id: number; raw: string }>`
+    select id::float8, raw from ${versionsOf(catalog)} where ctid = any(${addresses}::tid[])`.execute(db);
+  return new Map(found.map(({ id, raw }) => [id, raw]));
 }
 
 export async function applyEdits(

@@ -43,7 +43,7 @@ export async function scanOpenKeys(
   let keys = await nextOpenKeys(db, catalog, undefined);
   const anyOpen = keys.length > 0;
   for (; keys.length > 0; keys = await nextOpenKeys(db, catalog, keys.at(-1))) {
-    scan.add(await loadOpenKeys(db, catalog, scan.rules, keys, false));
+    scan.add(await loadOpenKeys(db, catalog, scan.rules, keys));
   }
   const survivors = scan.survivors();
   for (const stream of catalog.streams) {

@@ -1,5 +1,6 @@
 import type { DatasetConfig } from '../../config/dataset.js';
 import { withNamedAnswers } from '../../coverage/fold.js';
+import type { FieldsOf } from '../../history/pair.js';
 import type { ConfigRules } from '../../history/rules.js';
 import { decideKeys, type OpenKeys, type SettlingContext, streamsWithEvidence } from '../../history/settle.js';
 import type { Version } from '../../history/version.js';
@@ -8,7 +9,7 @@ import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { readFoldedLedger, readLedgerBy } from '../ledger/read-ledger.js';
 import { deleteMisses, settleMisses } from './misses.js';
-import { applyEdits, type LoadedMiss, type LoadedVersion, loadKeys } from './open-keys.js';
+import { applyEdits, type LoadedMiss, type LoadedVersion, loadKeys, readRaws } from './open-keys.js';
 import { createRowMakers } from './row-makers.js';
 
 export async function loadOpenKeys(
@@ -16,9 +17,8 @@ export async function loadOpenKeys(
   catalog: Catalog,
   rules: ConfigRules,
   hashes: readonly string[],
-  withRaw: boolean,
 ): Promise<OpenKeys> {
-  const keys = await loadKeys(db, catalog, hashes, withRaw);
+  const keys = await loadKeys(db, catalog, hashes);
   return { keys, ledger: await readEvidence(db, catalog, keys.flat(), streamsWithEvidence(keys, rules)) };
 }
 
@@ -34,6 +34,36 @@ async function readEvidence(db: Db, catalog: Catalog, rows: readonly LoadedVersi
   return withNamedAnswers(await readFoldedLedger(db, catalog, streams), named);
 }
 
+/**
+ * Only rows that share a key are compared by their fields, and to read those of all rows would take much memory. So a
+ * first try finds the keys whose fields are asked for, and if there are any, a second one has them.
+ */
+async function withFields<T>(
+  { tx, catalog }: DatasetWrite,
+  dataset: DatasetConfig,
+  open: OpenKeys,
+  decide: (fieldsOf: FieldsOf) => T,
+): Promise<T> {
+  const compared = new Set<string>();
+  const decided = decide(({ keyHash }) => {
+    compared.add(keyHash);
+    return new Map();
+  });
+  if (compared.size === 0) return decided;
+  const raws = await readRaws(
+    tx,
+    catalog,
+    open.keys.flat().filter(({ keyHash }) => compared.has(keyHash)),
+  );
+  const makerOf = createRowMakers(dataset, catalog);
+  const known = new Map<Version, Map<string, string>>();
+  return decide((row) => {
+    const fields = known.get(row) ?? makerOf(row.streams[0]).comparable(raws.get(row.id) as string);
+    known.set(row, fields);
+    return fields;
+  });
+}
+
 /** Reads the keys with these hashes, and writes what `decideKeys` makes of them. */
 export async function settleKeys(
   write: DatasetWrite,
@@ -41,19 +71,9 @@ export async function settleKeys(
   hashes: readonly string[],
   context: Omit<SettlingContext, 'index' | 'fieldsOf'>,
 ) {
-  const open = await loadOpenKeys(write.tx, write.catalog, context.rules, hashes, true);
-  const makerOf = createRowMakers(dataset, write.catalog);
-  const known = new Map<Version, Map<string, string>>();
-  const fieldsOf = (row: Version) => {
-    const fields = known.get(row) ?? makerOf(row.streams[0]).comparable((row as LoadedVersion).raw);
-    known.set(row, fields);
-    return fields;
-  };
-  const { edits, obsoleteMisses, settledMisses, counts, collisions } = decideKeys(open, {
-    ...context,
-    index: write.catalog,
-    fieldsOf,
-  });
+  const open = await loadOpenKeys(write.tx, write.catalog, context.rules, hashes);
+  const decide = (fieldsOf: FieldsOf) => decideKeys(open, { ...context, index: write.catalog, fieldsOf });
+  const { edits, obsoleteMisses, settledMisses, counts, collisions } = await withFields(write, dataset, open, decide);
   await applyEdits(write, edits);
   await deleteMisses(
     write,
