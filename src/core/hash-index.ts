@@ -1,18 +1,19 @@
+import { movedTo, newWords, release } from './large-arrays.js';
 import type { Row } from './row.js';
 
-const CHUNK_BITS = 9;
-const IN_CHUNK = 2 ** CHUNK_BITS - 1;
 const FIRST_SLOTS = 16;
 
-/** The number that up to eight hex digits spell, as a signed word. */
-function wordAt(hex: string, start: number, end = start + 8): number {
+/** The number that eight hex digits spell, as a signed word. */
+function wordAt(hex: string, start: number): number {
   let word = 0;
-  for (let index = start; index < end; index++) {
+  for (let index = start; index < start + 8; index++) {
     const code = hex.charCodeAt(index);
     word = (word << 4) | ((code & 15) + 9 * (code >> 6));
   }
   return word;
 }
+
+const powerOfTwo = (least: number): number => 2 ** Math.ceil(Math.log2(least));
 
 const first52Bits = (high: number, low: number): number => (high >>> 0) * 2 ** 20 + (low >>> 12);
 
@@ -29,7 +30,7 @@ export const shortHash = (hex: string): number => first52Bits(wordAt(hex, 0), wo
 export class HashIndex {
   size = 0;
   /** Four words for each hash. */
-  #chunks: Int32Array[] = [];
+  #words = new Int32Array(FIRST_SLOTS);
   /** An open hash table of numbers plus one. */
   #slots = new Int32Array(FIRST_SLOTS);
   #latest: { readonly rows: readonly Row[]; readonly numbers: Int32Array } | undefined;
@@ -62,13 +63,15 @@ export class HashIndex {
 
   clear(): void {
     this.size = 0;
-    this.#chunks = [];
+    release(this.#words);
+    release(this.#slots);
+    this.#words = new Int32Array(FIRST_SLOTS);
     this.#slots = new Int32Array(FIRST_SLOTS);
     this.#latest = undefined;
   }
 
   #word(number: number, place: number): number {
-    return (this.#chunks[number >> CHUNK_BITS] as Int32Array)[4 * (number & IN_CHUNK) + place] as number;
+    return this.#words[4 * number + place] as number;
   }
 
   #find(row: Row, adds: boolean): number {
@@ -85,21 +88,21 @@ export class HashIndex {
         return n;
     }
     if (!adds) return -1;
-    const start = 4 * (this.size & IN_CHUNK);
-    if (start === 0) this.#chunks.push(new Int32Array(4 << CHUNK_BITS));
-    const chunk = this.#chunks[this.size >> CHUNK_BITS] as Int32Array;
-    chunk[start] = a;
-    chunk[start + 1] = b;
-    chunk[start + 2] = c;
-    chunk[start + 3] = d;
+    const [words, start] = [this.#words, 4 * this.size];
+    words[start] = a;
+    words[start + 1] = b;
+    words[start + 2] = c;
+    words[start + 3] = d;
     slots[slot] = ++this.size;
     return this.size - 1;
   }
 
-  /** Keeps the table at most two thirds full. */
+  /** Makes room for this many hashes, in a table that is at most two thirds full. */
   #reserve(size: number): void {
+    if (4 * size > this.#words.length) this.#words = movedTo(newWords(powerOfTwo(4 * size)), this.#words);
     if (1.5 * size <= this.#slots.length) return;
-    const slots = new Int32Array(2 ** Math.ceil(Math.log2(1.5 * size)));
+    release(this.#slots);
+    const slots = newWords(powerOfTwo(1.5 * size));
     for (let number = 0; number < this.size; number++) {
       let slot = this.#word(number, 0) & (slots.length - 1);
       while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);

@@ -1,24 +1,29 @@
-const CHUNK_BITS = 10;
-const IN_CHUNK = 2 ** CHUNK_BITS - 1;
+import { movedTo, newNumbers, release } from './large-arrays.js';
 
-/** A list of numbers that takes 8 bytes for each, outside the heap. It grows without being copied. */
+const FIRST_LENGTH = 8;
+
+/** A list of numbers that takes 8 bytes for each, outside the heap. */
 export class NumberList {
-  readonly #chunks: Float64Array[] = [];
+  #numbers = new Float64Array(FIRST_LENGTH);
   length = 0;
 
   push(value: number): void {
-    if ((this.length & IN_CHUNK) === 0) this.#chunks.push(new Float64Array(IN_CHUNK + 1));
-    (this.#chunks[this.length >> CHUNK_BITS] as Float64Array)[this.length++ & IN_CHUNK] = value;
+    if (this.length === this.#numbers.length) this.#numbers = movedTo(newNumbers(2 * this.length), this.#numbers);
+    this.#numbers[this.length++] = value;
   }
 
   at(index: number): number {
-    return (this.#chunks[index >> CHUNK_BITS] as Float64Array)[index & IN_CHUNK] as number;
+    return this.#numbers[index] as number;
   }
 
   toArray(): Float64Array {
-    const all = new Float64Array(this.length);
-    for (let index = 0; index < all.length; index++) all[index] = this.at(index);
-    return all;
+    return this.#numbers.slice(0, this.length);
+  }
+
+  clear(): void {
+    release(this.#numbers);
+    this.#numbers = new Float64Array(FIRST_LENGTH);
+    this.length = 0;
   }
 }
 

@@ -89,8 +89,14 @@ export class CopyCounter {
     return repeats ? { least: this.hasSplitCopies ? repeats.most : repeats.least, most: repeats.most } : ONCE;
   }
 
-  servedTimes(): DistinctRows['servedTimes'] {
-    if (!this.#isSelected) return null;
+  /** To be asked once, after the last page. */
+  takeServedTimes(): DistinctRows['servedTimes'] {
+    const times = this.#isSelected ? this.#countByTime() : null;
+    this.#times.clear();
+    return times;
+  }
+
+  #countByTime(): DistinctRows['servedTimes'] {
     const times = new Map<number, number>();
     for (let number = 0; number < this.#times.length; number++) {
       const at = this.#times.at(number);

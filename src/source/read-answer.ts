@@ -54,7 +54,10 @@ export function readAnswer(source: Source, request: WindowRequest, sink: RowSink
 /** Reads a second time where rows may be hidden and no narrower request could show them. */
 async function readWhole(source: Source, request: WindowRequest, sink: RowSink): Promise<Answer> {
   const first = await readOnce(source, request, sink);
-  if (!request.isIndivisible || !first.mayHideRows) return first.answer;
+  if (!request.isIndivisible || !first.mayHideRows) {
+    first.keys.clear();
+    return first.answer;
+  }
   await sink.restart();
   const { answer, keys, mayHideRows, mayHaveSplitCopies } = await readOnce(source, request, sink);
   const haveSameKeys = isDeepStrictEqual(distinctSorted(keys.toArray()), distinctSorted(first.keys.toArray()));

@@ -101,7 +101,7 @@ export class GatheringWriter implements AnswerWriter {
     counter.hasSplitCopies = end.hasSplitCopies ?? false;
     if (staging) await this.#stage(staging).then(() => this.#latestBatch);
     const { duplicates } = counter;
-    const answer = { ...this.start, ...end, ...this.#gather(), duplicates, servedTimes: counter.servedTimes() };
+    const answer = { ...this.start, ...end, ...this.#gather(), duplicates, servedTimes: counter.takeServedTimes() };
     return staging ? staging.commit(answer, (served) => counter.countOf(served)) : this.destination.commit(answer);
   }
 

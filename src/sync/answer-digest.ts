@@ -55,22 +55,30 @@ export class DigestBuilder implements RowSink {
   }
 
   restart(): void {
+    this.#digests.release();
     this.#digests = new RowDigests();
-    this.#kept = undefined;
     this.#distinctRows = 0;
+    this.#dropHashes();
+  }
+
+  #dropHashes(): void {
+    this.#kept?.clear();
+    this.#kept = undefined;
     this.hashes.clear();
     this.#identities.clear();
   }
 
-  /** The short hashes of the distinct rows that are stored. */
+  /** The short hashes of the distinct rows that are stored. To be asked before `finish`. */
   fingerprints(): Float64Array {
     return this.#kept ? distinctSorted(this.#kept.toArray()) : this.hashes.shortHashes();
   }
 
-  /** `window` counts grid units. It is null for a feed or a catalogue. */
+  /** `window` counts grid units, and is null for a feed or a catalogue. The memory of the rows is given back. */
   finish({ total, cut, repeatedAcrossPages, pages }: Answer, window: Span | null): AnswerDigest {
     const { source } = this.stream;
+    this.#dropHashes();
     const digest = this.#digests.digest(window ?? ALL_TIME, unitsInDay(source));
+    this.#digests.release();
     const twice = digest.rows - digest.distinct;
     const isOnePage = pages.filter((page) => page.rows > 0).length <= 1;
     const equalInPage = digest.rows - this.#distinctRows - repeatedAcrossPages;

@@ -71,11 +71,8 @@ async function fetchInto(
   if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
   const refusal = answer.misfit;
-  const digest = digests.finish(answer, task.window);
   const fingerprints = checkReason || refusal ? new Float64Array() : digests.fingerprints();
-  const served = digests.rows;
-  // This frees what was kept of each row before the commit needs memory.
-  digests.restart();
+  const digest = digests.finish(answer, task.window);
   if (refusal) await writer.restart();
   const failure = refusal ? new Failure('failed', refusal) : answer.failure;
   const details = stream.source.detail
@@ -83,7 +80,7 @@ async function fetchInto(
     : undefined;
   const stored = await writer.finish({
     span: reading?.span() ?? (span && { start: span.start, end: Math.min(span.end, task.now) }),
-    served,
+    served: digest.rows,
     hasSplitCopies: answer.hasSplitCopies,
     finding: firstFinding(checkReason, failure),
     ...(task.window && !failure && !openEnd && sizeOf(digest, task.window, stream.grid.length)),

@@ -1,3 +1,4 @@
+import { movedTo, newNumbers } from '../core/large-arrays.js';
 import { distinctSorted } from '../core/number-list.js';
 
 /** Counts distinct fingerprints. A `Set` takes several times the memory, and holds 16 million at most. */
@@ -6,11 +7,8 @@ export class RowSet {
   #length = 0;
 
   add(fingerprint: number): void {
-    if (this.#length === this.#items.length && this.count() > this.#items.length / 2) {
-      const larger = new Float64Array(2 * this.#items.length);
-      larger.set(this.#items);
-      this.#items = larger;
-    }
+    if (this.#length === this.#items.length && this.count() > this.#items.length / 2)
+      this.#items = movedTo(newNumbers(2 * this.#items.length), this.#items);
     this.#items[this.#length++] = fingerprint;
   }
 

@@ -3,11 +3,11 @@ import { HashIndex, shortHash } from '../../src/core/hash-index.js';
 import { hashText } from '../../src/records/identity.js';
 
 test('hashes keep their numbers while the index grows', () => {
-  const rows = Array.from({ length: 3000 }, (_, n) => ({ rowHash: hashText(String(n % 2000)) }));
+  const rows = Array.from({ length: 30_000 }, (_, n) => ({ rowHash: hashText(String(n % 20_000)) }));
   const index = new HashIndex();
-  const numbers = [0, 1, 2].flatMap((page) => [...index.add(rows.slice(1000 * page, 1000 * (page + 1)))]);
-  expect(numbers).toEqual(rows.map((_, n) => n % 2000));
-  expect([...index.shortHashes()]).toEqual(rows.slice(0, 2000).map(({ rowHash }) => shortHash(rowHash)));
+  const numbers = [0, 1, 2].flatMap((page) => [...index.add(rows.slice(10_000 * page, 10_000 * (page + 1)))]);
+  expect(numbers).toEqual(rows.map((_, n) => n % 20_000));
+  expect([...index.shortHashes()]).toEqual(rows.slice(0, 20_000).map(({ rowHash }) => shortHash(rowHash)));
   expect(index.numberOf({ rowHash: hashText('other') })).toBe(Infinity);
 });
 

@@ -85,6 +85,11 @@ export class RowDigests {
     };
   }
 
+  /** Gives back the memory of its rows. */
+  release(): void {
+    for (const list of [this.#units, this.#keys, this.#repeatedUnits]) list.clear();
+  }
+
   /** Puts each key among those of its unit, and then sorts the keys of each unit. */
   #keysInOrderOf(units: Float64Array, window: Span): Float64Array {
     const keys = new Float64Array(units.length);
