@@ -36,7 +36,9 @@ describe.skipIf(!hasPostgres || !hasPgbouncer)('behind PgBouncer', () => {
       expect(await b.current()).toEqual(sorted(served));
 
       const query = sql`select ${client}::int * 10000 + generate_series(0, 2999) as n`;
-      const [, snapshot] = await takeSnapshot(database, undefined, async () => [null, query]);
+      const [, snapshot] = await takeSnapshot(database, undefined, async () => [null, query], {
+        isReadAtOnce: client < 2,
+      });
       for (const _pass of [1, 2]) {
         const seen = [];
         for await (const batch of snapshot.batches()) seen.push(...batch.map(({ n }) => n));

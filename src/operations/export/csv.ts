@@ -1,5 +1,6 @@
-import { unquote } from './json-members.js';
-import { surveyColumns, type Table, valuesUnder } from './table.js';
+import { type Members, unquote } from './json-members.js';
+import { surveyOfNames, writeSurveyed } from './survey.js';
+import { type TableColumn, valuesUnder, type Writer } from './table.js';
 
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 /** Signed numbers and a lone sign. They start like formulas but are harmless, so they are not escaped. */
@@ -24,13 +25,15 @@ function lineOf(values: readonly string[]): string {
   return `${line}\n`;
 }
 
-export async function* writeCsv(table: Table): AsyncGenerator<string> {
-  const names = (await surveyColumns(table)).map(({ name }) => name);
+async function* csvOf(columns: readonly TableColumn[], batches: AsyncIterable<readonly Members[]>) {
+  const names = columns.map(({ name }) => name);
   const valuesOf = valuesUnder(names);
   yield `${names.map(asText).map(quoted).join()}\n`;
-  for await (const batch of table.batches()) {
+  for await (const batch of batches) {
     let text = '';
     for (const record of batch) text += lineOf(valuesOf(record));
     yield text;
   }
 }
+
+export const writeCsv: Writer = (table, startOver) => writeSurveyed(table, surveyOfNames(table), csvOf, startOver);

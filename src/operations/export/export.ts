@@ -8,6 +8,7 @@ import { type ExportFormat, formatOf } from './format.js';
 import { type OpenTable, openTable } from './open-table.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from './output-file.js';
 import { type SelectOptions, selectionOf } from './selection.js';
+import type { StartOver } from './table.js';
 import { WRITERS, writeTable } from './writers.js';
 import { MOST_XLSX_ROWS, tooManyForExcel } from './xlsx.js';
 
@@ -51,17 +52,18 @@ export async function exportRecords(
 ): Promise<number> {
   const selection = selectionOf(dataset, options, now);
   const format = formatOf(options);
-  const writeTo = async (write: WriteChunk) => {
+  const writeTo = async (write: WriteChunk, startOver?: StartOver) => {
     const table = await openTable(
       database,
       dataset,
-      format === 'xlsx' ? { ...selection, atMost: MOST_XLSX_ROWS } : selection,
+      // Only a file of our own can start over, and no reader can hold that up.
+      { ...selection, ...(format === 'xlsx' && { atMost: MOST_XLSX_ROWS }), isReadAtOnce: startOver !== undefined },
       signal,
     );
     try {
       if (table.hasTooMany) throw tooManyForExcel('Choose fewer with --from and --to, or export as CSV or Parquet.');
       warnOf(table, emit);
-      if (table.hasRecords) await writeTable(table, format, write);
+      if (table.hasRecords) await writeTable(table, format, write, startOver);
       else {
         // The other formats need some bytes even for no records.
         const empty = format === 'csv' || format === 'jsonl' ? Buffer.alloc(0) : await buffer(WRITERS[format](table));

@@ -12,7 +12,7 @@ import type { DatedRecord, OpenTable } from './open-table.js';
 import { syncDirectory } from './output-file.js';
 import { writeParquetFile } from './parquet.js';
 import { fixedParquetColumn } from './parquet-columns.js';
-import { surveyColumns } from './table.js';
+import { surveyOfNames } from './survey.js';
 
 /** For a number field without `scale`. It leaves 20 digits before the point, enough for any 64-bit id. */
 const DEFAULT_SCALE = 18;
@@ -23,15 +23,20 @@ const RESERVED = ['year', 'month'];
 async function survey(records: OpenTable, known: readonly CopyColumn[]) {
   const scales = records.leading.map(({ type, scale }) => (type === 'number' ? (scale ?? DEFAULT_SCALE) : undefined));
   const months = new Map<string, Hash>();
-  const found = await surveyColumns(records, (record) => {
+  const fields = surveyOfNames(records);
+  function see(record: DatedRecord): void {
     scales.forEach((scale, index) => {
       const json = record.values[index] ?? 'null';
       if (scale !== undefined && json !== 'null') checkFits(record.names[index] ?? '', json, scale);
     });
-    const { month = '' } = record as DatedRecord;
+    const { month = '' } = record;
     months.set(month, (months.get(month) ?? createHash('sha256')).update(objectText(record)));
-  });
-  const scaled = found.map((column, index) => ({ ...column, scale: scales[index] }));
+  }
+  for await (const batch of records.batches()) {
+    fields.see(batch);
+    for (const record of batch) see(record);
+  }
+  const scaled = fields.columns().map((column, index) => ({ ...column, scale: scales[index] }));
   const columns = copyColumns(scaled, known, RESERVED);
   const hashes = [...months].map(
     ([month, hash]) => [month, hash.update(JSON.stringify(columns)).digest('hex')] as const,

@@ -4,7 +4,8 @@ import type { CopyResult } from '../results.js';
 import { type CopyColumn, type CopySubject, copyColumns, markOf } from './copy-columns.js';
 import { checkFits } from './decimals.js';
 import { plainText } from './json-members.js';
-import { surveyColumns, type Table, valuesUnder } from './table.js';
+import { surveyColumns } from './survey.js';
+import { type Table, valuesUnder } from './table.js';
 
 function textOf({ field, type, scale }: CopyColumn, json: string): string | null {
   if (json === 'null') return null;

@@ -61,11 +61,11 @@ export async function syncDirectory(directory: string): Promise<void> {
 
 /**
  * Readers see the old file or the whole new one, never a part, also after a power cut.
- * A device, a pipe or an open descriptor is written in place.
+ * A device, a pipe or an open descriptor is written in place. Only other files give `produce` a way to start over.
  */
 export async function writeWhole<T>(
   path: string,
-  produce: (write: WriteChunk) => Promise<T>,
+  produce: (write: WriteChunk, startOver?: () => Promise<void>) => Promise<T>,
   { signal, place = `--out ${path}`, mode }: WriteOptions = {},
 ): Promise<T> {
   const refuse = (error: NodeJS.ErrnoException): never => {
@@ -81,15 +81,22 @@ export async function writeWhole<T>(
   await removeAbandonedDrafts(dirname(target));
   const draft = newDraftIn(dirname(target));
   const permissions = mode ?? existing?.mode;
-  const file = await open(draft, 'wx', permissions).catch(refuse);
+  const create = () => open(draft, 'wx', permissions).catch(refuse);
   const discard = () => rmSync(draft, { force: true });
+  let file = await create();
+  async function startOver(): Promise<void> {
+    await file.close().catch(refuse);
+    signal?.throwIfAborted();
+    discard();
+    file = await create();
+  }
   // Removes the draft at once on abort, because the process may exit before a long query ends.
   signal?.addEventListener('abort', discard);
   try {
+    const result = await produce((chunk) => file.writeFile(chunk).catch(refuse), startOver);
     // Sets the mode again, because the umask applied to `open`. File systems without permissions refuse, which is
     // harmless.
     if (permissions !== undefined) await file.chmod(permissions).catch(() => {});
-    const result = await produce((chunk) => file.writeFile(chunk).catch(refuse));
     await file.sync().catch(refuse);
     await file.close().catch(refuse);
     await rename(draft, target).catch(refuse);

@@ -4,7 +4,8 @@ import { memoize } from '../../core/memoize.js';
 import type { CopyColumn } from './copy-columns.js';
 import { checkFits, MOST_DIGITS, sizeOfNumber, unscaled } from './decimals.js';
 import { perLayout, plainText, unquote } from './json-members.js';
-import { surveyColumns, type Table, type TableColumn } from './table.js';
+import { type Survey, surveyOfNames } from './survey.js';
+import type { Table, TableColumn } from './table.js';
 
 /** The most digits that fit a 64-bit integer. */
 const LONG_DIGITS = 18;
@@ -102,16 +103,23 @@ export function fixedParquetColumn({ field, name, type, scale }: CopyColumn): Pa
   return { field, element: { name, repetition_type: 'OPTIONAL', ...element }, convert };
 }
 
-/** The narrowest type for each column that holds every one of its values exactly. */
-export async function parquetColumns(table: Table): Promise<ParquetColumn[]> {
+/** Finds the narrowest type for each column that holds every one of its values exactly. */
+export function surveyOfTypes(table: Table): Survey<ParquetColumn> {
+  const fields = surveyOfNames(table);
   const seenOf = memoize((_name: string): ColumnStats => ({ kind: undefined, whole: 0, scale: 0 }));
   const seenUnder = perLayout((names) => names.map(seenOf));
-  const columns = await surveyColumns(table, ({ names, values }) => {
-    let index = 0;
-    for (const seen of seenUnder(names)) noteValue(seen, values[index++] ?? 'null');
-  });
-  return columns.map((column) => {
-    const [element, convert] = encodingOf(column, seenOf(column.name));
-    return { field: column.name, element: { name: column.name, repetition_type: 'OPTIONAL', ...element }, convert };
-  });
+  return {
+    see(batch) {
+      fields.see(batch);
+      for (const { names, values } of batch) {
+        let index = 0;
+        for (const seen of seenUnder(names)) noteValue(seen, values[index++] ?? 'null');
+      }
+    },
+    columns: () =>
+      fields.columns().map((column) => {
+        const [element, convert] = encodingOf(column, seenOf(column.name));
+        return { field: column.name, element: { name: column.name, repetition_type: 'OPTIONAL', ...element }, convert };
+      }),
+  };
 }

@@ -1,14 +1,14 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { Members } from './json-members.js';
-import { type ParquetColumn, parquetColumns } from './parquet-columns.js';
-import { type Table, valuesUnder } from './table.js';
+import { type ParquetColumn, surveyOfTypes } from './parquet-columns.js';
+import { writeSurveyed } from './survey.js';
+import { valuesUnder, type Writer } from './table.js';
 
 /** A row group is held in memory until it is written. It ends at this many characters, each cell counted as 16 more. */
 const GROUP_SIZE = 8_000_000;
 
-export async function* writeParquet(table: Table): AsyncGenerator<Uint8Array> {
-  yield* writeParquetFile(await parquetColumns(table), table.batches());
-}
+export const writeParquet: Writer = (table, startOver) =>
+  writeSurveyed(table, surveyOfTypes(table), writeParquetFile, startOver);
 
 export async function* writeParquetFile(
   columns: readonly ParquetColumn[],

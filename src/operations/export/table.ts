@@ -21,23 +21,10 @@ export interface Table {
   batches(): AsyncIterable<readonly Members[]>;
 }
 
-export type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
-
-async function* layoutsShownTo(see: (record: Members) => void, table: Table) {
-  for await (const batch of table.batches()) {
-    for (const record of batch) see(record);
-    yield* new Set(batch.map(({ names }) => names));
-  }
-}
-
-/** Reads the whole table for its columns, since a field may first appear in the last record. `see` gets each record. */
-export async function surveyColumns(table: Table, see?: (record: Members) => void): Promise<TableColumn[]> {
-  const found = new Set<string>();
-  for await (const names of see ? layoutsShownTo(see, table) : table.layouts())
-    for (const name of names) found.add(name);
-  for (const { name } of [...table.leading, ...table.trailing]) found.delete(name);
-  return [...table.leading, ...[...found].map((name) => ({ name })), ...table.trailing];
-}
+export type Chunks = AsyncGenerator<string | Uint8Array, void>;
+/** Discards all that has been written. */
+export type StartOver = () => Promise<void>;
+export type Writer = (table: Table, startOver?: StartOver) => Chunks;
 
 /** Gives a record's value for each of the columns, which is null where it has no such field. */
 export function valuesUnder(columns: readonly string[]): (record: Members) => readonly string[] {

@@ -3,7 +3,7 @@ import type { ExportFormat } from './format.js';
 import { writeJsonArray, writeJsonLines } from './jsonl.js';
 import type { WriteChunk } from './output-file.js';
 import { writeParquet } from './parquet.js';
-import type { Table, Writer } from './table.js';
+import type { StartOver, Table, Writer } from './table.js';
 import { writeXlsx } from './xlsx.js';
 
 export const WRITERS: Record<ExportFormat, Writer> = {
@@ -15,10 +15,15 @@ export const WRITERS: Record<ExportFormat, Writer> = {
 };
 
 /** Makes the next chunk while the last is being written. `write` has one chunk at a time. */
-export async function writeTable(table: Table, format: ExportFormat, write: WriteChunk): Promise<void> {
-  let writing: Promise<void> | undefined;
+export async function writeTable(
+  table: Table,
+  format: ExportFormat,
+  write: WriteChunk,
+  startOver?: StartOver,
+): Promise<void> {
+  let writing = Promise.resolve();
   try {
-    for await (const chunk of WRITERS[format](table)) {
+    for await (const chunk of WRITERS[format](table, startOver && (() => writing.then(startOver)))) {
       await writing;
       writing = write(chunk);
       // A failure is thrown where it is awaited.

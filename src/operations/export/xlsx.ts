@@ -2,7 +2,8 @@
 import { Readable } from 'node:stream';
 import { ZipFile } from 'yazl';
 import { UsageError } from '../../core/errors.js';
-import { surveyColumns, type Table, type TableColumn, valuesUnder } from './table.js';
+import { surveyColumns } from './survey.js';
+import { type Table, type TableColumn, valuesUnder } from './table.js';
 import { cellAt, columnLetters, headingCell, STYLES } from './xlsx-cells.js';
 
 /** A sheet has 1,048,576 rows, and the first holds the names. */

@@ -8,7 +8,8 @@ import { FIRST_FETCH, nextFetch } from '../db/fetch-size.js';
 import type { QueryRunner } from './stored-dataset.js';
 
 const FULL_BATCH = { rows: 1000, characters: 200_000 };
-const STAY_IN_SESSION = `commit and chain; ${LOCAL_SETTINGS}; set local idle_in_transaction_session_timeout = 0`;
+const NO_IDLE_TIMEOUT = 'set local idle_in_transaction_session_timeout = 0';
+const STAY_IN_SESSION = `commit and chain; ${LOCAL_SETTINGS}; ${NO_IDLE_TIMEOUT}`;
 
 /** The answer to one query, kept by the database and read from it in batches. */
 export interface Snapshot<Row> {
@@ -33,11 +34,15 @@ function sizeOf(rows: readonly object[]): number {
  *
  * On a server it has a connection of its own, so a reader that stops halfway holds up neither other queries nor closing
  * the database. An empty transaction stays open there, because a pooler gives the session away when none is.
+ *
+ * To outlive its transaction, a cursor copies all rows before it gives the first. A server spares that for a reader who
+ * never pauses (`isReadAtOnce`), and keeps the transaction until the snapshot is closed.
  */
 export async function takeSnapshot<Row extends object, Found>(
   database: Database,
   signal: AbortSignal | undefined,
   prepare: (run: QueryRunner) => Promise<readonly [Found, RawBuilder<Row> | null]>,
+  { isReadAtOnce = false } = {},
 ): Promise<readonly [Found, Snapshot<Row>]> {
   const isServer = database.kind === 'server';
   // The pool hides its password from being copied.
@@ -60,7 +65,7 @@ export async function takeSnapshot<Row extends object, Found>(
       await run(sql`set local cursor_tuple_fraction = 1; set local work_mem = '32MB'`);
       const [found, query] = await prepare(run);
       await run(sql`declare ${sql.id(cursor)} scroll cursor with hold for ${query ?? sql`select where false`}`);
-      await run(isServer ? sql.raw(STAY_IN_SESSION) : sql`commit`);
+      await run(sql.raw(isServer ? (isReadAtOnce ? NO_IDLE_TIMEOUT : STAY_IN_SESSION) : 'commit'));
       return found;
     } catch (error) {
       await client.query('rollback').catch(() => {});

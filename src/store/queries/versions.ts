@@ -31,6 +31,8 @@ export interface Selection {
   readonly copyOrder?: 'id' | 'month';
   /** If more versions than this are selected, none is read. */
   readonly atMost?: number;
+  /** The reader never waits for anyone, so the database may keep a transaction open for it. */
+  readonly isReadAtOnce?: boolean;
 }
 
 /** All in text, so that the driver rounds and shifts nothing. */
@@ -63,7 +65,10 @@ export interface ShownVersion {
 export const isPartitioned = (dataset: DatasetConfig): boolean =>
   dataset.sources.some(({ partitions }) => partitions.some(({ label }) => label !== null));
 
-/** A `ShownVersion` of each row of `rows`, which must have the columns of the table. `more` adds columns. */
+/**
+ * A `ShownVersion` of each row of `rows`, which must have the columns of the table. `more` adds columns. The inner query
+ * sorts, so that values become text only while they are read, and not all before the first.
+ */
 export function selectVersions<More = unknown>(
   dataset: DatasetConfig,
   rows: RawBuilder<unknown>,
@@ -74,13 +79,14 @@ export function selectVersions<More = unknown>(
     select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
     from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
   return sql<ShownVersion & More>`
-    select v.record_id as "recordId", s.name as source,
+    select v.record_id as "recordId", v.source_name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
       array_to_json(v.typed)::text as typed, v.unreadable, (${sql.raw(COPIES)})::text as copies,
       coalesce(v.mapped, v.raw) as content, v.detail,
       ${sql.join([sql`v.first_seen::text as "firstSeen"`, ...more])}
-    from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source)
-    ${rest}`;
+    from (
+      select v.*, s.name as source_name
+      from ${rows} v join backfill_store.sources s on (s.dataset, s.id) = (v.dataset, v.source) ${rest}) v`;
 }
 
 export const VERSIONS = sql`backfill_store.versions`;
@@ -181,26 +187,31 @@ export const snapshotVersions = (
   selection: Selection,
   signal?: AbortSignal,
 ) =>
-  takeSnapshot<ShownVersion, Selected | null>(database, signal, async (run) => {
-    const stored = await storedDataset(run, dataset);
-    if (!stored) return [null, null];
-    const streams = await chosenStreams(run, dataset, stored.id, selection);
-    const { rows, where, order } = selected(dataset, stored, selection, streams);
-    const { atMost, copyOrder } = selection;
-    const { start, end } = selection.span;
-    const undated = sql`(
+  takeSnapshot<ShownVersion, Selected | null>(
+    database,
+    signal,
+    async (run) => {
+      const stored = await storedDataset(run, dataset);
+      if (!stored) return [null, null];
+      const streams = await chosenStreams(run, dataset, stored.id, selection);
+      const { rows, where, order } = selected(dataset, stored, selection, streams);
+      const { atMost, copyOrder } = selection;
+      const { start, end } = selection.span;
+      const undated = sql`(
       select count(*) from ${rows} v ${where} and ${recordTime(dataset, stored.fields)} is null
         and (${broughtBy('asked_start')} >= ${instant(start)} and ${broughtBy('asked_end')} <= ${instant(end)}) is not true)`;
-    const [found] = await run(sql<Omit<Selected, keyof StoredDataset>>`
+      const [found] = await run(sql<Omit<Selected, keyof StoredDataset>>`
       select exists (select from ${rows} v ${where} and v.unreadable is not null) as "anyUnreadable",
         exists (select from ${rows} v ${where} and v.copies is not null and ${sql.raw(COPIES)} > 1) as "anyCopies",
         ${atMost === undefined ? sql`false` : sql`exists (select from ${rows} v ${where} offset ${atMost})`} as "hasTooMany",
         ${Number.isFinite(start) || Number.isFinite(end) ? undated : sql`0`}::float8 as undated`);
-    const all = { anyUnreadable: false, anyCopies: false, undated: 0, hasTooMany: false, ...stored, ...found };
-    if (all.hasTooMany) return [all, null];
-    const more = [...COLUMNS_BY_KIND[selection.versions.kind]];
-    if (showsTakeovers(dataset, selection)) more.push(sql`${TAKEN_OVER_FROM} as "takenOverFrom"`);
-    if (copyOrder === 'month') more.push(sql`${monthOf(dataset, stored)} as month`);
-    const orders = { time: order, id: sql`v.record_id`, month: sql`month, ${order}` };
-    return [all, selectVersions(dataset, rows, sql`${where} order by ${orders[copyOrder ?? 'time']}`, more)];
-  });
+      const all = { anyUnreadable: false, anyCopies: false, undated: 0, hasTooMany: false, ...stored, ...found };
+      if (all.hasTooMany) return [all, null];
+      const more = [...COLUMNS_BY_KIND[selection.versions.kind]];
+      if (showsTakeovers(dataset, selection)) more.push(sql`${TAKEN_OVER_FROM} as "takenOverFrom"`);
+      if (copyOrder === 'month') more.push(sql`${monthOf(dataset, stored)} as month`);
+      const orders = { time: order, id: sql`v.record_id`, month: sql`${monthOf(dataset, stored)}, ${order}` };
+      return [all, selectVersions(dataset, rows, sql`${where} order by ${orders[copyOrder ?? 'time']}`, more)];
+    },
+    selection,
+  );
