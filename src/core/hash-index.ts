@@ -4,7 +4,7 @@ import type { Row } from './row.js';
 const FIRST_SLOTS = 16;
 
 /** The number that eight hex digits spell, as a signed word. */
-function wordAt(hex: string, start: number): number {
+export function wordAt(hex: string, start: number): number {
   let word = 0;
   for (let index = start; index < start + 8; index++) {
     const code = hex.charCodeAt(index);

@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { rekey } from '../../src/operations/rekey/rekey.js';
+import { DataEntry } from '../../src/records/data-entry.js';
+import { createRowMaker } from '../../src/records/row-maker.js';
+import { NOW } from '../support/config.js';
 import { onBothDatabases, sharedDatabase } from '../support/databases.js';
 import { newDataset, sessionOf, storeRecords } from '../support/stored.js';
 
@@ -68,4 +71,39 @@ onBothDatabases((kind) => {
       expect(JSON.stringify(await ask(`explain ${query}`))).toMatch(/Index Scan (using|on) query_/);
     }
   });
+
+  test.each(['settling', 'the next run', 'a key that comes again'])(
+    '%s builds the indexes that a first load left out',
+    async (cause) => {
+      const session = sessionOf(database(), newDataset({ fields: FIELDS }));
+      const { store, dataset } = session;
+      const [source] = dataset.sources;
+      const built = async () =>
+        (
+          await ask(`select regexp_replace(indexname, '^versions_[0-9]+_', '') as name from pg_indexes, backfill_store.datasets
+          where name = '${dataset.name}' and indexname like 'versions\\_' || id || '\\_by\\_%' order by 1`)
+        ).map(({ name }) => name);
+      await store.prepare();
+      const run = await store.startRun(0, NOW);
+      async function answer(records, span) {
+        const writer = await store.beginAnswer({
+          stream: { source: source.name, partition: null },
+          run,
+          coveredBefore: [],
+        });
+        await writer.append(records.map((record) => createRowMaker(dataset, source).fromEntry(new DataEntry(record))));
+        await writer.finish({ span, served: records.length, finding: { outcome: 'complete', evidence: 'total' } });
+      }
+      const middle = Date.parse(RECORDS[300].day);
+      await answer(RECORDS.slice(0, 300), { start: 0, end: middle });
+      await answer(RECORDS.slice(300), { start: middle, end: NOW });
+      expect(await built()).toEqual([]);
+
+      if (cause === 'settling') await store.settle({ run, allowWithdrawals: false, sources: [source.name] });
+      else if (cause === 'the next run') await sessionOf(database(), dataset).store.prepare();
+      else await answer([RECORDS[0], ...RECORDS.slice(300)], { start: middle, end: NOW });
+      expect(await built()).toEqual(['by_key', 'by_valid_from']);
+      expect(await ask(`select count(*)::int from backfill.${dataset.name}_history`)).toEqual([{ count: 600 }]);
+    },
+  );
 });

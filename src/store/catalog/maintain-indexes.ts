@@ -1,3 +1,4 @@
+import { sort } from 'd3-array';
 import { sql } from 'kysely';
 import pLimit from 'p-limit';
 import pg from 'pg';
@@ -11,10 +12,10 @@ import {
   hasOutgrownStatistics,
   isWorthIndexing,
   lacking,
-  type PlannedIndex,
   planIndexes,
   readIndexes,
 } from './indexes.js';
+import { createLateIndex, unbuiltLateIndexes } from './late-indexes.js';
 import { defineViews } from './views.js';
 
 /** Each takes a connection, and a core of the server. */
@@ -36,8 +37,8 @@ async function adoptPlan(tx: Db, { kind }: Database, catalog: Catalog, dataset: 
 }
 
 /**
- * Brings the indexes for queries in line with the config. It is for the end of a run, so that a first load writes
- * none of them row by row. What a reader or a crash keeps it from doing, the next run does.
+ * Brings the indexes for queries in line with the config, and builds any late ones. It is for the end of a run, so that
+ * a first load writes none of them row by row. What a reader or a crash keeps it from doing, the next run does.
  */
 export async function maintainIndexes(database: Database, dataset: DatasetConfig): Promise<void> {
   const locked = <T>(strength: string, work: (tx: Db, catalog: Catalog) => Promise<T>) =>
@@ -51,19 +52,25 @@ export async function maintainIndexes(database: Database, dataset: DatasetConfig
       return undefined;
     });
 
-  const planned = await locked('no key update', async (tx, catalog) => ({
-    catalog,
-    unbuilt: await adoptPlan(tx, database, catalog, dataset),
-  }));
-  if (!planned?.unbuilt.length) return;
-  const build = (index: PlannedIndex) =>
-    locked('share', async (tx, catalog) => {
-      const isSame = catalog.id === planned.catalog.id && catalog.revision === planned.catalog.revision;
-      if (isSame) await createIndex(tx, catalog, index);
+  const planned = await locked('no key update', async (tx, catalog) => {
+    const forQueries = await adoptPlan(tx, database, catalog, dataset);
+    const builds = [
+      // An SP-GiST index takes longest, and on one core.
+      ...sort(forQueries, ({ definition }) => definition.includes('btree')).map(
+        (index) => (tx: Db) => createIndex(tx, catalog, index),
+      ),
+      ...(await unbuiltLateIndexes(tx, catalog)).map((index) => (tx: Db) => createLateIndex(tx, catalog, index)),
+    ];
+    return { catalog, builds, needsStatistics: forQueries.length > 0 };
+  });
+  if (!planned) return;
+  const build = (create: (tx: Db) => Promise<void>) =>
+    locked('share', async (tx, { id, revision }) => {
+      if (id === planned.catalog.id && revision === planned.catalog.revision) await create(tx);
     });
   // All builds end before a failure is thrown, so that a second try does not meet one that is under way.
   const limit = pLimit(BUILT_AT_ONCE);
-  for (const built of await Promise.allSettled(planned.unbuilt.map((index) => limit(build, index))))
+  for (const built of await Promise.allSettled(planned.builds.map((create) => limit(build, create))))
     if (built.status === 'rejected') throw built.reason;
-  await locked('no key update', analyse);
+  if (planned.needsStatistics) await locked('no key update', analyse);
 }

@@ -15,6 +15,7 @@ import { changesHashes, rederive, reopenServedRows, retype } from '../versions/r
 import { type Catalog, findSource, lockedCatalog, versionsOf } from './catalog.js';
 import { storeDescription } from './describe.js';
 import { changedSettings, identityOf } from './identity.js';
+import { ensureLateIndexes, mayIndexLate } from './late-indexes.js';
 import { upgrade } from './upgrade.js';
 import { createViews, updateViews } from './views.js';
 
@@ -135,6 +136,8 @@ export async function registerSources({ tx, catalog }: DatasetWrite, dataset: Da
 
 /** Brings what is stored about the dataset in line with its config. */
 export async function register(tx: Db, lock: Lock, dataset: DatasetConfig): Promise<Catalog> {
+  // A first load that was cut off has left them unbuilt.
+  if (lock.lastVersionId > 0 || !mayIndexLate(dataset)) await ensureLateIndexes(tx, lock);
   const write = await upgrade({ ...lock, tx, catalog: await lockedCatalog(tx, dataset.name) }, dataset);
   const { identity } = write.catalog;
   const changed = changedSettings(identity, identityOf(dataset, identity));

@@ -14,6 +14,8 @@ export interface DatasetWrite {
   /** Later than that of every write before it, whatever the machines' clocks say. */
   readonly stamp: number;
   readonly lastVersionId: number;
+  /** False during a first load. */
+  readonly hasKeyIndex: boolean;
 }
 
 const RETRIES = 10;
@@ -67,6 +69,7 @@ export interface Lock {
   readonly revision: number;
   readonly stamp: number;
   readonly lastVersionId: number;
+  readonly hasKeyIndex: boolean;
   readonly lastRun: number;
   readonly transactionId: string;
 }
@@ -77,6 +80,7 @@ export async function lockDataset(tx: Db, name: string, now: number): Promise<Lo
     update backfill_store.datasets set clock = greatest(${instant(now)}, clock + interval '1 millisecond')
     where name = ${name}
     returning id, revision, ${millis('clock')} as stamp, last_version_id::float8 as "lastVersionId", last_run as "lastRun",
+      to_regclass('backfill_store.versions_' || id || '_by_key') is not null as "hasKeyIndex",
       pg_current_xact_id()::text as "transactionId"`.execute(tx);
   return rows[0];
 }

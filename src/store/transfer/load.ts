@@ -2,6 +2,7 @@ import pg from 'pg';
 import * as z from 'zod';
 import { CannotRunError } from '../../core/errors.js';
 import { lockedCatalog, readCatalog } from '../catalog/catalog.js';
+import { ensureLateIndexes } from '../catalog/late-indexes.js';
 import { createPartition } from '../catalog/register.js';
 import { createViews } from '../catalog/views.js';
 import type { Database, Db } from '../db/database.js';
@@ -48,6 +49,7 @@ async function load(
   const identity = storedIdentity.safeParse((await lockedCatalog(tx, name)).identity);
   if (!identity.success) throw new UnfitRows("the dataset's fields cannot be read");
   await createPartition(tx, id, () => insertRows(destination, id, batches));
+  await ensureLateIndexes(tx, { id });
   await yieldRunsView(tx, name);
   await createViews(tx, id, name, identity.data.fields);
   return true;

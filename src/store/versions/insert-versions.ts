@@ -45,5 +45,5 @@ export async function insertVersions(write: DatasetWrite, all: readonly StampedA
       case when shown then 'new' end, case when shown then seen end, case when shown then seen end,
       case when shown then id end, typed, raw, mapped, detail, unreadable
     from ${recordset(values, COLUMNS)}, to_timestamp(stamp / 1000) as seen
-    on conflict (key_hash, row_hash, source, dataset) where gone_at is null do nothing`.execute(tx);
+    on conflict do nothing`.execute(tx);
 }

@@ -2,6 +2,7 @@
 import { group, sum } from 'd3-array';
 import type { AnswerInStream, FinishedAnswer } from '../../history/answer.js';
 import { type AnswerChanges, compareWithWindow, decideAnswer } from '../../history/answer-changes.js';
+import { ensureLateIndexes } from '../catalog/late-indexes.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { addLateness } from '../ledger/lateness.js';
 import { appendAnswers } from '../ledger/ledger.js';
@@ -57,6 +58,18 @@ async function claimAndRead(write: DatasetWrite, answers: readonly IncomingAnswe
   return readWindows(write, answers);
 }
 
+/** Whether an answer has rows looked up by their keys, now or when the run is settled. */
+function needsKeyIndex(compared: {
+  readonly incoming: IncomingAnswer;
+  readonly window: StoredWindow;
+  readonly lackedHashes: readonly string[];
+  readonly mayShareKey: readonly unknown[];
+}): boolean {
+  const { incoming, window, lackedHashes, mayShareKey } = compared;
+  const lookups = mayShareKey.length + lackedHashes.length + incoming.answer.copies.size;
+  return lookups > 0 || window.hasCopies;
+}
+
 /** Writes what the answer with this `id` changes for rows that are stored already. */
 export async function changeStoredRows(
   write: DatasetWrite,
@@ -86,6 +99,7 @@ export async function writeAnswers(write: DatasetWrite, answers: readonly Incomi
     return { incoming, window, candidates, lackedHashes, mayShareKey };
   });
   const sharing = compared.flatMap(({ mayShareKey }) => mayShareKey);
+  if (!write.hasKeyIndex && compared.some(needsKeyIndex)) await ensureLateIndexes(write.tx, write.catalog);
   const byKey = group(await readByKey(write, sharing), ({ keyHash }) => keyHash);
   const hasFeed = answers.some(({ source }) => !source.isReadToEnd);
   const runStartedAt = hasFeed ? (await readRun(write.tx, write.catalog, run))?.startedAt : undefined;

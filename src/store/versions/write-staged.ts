@@ -5,6 +5,7 @@ import { sql } from 'kysely';
 import { rememberOutsideRows } from '../../history/answer.js';
 import { compareWithWindow, decideAnswer, recordsMisses } from '../../history/answer-changes.js';
 import { versionsOf } from '../catalog/catalog.js';
+import { ensureLateIndexes } from '../catalog/late-indexes.js';
 import { instant } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { addLateness } from '../ledger/lateness.js';
@@ -114,6 +115,8 @@ export async function writeStaged(
   const { tx, catalog } = write;
   const { run } = incoming.answer;
   await staged.table.checkWhole(tx);
+  // No index can be built while the cursor of the batches is open.
+  await ensureLateIndexes(tx, catalog);
   const id = await appendAnswers(write, [incoming]);
   const { hasMisses } = await claimAndRead(write, incoming, id, staged);
   const context = { id, hasMisses, keyFilter, runStartedAt: (await readRun(tx, catalog, run))?.startedAt };
