@@ -2,11 +2,19 @@ import type { DatasetConfig, Field, SourceConfig } from '../config/dataset.js';
 import type { Warning } from '../core/events.js';
 import type { Entry } from './entry.js';
 import type { Reading } from './field-value.js';
-import { alternativeOf, describeAmbiguity, describeUnreadable, quoteValue, refutingTexts } from './misfits.js';
+import {
+  alternativeOf,
+  describeAmbiguity,
+  describeUnreadable,
+  quoteValue,
+  refutingTexts,
+  tellingTexts,
+} from './misfits.js';
 import { pathText } from './path.js';
 import type { Value } from './value.js';
 
 const MOST_TEXTS = 1000;
+const MOST_SPELLINGS = 20_000;
 /** An answer with this many unreadable values and no readable one fails at once, without waiting for the whole load. */
 const ENOUGH_UNREADABLE = 200;
 /**
@@ -22,11 +30,14 @@ interface FieldStats {
   readable: number;
   unreadable: number;
   readonly texts: Set<string>;
-  /** The readable texts. Kept only for a field that may have the wrong decimal mark or order of day and month. */
-  readonly spellings: string[] | null;
+  /** Readable texts, among them the telling ones. Kept only for a field that may have the wrong decimal mark or order of day and month. */
+  spellings: Set<string> | null;
 }
 
 const countsOf = (tally: FieldStats) => ({ ...tally, texts: [...tally.texts] });
+
+/** V8 makes a longer substring a view of its page, which would then stay in memory. */
+const copyOf = (text: string) => (text.length < 13 ? text : ` ${text}`.slice(1));
 
 const looseName = (name: string) => name.toLowerCase().replace(/[\s_-]+/g, '');
 
@@ -46,7 +57,7 @@ export class Audit {
       readable: 0,
       unreadable: 0,
       texts: new Set(),
-      spellings: alternativeOf(field) && [],
+      spellings: alternativeOf(field) && new Set(),
     }));
   }
 
@@ -61,10 +72,11 @@ export class Audit {
     tally.present++;
     if (typeof reading === 'string') {
       tally.readable++;
-      if (typeof value === 'string') tally.spellings?.push(value);
+      if (typeof value === 'string' && tally.spellings?.add(copyOf(value)).size === MOST_SPELLINGS)
+        this.keepTellingSpellings(tally);
     } else if (reading) {
       tally.unreadable++;
-      if (tally.texts.size < MOST_TEXTS) tally.texts.add(reading.text);
+      if (tally.texts.size < MOST_TEXTS) tally.texts.add(copyOf(reading.text));
     }
   }
 
@@ -109,6 +121,12 @@ export class Audit {
         `no record has \`${sought}\`, but they have \`${quoteValue(this.dataset, alike)}\`. Use that name`,
       );
     });
+  }
+
+  private keepTellingSpellings(tally: FieldStats): void {
+    const { field, spellings } = tally;
+    const { ambiguous, confirming } = tellingTexts(this.dataset, field, alternativeOf(field) as Field, spellings ?? []);
+    tally.spellings = new Set([ambiguous, confirming].filter((text) => text !== undefined));
   }
 
   private ambiguityOf({ field, texts, spellings }: FieldStats): string | null {

@@ -48,6 +48,25 @@ export function refutingTexts(dataset: DatasetConfig, field: Field, unreadable: 
   return unreadable.filter((text) => typeof read(text) === 'string');
 }
 
+/**
+ * Of the readable texts, the first that has another value under `alternative`, and the first that it cannot read. These
+ * two say as much as all.
+ */
+export function tellingTexts(dataset: DatasetConfig, field: Field, alternative: Field, readable: Iterable<string>) {
+  const read = createFieldReader(dataset, field, 'UTC');
+  const readAlternative = createFieldReader(dataset, alternative, 'UTC');
+  let ambiguous: string | undefined;
+  let confirming: string | undefined;
+  for (const text of readable) {
+    if (field.type === 'number' && !/[.,]/.test(text)) continue;
+    const other = readAlternative(text);
+    if (typeof other !== 'string') confirming ??= text;
+    else if (other !== read(text)) ambiguous ??= text;
+    if (ambiguous !== undefined && confirming !== undefined) break;
+  }
+  return { ambiguous, confirming };
+}
+
 /** A message if some texts can be read only by `alternativeOf(field)`, and others would have another value under it. */
 export function describeAmbiguity(
   dataset: DatasetConfig,
@@ -59,13 +78,8 @@ export function describeAmbiguity(
   if (!alternative || refuting[0] === undefined) return null;
   const read = createFieldReader(dataset, field, 'UTC');
   const readAlternative = createFieldReader(dataset, alternative, 'UTC');
-  let ambiguous: string | undefined;
-  let isConfirmed = false;
-  for (const text of readable) {
-    const other = readAlternative(text);
-    if (typeof other !== 'string') isConfirmed = true;
-    else if (other !== read(text)) ambiguous ??= text;
-  }
+  const { ambiguous, confirming } = tellingTexts(dataset, field, alternative, readable);
+  const isConfirmed = confirming !== undefined;
   // A single misfit among dates that confirm the format is taken for a typo.
   if (ambiguous === undefined || (field.type !== 'number' && isConfirmed && refuting.length === 1)) return null;
   const doubt = `\`${field.name}\` has "${quoteValue(dataset, refuting[0])}", so "${quoteValue(dataset, ambiguous)}" may be ${readAlternative(ambiguous)} and not ${read(ambiguous)}`;
