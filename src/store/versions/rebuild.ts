@@ -152,13 +152,15 @@ export async function voidThinnedAnswers(write: DatasetWrite, dataset: DatasetCo
   let count = 0;
   for (const source of dataset.sources.filter(({ hasWindows }) => hasWindows)) {
     const id = findSource(catalog, source.name)?.id ?? 0;
+    // Under `exists`, Postgres expects an early match and joins every row with every other. A count gets a hash join.
     const { rows } = await sql`
       update backfill_store.answers a set epoch = -1
       from backfill_store.streams t join backfill_store.sources s on (s.dataset, s.id) = (t.dataset, t.source)
       where (t.dataset, t.source) = (${catalog.id}, ${id}) and (a.dataset, a.stream, a.epoch) = (t.dataset, t.id, s.epoch)
         and a.distinct_rows < a.rows and a.asked_start >= ${instant(source.covers ? now - source.covers : -Infinity)}
-        and exists (
-          select from ${versionsOf(catalog)} v join rederived r using (id) where v.source = ${id} and v.row_hash <> r.row_hash)
+        and 0 < (
+          select count(*) from ${versionsOf(catalog)} v join rederived r using (id)
+          where v.source = ${id} and v.row_hash <> r.row_hash)
       returning 1`.execute(tx);
     count += rows.length;
   }

@@ -68,9 +68,10 @@ export async function rederive(
 
 /** Whether any row of `rederived` has another identity than the stored one. */
 export async function changesHashes({ tx, catalog }: DatasetWrite): Promise<boolean> {
+  // Under `limit 1`, Postgres expects an early match and joins every row with every other. A count gets a hash join.
   const { rows } = await sql`
     select from ${versionsOf(catalog)} v join rederived r using (id)
-    where (v.key_hash, v.row_hash, v.deleted) <> (r.key_hash, r.row_hash, r.deleted) limit 1`.execute(tx);
+    where (v.key_hash, v.row_hash, v.deleted) <> (r.key_hash, r.row_hash, r.deleted) having count(*) > 0`.execute(tx);
   return rows.length > 0;
 }
 
