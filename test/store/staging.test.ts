@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { servedRow } from '../../src/records/served-row.js';
 import { deleteDataset } from '../../src/store/catalog/delete-dataset.js';
 import { dice, seeded } from '../simulation/dice.js';
-import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
+import { newLocation, onQuickestDatabase, openForTest, sharedDatabase } from '../support/databases.js';
 import { bench, dayAt, days, item, sorted, source } from '../support/store.js';
+import { behindPooler, hasPgbouncer } from './servers.js';
 
 const sizesOf = (rows) => ({ inMemory: { rows: 2, characters: Infinity }, batch: { rows, characters: Infinity } });
 const STREAM = { source: 'archive', partition: null };
@@ -122,6 +123,14 @@ onQuickestDatabase((kind) => {
     expect(await b.current()).toEqual(sorted(records));
     expect((await b.history()).map(({ _raw }) => JSON.parse(_raw))).toEqual(records);
     expect(await b.store.ledger(STREAM)).toMatchObject([{ outcome: 'complete', span: { start: dayAt(0) } }]);
+  });
+
+  test.skipIf(kind !== 'server' || !hasPgbouncer)('staging needs no session of its own behind a pooler', async () => {
+    const pooled = await openForTest(await behindPooler(await newLocation('server'), 'transaction', 2));
+    const b = bench(pooled, {}, undefined, sizesOf(3));
+    const { records, finish } = await beginStaged(b);
+    await finish();
+    expect(await b.current()).toEqual(sorted(records));
   });
 
   test('an answer whose staged rows were lost is not committed', async () => {
