@@ -8,7 +8,7 @@ import { type ExportFormat, formatOf } from './format.js';
 import { type OpenTable, openTable } from './open-table.js';
 import { nothingToReplaceWith, replacedBytes, type WriteChunk, writeWhole } from './output-file.js';
 import { type SelectOptions, selectionOf } from './selection.js';
-import type { StartOver } from './table.js';
+import type { ResetOutput } from './table.js';
 import { WRITERS, writeTable } from './writers.js';
 import { MOST_XLSX_ROWS, tooManyForExcel } from './xlsx.js';
 
@@ -52,7 +52,7 @@ export async function exportRecords(
 ): Promise<number> {
   const selection = selectionOf(dataset, options, now);
   const format = formatOf(options);
-  const writeTo = async (write: WriteChunk, startOver?: StartOver) => {
+  const writeTo = async (write: WriteChunk, startOver?: ResetOutput) => {
     const table = await openTable(
       database,
       dataset,

@@ -1,6 +1,6 @@
 // Most formats name their columns before the first record, but a field may first appear in the last one.
 import type { Members } from './json-members.js';
-import type { Chunks, StartOver, Table, TableColumn } from './table.js';
+import type { Chunks, ResetOutput, Table, TableColumn } from './table.js';
 
 /** A few megabytes of records. */
 const SAMPLE_BATCHES = 12;
@@ -57,7 +57,7 @@ export async function* writeSurveyed<Column>(
   table: Table,
   survey: Survey<Column>,
   write: (columns: readonly Column[], batches: AsyncIterable<Batch>) => Chunks,
-  startOver: StartOver | undefined,
+  startOver: ResetOutput | undefined,
 ): Chunks {
   if (!startOver) return yield* write(await finished(survey, table), table.batches());
   const batches = table.batches()[Symbol.asyncIterator]();

@@ -23,8 +23,8 @@ export interface Table {
 
 export type Chunks = AsyncGenerator<string | Uint8Array, void>;
 /** Discards all that has been written. */
-export type StartOver = () => Promise<void>;
-export type Writer = (table: Table, startOver?: StartOver) => Chunks;
+export type ResetOutput = () => Promise<void>;
+export type Writer = (table: Table, startOver?: ResetOutput) => Chunks;
 
 /** Gives a record's value for each of the columns, which is null where it has no such field. */
 export function valuesUnder(columns: readonly string[]): (record: Members) => readonly string[] {

@@ -3,7 +3,7 @@ import type { ExportFormat } from './format.js';
 import { writeJsonArray, writeJsonLines } from './jsonl.js';
 import type { WriteChunk } from './output-file.js';
 import { writeParquet } from './parquet.js';
-import type { StartOver, Table, Writer } from './table.js';
+import type { ResetOutput, Table, Writer } from './table.js';
 import { writeXlsx } from './xlsx.js';
 
 export const WRITERS: Record<ExportFormat, Writer> = {
@@ -19,7 +19,7 @@ export async function writeTable(
   table: Table,
   format: ExportFormat,
   write: WriteChunk,
-  startOver?: StartOver,
+  startOver?: ResetOutput,
 ): Promise<void> {
   let writing = Promise.resolve();
   try {
