@@ -7,8 +7,15 @@ import type { Disturb, PacedStage } from './stage.js';
 
 export const KILLS_PER_ROUND = 5;
 
-/** `tally` counts what happened, and `begin` is told of each step. */
-export async function playRound(stage: PacedStage, { tally, begin }: { tally: Tally; begin(step: string): void }) {
+interface RoundOptions {
+  /** Counts what happened. */
+  readonly tally: Tally;
+  /** Is told of each step. */
+  begin(step: string): void;
+  readonly onlyKills: boolean;
+}
+
+export async function playRound(stage: PacedStage, { tally, begin, onlyKills }: RoundOptions) {
   const { source, database, run, random } = stage;
   const generations = new Map<number, number>();
 
@@ -19,7 +26,7 @@ export async function playRound(stage: PacedStage, { tally, begin }: { tally: Ta
       const state = copy.exists()
         ? await copy.use((query) => checkWindows(query, source, generations))
         : 'while the database was being created';
-      await run({ on: copy });
+      await stage.recover(copy);
       await copy.use((query) => checkRecords(query, source));
       return state;
     } finally {
@@ -84,11 +91,12 @@ export async function playRound(stage: PacedStage, { tally, begin }: { tally: Ta
 
   const failsEarly = random.pick([true, false]);
   for (const phase of ['opening', random.pick<Phase>(['opening', 'loading']), 'loading'] as const) await kill(phase);
-  if (failsEarly) await failWrite(false);
-  await drop();
+  if (!onlyKills && failsEarly) await failWrite(false);
+  if (!onlyKills) await drop();
   begin('the end of the first load');
   await finish();
   for (const phase of ['updating', 'updating'] as const) await kill(phase);
+  if (onlyKills) return;
   if (!failsEarly) await failWrite(true);
   await drop();
   begin('the last run');

@@ -19,7 +19,6 @@ export type Disturb = (run: Started) => () => unknown;
 interface RunOptions {
   /** By default those of a run. */
   args?: string[];
-  on?: Database;
   disturb?: Disturb;
   expected?: number;
 }
@@ -32,12 +31,16 @@ export interface Stage {
   readonly database: Database;
   readonly random: Random;
   run(options?: RunOptions): Promise<{ killed: boolean; output: string }>;
+  /** An undisturbed run through the library, which spares it the start of a process. It must end complete. */
+  recover(on: Database): Promise<void>;
 }
 
 export interface PacedStage extends Stage {
   readonly pace: Awaited<ReturnType<typeof measurePace>>;
 }
 
+const LIBRARY = new URL('../../dist/index.js', import.meta.url).href;
+const { openDataset }: typeof import('../../src/index.js') = await import(LIBRARY);
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** Optimising PGlite's WebAssembly takes as much processor time as all the rest of a short run. */
 const QUICK_START = '--liftoff-only';
@@ -51,13 +54,23 @@ export async function withStage<T>(seed: number | string, server: string | null,
   writeFileSync(join(directory, 'backfill.json'), JSON.stringify(source.config));
   const database = server ? await serverDatabase(server) : embeddedDatabase(join(directory, 'data'));
   let runs = 0;
+  const envOf = ({ location }: Database) => ({
+    BACKFILL_DATABASE_URL: location,
+    BACKFILL_NOW: new Date(NOW + ++runs * BETWEEN_RUNS).toISOString(),
+    PGPASSWORD: process.env.PGPASSWORD,
+  });
+
+  async function recover(on: Database) {
+    const dataset = await openDataset(join(directory, 'backfill.json'), { env: envOf(on) });
+    const summary = await dataset.run({ from: FIRST_DAY }).finally(() => dataset.close());
+    if (!summary.complete) throw new Error(`The next run is incomplete: ${JSON.stringify(summary)}`);
+  }
 
   /** Unless it is killed, the command must end with `expected`. */
-  async function run({ args = ['--from', FIRST_DAY], on = database, disturb, expected = 0 }: RunOptions = {}) {
-    const BACKFILL_NOW = new Date(NOW + ++runs * BETWEEN_RUNS).toISOString();
+  async function run({ args = ['--from', FIRST_DAY], disturb, expected = 0 }: RunOptions = {}) {
     const child = spawn(process.execPath, [QUICK_START, MAIN, ...args], {
       cwd: directory,
-      env: { BACKFILL_DATABASE_URL: on.location, BACKFILL_NOW, PGPASSWORD: process.env.PGPASSWORD },
+      env: envOf(database),
       timeout: LONGEST_RUN,
     });
     const calm = disturb?.({ child });
@@ -67,7 +80,7 @@ export async function withStage<T>(seed: number | string, server: string | null,
       text(child.stderr),
     ]);
     source.removeAllListeners();
-    if (on.server) on.server.relay.inspect = null;
+    if (database.server) database.server.relay.inspect = null;
     await calm?.();
     const [killed, output] = [child.killed && signal === 'SIGKILL', outputs.join('')];
     if (killed || code === expected) return { killed, output };
@@ -75,7 +88,7 @@ export async function withStage<T>(seed: number | string, server: string | null,
   }
 
   try {
-    return await work({ directory, server, source, database, run, random: randomOf(`faults ${seed}`) });
+    return await work({ directory, server, source, database, run, recover, random: randomOf(`faults ${seed}`) });
   } finally {
     source.close();
     await database.remove();
