@@ -32,7 +32,8 @@ const inTurns = (openStorage) => (dataset, clock) => {
     });
     await turn;
     const writer = await store.beginAnswer(start);
-    return { ...writer, finish: (end) => writer.finish(end).finally(release) };
+    const finish = writer.finish.bind(writer);
+    return Object.assign(writer, { finish: (end) => finish(end).finally(release) });
   }
   return { store: { ...store, beginAnswer }, current };
 };
