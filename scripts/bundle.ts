@@ -3,12 +3,26 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
 /** These stay in node_modules: they are optional, read files of their own, or are needed by few commands. */
 const EXTERNAL = ['@electric-sql/pglite', 'impit', 'jiti', 'pg-boss', 'pg-native', 'playwright-core', 'tar'];
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** Gives a static import of undici just its `Agent`. The whole also loads fetch, WebSocket, a cache and mocks. */
+const onlyAgent: Plugin = {
+  name: 'only-agent',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^undici$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'agent', namespace: 'only-agent' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'only-agent' }, () => ({
+      contents: "export { default as Agent } from 'undici/lib/dispatcher/agent.js';",
+      resolveDir: root,
+    }));
+  },
+};
 
 const { metafile } = await build({
   absWorkingDir: root,
@@ -29,6 +43,7 @@ const { metafile } = await build({
     // This build is an ES module, so its unused parts are left out.
     yaml: './node_modules/yaml/browser/index.js',
   },
+  plugins: [onlyAgent],
   // Less text is quicker to compile. Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   lineLimit: 200,

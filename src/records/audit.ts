@@ -31,7 +31,7 @@ interface FieldStats {
   unreadable: number;
   readonly texts: Set<string>;
   /** Readable texts, among them the telling ones. Kept only for a field that may have the wrong decimal mark or order of day and month. */
-  spellings: Set<string> | null;
+  spellings: string[] | null;
 }
 
 const countsOf = (tally: FieldStats) => ({ ...tally, texts: [...tally.texts] });
@@ -57,7 +57,7 @@ export class Audit {
       readable: 0,
       unreadable: 0,
       texts: new Set(),
-      spellings: alternativeOf(field) && new Set(),
+      spellings: alternativeOf(field) && [],
     }));
   }
 
@@ -72,7 +72,7 @@ export class Audit {
     tally.present++;
     if (typeof reading === 'string') {
       tally.readable++;
-      if (typeof value === 'string' && tally.spellings?.add(copyOf(value)).size === MOST_SPELLINGS)
+      if (typeof value === 'string' && tally.spellings?.push(copyOf(value)) === MOST_SPELLINGS)
         this.keepTellingSpellings(tally);
     } else if (reading) {
       tally.unreadable++;
@@ -125,8 +125,13 @@ export class Audit {
 
   private keepTellingSpellings(tally: FieldStats): void {
     const { field, spellings } = tally;
-    const { ambiguous, confirming } = tellingTexts(this.dataset, field, alternativeOf(field) as Field, spellings ?? []);
-    tally.spellings = new Set([ambiguous, confirming].filter((text) => text !== undefined));
+    const { ambiguous, confirming } = tellingTexts(
+      this.dataset,
+      field,
+      alternativeOf(field) as Field,
+      new Set(spellings),
+    );
+    tally.spellings = [ambiguous, confirming].filter((text) => text !== undefined);
   }
 
   private ambiguityOf({ field, texts, spellings }: FieldStats): string | null {

@@ -57,10 +57,9 @@ export function fillUrl(template: string, lookup: Lookup, params: Readonly<Recor
   // In a path, the slashes of yyyy/MM/dd are folders.
   const inPath: Lookup = (name, format) =>
     name === 'from' || name === 'to' ? encoded(name, format)?.replaceAll('%2F', '/') : encoded(name, format);
-  const isLeftOut = (pair: string) => {
-    const [name = ''] = new URLSearchParams(pair).keys();
-    return Object.hasOwn(params, name) || (pair.includes('=') && isEmptyCursor(pair.replace(/^[^=]*=/, ''), lookup));
-  };
+  const isReplaced = (pair: string) => Object.keys(params).some((name) => new URLSearchParams(pair).has(name));
+  const isLeftOut = (pair: string) =>
+    isReplaced(pair) || (pair.includes('=') && isEmptyCursor(pair.replace(/^[^=]*=/, ''), lookup));
   const pairs = [
     ...(query?.split('&') ?? []).filter((pair) => !isLeftOut(pair)).map((pair) => fillText(pair, encoded)),
     ...Object.entries(params).map((pair) => pair.map(percentEncode).join('=')),

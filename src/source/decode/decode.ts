@@ -1,6 +1,7 @@
 import { MIMEType } from 'node:util';
 import { decodeBuffer } from 'encoding-sniffer';
 import type { SourceConfig } from '../../config/dataset.js';
+import { memoize } from '../../core/memoize.js';
 import type { HttpAnswer } from '../http/client.js';
 import { BOM_BYTES, type Decoder, decoderFor } from './charset.js';
 import {
@@ -32,13 +33,17 @@ export const HEAD_BYTES = 4096;
 const headOf = (bytes: Buffer) =>
   decodeBuffer(bytes.subarray(0, HEAD_BYTES), { defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }).trimStart();
 
-function mediaTypeOf(answer: Pick<HttpAnswer, 'headers'>): MIMEType | undefined {
+const MOST_MEDIA_TYPES = 100;
+
+const parseMediaType = memoize((text: string) => {
   try {
-    return new MIMEType(answer.headers['content-type'] ?? '');
+    return new MIMEType(text);
   } catch {
-    return undefined;
+    return null;
   }
-}
+}, MOST_MEDIA_TYPES);
+
+const mediaTypeOf = ({ headers }: Pick<HttpAnswer, 'headers'>) => parseMediaType(headers['content-type'] ?? '');
 
 async function membersOf({ url, body }: HttpAnswer, options: BodyOptions): Promise<Member[]> {
   const { unpack, entry = '*', maxBytes, quote } = options;

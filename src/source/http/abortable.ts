@@ -16,6 +16,8 @@ export interface AbortScope {
   readonly signal: AbortSignal;
   /** Aborts the signal and lets go of the parent. */
   end(reason?: unknown): void;
+  /** Only lets go of the parent, which costs less. It is for work that has ended by itself. */
+  release(): void;
 }
 
 /** A signal that follows `parent`. Node 20's `AbortSignal.any` would keep every child for as long as the parent lives. */
@@ -23,11 +25,12 @@ export function scopeOf(parent: AbortSignal): AbortScope {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const follow = () => end(parent.reason);
+  const release = () => parent.removeEventListener('abort', follow);
   const end = (reason: unknown = ENDED) => {
-    parent.removeEventListener('abort', follow);
+    release();
     controller.abort(reason);
   };
   if (parent.aborted) follow();
   else parent.addEventListener('abort', follow);
-  return { signal: controller.signal, end };
+  return { signal: controller.signal, end, release };
 }

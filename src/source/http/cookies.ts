@@ -1,8 +1,12 @@
-import { type Cookie, CookieJar } from 'tough-cookie';
+import { createRequire } from 'node:module';
+import type { Cookie, CookieJar } from 'tough-cookie';
 import type { ClientContext } from './context.js';
 
 /** A shorter value is a setting such as `en` or `true`, and taking it out of messages would garble them. */
 const SHORTEST_SECRET = 8;
+
+/** On first use, since its list of public suffixes takes long to load and most sources set no cookie. */
+const loadToughCookie = () => createRequire(import.meta.url)('tough-cookie') as typeof import('tough-cookie');
 
 export interface Cookies {
   store(url: URL, setCookies: readonly string[]): void;
@@ -23,7 +27,7 @@ export function createCookies({ source, learnSecret }: ClientContext, isOwnOrigi
       for (const text of setCookies) {
         // A login host may set a cookie for its whole domain, the source included.
         for (const name of new Set([jarName(url), ...(/;\s*domain=/i.test(text) ? ['home'] : [])])) {
-          const jar = jars.get(name) ?? new CookieJar(undefined, { looseMode: true });
+          const jar = jars.get(name) ?? new (loadToughCookie().CookieJar)(undefined, { looseMode: true });
           jars.set(name, jar);
           const cookie = jar.setCookieSync(text, url.href, { ignoreError: true });
           if (cookie && cookie.value.length >= SHORTEST_SECRET) learnSecret(cookie.value);

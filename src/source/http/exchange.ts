@@ -138,6 +138,7 @@ export function createExchange(
       log('debug', `${label}: ${failure.message}`);
       throw failure;
     };
+    let isReadToEnd = false;
     attempt.login = session.current();
     const onSent = () => {
       attempt.sent = true;
@@ -172,6 +173,7 @@ export function createExchange(
           ? readOrSpool(incoming, url.href, call.overflow, extend)
           : bodyOf(incoming, call).then((body) => ({ body }));
       const content: Pick<HttpAnswer, 'body' | 'file'> = await abortable(reading, limit.signal).catch(fault);
+      isReadToEnd = status === 200 && !isRobots;
       cookies.store(url, incoming.setCookies);
       const size = content.file?.size ?? content.body.length;
       log('debug', `${label}${via}: ${status}, ${size} bytes in ${formatDuration(clock.now() - startedAt)}`);
@@ -180,7 +182,8 @@ export function createExchange(
       return answer;
     } finally {
       clearTimeout(timer);
-      limit.end();
+      if (isReadToEnd) limit.release();
+      else limit.end();
       await turn.release();
     }
   };

@@ -110,13 +110,13 @@ export class HostQueue {
       const level = asked && wait >= SHORTEST_LOGGED_WAIT ? 'info' : 'debug';
       this.log(level, `waiting ${formatDuration(wait)} before ${label}${asked}`);
     }
-    const sleep = scopeOf(signal);
     // A released turn shortens no delay and no hold, so only a wait for concurrency ends with it.
     const woken = new Promise<void>((wake) => {
       if (because === 'concurrency') this.#wake = wake;
     });
-    const ends = wait === Infinity ? [woken] : [woken, this.clock.sleep(wait, sleep.signal)];
-    await abortable(Promise.race(ends), signal).finally(sleep.end);
+    if (wait === Infinity) return abortable(woken, signal);
+    const sleep = scopeOf(signal);
+    await abortable(Promise.race([woken, this.clock.sleep(wait, sleep.signal)]), signal).finally(sleep.end);
   }
 
   #changed(): void {

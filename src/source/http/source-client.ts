@@ -1,7 +1,7 @@
 import { Failure } from '../../core/failure.js';
 import { checkScheme } from './addresses.js';
 import type { Chromium } from './browser/chromium.js';
-import { createRenderer, type Renderer } from './browser/renderer.js';
+import type { Renderer } from './browser/renderer.js';
 import type { Fetch, HttpCall } from './call.js';
 import type { HttpClient, HttpRequest } from './client.js';
 import type { ClientContext } from './context.js';
@@ -31,7 +31,9 @@ export function createSourceClient(
 
   let renderer: Promise<Renderer> | undefined;
   const browser = () => {
-    renderer ??= chromium().then((browser) => createRenderer({ context, browser, fetch, cookies }));
+    renderer ??= Promise.all([chromium(), import('./browser/renderer.js')]).then(([browser, { createRenderer }]) =>
+      createRenderer({ context, browser, fetch, cookies }),
+    );
     return renderer;
   };
 

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns';
 import { setMaxListeners } from 'node:events';
 import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
-import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { Agent, type Dispatcher } from 'undici';
 import { version } from '../../core/package-version.js';
 import { notFollowed, reachOf } from './addresses.js';
 import { basicFromUrl } from './credentials.js';
@@ -35,7 +35,10 @@ export function createUndiciWire(): Wire {
   const guarded = new Agent({ ...OPTIONS, connect: { ...connect, lookup: onlyPublic(lookup) } });
   const tunnels = new Map<string, Dispatcher>();
 
-  const tunnelThrough = ({ href }: URL) => {
+  const tunnelThrough = async ({ href }: URL) => {
+    // The command's bundle has only `Agent` at its start.
+    const { ProxyAgent } = (await import('undici')).default;
+    closing.signal.throwIfAborted();
     const tunnel = tunnels.get(href) ?? new ProxyAgent({ ...OPTIONS, uri: href, proxyTls: connect });
     tunnels.set(href, tunnel);
     return tunnel;
@@ -52,7 +55,7 @@ export function createUndiciWire(): Wire {
       const path = url.pathname + url.search;
       if (!proxy) return dispatch(request.publicOnly ? guarded : direct, url.origin, path, request);
       if (url.protocol !== 'http:' || proxy.protocol !== 'http:') {
-        return dispatch(tunnelThrough(proxy), url.origin, path, request);
+        return tunnelThrough(proxy).then((tunnel) => dispatch(tunnel, url.origin, path, request));
       }
       // Many proxies open tunnels to port 443 only.
       const login = proxy.username && { 'proxy-authorization': basicFromUrl(proxy) };

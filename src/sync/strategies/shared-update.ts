@@ -125,7 +125,7 @@ export class SharedUpdate {
     const width = (done: number) => {
       if (done === 0 || rows > 1000 * done) return this.#width();
       // Small answers cost less to hold than to commit. A budget must keep a reserve for each that is under way.
-      return (rows > 100 * done || run.budget.left(source) < Infinity ? 4 : 16) * this.#width();
+      return (rows > 100 * done || run.budget.left(source) < Infinity ? 4 : 40) * this.#width();
     };
     await sideBySide(take(), width, async (sharer) => {
       const first = await this.#ask(sharer.plan, sharer.span, 'cover');
