@@ -2,13 +2,29 @@ import { setMaxListeners } from 'node:events';
 
 const ENDED = new Error('the request is no longer wanted');
 
+/** One listener serves all who wait on a signal, since adding and removing listeners takes much of a small request's time. */
+const waitingOn = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Calls `stop` if the signal is aborted, now or later. Gives a function that takes the call back. */
+export function onAbort(signal: AbortSignal, stop: () => void): () => void {
+  const known = waitingOn.get(signal);
+  const waiting = known ?? new Set();
+  if (!known) {
+    waitingOn.set(signal, waiting);
+    signal.addEventListener('abort', () => {
+      for (const each of waiting) each();
+    });
+  }
+  if (signal.aborted) stop();
+  else waiting.add(stop);
+  return () => void waiting.delete(stop);
+}
+
 /** Stops waiting for work that takes no signal itself. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stop = () => reject(signal.reason);
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+    const release = onAbort(signal, () => reject(signal.reason));
+    work.then(resolve, reject).then(release);
   });
 }
 
@@ -24,13 +40,10 @@ export interface AbortScope {
 export function scopeOf(parent: AbortSignal): AbortScope {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const follow = () => end(parent.reason);
-  const release = () => parent.removeEventListener('abort', follow);
+  const release = onAbort(parent, () => controller.abort(parent.reason));
   const end = (reason: unknown = ENDED) => {
     release();
     controller.abort(reason);
   };
-  if (parent.aborted) follow();
-  else parent.addEventListener('abort', follow);
   return { signal: controller.signal, end, release };
 }

@@ -4,6 +4,7 @@ import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
 import { Agent, type Dispatcher } from 'undici';
 import { version } from '../../core/package-version.js';
+import { onAbort } from './abortable.js';
 import { notFollowed, reachOf } from './addresses.js';
 import { basicFromUrl } from './credentials.js';
 import { type Incoming, type Outgoing, ROBOTS_NAME, type Wire } from './wire.js';
@@ -89,7 +90,7 @@ function dispatch(dispatcher: Dispatcher, origin: string, path: string, request:
       reject(error);
       body.destroy(error);
     };
-    signal.addEventListener('abort', () => {
+    onAbort(signal, () => {
       underWay?.abort(signal.reason);
       fail(signal.reason);
     });
