@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { extract } from 'tar';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { QUERIES, startArchive } from '../../fixtures/stored/archive.mjs';
+import { HOOK, QUERIES, startArchive } from '../../fixtures/stored/archive.mjs';
 import { newLocation, onBothDatabases } from '../support/databases.js';
 import { openInProcess, written } from '../support/library.js';
 
@@ -17,7 +17,7 @@ describe.each(releases)('written by %s', (release) => {
   async function opensWhole(location, restore = false) {
     const archive = await startArchive({ changed: true });
     onTestFinished(archive.close);
-    const dataset = await openInProcess(archive.config, location);
+    const dataset = await openInProcess(archive.config, location, { HTTP_PROXY: archive.url });
     if (restore) await dataset.restore(fixture('trades.dump'));
 
     const expected = JSON.parse(readFileSync(fixture('expected.json'), 'utf8'));
@@ -47,7 +47,7 @@ describe.each(releases)('written by %s', (release) => {
     archive.failing = false;
     const announced = [];
     const onRecord = ({ n }) => announced.push(n);
-    const watched = await dataset.watch({ cycles: 1, notify: `${archive.url}/hook`, onRecord });
+    const watched = await dataset.watch({ cycles: 1, notify: HOOK, onRecord });
     expect(watched).toMatchObject({ complete: true, waiting: 0 });
     expect(await dataset.sql('select n from backfill.trades where n = 4')).toHaveLength(1);
     expect(announced).toEqual([]);
