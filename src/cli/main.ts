@@ -7,8 +7,7 @@ import { execute } from './execute.js';
 setFlagsFromString('--wasm-tiering-budget=200000000');
 
 // By default V8 lets the heap grow to four times what is alive before it collects, which doubles a long load's memory.
-// A short command is spared the extra collections.
-setTimeout(() => setFlagsFromString('--heap-growing-percent=100'), 5000).unref();
+setFlagsFromString('--heap-growing-percent=100');
 
 // Node 21 and later have this. Without it, `pg` loads all of Node's `fetch` just to tell where it runs.
 if (!('navigator' in globalThis))

@@ -129,17 +129,14 @@ onBothDatabases((kind) => {
     expect(await text()).toContain('"a\rb"');
   });
 
-  test.runIf(kind === 'server')(
-    'a file is the same as stdout, also where its last record brings a column',
-    async () => {
-      const { session, text } = await holding([...numbered(11_000), { id: 0, day: '2020-02-01', late: 'x' }]);
-      const out = join(scratch(), 'all.csv');
-      const context = { now: NOW, stdout: null, emit: session.emit };
-      expect(await exportRecords(database(), session.dataset, { out }, context)).toBe(11_001);
-      expect(readFileSync(out, 'utf8')).toMatch(/^id,day,amount,late,/);
-      expect(readFileSync(out, 'utf8') === (await text())).toBe(true);
-    },
-  );
+  test('a file is the same as stdout, also where its last record brings a column', async () => {
+    const { session, text } = await holding([...numbered(11_000), { id: 0, day: '2020-02-01', late: 'x' }]);
+    const out = join(scratch(), 'all.csv');
+    const context = { now: NOW, stdout: null, emit: session.emit };
+    expect(await exportRecords(database(), session.dataset, { out }, context)).toBe(11_001);
+    expect(readFileSync(out, 'utf8')).toMatch(/^id,day,amount,late,/);
+    expect(readFileSync(out, 'utf8') === (await text())).toBe(true);
+  });
 
   test('history, the past and the changes', async () => {
     const [one, amended, gone] = numbered(3);
