@@ -19,3 +19,6 @@ begin
     timezone('UTC', backfill_store.date_of(left(value, 10)) + make_interval(
       hours => substr(value, 12, 2)::int, mins => substr(value, 15, 2)::int, secs => rtrim(substr(value, 18), 'Z')::float8)) end;
 end $$;
+
+-- Whoever may read a view must be able to call these, also where new functions are not public by default.
+grant execute on function backfill_store.date_of, backfill_store.timestamp_of to public;
