@@ -125,13 +125,14 @@ onQuickestDatabase((kind) => {
     expect(await b.store.ledger(STREAM)).toMatchObject([{ outcome: 'complete', span: { start: dayAt(0) } }]);
   });
 
-  test.skipIf(kind !== 'server' || !hasPgbouncer)('staging needs no session of its own behind a pooler', async () => {
-    const pooled = await openForTest(await behindPooler(await newLocation('server'), 'transaction', 2));
-    const b = bench(pooled, {}, undefined, sizesOf(3));
-    const { records, finish } = await beginStaged(b);
-    await finish();
-    expect(await b.current()).toEqual(sorted(records));
-  });
+  if (kind === 'server')
+    test.skipIf(!hasPgbouncer)('staging needs no session of its own behind a pooler', async () => {
+      const pooled = await openForTest(await behindPooler(await newLocation('server'), 'transaction', 2));
+      const b = bench(pooled, {}, undefined, sizesOf(3));
+      const { records, finish } = await beginStaged(b);
+      await finish();
+      expect(await b.current()).toEqual(sorted(records));
+    });
 
   test('an answer whose staged rows were lost is not committed', async () => {
     const b = staging();
