@@ -17,6 +17,8 @@ const GLOBAL_OPTIONS = {
   'log-format': { type: 'string', choices: ['text', 'json'], describe: 'How lines on stderr are written' },
 } as const;
 
+const GLOBAL_SWITCHES = Object.entries(GLOBAL_OPTIONS).flatMap(([name, { type }]) => (type === 'boolean' ? name : []));
+
 export interface ParsedCall {
   readonly command: Command;
   readonly args: Parameters<Command['run']>[0] & Globals;
@@ -69,6 +71,8 @@ export async function parseCall(
       'parse-positional-numbers': false,
       'populate--': true,
     })
+    // Declared before the command is known, or one of these would take the command's name as its value.
+    .boolean(GLOBAL_SWITCHES)
     .strict()
     .version(version)
     .alias('help', 'h')
@@ -144,5 +148,6 @@ function explain(refusal: string, words: readonly string[], commands: readonly C
   // A stray URL may hold a password.
   const shown = unknown.replace(/\/\/.*@/, '//');
   if (name || !words.includes(unknown)) return `Unexpected "${shown}". ${help}`;
+  if (commandNames(commands).includes(unknown)) return `Put the command before its options: backfill ${unknown} …`;
   return `Unknown command "${shown}".${suggest(commandNames(commands))} ${help}`;
 }

@@ -11,6 +11,8 @@ const names = commands.map(({ usage }) => usage.split(' ')[0]).filter((name) => 
 
 test.each([
   ['gasp', /Unknown command "gasp"\. Did you mean `gaps`/],
+  ['--list gaps', /Unknown option --list/],
+  ['--allow-withdrawals gaps', /Put the command before its options: backfill gaps/],
   ['--form 2020', /Unknown option --form\. Did you mean `--from`/],
   ['gaps --refetch', /--refetch.*backfill gaps --help/],
   ['gaps extra', /Unexpected "extra"/],
@@ -29,6 +31,11 @@ test.each([
 ])('`backfill %s` is refused with the cause', async (line, cause) => {
   await expect(parse(line)).rejects.toThrow(cause);
 });
+
+test.each(['--json status', '--config a.yaml --json --quiet status', '--dataset a status --json'])(
+  'options that go with every command may come before it: `backfill %s`',
+  async (line) => expect(await parse(line)).toMatchObject({ command: { usage: 'status' }, args: { json: true } }),
+);
 
 test('a year stays text, and an option repeated with one value counts once', async () => {
   expect((await parse('--from 2006 --from 2006 --json --json')).args).toMatchObject({ from: '2006', json: true });
