@@ -9,6 +9,9 @@ setFlagsFromString('--wasm-tiering-budget=200000000');
 // By default V8 lets the heap grow to four times what is alive before it collects, which doubles a long load's memory.
 setFlagsFromString('--heap-growing-percent=100');
 
+// V8 inlines less, so that its compiler takes less of the processor from a short run and from the database.
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+
 // Node 21 and later have this. Without it, `pg` loads all of Node's `fetch` just to tell where it runs.
 if (!('navigator' in globalThis))
   Object.assign(globalThis, { navigator: { userAgent: `Node.js/${process.versions.node.split('.')[0]}` } });

@@ -17,6 +17,7 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** The address of a token on a blockchain. */
 const CONTRACT = /^0x[\da-f]{40}$/i;
 const RANDOM_LENGTH = 16;
+const MOST_NAMES = 1000;
 
 export const JWT = /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/;
 
@@ -27,7 +28,7 @@ const wordsOf = memoize(
       .toLowerCase()
       .replace(/[^a-z\d]+/g, '_')
       .replace(/^_|_$/g, ''),
-  1000,
+  MOST_NAMES,
 );
 
 export const looksRandom = (text: string, least = RANDOM_LENGTH): boolean =>
@@ -35,16 +36,19 @@ export const looksRandom = (text: string, least = RANDOM_LENGTH): boolean =>
 
 export const isOrdinaryName = (name: string): boolean => ORDINARY_NAME.test(wordsOf(name));
 
+/** Every URL that is logged has its parameters tested, so this is cached. */
+const secrecyOf = memoize((name: string) => {
+  if (isOrdinaryName(name)) return 'never';
+  const words = wordsOf(name);
+  if (CREDENTIAL_NAME.test(words) || SECRET_NAME.test(words)) return 'always';
+  return SECRET_IF_RANDOM.test(words) ? 'if_random' : 'if_jwt';
+}, MOST_NAMES);
+
 /** Whether a value may be a credential. It errs towards yes: use it where hiding an ordinary value does no harm. */
 export function isSecret(name: string, value: string): boolean {
-  if (value === '' || /^(?:true|false)$/.test(value) || isOrdinaryName(name)) return false;
-  const words = wordsOf(name);
-  return (
-    CREDENTIAL_NAME.test(words) ||
-    SECRET_NAME.test(words) ||
-    JWT.test(value) ||
-    (SECRET_IF_RANDOM.test(words) && looksRandom(value))
-  );
+  const secrecy = secrecyOf(name);
+  if (secrecy === 'never' || value === '' || value === 'true' || value === 'false') return false;
+  return secrecy === 'always' || JWT.test(value) || (secrecy === 'if_random' && looksRandom(value));
 }
 
 /** Whether a header may hold a credential. More names count than for parameters, since headers seldom select data. */

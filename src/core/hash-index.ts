@@ -2,6 +2,13 @@ import { movedTo, newWords, release } from './large-arrays.js';
 import type { Row } from './row.js';
 
 const FIRST_SLOTS = 16;
+const HASH_DIGITS = 32;
+
+/** Hashes with nothing between them. Thousands come from the database so, and never become a string each. */
+export type JoinedHashes = string;
+
+export const hashAt = (hashes: JoinedHashes, index: number): string =>
+  hashes.slice(HASH_DIGITS * index, HASH_DIGITS * (index + 1));
 
 /** The number that eight hex digits spell, as a signed word. */
 export function wordAt(hex: string, start: number): number {
@@ -42,15 +49,24 @@ export class HashIndex {
     if (this.#latest?.rows === rows) return this.#latest.numbers;
     this.#reserve(this.size + rows.length);
     const numbers = new Int32Array(rows.length);
-    for (let index = 0; index < rows.length; index++) numbers[index] = this.#find(rows[index] as Row, true);
+    for (let index = 0; index < rows.length; index++)
+      numbers[index] = this.#find((rows[index] as Row)[this.part], 0, true);
     this.#latest = { rows, numbers };
     return numbers;
   }
 
   /** Infinity for a row that was never added. */
   numberOf(row: Row): number {
-    const number = this.#find(row, false);
+    const number = this.#find(row[this.part], 0, false);
     return number < 0 ? Infinity : number;
+  }
+
+  /** -1 for a hash that was never added. */
+  numbersOf(hashes: JoinedHashes): Int32Array {
+    const numbers = new Int32Array(hashes.length / HASH_DIGITS);
+    for (let index = 0; index < numbers.length; index++)
+      numbers[index] = this.#find(hashes, HASH_DIGITS * index, false);
+    return numbers;
   }
 
   /** The `shortHash` of each. */
@@ -74,12 +90,11 @@ export class HashIndex {
     return this.#words[4 * number + place] as number;
   }
 
-  #find(row: Row, adds: boolean): number {
-    const hex = row[this.part];
-    const a = wordAt(hex, 0);
-    const b = wordAt(hex, 8);
-    const c = wordAt(hex, 16);
-    const d = wordAt(hex, 24);
+  #find(hex: string, first: number, adds: boolean): number {
+    const a = wordAt(hex, first);
+    const b = wordAt(hex, first + 8);
+    const c = wordAt(hex, first + 16);
+    const d = wordAt(hex, first + 24);
     const slots = this.#slots;
     let slot = a & (slots.length - 1);
     for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {

@@ -5,16 +5,19 @@
 /** A resizable buffer is mapped from the system, which is too slow for small ones. */
 const LEAST_RESIZABLE = 256 * 1024;
 
-const bufferOf = (bytes: number) => new ArrayBuffer(bytes, bytes < LEAST_RESIZABLE ? {} : { maxByteLength: bytes });
+const resizable = (bytes: number) => new ArrayBuffer(bytes, { maxByteLength: bytes });
 
-export const newWords = (length: number) => new Int32Array(bufferOf(4 * length), 0, length);
-export const newNumbers = (length: number) => new Float64Array(bufferOf(8 * length), 0, length);
+export const newWords = (length: number) =>
+  4 * length < LEAST_RESIZABLE ? new Int32Array(length) : new Int32Array(resizable(4 * length), 0, length);
+export const newNumbers = (length: number) =>
+  8 * length < LEAST_RESIZABLE ? new Float64Array(length) : new Float64Array(resizable(8 * length), 0, length);
 
 type LargeArray = Int32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
 
 /** The array must not be used after this. */
-export function release({ buffer }: LargeArray): void {
-  if (buffer.resizable) buffer.resize(0);
+export function release(array: LargeArray): void {
+  // Asking a tiny array for its buffer would make V8 allocate one.
+  if (array.byteLength >= LEAST_RESIZABLE && array.buffer.resizable) array.buffer.resize(0);
 }
 
 /** Copies an array into a larger one, and releases it. */

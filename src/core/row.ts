@@ -1,3 +1,5 @@
+import type { PackedTexts } from './packed-texts.js';
+
 /** One record as a source served it, made canonical and ready to compare and store. */
 export interface Row {
   /** 128 bits of SHA-256 as 32 hex digits, over the canonical key fields. */
@@ -7,7 +9,7 @@ export interface Row {
   /** The value of the source's time field. A date counts as its midnight in the source's zone. */
   readonly at: number | null;
   /** The canonical text of each of the dataset's `fields`, in their order. Postgres can cast every one. */
-  readonly typed: readonly (string | null)[];
+  readonly typed: PackedTexts;
   /** The texts of the typed fields that could not be read, as a JSON object. Null where there are none. */
   readonly unreadable: string | null;
   /** JSON text from which this row can be made again under another `key`, `fields` or `map`. */

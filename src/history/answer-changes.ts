@@ -2,6 +2,7 @@
 // records that share a key. Settling decides that later.
 import { group } from 'd3-array';
 import { gridOf } from '../core/grid.js';
+import { hashAt, type JoinedHashes } from '../core/hash-index.js';
 import type { Row } from '../core/row.js';
 import { encloses, type Span } from '../core/span.js';
 import { type AnswerInStream, type FinishedAnswer, liesOutside } from './answer.js';
@@ -80,21 +81,21 @@ export const recordsMisses = ({ dataset, source, answer }: AnswerInStream): bool
  */
 export function compareWithWindow(
   incoming: AnswerInStream,
-  storedHashes: readonly string[],
+  storedHashes: JoinedHashes,
   outsideHashes: ReadonlySet<string>,
 ) {
   const { rows } = incoming.answer;
-  const stored = new Set<Row>();
+  const { hasWindows } = incoming.source;
+  const isStored = new Uint8Array(rows.size);
   const absent: string[] = [];
-  for (const hash of storedHashes) {
-    const row = rows.get(hash);
-    if (row) stored.add(row);
-    else absent.push(hash);
-  }
+  rows.placesOf(storedHashes).forEach((place, index) => {
+    if (place < 0) absent.push(hashAt(storedHashes, index));
+    else isStored[place] = 1;
+  });
   // A stored row may still lack its detail page. One without a time may get a narrower window.
-  const mayGain = ({ detail, at }: Row) => detail !== null || (at === null && incoming.source.hasWindows);
+  const mayGain = ({ detail, at }: Row) => detail !== null || (at === null && hasWindows);
   return {
-    candidates: [...rows.values()].filter((row) => mayGain(row) || !stored.has(row)),
+    candidates: rows.all.filter((row, place) => !isStored[place] || mayGain(row)),
     lackedHashes: recordsMisses(incoming) ? absent.filter((hash) => !outsideHashes.has(hash)) : [],
   };
 }
@@ -132,10 +133,10 @@ function classify<Known extends KnownRow>(
       equal.push([known, row]);
       continue;
     }
-    if (isOutdated(row)) continue;
+    if (versionsByKey.size > 0 && isOutdated(row)) continue;
     added.push(row);
     if (row.deleted) waiting.add(row);
-    if (sharedKeys.has(row.keyHash)) {
+    if (sharedKeys.size > 0 && sharedKeys.has(row.keyHash)) {
       const sibling = firstOfKey.get(row.keyHash);
       if (!sibling) firstOfKey.set(row.keyHash, row);
       // Where one row of a key can replace another, neither may be shown before settling.
@@ -182,7 +183,7 @@ function findDisplaced<Known extends KnownRow>(
 /** An amended row is not lacked, since the answer has its key. */
 function countLackedKeys({ rows }: FinishedAnswer, lacked: readonly KnownRow[]): number {
   const keys = new Set(lacked.map(({ keyHash }) => keyHash));
-  if (keys.size > 0) for (const { keyHash } of rows.values()) keys.delete(keyHash);
+  if (keys.size > 0) for (const { keyHash } of rows.all) keys.delete(keyHash);
   return keys.size;
 }
 

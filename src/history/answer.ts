@@ -30,12 +30,10 @@ export interface AnswerEnd {
 }
 
 /** A whole answer, ready to be stored. */
-export interface FinishedAnswer extends AnswerStart, AnswerEnd, Omit<DistinctRows, 'rows'> {
+export interface FinishedAnswer extends AnswerStart, AnswerEnd, DistinctRows {
   readonly askedAt: number;
   /** The dataset's stamp before the request was sent. */
   readonly stampBefore: number;
-  /** The distinct rows by row hash, including any that lie outside the window. */
-  readonly rows: ReadonlyMap<string, Row>;
 }
 
 /** An answer with the config and the stream that it belongs to. */
@@ -49,12 +47,13 @@ export interface AnswerInStream {
 export const liesOutside = (span: Span | null, { at }: Pick<Row, 'at'>): boolean =>
   span !== null && at !== null && !contains(span, at);
 
+export const rowsOutside = (span: Span | null, rows: readonly Row[]): Row[] =>
+  rows.filter((row) => liesOutside(span, row));
+
 /** A source that ignores the dates serves only rows outside the window. Forgetting one costs a request at most. */
 const MOST_OUTSIDE_ROWS = 100_000;
 
 /** Adds the hashes of the answer's rows that lie outside its window. Keep one set for each stream and run. */
 export function rememberOutsideRows(hashes: Set<string>, { rows, span }: FinishedAnswer): void {
-  for (const row of rows.values()) {
-    if (liesOutside(span, row) && hashes.size < MOST_OUTSIDE_ROWS) hashes.add(row.rowHash);
-  }
+  for (const { rowHash } of rowsOutside(span, rows.all)) if (hashes.size < MOST_OUTSIDE_ROWS) hashes.add(rowHash);
 }

@@ -4,6 +4,7 @@
 import type { HashIndex } from '../core/hash-index.js';
 import { NumberList } from '../core/number-list.js';
 import type { Row } from '../core/row.js';
+import { RowsByHash } from './rows-by-hash.js';
 
 /** How many copies of a row an answer shows. The two differ where the row came on several pages. */
 export interface CopyCount {
@@ -19,12 +20,8 @@ export const ONCE: CopyCount = { least: 1, most: 1 };
 export const copiesAfter = (stored: number, { least, most }: CopyCount, mayHoldAll: boolean): number =>
   Math.max(least, mayHoldAll ? Math.min(stored, most) : stored);
 
-/** The distinct rows of one answer. */
-export interface DistinctRows {
-  /** The rows to store, by row hash. */
-  readonly rows: Map<string, Row>;
-  /** For those that came more than once. */
-  readonly copies: ReadonlyMap<string, CopyCount>;
+/** The distinct rows of one answer, including any that lie outside its window. */
+export interface DistinctRows extends KeptRows {
   /** How many rows were served at each time. Null where all are stored as they were served. */
   readonly servedTimes: readonly (readonly [at: number | null, rows: number])[] | null;
   /** How many served rows equalled an earlier one. */
@@ -89,6 +86,17 @@ export class CopyCounter {
     return repeats ? { least: this.hasSplitCopies ? repeats.most : repeats.least, most: repeats.most } : ONCE;
   }
 
+  /** What to store for the first of the distinct rows, which `served` has in their order. */
+  keptOf(served: readonly Row[]): KeptRows {
+    if (this.#isSelected)
+      return mergeEqualRows(
+        served.flatMap((row, number) => (row.kept ?? [row]).map((kept) => [kept, this.countOf(number)] as const)),
+      );
+    const repeated = [...this.#repeats.keys()].filter((number) => number < served.length);
+    const copies = new Map(repeated.map((number) => [(served[number] as Row).rowHash, this.countOf(number)]));
+    return { rows: new RowsByHash(served), copies };
+  }
+
   /** To be asked once, after the last page. */
   takeServedTimes(): DistinctRows['servedTimes'] {
     const times = this.#isSelected ? this.#countByTime() : null;
@@ -106,19 +114,25 @@ export class CopyCounter {
   }
 }
 
-/** Gathers the rows to store, each once. Served rows that differ may be stored as equal rows, and their counts add up. */
-export class KeptRows<Kept extends Row = Row> {
-  readonly rows = new Map<string, Kept>();
-  readonly copies = new Map<string, CopyCount>();
+/** The rows to store, each once, and the counts of those that came more than once. */
+export interface KeptRows<Kept extends Row = Row> {
+  readonly rows: RowsByHash<Kept>;
+  readonly copies: ReadonlyMap<string, CopyCount>;
+}
 
-  add(row: Kept, count: CopyCount): void {
+/** Served rows that differ may be stored as equal rows, and their counts add up. */
+export function mergeEqualRows<Kept extends Row>(counted: readonly (readonly [Kept, CopyCount])[]): KeptRows<Kept> {
+  const rows = new Map<string, Kept>();
+  const copies = new Map<string, CopyCount>();
+  for (const [row, count] of counted) {
     const { rowHash } = row;
-    if (this.rows.has(rowHash)) {
-      const { least, most } = this.copies.get(rowHash) ?? ONCE;
-      this.copies.set(rowHash, { least: least + count.least, most: most + count.most });
-      return;
+    if (rows.has(rowHash)) {
+      const { least, most } = copies.get(rowHash) ?? ONCE;
+      copies.set(rowHash, { least: least + count.least, most: most + count.most });
+      continue;
     }
-    this.rows.set(rowHash, row);
-    if (count.most > 1) this.copies.set(rowHash, count);
+    rows.set(rowHash, row);
+    if (count.most > 1) copies.set(rowHash, count);
   }
+  return { rows: new RowsByHash([...rows.values()]), copies };
 }

@@ -61,8 +61,9 @@ export class Audit {
     }));
   }
 
-  noteRecord(entry: Entry): void {
-    if (this.records++ < SAMPLED_RECORDS) for (const name of Object.keys(entry.fields())) this.names.add(name);
+  /** `names` are those of the entry's own fields, where the caller has them. */
+  noteRecord(entry: Entry, names?: readonly string[]): void {
+    if (this.records++ < SAMPLED_RECORDS) for (const name of names ?? Object.keys(entry.fields())) this.names.add(name);
   }
 
   /** Counts one value of the field at `index` in the dataset's `fields`. */

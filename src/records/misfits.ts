@@ -35,7 +35,7 @@ const swapDayAndMonth = (format: string): string =>
 
 /** The field with the other decimal mark or the other order of day and month. Null if the config leaves no doubt. */
 export function alternativeOf(field: Field): Field | null {
-  if (field.type === 'number') return field.decimal ? null : { ...field, decimal: ',' };
+  if (field.type === 'number') return field.decimal ? null : Object.assign({}, field, { decimal: ',' as const });
   const format = field.format?.map(swapDayAndMonth);
   return format?.some((swapped) => !field.format?.includes(swapped)) ? { ...field, format } : null;
 }

@@ -1,16 +1,18 @@
 import type { DatasetConfig, Partition, SourceConfig } from '../config/dataset.js';
+import { packTexts, unpackTexts } from '../core/packed-texts.js';
 import type { Row } from '../core/row.js';
 import type { Audit } from './audit.js';
 import { redactJson } from './credentials.js';
 import { DataEntry } from './data-entry.js';
-import { type Entry, type ListedFields, listedOf } from './entry.js';
+import { type Entry, listedOf } from './entry.js';
 import { columnText } from './field-value.js';
 import { HTML_RAW, HtmlEntry } from './html-entry.js';
 import { encodeReading, encodeUntyped, hashLines, type LineStarts, lineStartsOf } from './identity.js';
 import { createLayouts, type Typed, typedFieldsOf } from './layout.js';
 import { createRecordReader, keepsOwnFields } from './mapping.js';
+import { type NamedRecord, NO_NAMES } from './named-record.js';
 import { parseJson } from './parse-json.js';
-import { ITSELF } from './path.js';
+import { createListedTaker } from './take-listed.js';
 import { createInstantReader } from './time-value.js';
 import { type Fields, fieldOf, isFields, type Value } from './value.js';
 import { rawAndStorableJson, storableJson, stringifyJson } from './write-json.js';
@@ -27,19 +29,6 @@ export interface RowMaker {
   comparable(raw: string): Map<string, string>;
 }
 
-/** A record under the dataset's names, before its values are read. */
-interface NamedRecord {
-  readonly listed: ListedFields;
-  /** The mapped fields to which no path led. */
-  readonly absent: readonly string[];
-  /** The fields that the partition has added. */
-  readonly added: readonly string[];
-  readonly raw: string;
-  readonly mapped: string | null;
-  readonly deleted: boolean;
-}
-
-const NONE: readonly string[] = [];
 const NO_PARTITION: Partition = { label: null, values: {} };
 
 /** Parses stored JSON with no limit on nesting, which was checked when it was fetched. */
@@ -142,6 +131,7 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
     ([name, text]) =>
       [name, dataset.carriesCredential(name, text) === 'yes' ? dataset.redact(text) : redact(text)] as const,
   );
+  const takeListed = mayTakeListed ? createListedTaker(Object.keys(partition.values)) : undefined;
   const noColumns = dataset.fields.map((): string | null => null);
   const timeIndex = dataset.fields.findIndex(({ name }) => name === source.time);
   const publishedIndex = dataset.fields.findIndex(({ name }) => name === dataset.published);
@@ -160,18 +150,9 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
     return row;
   }
 
-  /** The record as `nameFields` would give it, where that changes nothing. It saves making an object of the fields. */
-  function takeListed(entry: Entry): NamedRecord | undefined {
-    const listed = mayTakeListed ? entry.listed?.() : undefined;
-    if (!listed || !entry.rawText || listed.names.includes(ITSELF)) return undefined;
-    for (const [name] of partitionFields)
-      if ((listed.values[listed.names.indexOf(name)] ?? null) === null) return undefined;
-    return { listed, absent: NONE, added: NONE, raw: entry.rawText, mapped: null, deleted: false };
-  }
-
   function nameFields(entry: Entry): NamedRecord {
     let { fields, absent } = readRecord(entry);
-    let added = NONE;
+    let added = NO_NAMES;
     for (const [name, value] of partitionFields) {
       if ((fieldOf(fields, name) ?? null) !== null) continue;
       fields = { ...fields, [name]: value };
@@ -184,9 +165,10 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
   }
 
   function derive(entry: Entry, audit?: Audit): Row {
-    const { listed, absent, added, raw, mapped, deleted } = takeListed(entry) ?? nameFields(entry);
+    const taken = takeListed?.(entry);
+    const { listed, absent, added, raw, mapped, deleted } = taken ?? nameFields(entry);
     const { names, values, isCanonical } = listed;
-    audit?.noteRecord(entry);
+    audit?.noteRecord(entry, taken && names);
 
     const columns = noColumns.slice();
     let unreadable: Fields | undefined;
@@ -205,14 +187,14 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
       } else if (!volatile) line = isAscii ? starts.text + value : encodeUntyped(starts, value);
       if (line === null || volatile) continue;
       if (inKey) keyLines += line;
-      if (inKey || added === NONE || !added.includes(name)) rowLines += line;
+      if (inKey || added === NO_NAMES || !added.includes(name)) rowLines += line;
     }
 
     return {
       keyHash: hashLines(keyLines),
       rowHash: hashLines(rowLines),
       at: instantAt(columns, timeIndex),
-      typed: columns,
+      typed: packTexts(columns),
       unreadable: unreadable ? storableJson(unreadable) : null,
       raw,
       mapped,
@@ -227,7 +209,7 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
     const listed = recordOf({ ...row, detail: null });
     // A null on the detail page does not overwrite the listing's value.
     const gained = Object.entries(detail).filter(([name, value]) => value !== null || !Object.hasOwn(listed, name));
-    const columns = [...row.typed];
+    const columns = unpackTexts(row.typed);
     const unreadable = new Map(Object.entries(parseStored(row.unreadable ?? '{}') as Fields));
     for (const [name, value] of gained) {
       const typed = typedFields.get(name);
@@ -240,7 +222,7 @@ export function createRowMaker(dataset: DatasetConfig, source: SourceConfig, par
     }
     return {
       ...row,
-      typed: columns,
+      typed: packTexts(columns),
       unreadable: unreadable.size > 0 ? storableJson(Object.fromEntries(unreadable)) : null,
       detail: storableJson(Object.fromEntries(gained)),
       deleted: row.deleted || isTombstone(detail),

@@ -26,7 +26,7 @@ export function fetchInParts<T>(
     if (Array.isArray(found)) return use.parts(readParts(endpoint, answer, found, limits));
     return inTurn(async () => use.whole(await readPage(endpoint, found, ONLY_PAGE)));
   };
-  return client.fetch({ ...http, answers: statusesToRead(source, true), overflow }, read).finally(() => spool.close());
+  return client.fetch({ overflow, ...http, answers: statusesToRead(source, true) }, read).finally(() => spool.close());
 }
 
 /** The parts of one try. The client waits to hear how their reading ended, since it decides on another try. */

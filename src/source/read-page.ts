@@ -81,7 +81,10 @@ function hasNextIn({ pagination }: SourceConfig, find: Find, document: Document 
 }
 
 export const bodyOptionsOf = ({ dataset, source }: Endpoint): BodyOptions => ({
-  ...source,
+  format: source.format,
+  unpack: source.unpack,
+  entry: source.entry,
+  csv: source.csv,
   // The browser has already read the bytes.
   encoding: source.render_mode === 'browser' ? undefined : source.encoding,
   maxBytes: source.http.max_body,

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
 import type { FinishedAnswer } from '../history/answer.js';
+import { countIndependent } from '../history/independent-answers.js';
 import type { Stored } from './store.js';
-import { countIndependent } from './versions/write-answers.js';
 
 interface Waiting {
   readonly answer: FinishedAnswer;
@@ -12,7 +12,7 @@ interface Waiting {
 
 /** After a commit of this many answers, they come so fast that the next commit waits for more. */
 const BUSY = 8;
-const ENOUGH = 96;
+const ENOUGH = 200;
 /** In milliseconds. It is real time, as it only waits for work that is under way. */
 const PAUSE = 4;
 

@@ -2,7 +2,8 @@ import { sum } from 'd3-array';
 import { HashIndex } from '../core/hash-index.js';
 import type { Row } from '../core/row.js';
 import type { AnswerEnd, AnswerStart, FinishedAnswer } from '../history/answer.js';
-import { type CopyCount, CopyCounter, KeptRows } from '../history/copies.js';
+import { type CopyCount, CopyCounter, type KeptRows } from '../history/copies.js';
+import { RowsByHash } from '../history/rows-by-hash.js';
 import type { AnswerWriter, Stored } from './store.js';
 
 /** A number of rows and the characters of their texts. It is reached as soon as either is. */
@@ -89,7 +90,7 @@ export class GatheringWriter implements AnswerWriter {
   }
 
   lackingDetail(): Promise<Row[]> {
-    return this.destination.lackingDetail([...this.#gather().rows.values()]);
+    return this.destination.lackingDetail(this.#gather().rows.all);
   }
 
   async addDetails(rows: readonly Row[]): Promise<void> {
@@ -101,7 +102,8 @@ export class GatheringWriter implements AnswerWriter {
     counter.hasSplitCopies = end.hasSplitCopies ?? false;
     if (staging) await this.#stage(staging).then(() => this.#latestBatch);
     const { duplicates } = counter;
-    const answer = { ...this.start, ...end, ...this.#gather(), duplicates, servedTimes: counter.takeServedTimes() };
+    const { rows, copies } = this.#gather();
+    const answer = { rows, copies, duplicates, servedTimes: counter.takeServedTimes(), ...this.start, ...end };
     return staging ? staging.commit(answer, (served) => counter.countOf(served)) : this.destination.commit(answer);
   }
 
@@ -110,8 +112,10 @@ export class GatheringWriter implements AnswerWriter {
   }
 
   #takeRows(): Row[] {
+    const rows = this.#rows;
+    this.#rows = [];
     this.#characters = 0;
-    return this.#rows.splice(0);
+    return rows;
   }
 
   async #stage(staging: Staging): Promise<void> {
@@ -122,13 +126,8 @@ export class GatheringWriter implements AnswerWriter {
   }
 
   #gather(): KeptRows {
-    const kept = new KeptRows();
-    this.#rows.forEach((row, number) => {
-      const count = this.#counter.countOf(number);
-      if (row.kept) for (const each of row.kept) kept.add(each, count);
-      else kept.add(row, count);
-    });
-    for (const [hash, row] of this.#detailed) if (kept.rows.has(hash)) kept.rows.set(hash, row);
-    return kept;
+    const { rows, copies } = this.#counter.keptOf(this.#rows);
+    if (this.#detailed.size === 0) return { rows, copies };
+    return { rows: new RowsByHash(rows.all.map((row) => this.#detailed.get(row.rowHash) ?? row)), copies };
   }
 }

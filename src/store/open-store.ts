@@ -108,7 +108,7 @@ export function createStore(database: Database, dataset: DatasetConfig, clock: C
       database,
       clock,
       lock,
-      async (tx, held) => [await work({ ...held, tx, catalog }), held.stamp] as const,
+      async (tx, held) => [await work({ tx, catalog, ...held }), held.stamp] as const,
     );
     latestStamp = stamp + stamps - 1;
     return result;

@@ -84,11 +84,11 @@ export class DigestBuilder implements RowSink {
     const equalInPage = digest.rows - this.#distinctRows - repeatedAcrossPages;
     const copies = twice === 0 || isOnePage ? twice : Math.max(0, equalInPage);
     return {
-      ...digest,
       total: source.total_is === 'exact' || source.count ? total : null,
       cut,
       copies,
       repeats: twice - copies,
+      ...digest,
     };
   }
 }

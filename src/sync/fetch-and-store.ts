@@ -47,8 +47,8 @@ async function fetchInto(
   const reading = feed ?? openEnd;
   const span = task.window && toTime(stream.grid, task.window);
   const request = {
-    ...task.request,
     span,
+    ...task.request,
     partition: stream.partition,
     now: task.now,
     hasEnough: reading && (() => reading.hasEnough()),
@@ -66,7 +66,7 @@ async function fetchInto(
     request,
     openEnd
       ? toAll([openEnd, onlyAt((at) => openEnd.keeps(at), sink)])
-      : { ...toAll([feed, sink]), hashes: digests.hashes },
+      : { hashes: digests.hashes, ...toAll([feed, sink]) },
   );
   if (answer.misfit && task.mustFit) throw new UsageError(answer.misfit);
 
@@ -93,9 +93,9 @@ async function fetchInto(
     late: stored.late,
     lacked: stored.lacked,
     digest: {
-      ...digest,
       pageSizes: answer.pages.map(({ rows }) => rows),
       end: answer.end,
+      ...digest,
     },
     failure: failure && { kind: failure.kind, message: failure.message, details: failure.details },
     isMisfit: answer.misfit !== null,

@@ -75,13 +75,17 @@ async function exchangeAnswers(run: RunContext, scan: Scan): Promise<void> {
 }
 
 /** The part of a task that is the same for every kind of source. */
-export const taskFor = (run: RunContext, { name }: Stream, request: FetchTask['request']) => ({
+export const taskFor = (
+  run: RunContext,
+  { name }: Stream,
+  request: Omit<FetchTask['request'], 'haveFitted' | 'habits'>,
+) => ({
   stream: name,
   run: run.id,
   now: run.now,
   rereadsDetails: run.rereadsDetails,
   mustFit: !run.fitting.has(name.source),
-  request: { ...request, haveFitted: run.fitted.has(name.source), habits: run.habits.get(name.source) },
+  request: { haveFitted: run.fitted.has(name.source), habits: run.habits.get(name.source), ...request },
 });
 
 type Reply = [PlannedFetch, StoredAnswer | BudgetSpent];

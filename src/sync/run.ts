@@ -1,9 +1,7 @@
 import type { SourceConfig } from '../config/dataset.js';
-import { isoOf } from '../core/iso.js';
 import type { Span } from '../core/span.js';
 import type { Budget } from '../source/http/budget.js';
 import { budgetOf, timeUpSignal } from './budget/budget-of.js';
-import { estimate } from './budget/estimate.js';
 import { fetchPasses, planWithinBudget } from './budget/fetch-within-budget.js';
 import { compareWithStored } from './compare-source.js';
 import { conclude } from './conclude.js';
@@ -12,10 +10,10 @@ import { checkFailOn } from './fail-on.js';
 import type { RunSelection } from './options.js';
 import { partitionWarnings } from './partitions/parents.js';
 import { planStreams } from './run-plan.js';
-import { strategyOf } from './strategies/index.js';
 import type { RunMode } from './strategies/strategy.js';
-import type { Plan, Summary } from './summary.js';
+import type { Summary } from './summary.js';
 import { withRun } from './with-run.js';
+
 /** Fetches the gaps and the provisional spans of a range. Without `from`, it is an update. */
 export const runDataset = (context: DatasetContext, options: RunSelection): Promise<Summary> =>
   execute(context, options, 'run');
@@ -30,34 +28,6 @@ export const refetchSpans = (
   source?: string,
   partition?: RunSelection['partition'],
 ): Promise<Summary> => execute(context, { source, partition }, spans);
-
-/** The windows that a run would begin with. */
-export async function planRun(context: DatasetContext, options: RunSelection): Promise<Plan> {
-  checkFailOn(options.failOn);
-  // A dry run refuses the same values as a run.
-  budgetOf(options, context.clock);
-  const now = context.clock.now();
-  const windows: Plan['windows'][number][] = [];
-  const { streams } = await planStreams(context, options, 'run', now);
-  for (const { stream, wanted } of streams) {
-    const { learned } = await context.store.sourceState(stream.source);
-    for (const { start, end } of wanted.flatMap((span) =>
-      strategyOf(stream.source).firstWindows(stream, span, learned),
-    )) {
-      const isDated = Number.isFinite(start);
-      windows.push({
-        ...stream.name,
-        start: isDated ? isoOf(start) : null,
-        end: isDated ? isoOf(Math.min(end, now)) : null,
-      });
-    }
-  }
-  return {
-    dataset: context.dataset.name,
-    windows: options.newestFirst ? windows.toReversed() : windows,
-    estimate: await estimate(context.store, streams, now),
-  };
-}
 
 /** Plans the run, and makes the config's fingerprints the stored ones. `requests` went into comparing changed sources. */
 async function planAndAdopt(context: DatasetContext, options: RunSelection, mode: RunMode, now: number) {

@@ -1,14 +1,15 @@
 import type { ProgressEvent } from '../core/events.js';
-import { openSources } from '../source/open-sources.js';
+import { openSources, type Sources } from '../source/open-sources.js';
 import { timeUpSignal } from './budget/budget-of.js';
 import type { BudgetedPlan } from './budget/fetch-within-budget.js';
 import { Spending } from './budget/spending.js';
 import type { BudgetedContext, RunContext } from './context.js';
+import type { Dispatcher } from './dispatcher.js';
 import { recallHabits } from './habits.js';
 import type { RunSelection } from './options.js';
 import { Tally } from './tally.js';
 
-export const requestsOf = ({ sources, dispatcher }: Pick<RunContext, 'sources' | 'dispatcher'>) =>
+export const requestsOf = ({ sources, dispatcher }: { sources: Sources; dispatcher?: Dispatcher | undefined }) =>
   sources.requests() + (dispatcher?.requests() ?? 0);
 
 /** Opens the sources and enters the run in the store. Whatever `work` leaves under way is ended. */
@@ -30,7 +31,12 @@ export async function withRun<T>(
   const progress = (share: number) => {
     const done = Math.min(1, (streamsDone + share) / streams);
     if (share === 1) streamsDone++;
-    emit({ type: 'progress', done, requests: requestsOf({ ...context, sources }), rows: tally.rowsSeen });
+    emit({
+      type: 'progress',
+      done,
+      requests: requestsOf({ sources, dispatcher: context.dispatcher }),
+      rows: tally.rowsSeen,
+    });
   };
   let id: number | undefined;
   try {
@@ -55,7 +61,7 @@ export async function withRun<T>(
       detailFailures: new Map(),
     });
   } catch (error) {
-    const end = { complete: false, requests: requestsOf({ ...context, sources }), isUpdate: false };
+    const end = { complete: false, requests: requestsOf({ sources, dispatcher: context.dispatcher }), isUpdate: false };
     // The first error is the one to report, and may be that the database is lost.
     if (id !== undefined) await store.endRun(id, end).catch(() => {});
     throw error;

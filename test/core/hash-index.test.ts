@@ -8,6 +8,7 @@ test('hashes keep their numbers while the index grows', () => {
   const numbers = [0, 1, 2].flatMap((page) => [...index.add(rows.slice(10_000 * page, 10_000 * (page + 1)))]);
   expect(numbers).toEqual(rows.map((_, n) => n % 20_000));
   expect([...index.shortHashes()]).toEqual(rows.slice(0, 20_000).map(({ rowHash }) => shortHash(rowHash)));
+  expect([...index.numbersOf(['7', 'other', '19999'].map(hashText).join(''))]).toEqual([7, -1, 19_999]);
   expect(index.numberOf({ rowHash: hashText('other') })).toBe(Infinity);
 });
 

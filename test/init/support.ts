@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
 import { loadConfigText } from '../../src/config/load.js';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { readCurl } from '../../src/operations/init/curl.js';
 import { draftFrom } from '../../src/operations/init/draft.js';
 import { pastedUrl } from '../../src/operations/init/pasted.js';
@@ -48,7 +49,7 @@ export async function init(given) {
     // Pages may overlap, and the store keeps such a row once.
     const distinct = [...new Map(rows.map((row) => [row.rowHash, row])).values()];
     return distinct.map(({ typed }) =>
-      Object.fromEntries(dataset.fields.map(({ name }, index) => [name, typed[index]])),
+      Object.fromEntries(dataset.fields.map(({ name }, index) => [name, unpackTexts(typed)[index]])),
     );
   };
   const unsure = draft.unsure.map(({ about }) => about);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { Audit } from '../../src/records/audit.js';
 import { DataEntry } from '../../src/records/data-entry.js';
 import { canonicalValue } from '../../src/records/field-value.js';
@@ -91,7 +92,7 @@ test('what Postgres refuses is cleaned in the record and kept in raw', () => {
   const made = setUp({ fields: { name: 'text' } }).row(raw);
   expect(made.raw).toBe(raw);
   expect(made.mapped).toBe('{"id":"1e999999","name":"a\ufffd\ufffd","\ufffd":9007199254740993}');
-  expect(made.typed).toEqual([null, null, null, 'a\ufffd\ufffd']);
+  expect(unpackTexts(made.typed)).toEqual([null, null, null, 'a\ufffd\ufffd']);
 });
 
 test("a date is its midnight in the source's zone", () => {
@@ -134,7 +135,8 @@ test('detail fields are typed, change no hash, and survive being made again', ()
   const { maker, row } = setUp();
   const listed = row({ id: 1, name: 'listed' });
   const detailed = maker.withDetail(listed, { amount: '1,000', name: null });
-  expect(detailed).toMatchObject({ rowHash: listed.rowHash, typed: ['1', null, '1000'], detail: '{"amount":"1,000"}' });
+  expect(unpackTexts(detailed.typed)).toEqual(['1', null, '1000']);
+  expect(detailed).toMatchObject({ rowHash: listed.rowHash, detail: '{"amount":"1,000"}' });
   expect(maker.fromRaw(detailed.raw, detailed.detail)).toEqual(detailed);
 });
 
@@ -181,4 +183,23 @@ describe('the audit', () => {
   test('notices a field that is there in another case', () => {
     expect(audited([{ id: 1, day: null, Amount: 2 }]).warnings()[0].message).toMatch(/`amount`.*`Amount`/);
   });
+});
+
+test('no text of a source can move a typed value into another field', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'\0\na 1["]\\', '\ud800', '\udc00', 'u0000'), maxLength: 6 });
+  const types = ['text', { type: 'text', case: 'upper' }, 'json', 'number', 'date', 'timestamp', 'boolean'];
+  for (const x of types) {
+    const dataset = datasetOf(
+      configOf(sourceAt('http://127.0.0.1:9'), { fields: { x, last: 'text' }, null_values: [] }),
+    );
+    const maker = createRowMaker(dataset, dataset.sources[0]);
+    const place = dataset.fields.findIndex(({ name }) => name === 'last');
+    fc.assert(
+      fc.property(fc.oneof(text, fc.array(text)), fc.constantFrom('', 'z', null), (x, last) => {
+        const typed = unpackTexts(maker.fromEntry(new DataEntry({ id: 1, x, last })).typed);
+        expect([typed.length, typed[place]]).toEqual([dataset.fields.length, last]);
+      }),
+      { seed: 3, numRuns: 150 },
+    );
+  }
 });

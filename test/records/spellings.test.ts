@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { redactJson } from '../../src/records/credentials.js';
 import { DataEntry } from '../../src/records/data-entry.js';
 import { alternativeOf } from '../../src/records/misfits.js';
@@ -12,7 +13,7 @@ function rowOf(record, config = {}, source = {}, env = {}) {
 }
 
 const columnOf = (x, field, config = {}, source = {}) =>
-  rowOf({ x }, { fields: { x: field }, ...config }, source).typed[3];
+  unpackTexts(rowOf({ x }, { fields: { x: field }, ...config }, source).typed)[3];
 const short = (format, years_from = 1925) => ({ type: 'date', format, years_from });
 const stamp = (format) => ({ type: 'timestamp', format });
 

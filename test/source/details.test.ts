@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { recordOf } from '../../src/records/row-maker.js';
 import { html, json, status } from '../support/server.js';
 import { collectFrom, items, range } from '../support/target.js';
@@ -26,7 +27,7 @@ test('pages are fetched a few at a time, and rows keep their order', async () =>
     return json({ price: id });
   };
   const { rows } = await detailsFrom(answer, { concurrency: 2 });
-  expect([rows.map(({ typed }) => Number(typed[2])), most]).toEqual([range(8), 2]);
+  expect([rows.map(({ typed }) => Number(unpackTexts(typed)[2])), most]).toEqual([range(8), 2]);
 });
 
 test('a row whose page is an error comes back unchanged', async () => {

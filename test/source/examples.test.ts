@@ -5,6 +5,7 @@ import { sites } from '../../fixtures/sites/index.mjs';
 import { jobs } from '../../fixtures/sites/job-board.mjs';
 import { products } from '../../fixtures/sites/shop.mjs';
 import { loadConfigFile } from '../../src/config/load.js';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { browserPlaces } from '../../src/source/http/browser/chromium.js';
 import { NOW } from '../support/config.js';
 import { html, serve } from '../support/server.js';
@@ -26,11 +27,11 @@ describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
     const target = await example('shop', mode);
     const { rows, pages, end } = await readWindow(target, { span: null });
     expect([pages.map((page) => page.rows), end.kind]).toEqual([[10, 10, 10, 10, 10, 0], 'natural']);
-    expect(rows.map(({ typed }) => typed)).toEqual(
+    expect(rows.map(({ typed }) => unpackTexts(typed))).toEqual(
       products.map(({ sku, name, price }) => [sku, name, `${price}`, null]),
     );
     const detailed = await target.opened.addDetails(target.partition, rows.slice(0, 3));
-    expect(detailed.rows.map(({ typed }) => typed[3])).toEqual(['0', '7', '14']);
+    expect(detailed.rows.map(({ typed }) => unpackTexts(typed)[3])).toEqual(['0', '7', '14']);
   });
 
   test('the job board', { ...SLOW, skip }, async () => {
@@ -38,7 +39,7 @@ describe.for(['static', 'browser'])('render_mode: %s', (mode) => {
     for (const partition of target.source.partitions) {
       const { rows, total } = await readWindow({ ...target, partition }, { span: null });
       const due = jobs.filter(({ department }) => department === partition.label);
-      expect(rows.map(({ typed }) => typed.slice(0, 3))).toEqual(
+      expect(rows.map(({ typed }) => unpackTexts(typed).slice(0, 3))).toEqual(
         due.map((job) => [`${job.id}`, job.title, job.department]),
       );
       expect(total).toBe(due.length);

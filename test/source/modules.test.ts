@@ -6,6 +6,7 @@ import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { fingerprintOf } from '../../src/config/fingerprint.js';
 import { loadConfigFile } from '../../src/config/load.js';
 import { loadModules } from '../../src/config/load-modules.js';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { openDataset, UsageError } from '../../src/index.js';
 import { transformRecords } from '../../src/source/code/transform.js';
 import { pageRequest } from '../../src/source/request.js';
@@ -34,7 +35,7 @@ const load = (file, env = {}) => loadModules(loadConfigFile(file, env, NOW));
 const read = (dataset, span = JANUARY) => readWindow(targetOf(dataset), { span });
 const readCode = (fetch, more = {}, env = {}) =>
   read(datasetOf(configOf({ name: 'own', fetch, ...more, http: { ...HTTP, ...more.http } }), env));
-const idsOf = ({ rows }) => rows.map(({ typed }) => Number(typed[0]));
+const idsOf = ({ rows }) => rows.map(({ typed }) => Number(unpackTexts(typed)[0]));
 
 describe('loading', () => {
   test.each([

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { unpackTexts } from '../../src/core/packed-texts.js';
 import { html, json, status } from '../support/server.js';
 import { collectFrom, items, range } from '../support/target.js';
 
@@ -47,7 +48,7 @@ describe('page numbers', () => {
   });
 
   test('the caller can stop it, or lift its limit', async () => {
-    const enough = (rows) => rows.some(({ typed }) => typed[0] === '12');
+    const enough = (rows) => rows.some(({ typed }) => unpackTexts(typed)[0] === '12');
     expect(await numbered(asUsual, { ask: { enough } })).toMatchObject({ ids: range(20), end: { kind: 'chosen' } });
     expect((await numbered(asUsual, { pagination: { max_pages: 1 }, ask: { maxPages: 9 } })).ids).toEqual(range(25));
   });

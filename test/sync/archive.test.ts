@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { acceptGaps } from '../../src/operations/gaps/gaps.js';
 import { probeSources } from '../../src/operations/probe/probe.js';
 import { verifyAgainstSources } from '../../src/operations/verify/verify-sources.js';
-import { planRun } from '../../src/sync/run.js';
+import { planRun } from '../../src/sync/dry-run.js';
 import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json, status } from '../support/server.js';
 import { archiveHarness, codesOf, daysAgo, daysOf, idsOf, plusDays, rowsOn, rowsOver, TODAY } from './harness.js';

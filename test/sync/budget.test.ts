@@ -1,5 +1,5 @@
-import { describe, expect, test } from 'vitest';
-import { planRun } from '../../src/sync/run.js';
+import { describe, expect, test, vi } from 'vitest';
+import { planRun } from '../../src/sync/dry-run.js';
 import { configOf, sourceAt } from '../support/config.js';
 import { hasPostgres, sharedDatabase } from '../support/databases.js';
 import { json, serve } from '../support/server.js';
@@ -95,6 +95,25 @@ describe.skipIf(!hasPostgres)('budgets', () => {
     const { estimate } = await planRun(items.session(), { from });
     const { requests } = await items.run({ from });
     expect(Math.abs(estimate.requests - requests)).toBeLessThanOrEqual(4);
+  });
+
+  test('a dry run counts one request for each partition of an update, and reads the store for none', async () => {
+    const all = rowsOver(daysAgo(90), daysAgo(-3), 6);
+    const site = await serve(({ query: { from, to, shop } }) =>
+      json({ data: all.filter(({ day }) => from <= day && day <= to).map((row) => ({ ...row, shop })) }),
+    );
+    const partitions = { shop: Array.from({ length: 20 }, (_, n) => `s${n}`) };
+    const url_template = `${site.url}/items?from={from}&to={to}&shop={shop}`;
+    const source = sourceAt(site.url, { url_template, partitions, lookback: '7d' });
+    const items = harness(database(), configOf(source, { key: ['shop', 'id'], fields: { shop: 'text' } }));
+    await items.run({ from: daysAgo(60) });
+    items.passDays(1);
+    const session = items.session();
+    const reads = vi.spyOn(session.store, 'sourceState');
+    const { estimate } = await planRun(session, {});
+    expect(reads.mock.calls.length).toBeLessThan(5);
+    expect(estimate.requests).toBe(22);
+    expect(Math.abs((await items.run()).requests - 22)).toBeLessThanOrEqual(2);
   });
 
   test('a warning that failOn names makes the run incomplete, and its rows are kept', async () => {

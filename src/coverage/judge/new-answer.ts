@@ -54,8 +54,8 @@ function whyShort({ digest, span, divided }: ArrivedAnswer, { known, maxima, who
 export function newAnswer(arrival: ArrivedAnswer, earlier: Earlier): ObservedAnswer {
   const { id, span, digest, askedAt, arrivedAt } = arrival;
   const answer: AnswerState = {
-    ...digest,
     id,
+    ...digest,
     span,
     askedAt,
     arrivedAt,

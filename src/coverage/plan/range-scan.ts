@@ -86,10 +86,10 @@ export class RangeScan {
       this.#failedRequests.retryBlocked();
       const divided = request.purpose === 'divide';
       const added = state.observations.add({
+        expects: request.expects,
         ...reply,
         ...times,
         span: request.span,
-        expects: request.expects,
         borrowed,
         divided,
       });

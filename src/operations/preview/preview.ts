@@ -6,6 +6,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Emit, Warning } from '../../core/events.js';
 import { gridOf, toTime, toUnits } from '../../core/grid.js';
 import { isoOf } from '../../core/iso.js';
+import { unpackTexts } from '../../core/packed-texts.js';
 import { parseRange, type RangeOptions } from '../../core/period.js';
 import { keptRowsOf, type Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
@@ -61,8 +62,9 @@ function windowOf(source: SourceConfig, range: Span, now: number): Span {
 
 function storedForm({ fields }: DatasetConfig, row: Row): Fields {
   const record = recordOf(row);
+  const typed = unpackTexts(row.typed);
   fields.forEach(({ name, type }, index) => {
-    const text = row.typed[index] ?? null;
+    const text = typed[index] ?? null;
     const isJson = type === 'number' || type === 'boolean' || type === 'json';
     if (type) setField(record, name, text !== null && isJson ? parseJson(text) : text);
   });

@@ -3,7 +3,7 @@ import { getEncoding } from 'encoding-sniffer/sniffer';
 import { Failure } from '../../core/failure.js';
 import type { BodyFormat } from './document.js';
 
-export const BOM_BYTES = 3;
+const BOM_BYTES = 3;
 
 /** Bytes that are no text in the charset that applies. They may be an error page, so asking again may help. */
 export class WrongEncoding extends Failure {

@@ -1,9 +1,9 @@
 import { MIMEType } from 'node:util';
-import { decodeBuffer } from 'encoding-sniffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import type { SourceConfig } from '../../config/dataset.js';
 import { memoize } from '../../core/memoize.js';
 import type { HttpAnswer } from '../http/client.js';
-import { BOM_BYTES, type Decoder, decoderFor } from './charset.js';
+import { type Decoder, decoderFor } from './charset.js';
 import {
   type DecodeContext,
   type Document,
@@ -30,8 +30,7 @@ export interface Body {
 
 export const HEAD_BYTES = 4096;
 
-const headOf = (bytes: Buffer) =>
-  decodeBuffer(bytes.subarray(0, HEAD_BYTES), { defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }).trimStart();
+const headOf = (bytes: Buffer) => legacyHookDecode(bytes.subarray(0, HEAD_BYTES)).trimStart();
 
 const MOST_MEDIA_TYPES = 100;
 

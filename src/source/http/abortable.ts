@@ -39,11 +39,18 @@ export interface AbortScope {
 /** A signal that follows `parent`. Node 20's `AbortSignal.any` would keep every child for as long as the parent lives. */
 export function scopeOf(parent: AbortSignal): AbortScope {
   const controller = new AbortController();
+  const waiting = new Set<() => void>();
   setMaxListeners(0, controller.signal);
-  const release = onAbort(parent, () => controller.abort(parent.reason));
+  waitingOn.set(controller.signal, waiting);
+  const abort = (reason: unknown) => {
+    if (controller.signal.aborted) return;
+    controller.abort(reason);
+    for (const each of waiting) each();
+  };
+  const release = onAbort(parent, () => abort(parent.reason));
   const end = (reason: unknown = ENDED) => {
     release();
-    controller.abort(reason);
+    abort(reason);
   };
   return { signal: controller.signal, end, release };
 }

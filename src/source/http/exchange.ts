@@ -151,9 +151,9 @@ export function createExchange(
       attempt.sent = false;
       const incoming = await wire
         .send({
+          timeout,
           ...message,
           signal: limit.signal,
-          timeout,
           onStart() {
             attempt.started = true;
             turn.started();

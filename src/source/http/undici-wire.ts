@@ -109,7 +109,7 @@ function dispatch(dispatcher: Dispatcher, origin: string, path: string, request:
           if (status < 200) return;
           const joined = Object.entries(others).map(([name, value = '']) => [
             name,
-            [...new Set([value].flat())].join(', '),
+            typeof value === 'string' ? value : [...new Set(value)].join(', '),
           ]);
           resolve({ status, headers: Object.fromEntries(joined), setCookies: [cookies].flat(), body });
         },

@@ -19,6 +19,7 @@ export interface QueryIndex {
 }
 
 export interface PlannedIndex extends QueryIndex {
+  readonly method: 'spgist' | 'btree';
   readonly definition: string;
 }
 
@@ -44,11 +45,12 @@ export function planIndexes({ id, identity }: Catalog, lists: FieldLists): Plann
     list.filter((name) => !isText(name) && typeOf(name) !== 'json'),
     ...list.filter(isText).map((name) => [name]),
   ]);
-  const planned = parts.flatMap((names) => {
+  const planned = parts.flatMap((names): PlannedIndex[] => {
     if (names.length === 0) return [];
     const values = names.map((name) => `(${fieldValue(fields, name, '', true)})`);
-    const definition = `using ${names.some(isText) ? 'spgist' : 'btree'} (${values.join(', ')})`;
-    return [{ name: `query_${id}_${hashOf(definition).slice(0, 16)}`, fields: names, definition }];
+    const method = names.some(isText) ? 'spgist' : 'btree';
+    const definition = `using ${method} (${values.join(', ')})`;
+    return [{ name: `query_${id}_${hashOf(definition).slice(0, 16)}`, fields: names, method, definition }];
   });
   return [...new Map(planned.map((index) => [index.name, index])).values()];
 }

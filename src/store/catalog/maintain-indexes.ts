@@ -56,7 +56,7 @@ export async function maintainIndexes(database: Database, dataset: DatasetConfig
     const forQueries = await adoptPlan(tx, database, catalog, dataset);
     const builds = [
       // An SP-GiST index takes longest, and on one core.
-      ...sort(forQueries, ({ definition }) => definition.includes('btree')).map(
+      ...sort(forQueries, ({ method }) => method !== 'spgist').map(
         (index) => (tx: Db) => createIndex(tx, catalog, index),
       ),
       ...(await unbuiltLateIndexes(tx, catalog)).map((index) => (tx: Db) => createLateIndex(tx, catalog, index)),

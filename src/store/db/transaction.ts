@@ -3,6 +3,7 @@ import pg from 'pg';
 import type { Clock } from '../../core/clock.js';
 import { CannotRunError } from '../../core/errors.js';
 import type { Catalog } from '../catalog/catalog.js';
+import { HAS_KEY_INDEX } from '../catalog/late-indexes.js';
 import { ConnectionLost } from './backend.js';
 import type { Database, Db } from './database.js';
 import { instant, millis } from './sql-values.js';
@@ -80,7 +81,7 @@ export async function lockDataset(tx: Db, name: string, now: number): Promise<Lo
     update backfill_store.datasets set clock = greatest(${instant(now)}, clock + interval '1 millisecond')
     where name = ${name}
     returning id, revision, ${millis('clock')} as stamp, last_version_id::float8 as "lastVersionId", last_run as "lastRun",
-      to_regclass('backfill_store.versions_' || id || '_by_key') is not null as "hasKeyIndex",
+      ${HAS_KEY_INDEX} as "hasKeyIndex",
       pg_current_xact_id()::text as "transactionId"`.execute(tx);
   return rows[0];
 }

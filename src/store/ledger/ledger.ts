@@ -8,8 +8,8 @@ import type { DatasetWrite } from '../db/transaction.js';
 const FINDING_COLUMNS = 'first float8, last float8, outcome text, evidence text, kinds text[]';
 
 const findingValues = ({ span, outcome, evidence, kinds = [] }: Finding, redact: DatasetConfig['redact']) => ({
-  ...spanValues(span),
   outcome,
+  ...spanValues(span),
   evidence: cleanText(redact(evidence)),
   kinds,
 });
@@ -23,8 +23,8 @@ const insertFindings = (dataset: number, from: RawBuilder<unknown>) => sql`
 /** Enters the answers with their first findings. Their ids count up from the one it gives, and their stamps from the write's. */
 export async function appendAnswers({ tx, catalog, stamp }: DatasetWrite, answers: readonly AnswerInStream[]) {
   const values = answers.map(({ dataset, stream, answer }, place) => ({
-    ...findingValues({ ...answer.finding, span: answer.span }, dataset.redact),
     place,
+    ...findingValues(Object.assign({}, answer.finding, { span: answer.span }), dataset.redact),
     run: answer.run,
     stream: stream.id,
     source: stream.source,
@@ -68,7 +68,7 @@ export async function recordVerdicts(
 ): Promise<void> {
   const last = new Map(verdicts.map((verdict) => [verdict.answer, verdict]));
   const values = [...last.values()].flatMap(({ answer, findings }) =>
-    findings.map((finding, position) => ({ ...findingValues(finding, redact), answer, position })),
+    findings.map((finding, position) => ({ answer, position, ...findingValues(finding, redact) })),
   );
   const findings = sql`${recordset(values, `${FINDING_COLUMNS}, answer int, position int`)}, ${instant(stamp)} as judged`;
   // `offset 0` makes each answer and each fold a look-up by its key, whatever the planner believes of their numbers.

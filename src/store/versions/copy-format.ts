@@ -1,4 +1,5 @@
 // Postgres's binary COPY format, for rows of `versions`. Every stored row passes through here.
+import { type PackedTexts, unpackTexts } from '../../core/packed-texts.js';
 import type { Row } from '../../core/row.js';
 import type { StoredStream } from '../../history/streams.js';
 import type { DatasetWrite } from '../db/transaction.js';
@@ -19,6 +20,7 @@ const TRAILER = Buffer.from([0xff, 0xff]);
 const POSTGRES_EPOCH = Date.UTC(2000, 0);
 const [INT4_OID, TEXT_OID] = [23, 25];
 const NULL = -1;
+const ARRAY_HEADER_BYTES = 24;
 const WORD = 2 ** 32;
 /** Small enough that the server stores one while the next is encoded. */
 const CHUNK_BYTES = 256 * 1024;
@@ -74,30 +76,44 @@ class FieldWriter {
   }
 
   text(value: string | null): void {
-    if (value === null) {
-      this.word(NULL);
-      return;
-    }
-    const start = this.length + 4;
-    // For short ASCII, a loop is quicker than a call into the runtime.
-    let size = 0;
-    if (value.length <= 32) {
-      for (let code = 0; size < value.length; size++) {
-        code = value.charCodeAt(size);
-        if (code > 127) break;
-        this.bytes[start + size] = code;
-      }
-    }
-    if (size < value.length) size = this.bytes.write(value, start);
+    const size = value === null ? NULL : this.bytes.write(value, this.length + 4);
     this.word(size);
-    this.length += size;
+    this.length += Math.max(0, size);
   }
 
-  texts(values: readonly (string | null)[]): void {
+  texts(packed: PackedTexts): void {
     const start = this.length;
-    this.words(0, 1, 1, TEXT_OID, values.length, 1);
-    for (const value of values) this.text(value);
-    this.#view.setInt32(start, this.length - start - 4);
+    this.length += ARRAY_HEADER_BYTES;
+    let count = this.#asciiTexts(packed);
+    if (count === 0) {
+      this.length = start + ARRAY_HEADER_BYTES;
+      for (const text of unpackTexts(packed)) {
+        this.text(text);
+        count++;
+      }
+    }
+    const end = this.length;
+    this.length = start;
+    this.words(end - start - 4, 1, 1, TEXT_OID, count, 1);
+    this.length = end;
+  }
+
+  /** Gives how many it wrote, or 0 unless all are ASCII. For those, a loop is quicker than calls into the runtime. */
+  #asciiTexts(packed: PackedTexts): number {
+    let count = 0;
+    let size = 0;
+    for (let index = 0; index <= packed.length; index++) {
+      const code = index < packed.length ? packed.charCodeAt(index) : 0;
+      if (code > 127) return 0;
+      if (code > 0) this.bytes[this.length + 4 + size++] = code;
+      else {
+        this.word(size || NULL);
+        this.length += size;
+        size = 0;
+        count++;
+      }
+    }
+    return count;
   }
 
   append(bytes: Uint8Array): void {
@@ -116,11 +132,10 @@ function encoded(write: (fields: FieldWriter) => void): Buffer {
   return fields.written();
 }
 
-/** A UTF-16 code unit takes at most three bytes. */
+/** A UTF-16 code unit takes at most three bytes, and the length that takes a separator's place four. */
 function mostBytes({ typed, raw, mapped, detail, unreadable }: Row): number {
-  let units = raw.length + (mapped?.length ?? 0) + (detail?.length ?? 0) + (unreadable?.length ?? 0);
-  for (const value of typed) units += 2 + (value?.length ?? 0);
-  return FIXED_BYTES + 3 * units;
+  const units = raw.length + (mapped?.length ?? 0) + (detail?.length ?? 0) + (unreadable?.length ?? 0);
+  return FIXED_BYTES + 3 * units + 4 * typed.length;
 }
 
 /** The bytes that all rows of one answer share. */

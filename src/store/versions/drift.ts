@@ -50,9 +50,9 @@ async function readSample(
         order by valid_to desc limit ${sql.lit(ROWS.replaced)})
     ) v order by v.at desc, key_hash`.execute(tx);
   return rows.map(({ raw, mapped, detail, filled, ...row }) => ({
-    ...row,
     kinds: fieldKindsOf({ raw, mapped, detail }),
     filled: JSON.parse(filled),
+    ...row,
   }));
 }
 

@@ -5,7 +5,7 @@ import { sql } from 'kysely';
 import { DAY } from '../../core/duration.js';
 import { type Span, subtract, union } from '../../core/span.js';
 import { spansOf } from '../../coverage/coverage.js';
-import { type FinishedAnswer, liesOutside } from '../../history/answer.js';
+import { type FinishedAnswer, rowsOutside } from '../../history/answer.js';
 import type { RefetchRequest, SettleOptions } from '../../history/open-key-scan.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
@@ -15,8 +15,7 @@ import { readFoldedLedger } from '../ledger/read-ledger.js';
 /** Whether the answer has a row further outside its window than a time zone explains. */
 export function hasStrayRow({ span, rows }: FinishedAnswer): boolean {
   const near = span && { start: span.start - DAY, end: span.end + DAY };
-  for (const row of rows.values()) if (liesOutside(near, row)) return true;
-  return false;
+  return rowsOutside(near, rows.all).length > 0;
 }
 
 async function streamsWithMisses(db: Db, catalog: Catalog, source: number) {

@@ -29,7 +29,7 @@ export async function claimInherited(
   // Inside `is true`, the conditions leave the planner the index on keys alone.
   const claimed = await sql<Hashes>`
     update ${versions} set inherited = null, streams = array[${stream.id}::int]
-    where gone_at is null and key_hash = any(${hashArray([...rows.values()].map(({ keyHash }) => keyHash))})
+    where gone_at is null and key_hash = any(${hashArray(rows.all.map(({ keyHash }) => keyHash))})
       and (inherited and source = ${stream.source}) is true
     returning ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash"`.execute(tx);
   return claimed.rows.filter(({ rowHash }) => !rows.has(rowHash));

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { unpackTexts } from '../../core/packed-texts.js';
 import { versionsName, versionsOf } from '../catalog/catalog.js';
 import { copyInto } from '../db/dialect.js';
 import { recordset } from '../db/sql-values.js';
@@ -14,8 +15,9 @@ const COLUMNS = `source int, answer int, stream int, stamp float8, id bigint, "k
 
 const valuesOf = ({ stream, answer, stamp, rows, waiting }: StampedAdditions, lastId: number) =>
   rows.map((row, index) => ({
-    ...row,
     source: stream.source,
+    ...row,
+    typed: unpackTexts(row.typed),
     stream: stream.id,
     answer,
     stamp,

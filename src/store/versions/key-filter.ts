@@ -1,21 +1,29 @@
 import { wordAt } from '../../core/hash-index.js';
 import type { Row } from '../../core/row.js';
 
-/** The filter has 2 to the power of this many bits, which is 16 MB. */
-const ADDRESS_BITS = 27;
+/** The filter has 2 to the power of this many blocks of 512 bits, which is 16 MB. */
+const ADDRESS_BITS = 18;
+const BLOCK_BYTES = 64;
 
-/** Sets the bit that the hex digits from `start` on choose, and gives whether it was clear. */
-function setBit(bits: Uint8Array, { keyHash }: Row, start: number): boolean {
-  const bit = wordAt(keyHash, start) >>> (32 - ADDRESS_BITS);
-  const byte = bits[bit >> 3] ?? 0;
-  bits[bit >> 3] = byte | (1 << (bit & 7));
-  return bits[bit >> 3] !== byte;
+/** Sets nine bits that the key chooses in one block, and gives whether any was clear. One block is one read of memory. */
+function addKey(bits: Uint8Array, { keyHash }: Row): boolean {
+  const block = BLOCK_BYTES * (wordAt(keyHash, 0) >>> (32 - ADDRESS_BITS));
+  let gained = 0;
+  for (let start = 8; start < keyHash.length; start += 8) {
+    for (let word = wordAt(keyHash, start), left = 3; left > 0; word >>>= 9, left--) {
+      const at = block + ((word >>> 3) & (BLOCK_BYTES - 1));
+      const byte = bits[at] as number;
+      gained |= ~byte & (1 << (word & 7));
+      bits[at] = byte | (1 << (word & 7));
+    }
+  }
+  return gained !== 0;
 }
 
 /**
- * Remembers the keys that this process has stored, in a Bloom filter. While it has stored every row of the dataset,
- * as in a first load, a key that the filter does not know needs no look-up. The first false alarm comes after about half
- * a million keys.
+ * Remembers the keys that this process has stored, in a blocked Bloom filter. While it has stored every row of the
+ * dataset, as in a first load, a key that the filter does not know needs no look-up. The first false alarm comes after
+ * about two million keys.
  */
 export function createKeyFilter() {
   let bits: Uint8Array | undefined;
@@ -24,13 +32,9 @@ export function createKeyFilter() {
     /** Those of the rows whose key may be stored, or that share it with a row before them. Remembers them all. */
     mayShareKey(rows: readonly Row[], lastVersionId: number): readonly Row[] {
       if (lastVersionId !== knownUpTo) return rows;
-      bits ??= new Uint8Array(2 ** ADDRESS_BITS / 8);
+      bits ??= new Uint8Array(BLOCK_BYTES * 2 ** ADDRESS_BITS);
       const seen = bits;
-      return rows.filter((row) => {
-        let isNew = false;
-        for (let start = 0; start < 24; start += 8) isNew = setBit(seen, row, start) || isNew;
-        return !isNew;
-      });
+      return rows.filter((row) => !addKey(seen, row));
     },
     /** To be called once the rows that `mayShareKey` was given are committed. */
     committed(lastIdBefore: number, added: number): void {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { unpackTexts } from '../../core/packed-texts.js';
 import { redactJson } from '../../records/credentials.js';
 import { versionsOf } from '../catalog/catalog.js';
 import { LENIENT_CASTS } from '../catalog/field-columns.js';
@@ -55,7 +56,15 @@ export async function rederive(
       const same = keyHash === stored.key_hash && rowHash === stored.row_hash && deleted === stored.deleted;
       if (stopAtChange && !same) return false;
       const texts = { mapped, unreadable, raw: redacted(stored.raw), detail: redacted(stored.detail) };
-      made.push({ id: stored.id, key_hash: keyHash, row_hash: rowHash, at, deleted, typed, ...texts });
+      made.push({
+        id: stored.id,
+        key_hash: keyHash,
+        row_hash: rowHash,
+        at,
+        deleted,
+        typed: unpackTexts(typed),
+        ...texts,
+      });
     }
     await sql`
       insert into rederived select id, key_hash, row_hash, to_timestamp(at / 1000), deleted, typed, mapped, unreadable, raw, detail

@@ -1,8 +1,9 @@
 // Reads a staged answer in batches that share no key, each with the stored rows of the window that have keys in its range.
 import { sql } from 'kysely';
+import { packTexts } from '../../core/packed-texts.js';
 import type { Row } from '../../core/row.js';
 import type { AnswerInStream } from '../../history/answer.js';
-import { type CopyCount, KeptRows } from '../../history/copies.js';
+import { type CopyCount, type KeptRows, mergeEqualRows } from '../../history/copies.js';
 import { hex, millis } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import type { StagingTable } from './staging-table.js';
@@ -39,13 +40,12 @@ type Outline = Pick<StagedRow, 'keyHash' | 'rowHash' | 'place' | 'at' | 'publish
 };
 type Fetched = Outline | RowInWindow;
 
-const NO_FIELDS: Row['typed'] = [];
+const NO_FIELDS = packTexts([null]);
 
 function batchOf(fetched: readonly Fetched[], staged: StagedRows): StagedBatch {
   const outlines = fetched.filter((row) => row.hasCopies === null).sort((a, b) => a.place - b.place);
-  const kept = new KeptRows<StagedRow>();
-  for (const { keyHash, rowHash, place, at, publishedAt, deleted, served } of outlines) {
-    const row = {
+  const counted = outlines.map(({ keyHash, rowHash, place, at, publishedAt, deleted, served }) => {
+    const row: StagedRow = {
       keyHash,
       rowHash,
       place,
@@ -58,9 +58,9 @@ function batchOf(fetched: readonly Fetched[], staged: StagedRows): StagedBatch {
       detail: null,
       unreadable: null,
     };
-    kept.add(row, staged.countOf(served));
-  }
-  return { kept, stored: fetched.filter((row) => row.hasCopies !== null) };
+    return [row, staged.countOf(served)] as const;
+  });
+  return { kept: mergeEqualRows(counted), stored: fetched.filter((row) => row.hasCopies !== null) };
 }
 
 /** The stored rows are as they were when the first batch was asked for. */

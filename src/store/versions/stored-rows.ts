@@ -1,6 +1,8 @@
 // What is stored already, as far as storing one answer needs to know.
 
 import { type RawBuilder, sql } from 'kysely';
+import type { JoinedHashes } from '../../core/hash-index.js';
+import { unpackTexts } from '../../core/packed-texts.js';
 import type { Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
 import type { AnswerInStream } from '../../history/answer.js';
@@ -65,7 +67,7 @@ export const rowsInWindow = (
 
 export interface StoredWindow {
   /** Of the stream's rows in the window. */
-  readonly hashes: readonly string[];
+  readonly hashes: JoinedHashes;
   /** The stream has any miss. */
   readonly hasMisses: boolean;
   /** The source has any row with copies, or any inherited one. */
@@ -73,11 +75,11 @@ export interface StoredWindow {
   readonly hasInherited: boolean;
 }
 
-/** What is stored for each answer's window. Hashes come as one text, which costs far less than a result row for each. */
+/** What is stored for each answer's window. */
 export async function readWindows(
   write: DatasetWrite,
   answers: readonly AnswerInStream[],
-  { withHashes = true } = {},
+  { withHashes }: { readonly withHashes: boolean },
 ): Promise<StoredWindow[]> {
   const windows = answers.map((incoming) => ({
     stream: incoming.stream,
@@ -88,12 +90,12 @@ export async function readWindows(
   const ofSource = sql`${versionsOf(write.catalog)} where source = u.source`;
   const { rows } = await sql<Omit<StoredWindow, 'hashes'> & { hashes: string | null }>`
     select (
-        select string_agg(${hex('row_hash')}, ' ') from ${inWindow(write, sql`row_hash`)} where u."needsRows") as hashes,
+        select string_agg(${hex('row_hash')}, '') from ${inWindow(write, sql`row_hash`)} where u."needsRows") as hashes,
       ${any(sql`backfill_store.misses where (dataset, stream) = (${write.catalog.id}, u.stream) order by row_hash`)} as "hasMisses",
       ${any(sql`${ofSource} and copies is not null`)} as "hasCopies",
       ${any(sql`${ofSource} and inherited`)} as "hasInherited"
     from ${windowsOf(windows)}`.execute(write.tx);
-  return rows.map((row) => ({ ...row, hashes: row.hashes?.split(' ') ?? [] }));
+  return rows.map((row) => ({ ...row, hashes: row.hashes ?? '' }));
 }
 
 export async function readByRowHash(
@@ -137,7 +139,7 @@ export async function updateRows(
       answer: movesToAnswer ? answer : known.answer,
       at,
       streams,
-      typed,
+      typed: typed === undefined ? null : unpackTexts(typed),
       mapped,
       detail,
       unreadable,

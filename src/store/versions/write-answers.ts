@@ -1,6 +1,6 @@
 // Stores several answers in one transaction, with statements that they share. Thousands of partitions depend on that.
 import { group, sum } from 'd3-array';
-import type { AnswerInStream, FinishedAnswer } from '../../history/answer.js';
+import type { AnswerInStream } from '../../history/answer.js';
 import { type AnswerChanges, compareWithWindow, decideAnswer } from '../../history/answer-changes.js';
 import { ensureLateIndexes } from '../catalog/late-indexes.js';
 import type { DatasetWrite } from '../db/transaction.js';
@@ -9,53 +9,17 @@ import { appendAnswers } from '../ledger/ledger.js';
 import { countForRun, readRun } from '../ledger/runs.js';
 import { noteFilesElsewhere } from '../ledger/sources.js';
 import type { Stored } from '../store.js';
+import { claimAndRead } from './claim-and-read.js';
 import { updateCopies } from './copies.js';
 import { hasStrayRow } from './filed-elsewhere.js';
-import { claimInherited } from './inherited.js';
 import { insertVersions } from './insert-versions.js';
 import type { KeyFilter } from './key-filter.js';
 import { clearMisses, noteMisses } from './misses.js';
-import {
-  type AddressedRow,
-  readByKey,
-  readByRowHash,
-  readWindows,
-  type StoredWindow,
-  updateRows,
-} from './stored-rows.js';
+import { type AddressedRow, readByKey, readByRowHash, type StoredWindow, updateRows } from './stored-rows.js';
 
 export interface IncomingAnswer extends AnswerInStream {
   /** From `rememberOutsideRows`. */
   readonly outsideHashes: ReadonlySet<string>;
-}
-
-const MOST_ROWS_TOGETHER = 10_000;
-
-/** How many of the first answers cannot bear on each other: they are of one run, and share no stream and no key. */
-export function countIndependent(answers: readonly FinishedAnswer[]): number {
-  const [streams, keys] = [new Set<string>(), new Set<string>()];
-  let rows = 0;
-  for (const [index, answer] of answers.entries()) {
-    rows += answer.rows.size;
-    if (rows > MOST_ROWS_TOGETHER || answers.length === 1) return Math.max(1, index);
-    const stream = JSON.stringify([answer.stream.source, answer.stream.partition]);
-    const own = [...answer.rows.values()].map(({ keyHash }) => keyHash);
-    if (answer.run !== answers[0]?.run || streams.has(stream) || own.some((key) => keys.has(key))) return index;
-    streams.add(stream);
-    for (const key of own) keys.add(key);
-  }
-  return answers.length;
-}
-
-/** The stored rows of each answer's window, once the answer has claimed the inherited rows of its keys. */
-async function claimAndRead(write: DatasetWrite, answers: readonly IncomingAnswer[], firstId: number) {
-  const windows = await readWindows(write, answers);
-  if (!windows.some(({ hasInherited }) => hasInherited)) return windows;
-  for (const [index, { stream, answer }] of answers.entries()) {
-    const superseded = await claimInherited(write, stream, answer);
-    await noteMisses(write, stream, firstId + index, superseded);
-  }
-  return readWindows(write, answers);
 }
 
 /** Whether an answer has rows looked up by their keys, now or when the run is settled. */
@@ -78,7 +42,12 @@ export async function changeStoredRows(
   changes: AnswerChanges<AddressedRow>,
   hasMisses: boolean,
 ): Promise<void> {
-  if (answer.rows.size > 0 && hasMisses) await clearMisses(write, stream, [...answer.rows.keys()]);
+  if (answer.rows.size > 0 && hasMisses)
+    await clearMisses(
+      write,
+      stream,
+      answer.rows.all.map(({ rowHash }) => rowHash),
+    );
   await noteMisses(write, stream, id, changes.missed);
   await updateRows(write, id, changes.updates);
   if (source.hasWindows && !dataset.time_moves && hasStrayRow(answer)) await noteFilesElsewhere(write, source.name);
@@ -114,8 +83,8 @@ export async function writeAnswers(write: DatasetWrite, answers: readonly Incomi
     await changeStoredRows(write, incoming, id, changes, window.hasMisses);
     const hasCopies = answer.copies.size > 0 || (window.hasCopies && window.hashes.length > 0);
     decided.push({
-      ...changes,
       incoming,
+      ...changes,
       stream,
       answer: id,
       stamp: write.stamp + index,

@@ -12,29 +12,17 @@ import { addLateness } from '../ledger/lateness.js';
 import { appendAnswers } from '../ledger/ledger.js';
 import { countForRun, readRun } from '../ledger/runs.js';
 import type { Stored } from '../store.js';
+import { claimAndRead } from './claim-and-read.js';
 import { updateCopies } from './copies.js';
-import { claimInherited } from './inherited.js';
 import type { KeyFilter } from './key-filter.js';
-import { noteMisses } from './misses.js';
 import { readBatches, type StagedBatch, type StagedRow, type StagedRows } from './staged-batches.js';
-import { readByKey, readWindows, type StoredWindow } from './stored-rows.js';
+import { readByKey, type StoredWindow } from './stored-rows.js';
 import { changeStoredRows, type IncomingAnswer } from './write-answers.js';
 
-const withRowsOf = ({ kept }: StagedBatch, incoming: IncomingAnswer): IncomingAnswer => ({
-  ...incoming,
-  answer: { ...incoming.answer, rows: kept.rows, copies: kept.copies },
-});
-
-/** What is stored for the stream, once the answer has claimed the inherited rows of its keys. */
-async function claimAndRead(write: DatasetWrite, incoming: IncomingAnswer, id: number, staged: StagedRows) {
-  const read = async () => (await readWindows(write, [incoming], { withHashes: false }))[0] as StoredWindow;
-  const window = await read();
-  if (!window.hasInherited) return window;
-  for await (const batch of readBatches(write, incoming, staged)) {
-    const { stream, answer } = withRowsOf(batch, incoming);
-    await noteMisses(write, stream, id, await claimInherited(write, stream, answer));
-  }
-  return read();
+/** The answer as one for each range of keys, with the stored rows in that range. */
+async function* readParts(write: DatasetWrite, incoming: IncomingAnswer, staged: StagedRows) {
+  for await (const { kept, stored } of readBatches(write, incoming, staged))
+    yield { ...incoming, answer: { ...incoming.answer, ...kept }, stored };
 }
 
 interface BatchContext {
@@ -47,12 +35,11 @@ interface BatchContext {
 /** Writes all that one batch changes, but for the rows that it adds. */
 async function decideBatch(
   write: DatasetWrite,
-  incoming: IncomingAnswer,
-  { stored }: StagedBatch,
+  incoming: IncomingAnswer & Pick<StagedBatch, 'stored'>,
   context: BatchContext,
 ) {
-  const { stream, outsideHashes } = incoming;
-  const hashes = stored.map(({ rowHash }) => rowHash);
+  const { stream, outsideHashes, stored } = incoming;
+  const hashes = stored.map(({ rowHash }) => rowHash).join('');
   const { candidates, lackedHashes } = compareWithWindow(incoming, hashes, outsideHashes);
   const mayShareKey = context.keyFilter.mayShareKey(candidates, write.lastVersionId);
   const isLacked = new Set(lackedHashes);
@@ -118,7 +105,8 @@ export async function writeStaged(
   // No index can be built while the cursor of the batches is open.
   await ensureLateIndexes(tx, catalog);
   const id = await appendAnswers(write, [incoming]);
-  const { hasMisses } = await claimAndRead(write, incoming, id, staged);
+  const parts = () => readParts(write, incoming, staged);
+  const { hasMisses } = (await claimAndRead(write, [incoming], id, parts))[0] as StoredWindow;
   const context = { id, hasMisses, keyFilter, runStartedAt: (await readRun(tx, catalog, run))?.startedAt };
 
   // By place, the copies of each row to add, negative if it waits for settling. Ids then follow the order of serving.
@@ -126,9 +114,8 @@ export async function writeStaged(
   const outside = new Set(incoming.outsideHashes);
   const late: number[] = [];
   let [arrived, lacked, shown] = [0, 0, 0];
-  for await (const batch of readBatches(write, incoming, staged)) {
-    const part = withRowsOf(batch, incoming);
-    const changes = await decideBatch(write, part, batch, context);
+  for await (const part of parts()) {
+    const changes = await decideBatch(write, part, context);
     for (const row of changes.added as readonly StagedRow[]) {
       const copies = part.answer.copies.get(row.rowHash)?.least ?? 1;
       additions[row.place] = changes.waiting.has(row) ? -copies : copies;

@@ -31,7 +31,7 @@ function laterPages({ ledger }: Work, { paging }: Learned): number {
   return Math.max(0, Math.ceil(rows / (paging?.rowsPerPage ?? Infinity)) - 1);
 }
 
-function requestsFor(work: Work, learned: Learned, now: number): number {
+function requestsFor(work: Work, learned: Learned, now: number, tests: number): number {
   const { stream, wanted } = work;
   const { source } = stream;
   if (wanted.length === 0 || source.path) return 0;
@@ -42,7 +42,7 @@ function requestsFor(work: Work, learned: Learned, now: number): number {
     (densityOf(work) * time) / (source.window.row_cap ?? learned.rowCap ?? Infinity),
   );
   const pages = ((learned.paging?.requestsPerDay ?? 0) * time) / DAY;
-  return Math.ceil((windows + TESTS - 1) * leastPerAnswer(source) + pages);
+  return Math.ceil((windows + tests) * leastPerAnswer(source) + pages);
 }
 
 /** The time that a source's pace and quota need for some requests. */
@@ -51,12 +51,23 @@ function timeFor({ http: { delay, concurrency, quota } }: SourceConfig, requests
   return max([requests * delay, (requests * USUAL_REQUEST) / concurrency, waitForQuota]) ?? 0;
 }
 
-/** What some work takes, by the config and what earlier runs have shown. Limits that are not known yet add to it. */
-export async function estimate(store: Store, work: readonly Work[], now: number) {
+/**
+ * What some work takes, by the config and what earlier runs have shown. Limits that are not known yet add to it. `shared`
+ * is the work that is cleared together.
+ */
+export async function estimate(
+  store: Store,
+  work: readonly Work[],
+  now: number,
+  shared: ReadonlySet<Work> = new Set(),
+) {
   let [requests, time] = [0, 0];
   for (const source of new Set(work.map(({ stream }) => stream.source))) {
     const { learned } = await store.sourceState(source);
-    const own = sum(work, (each) => (each.stream.source === source ? requestsFor(each, learned, now) : 0));
+    const ofSource = work.filter(({ stream }) => stream.source === source);
+    const firstShared = ofSource.find((each) => shared.has(each));
+    const testsOf = (each: Work) => (shared.has(each) && each !== firstShared ? 0 : TESTS - 1);
+    const own = sum(ofSource, (each) => requestsFor(each, learned, now, testsOf(each)));
     requests += own;
     time += timeFor(source, own);
   }

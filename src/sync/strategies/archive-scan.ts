@@ -164,7 +164,7 @@ export class ArchiveScan implements Scan {
         if (stream === this.stream && isStored(request))
           storedNearby = await storedUnitsAround(this.run, stream, request.span, this.prior);
       },
-      judge: (answer) => this.#judge(request, stream, { ...answer, digest: { ...answer.digest, storedNearby } }),
+      judge: (answer) => this.#judge(request, stream, { ...answer, digest: { storedNearby, ...answer.digest } }),
     };
   }
 
@@ -206,8 +206,8 @@ export class ArchiveScan implements Scan {
       purpose === 'divide' && about ? (isExactCap ? about.rows : Math.floor(MARGIN * about.rows) + 1) : undefined;
     const retryTimeouts = widthOf(span) <= Math.max(options.day, planner.failureHistory.widestAnswered);
     return {
-      ...taskFor(this.run, stream, { divideAt, retryTimeouts, isIndivisible: widthOf(span) === 1 }),
       window: span,
+      ...taskFor(this.run, stream, { divideAt, retryTimeouts, isIndivisible: widthOf(span) === 1 }),
       checkReason: CHECK_REASONS[purpose],
       coveredBefore: this.prior.isPlanned ? intersect(this.prior.coveredBefore, [toTime(stream.grid, span)]) : [],
     };

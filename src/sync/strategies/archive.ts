@@ -10,7 +10,8 @@ import type { Stream } from '../stream.js';
 import { lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
 import { auditsOf } from './audits.js';
 import { PartitionScans } from './partition-scans.js';
-import { SharedUpdate, sharerOf } from './shared-update.js';
+import { SharedUpdate } from './shared-update.js';
+import { sharersOf } from './sharers.js';
 import { amongPartitions, growingTo, longestWaitingFirst, mostAtOnce, sideBySide } from './side-by-side.js';
 import { SourceLimits } from './source-limits.js';
 import { priorCoverageOf } from './stored-units.js';
@@ -19,13 +20,12 @@ import { wantedTime } from './strategy.js';
 
 /** Days that are to be asked for again are asked for together if they lie this near to each other. */
 const NEAR_DAYS = 14;
-/** With fewer partitions, shared evidence would save next to nothing. */
-const LEAST_SHARERS = 5;
 
 /** An archive is asked for windows of time, whose answers are held against each other. */
 export const archive: Strategy = {
   wanted: wantedTime,
   firstWindows: ({ source, grid }, span, { maxSpan }) => tile(grid, span, widestWindow(source, maxSpan)),
+  clearedTogether: (plans, learned, now) => sharersOf(plans, learned, now).map(({ plan }) => plan),
   fetch: fetchPartitions,
   refetch,
   coverage: coverageOf,
@@ -46,8 +46,8 @@ async function fetchPartitions(whole: RunContext, all: readonly StreamPlan[]): P
   const limits = await SourceLimits.recall(run, source);
   const audits = auditsOf(plans);
   const scans = new PartitionScans(run, source, limits, audits);
-  const sharers = plans.flatMap((plan) => sharerOf(plan, limits.stored, run.now) ?? []);
-  const shared = new Set(sharers.length < LEAST_SHARERS ? [] : sharers.map(({ plan }) => plan));
+  const sharers = sharersOf(plans, limits.stored, run.now);
+  const shared = new Set(sharers.map(({ plan }) => plan));
   const alone = plans.filter((plan) => !shared.has(plan));
   // Those that need a scan of their own go before the others if they have waited longer than all of them.
   const before = shared.size === 0 ? plans.length : plans.findIndex((plan) => shared.has(plan));
@@ -60,7 +60,7 @@ async function fetchPartitions(whole: RunContext, all: readonly StreamPlan[]): P
 
   await scanAll(alone.slice(0, before));
   await new SharedUpdate(run, source, limits.stored, scans).update(
-    sharers.filter(({ plan }) => shared.has(plan) && !audits.has(plan)),
+    sharers.filter(({ plan }) => !audits.has(plan)),
     [...audits.keys()].filter((plan) => shared.has(plan)),
   );
   await scanAll(alone.slice(before));

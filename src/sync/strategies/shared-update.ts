@@ -2,41 +2,31 @@
 
 import { greatest } from 'd3-array';
 import { unlessSpent } from '../../core/budget-spent.js';
-import { toTime, toUnits } from '../../core/grid.js';
+import { MINUTE } from '../../core/duration.js';
+import { toTime } from '../../core/grid.js';
 import type { Learned, Verdict } from '../../core/ledger.js';
 import { describeSpan } from '../../core/period.js';
 import { intersect, type Span, subtract, widthOf } from '../../core/span.js';
 import { spansOf } from '../../coverage/coverage.js';
 import type { UpdateAnswer } from '../../coverage/judge/shared-evidence.js';
-import {
-  fittedToRows,
-  lacksRowsOf,
-  looksWhole,
-  SharedEvidence,
-  widerWindow,
-} from '../../coverage/judge/shared-evidence.js';
+import { fittedToRows, lacksRowsOf, looksWhole, SharedEvidence } from '../../coverage/judge/shared-evidence.js';
 import type { Purpose } from '../../coverage/plan/planned-request.js';
 import type { RunContext } from '../context.js';
 import { taskFor, writeVerdicts } from '../pipeline.js';
-import { labelOf, type Stream, timeUpToNow, unitsInDay, unitsOfLife, widestWindow } from '../stream.js';
+import { labelOf, type Stream, timeUpToNow, unitsInDay } from '../stream.js';
 import { type ArchiveScan, CHECK_REASONS, type FetchedAnswer } from './archive-scan.js';
+import type { Sharer } from './sharers.js';
 import { fetchOne, mostAtOnce, sideBySide } from './side-by-side.js';
 import type { StreamPlan } from './strategy.js';
 
 /** A group is held in memory until it is cleared. It ends at so many partitions, or rows. */
-const GROUP = { partitions: 500, rows: 100_000 };
+const GROUP = { partitions: 2500, rows: 100_000 };
+/** An interruption leaves a group unproven, so one that has taken this long ends at fewer partitions. */
+const SLOW_GROUP = { duration: MINUTE, partitions: 500 };
 /** How many partitions are tried for the later, larger answer. One may have a lower cap of its own. */
 const MOST_CONTROLS = 3;
 /** The requests that a budget must keep for clearing a group, besides those for single partitions. */
 const REQUESTS_TO_CLEAR = 2;
-
-/** A partition whose wanted time fits one window, with room for a wider one around it. */
-export interface Sharer {
-  readonly plan: StreamPlan;
-  /** In grid units. */
-  readonly span: Span;
-  readonly wider: Span;
-}
 
 interface Member extends Sharer {
   readonly answer: UpdateAnswer;
@@ -51,18 +41,6 @@ export interface UpdateSteps {
   scan(plan: StreamPlan, fetched: readonly FetchedAnswer[]): Promise<ArchiveScan | undefined>;
   /** Ends the work on a partition that shared evidence has cleared. */
   finish(plan: StreamPlan, late: readonly number[]): Promise<void>;
-}
-
-/** Null for a partition that needs a scan of its own. */
-export function sharerOf(plan: StreamPlan, learned: Learned, now: number): Sharer | null {
-  const { stream, ledger, wanted } = plan;
-  const { source, grid } = stream;
-  if (wanted.length !== 1 || learned.totalExcess !== undefined) return null;
-  if (!ledger.some(({ outcome, rows }) => outcome === 'complete' && rows > 0)) return null;
-  const span = toUnits(grid, wanted[0] as Span);
-  const earliest = unitsOfLife(stream, now).start;
-  const wider = widerWindow(span, widestWindow(source, learned.maxSpan), earliest, unitsInDay(source));
-  return wider && { plan, span, wider };
 }
 
 /** Whether a partition's latest run ended before it was proven. */
@@ -110,7 +88,9 @@ export class SharedUpdate {
     const members: Member[] = [];
     const others: { plan: StreamPlan; first: FetchedAnswer }[] = [];
     let [taken, rows, unshared] = [0, 0, 0];
+    const slowAt = run.clock.now() + SLOW_GROUP.duration;
     const hasRoom = () => {
+      if (taken >= SLOW_GROUP.partitions && run.clock.now() >= slowAt) return false;
       const underWay = taken - members.length - others.length;
       const reserve = taken === 0 ? 1 : 2 * underWay + unshared + REQUESTS_TO_CLEAR;
       return taken < most && rows < GROUP.rows && run.budget.left(source) > reserve;
@@ -125,7 +105,7 @@ export class SharedUpdate {
     const width = (done: number) => {
       if (done === 0 || rows > 1000 * done) return this.#width();
       // Small answers cost less to hold than to commit. A budget must keep a reserve for each that is under way.
-      return (rows > 100 * done || run.budget.left(source) < Infinity ? 4 : 40) * this.#width();
+      return (rows > 100 * done || run.budget.left(source) < Infinity ? 4 : 100) * this.#width();
     };
     await sideBySide(take(), width, async (sharer) => {
       const first = await this.#ask(sharer.plan, sharer.span, 'cover');
@@ -134,7 +114,7 @@ export class SharedUpdate {
       if (first.stored.failure || !looksWhole(answer, known)) return others.push({ plan: sharer.plan, first });
       this.#evidence.addUpdate(answer);
       if (!this.#evidence.canShare(answer)) unshared++;
-      return members.push({ ...sharer, answer, first });
+      return members.push({ answer, first, ...sharer });
     });
     return { members, others };
   }
@@ -206,8 +186,8 @@ export class SharedUpdate {
     const { run } = this;
     const request = { retryTimeouts: widthOf(span) <= unitsInDay(this.source), isIndivisible: widthOf(span) === 1 };
     const stored = await fetchOne(run, stream, {
-      ...taskFor(run, stream, request),
       window: span,
+      ...taskFor(run, stream, request),
       checkReason: CHECK_REASONS[purpose],
       coveredBefore: intersect(spansOf(ledger, 'complete'), [toTime(stream.grid, span)]),
     });

@@ -14,6 +14,8 @@ export interface Strategy {
   wanted(facts: StreamFacts): Span[];
   /** The requests that a run would begin with, for one span of wanted time. */
   firstWindows(stream: Stream, span: Span, learned: Learned): Span[];
+  /** Those of a source's streams that need no requests of their own for evidence. */
+  clearedTogether?(plans: readonly StreamPlan[], learned: Learned, now: number): StreamPlan[];
   /** Asks the partitions of one source for their wanted time. One that fails stops no other. */
   fetch(run: RunContext, plans: readonly StreamPlan[]): Promise<void>;
   /**

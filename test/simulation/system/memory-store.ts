@@ -118,7 +118,7 @@ export function openMemoryStorage(dataset: DatasetConfig, clock: Clock): Storage
     const incoming = { dataset, source: source.config, stream, answer };
     const served = servedBy(stream.id);
     const inWindow = served.filter((row) => liesIn(answer.span, row));
-    const hashes = inWindow.map(({ rowHash }) => rowHash);
+    const hashes = inWindow.map(({ rowHash }) => rowHash).join('');
     const { candidates, lackedHashes } = compareWithWindow(incoming, hashes, stream.outsideHashes);
     const keys = new Set(candidates.map(({ keyHash }) => keyHash));
     const changes = decideAnswer(incoming, {
