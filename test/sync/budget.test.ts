@@ -1,3 +1,4 @@
+import { range } from 'd3-array';
 import { describe, expect, test, vi } from 'vitest';
 import { planRun } from '../../src/sync/dry-run.js';
 import { configOf, sourceAt } from '../support/config.js';
@@ -98,11 +99,11 @@ describe.skipIf(!hasPostgres)('budgets', () => {
   });
 
   test('a dry run counts one request for each partition of an update, and reads the store for none', async () => {
-    const all = rowsOver(daysAgo(90), daysAgo(-3), 6);
+    const all = range(-3, 90).flatMap((ago) => rowsOn(daysAgo(ago), 1, 100 + ago));
     const site = await serve(({ query: { from, to, shop } }) =>
       json({ data: all.filter(({ day }) => from <= day && day <= to).map((row) => ({ ...row, shop })) }),
     );
-    const partitions = { shop: Array.from({ length: 20 }, (_, n) => `s${n}`) };
+    const partitions = { shop: range(20).map((n) => `s${n}`) };
     const url_template = `${site.url}/items?from={from}&to={to}&shop={shop}`;
     const source = sourceAt(site.url, { url_template, partitions, lookback: '7d' });
     const items = harness(database(), configOf(source, { key: ['shop', 'id'], fields: { shop: 'text' } }));
