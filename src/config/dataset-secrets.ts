@@ -133,7 +133,8 @@ function loginsOf(source: ParsedSource): string[] {
     ];
   });
   const inUrls = urlsOf(source).flatMap((url) => {
-    const [, user = '', password] = /^\w+:\/\/([^/:@?]*)(?::([^/@?]*))?@/.exec(url) ?? [];
+    // The login ends at the last @, so a user name may be an e-mail address.
+    const [, user = '', password] = /^\w+:\/\/([^/:?]*)(?::([^/?]*))?@/.exec(url) ?? [];
     if (password) return [password, percentDecode(password), percentDecode(`${user}:${password}`)];
     return looksRandom(user) ? [user] : [];
   });

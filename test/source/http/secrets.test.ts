@@ -14,6 +14,7 @@ test.each([
   { url_template: `${API}&subscription-key=${KEY}` },
   { url_template: `${API}&k=\${MY_KEY}` },
   { url_template: `${SITE}/\${MY_KEY}/api?from={from}&to={to}` },
+  { url_template: `https://me@example.org:${KEY}@example.org/api?from={from}&to={to}` },
   { body: { login: { accessToken: KEY } } },
   { form: { password: KEY } },
   { count: { url_template: `${SITE}/count?apikey=${KEY}` } },
@@ -40,6 +41,11 @@ test.each([
   ['password', { http: { auth: { type: 'basic', username: 'me', password: '${VALUE}' } } }],
 ])('records keep the ordinary value %s', (value, source) => {
   expect(secretsOf(source, { VALUE: value }).redactCredentials(`about ${value}`)).toBe(`about ${value}`);
+});
+
+test('a password in a URL may have an @ in it', () => {
+  const url = 'https://me:open@sesame@example.org/api';
+  expect(secretsOf({ url_template: url }).redact(url)).toBe('https://[secret]@example.org/api');
 });
 
 test('a key that is a common word is taken out of records only after its name', () => {
