@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
+import { type Document, isNode, LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf, UsageError } from '../core/errors.js';
 import { decodeUserText } from '../core/user-text.js';
 import type { DatasetConfig } from './dataset.js';
@@ -73,6 +73,7 @@ function parseConfig(text: string, name: string, folder: string): ConfigDocument
   }
   if (document.contents === null)
     throw new UsageError(`${name} is empty. Write it with \`backfill init URL --force\`.`);
+  checkNumbers(document, (offset) => `${name}, line ${lineCounter.linePos(offset).line}`);
   let written: unknown;
   try {
     written = document.toJS();
@@ -84,6 +85,19 @@ function parseConfig(text: string, name: string, folder: string): ConfigDocument
     return offset === undefined ? name : `${name}, line ${lineCounter.linePos(offset).line}`;
   };
   return documentOf(written, locate, folder);
+}
+
+/** Refuses a whole number that would be read as another, since a code such as 0700 would then ask for other records. */
+function checkNumbers(document: Document, locate: (offset: number) => string): void {
+  visit(document, {
+    Scalar(_, { value, source = '', range }) {
+      if (typeof value !== 'number' || !/^-?\d+$/.test(source) || String(value) === source) return;
+      const fault = /^-?0/.test(source)
+        ? 'lose its leading zeros. Put it in quotes to keep them, or leave them out'
+        : 'be rounded. Put it in quotes';
+      throw new UsageError(`${locate(range?.[0] ?? 0)}: a number here would ${fault}.`);
+    },
+  });
 }
 
 export function refusalOf({ describe }: ConfigDocument, problems: readonly ConfigProblem[]): UsageError {

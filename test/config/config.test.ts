@@ -47,6 +47,8 @@ test.each([
   [YAML.replace('  id', '\tid'), /line 5: .*Indent with spaces/],
   [YAML.replace('dataset: ', 'dataset:\u00a0'), /line 1: .*no-break space/],
   [YAML.replace('ö', '\ufffd'), /line 7: this is not UTF-8/],
+  [`${YAML}    partitions: { code: [600519, 000001] }\n`, /line 11: .*lose its leading zeros/],
+  [`${YAML}    form: { channel: 1234567890123456789 }\n`, /line 11: .*be rounded/],
   ['# nothing yet\n', /is empty/],
 ])('slip %# is named', (text, message) =>
   expect(() => loadConfigText(text, 'backfill.yaml', {}, NOW)).toThrow(message),
