@@ -1,5 +1,4 @@
 import type { Partition, SourceConfig } from '../config/dataset.js';
-import { PLACEHOLDER } from '../config/placeholders.js';
 import { BudgetSpent } from '../core/budget-spent.js';
 import { Failure } from '../core/failure.js';
 import type { Row } from '../core/row.js';
@@ -29,9 +28,20 @@ type Detail = NonNullable<SourceConfig['detail']>;
 
 const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathText);
 
+interface DetailEndpoint extends Endpoint {
+  /** The listing's URL without its query. Relative links start there. */
+  readonly base: string;
+}
+
+function baseOf({ url_template }: SourceConfig, { values }: Partition): string {
+  // A row's window and page are not known here, so any number stands for them.
+  const { origin, pathname } = new URL(fillUrl(url_template, (name) => values[name] ?? '1'));
+  return origin + pathname;
+}
+
 /** Null where the record has no value to make a URL from. */
 function requestFor(
-  { source }: Endpoint,
+  { source, base }: DetailEndpoint,
   detail: Detail,
   row: Row,
   position: Position = {},
@@ -48,11 +58,9 @@ function requestFor(
     if (isBlank(value)) isComplete = false;
     return textOf(value).trim();
   };
-  const listing = new URL(source.url_template.replace(PLACEHOLDER, '1'));
   const template = (isLater && detail.pagination?.next_url_template) || detail.url_template;
   const written = template ? fillUrl(template, textIn) : textIn(detail.url ?? '');
   if (!isComplete) return null;
-  const base = listing.origin + listing.pathname;
   const url = URL.canParse(written, base) ? new URL(written, base) : null;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new Failure('failed', 'the link to a detail page is no http(s) URL');
@@ -118,7 +126,7 @@ async function readDetail(
 }
 
 /** The fields of a row's page, or of all its pages. `first` is the request for the first. */
-async function fetchDetail(endpoint: Endpoint, detail: Detail, row: Row, first: HttpRequest): Promise<Fields> {
+async function fetchDetail(endpoint: DetailEndpoint, detail: Detail, row: Row, first: HttpRequest): Promise<Fields> {
   const { client } = endpoint;
   const fetchFirst = () => client.fetch(first, (answer) => readDetail(endpoint, detail, answer, true));
   const pagination = paginationOf(detail);
@@ -135,15 +143,17 @@ async function fetchDetail(endpoint: Endpoint, detail: Detail, row: Row, first: 
 }
 
 /** Adds the fields of each row's own page. Once the source blocks, the rest fail without a request. */
-export async function addDetails(base: Endpoint, partition: Partition, given: readonly Row[]): Promise<Detailed> {
-  const { detail, name } = base.source;
+export async function addDetails(listing: Endpoint, partition: Partition, given: readonly Row[]): Promise<Detailed> {
+  const { detail, name } = listing.source;
   const rows = [...given];
-  if (!detail) return { rows, failures: [] };
+  if (!detail || rows.length === 0) return { rows, failures: [] };
   const warned = new Set<string>();
-  const endpoint: Endpoint = {
-    ...base,
+  const endpoint: DetailEndpoint = {
+    base: baseOf(listing.source, partition),
+    ...listing,
     emit: (event) => {
-      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size) base.emit(event);
+      if (event.type !== 'warning' || warned.size < warned.add(`${event.code} ${event.subject}`).size)
+        listing.emit(event);
     },
   };
   const pages = new Map<string, Promise<Fields>>();
@@ -169,7 +179,10 @@ export async function addDetails(base: Endpoint, partition: Partition, given: re
   const workers = Array.from({ length: detail.concurrency }, async () => {
     for (const [index, row] of queue) {
       try {
-        rows[index] = rowMakerFor(base.dataset, base.source, partition).withDetail(row, await fieldsFor(row, detail));
+        rows[index] = rowMakerFor(listing.dataset, listing.source, partition).withDetail(
+          row,
+          await fieldsFor(row, detail),
+        );
       } catch (error) {
         if (!(error instanceof Failure) || error.kind === 'blocked' || error.details.halts) stop ??= error;
         if (error instanceof BudgetSpent) {

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { unpackTexts } from '../../src/core/packed-texts.js';
 import { recordOf } from '../../src/records/row-maker.js';
-import { html, json, status } from '../support/server.js';
-import { collectFrom, items, range } from '../support/target.js';
+import { configOf, datasetOf, sourceAt } from '../support/config.js';
+import { html, json, serve, status } from '../support/server.js';
+import { collectFrom, items, JANUARY, range, readWindow, targetOf } from '../support/target.js';
 
 async function detailsFrom(answer, detail, data = items(8).map((item) => ({ ...item, link: `/item/${item.id}` }))) {
   const { target, rows, requests } = await collectFrom(
@@ -53,4 +54,16 @@ test('an empty link warns, and a link field that does not exist fails', async ()
   const { failures, events } = await detailsFrom(() => status(500), {}, [{ id: 1, link: null }, { id: 2 }]);
   expect(events.filter(({ type }) => type === 'warning')).toMatchObject([{ code: 'missing_detail' }]);
   expect(failures.map(({ failure }) => failure.message)).toEqual([expect.stringContaining('`link`')]);
+});
+
+test("a relative link starts from its own partition's listing", async () => {
+  const data = [{ id: 1, day: '2020-01-15', link: 'item/1' }];
+  const site = await serve(({ path }) => json(path.endsWith('/api') ? { data } : { price: 5 }));
+  const source = sourceAt(`${site.url}/{city}`, {
+    partitions: { city: ['graz'] },
+    detail: { url: 'link', map: { amount: 'price' } },
+  });
+  const target = targetOf(datasetOf(configOf(source)));
+  await target.opened.addDetails(target.partition, (await readWindow(target, { span: JANUARY })).rows);
+  expect(site.requests.map(({ path }) => path)).toEqual(['/graz/api', '/graz/item/1']);
 });
