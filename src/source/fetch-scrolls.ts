@@ -3,7 +3,7 @@ import { advance, unannouncedEnd } from './paginate/advance.js';
 import type { PageFacts } from './paginate/pattern.js';
 import { patternOf } from './paginate/patterns.js';
 import type { PagingRun } from './paging-run.js';
-import { readPage } from './read-page.js';
+import { readPage, statusesToRead } from './read-page.js';
 import { pageRequest } from './request.js';
 import type { Page, PagingEnd } from './source.js';
 
@@ -19,7 +19,7 @@ export async function* fetchScrolls(
   const http = pageRequest(endpoint.source, request, position);
   let latest: PageFacts | undefined;
   let idle = 0;
-  for await (const answer of endpoint.client.scroll(http)) {
+  for await (const answer of endpoint.client.scroll({ answers: statusesToRead(endpoint.source, true), ...http })) {
     const { place } = state;
     const page = await readPage(endpoint, answer, place);
     const rows = (await state.rowsOf(page)).filter((row) => !state.isKnown(row));

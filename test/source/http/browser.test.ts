@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { CannotRunError, UsageError } from '../../../src/core/errors.js';
 import { browserPlaces } from '../../../src/source/http/browser/chromium.js';
 import { html, reply, serve, status } from '../../support/server.js';
+import { collectFrom } from '../../support/target.js';
 import { clientAt, proxyTo, times } from './support.js';
 
 const env = { PATH: process.env.PATH, BACKFILL_BROWSER: process.env.BACKFILL_BROWSER, SECRET: 'sw0rdfish' };
@@ -112,6 +113,11 @@ describe('in Chromium', { timeout: 90_000 }, () => {
   test('a list that replaces its rows with each part, unasked at first, loses none', async () => {
     const site = await endless((n) => text(n < 4 ? rows(n * 3, 3) : ''));
     expect(await scrolled(clientAt(site.url, {}, { env }))).toEqual(times(12, Number));
+  });
+
+  test('a scrolled list may say with a status that it is empty', async () => {
+    const source = { render_mode: 'browser', pagination: { type: 'scroll' }, empty: { status: 404 } };
+    expect(await collectFrom(() => status(404), source)).toMatchObject({ failure: null, end: { kind: 'natural' } });
   });
 
   test('a part that fails is not the end of the list', async () => {
