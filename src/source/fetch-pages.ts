@@ -107,10 +107,11 @@ async function* fetchInTurn(
     if (isRepeat && !cause) return unannouncedEnd(`page ${number} repeats an earlier page`, before, 'repeat');
     if (!rows.every(state.isKnown)) lastWithNewRows = position;
     if (pattern.follows) addHabits(state.habits, cursorHabits(page, !before, movesOn));
+    const hasOutgrown = pattern.hasOutgrown?.(served.length, state.largestPage);
     state.accept(rows, served.length);
     if (cause === 'rounding') state.excuseRepeats();
 
-    if (restarts === 0 && pattern.hasOutgrown?.(state.sizes)) {
+    if (restarts === 0 && hasOutgrown) {
       return { kind: 'start_over', reason: `page ${number} has ${rows.length} rows, more than those before it` };
     }
     const doubt = restarts === 0 && before && !endpoint.source.isReadToEnd && doubtFeedPage(run, fetched, before);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { unpackTexts } from '../../src/core/packed-texts.js';
+import { pageNumber } from '../../src/source/paginate/page-number.js';
 import { html, json, status } from '../support/server.js';
 import { collectFrom, items, range } from '../support/target.js';
 
@@ -11,6 +12,11 @@ const numbered = (answer, options) =>
 const asUsual = () => undefined;
 
 describe('page numbers', () => {
+  test('the sizes of 200,000 pages can be compared', () => {
+    const drift = pageNumber.drift({}, [5, ...Array(200_000).fill(10), 1]);
+    expect(drift.message).toBe('pages had from 5 to 10 rows');
+  });
+
   test.each([
     ['an empty page', asUsual(), 'natural'],
     ['a 204', status(204), 'natural'],

@@ -10,15 +10,13 @@ export const pageNumber: Pattern = {
   next: ({ step = 1 }, { n = 0 }) => ({ n: n + step }),
 
   // When numbered pages grow, the next number starts further on, and the rows before it are never served.
-  hasOutgrown(sizes) {
-    const largest = Math.max(0, ...sizes.slice(0, -1));
-    return largest > 0 && (sizes.at(-1) ?? 0) >= largest * CHANGE;
-  },
+  hasOutgrown: (size, largestBefore) => largestBefore > 0 && size >= largestBefore * CHANGE,
 
   drift({ step }, sizes) {
     if (sizes.length < 2) return null;
     // The last page may be short.
-    const [least, most] = [Math.min(...sizes.slice(0, -1)), Math.max(...sizes)];
+    const least = sizes.slice(0, -1).reduce((a, b) => Math.min(a, b));
+    const most = sizes.reduce((a, b) => Math.max(a, b));
     if (step !== undefined && least < step) {
       return { message: `a page had ${least} rows where \`step\` is ${step}. Use \`type: offset\``, skips: true };
     }

@@ -52,6 +52,10 @@ export class PagingState {
     return { isFirst: this.#pages === 0, isPastTotal: seen > 0 && seen >= (this.#provenTotal ?? Infinity) };
   }
 
+  get largestPage(): number {
+    return this.#largestPage;
+  }
+
   /** How many rows a page may span, hidden ones included. */
   get pageSpan(): number {
     return this.endpoint.source.pagination?.step ?? this.#largestPage;

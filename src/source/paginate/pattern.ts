@@ -76,7 +76,7 @@ export interface Pattern {
    */
   causeOfRepeat?(at: Position, since: Position, size: number, span: number): 'hidden_rows' | 'rounding' | null;
   /** Whether the latest page's size shows that earlier pages skipped rows, so that paging must start over. */
-  hasOutgrown?(sizes: readonly number[]): boolean;
+  hasOutgrown?(size: number, largestBefore: number): boolean;
   /** `sizes` are those of the pages that had rows. */
   drift?(pagination: Pagination, sizes: readonly number[]): Drift | null;
 }
