@@ -6,7 +6,7 @@ export const SECRET = '[secret]';
 /** Below this length a value also occurs by chance, so it is taken out only where it stands alone. */
 const SHORT = 6;
 
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 
 function spellings(value: string): string[] {
   const json = JSON.stringify(value).slice(1, -1);

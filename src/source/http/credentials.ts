@@ -3,6 +3,7 @@ import type { SourceConfig } from '../../config/dataset.js';
 import { type Secrets, urlsIn } from '../../config/dataset-secrets.js';
 import { PLACEHOLDER } from '../../config/placeholders.js';
 import { isSecretHeader } from '../../config/secret-names.js';
+import { escapeRegExp } from '../../config/secrets.js';
 import { UsageError } from '../../core/errors.js';
 import { Failure } from '../../core/failure.js';
 import type { HeaderMap } from './wire.js';
@@ -32,8 +33,8 @@ export interface Credentials {
 export function createCredentials(source: SourceConfig, secrets: Secrets): Credentials {
   const { holdsSecret } = secrets;
   const { auth } = source.http;
-  const origins = ownOriginsOf(source);
-  const isOwnOrigin = (url: URL) => origins.some((origin) => origin.test(url.origin));
+  const { origins, patterns } = ownOriginsOf(source);
+  const isOwnOrigin = ({ origin }: URL) => origins.has(origin) || patterns.some((pattern) => pattern.test(origin));
   const configured = checked(source, 'headers', source.http.headers);
   const authHeaders = checked(source, 'auth', authHeadersOf(source));
   const isSecret = (name: string, value: string) => isSecretHeader(name, value) || holdsSecret(value);
@@ -43,7 +44,7 @@ export function createCredentials(source: SourceConfig, secrets: Secrets): Crede
   return {
     isOwnOrigin,
     noteAsked({ origin }) {
-      if (origins.length === 0) origins.push(new RegExp(`^${escapeOrigin(origin)}$`));
+      if (origins.size + patterns.length === 0) origins.add(origin);
     },
     headersFor: (url, withAuth) =>
       isOwnOrigin(url) ? { ...configured, ...(withAuth && authHeaders) } : Object.fromEntries(publicHeaders),
@@ -95,21 +96,24 @@ function templatesAt({ detail, http: { warm_up, auth } }: SourceConfig, url: URL
   );
 }
 
-const escapeOrigin = (origin: string) => origin.replace(/[.[\]*+$()]/g, '\\$&');
-
-/** Patterns for the source's own origins. A partition in the host matches its values, and a date or page matches digits. */
-function ownOriginsOf({ url_template, count, pagination, partitions, options }: SourceConfig): RegExp[] {
+/** The source's own origins, one for each value of a partition in the host. A date or page there makes it a pattern. */
+function ownOriginsOf({ url_template, count, pagination, partitions, options }: SourceConfig) {
   const DIGITS = '1029';
   const templates = url_template ? [url_template, count?.url_template, pagination?.next_url_template] : urlsIn(options);
-  const origins = templates.flatMap((template = '') => {
-    const start = /^https?:\/\/[^/?#]*/i.exec(template)?.[0] ?? '';
-    const dated = [...start.matchAll(PLACEHOLDER)].some(([, name = '']) => !partitions[0]?.values[name]);
-    return [...new Set(partitions.map(({ values }) => start.replace(PLACEHOLDER, (_, name) => values[name] ?? DIGITS)))]
-      .filter((filled) => URL.canParse(filled))
-      .map((filled) => escapeOrigin(new URL(filled).origin))
-      .map((origin) => (dated ? origin.replaceAll(DIGITS, '[\\d-]+') : origin));
-  });
-  return [...new Set(origins)].map((origin) => new RegExp(`^${origin}$`));
+  const origins = new Set<string>();
+  const patterns: RegExp[] = [];
+  for (const template of templates) {
+    const start = /^https?:\/\/[^/?#]*/i.exec(template ?? '')?.[0] ?? '';
+    const isDated = [...start.matchAll(PLACEHOLDER)].some(([, name = '']) => !partitions[0]?.values[name]);
+    const filled = partitions.map(({ values }) => start.replace(PLACEHOLDER, (_, name) => values[name] ?? DIGITS));
+    for (const text of new Set(filled)) {
+      const origin = URL.parse(text)?.origin;
+      if (!origin) continue;
+      if (isDated) patterns.push(new RegExp(`^${escapeRegExp(origin).replaceAll(DIGITS, '[\\d-]+')}$`));
+      else origins.add(origin);
+    }
+  }
+  return { origins, patterns };
 }
 
 function authHeadersOf({ http: { auth }, url_template }: SourceConfig): HeaderMap {

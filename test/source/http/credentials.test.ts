@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { UsageError } from '../../../src/core/errors.js';
+import { createCredentials } from '../../../src/source/http/credentials.js';
+import { configOf, datasetOf, sourceAt } from '../../support/config.js';
 import { json, reply, serve, status } from '../../support/server.js';
 import { clientAt, times } from './support.js';
 
@@ -20,6 +22,15 @@ test.each([
   const { message } = await failure();
   expect(site.requests[0]).toMatchObject(sent);
   expect(JSON.stringify([message, logs])).not.toMatch(/sw0rd|bWU6c3cw/);
+});
+
+test.each([
+  ['https://{shop}.example.org', 'https://b.example.org', ['https://c.example.org', 'https://b.example.org:8443']],
+  ['https://{shop}-{from:yyyy}.example.org', 'https://b-2020.example.org', ['https://b-x.example.org']],
+])('the own origins of %s are those of its partitions', (site, own, others) => {
+  const dataset = datasetOf(configOf(sourceAt(site, { partitions: { shop: ['a', 'B'] } })));
+  const { isOwnOrigin } = createCredentials(dataset.sources[0], dataset);
+  expect([own, ...others].filter((url) => isOwnOrigin(new URL(url)))).toEqual([own]);
 });
 
 test('a login in the URL is basic auth', async () => {
