@@ -35,7 +35,7 @@ export interface IncompleteParent {
   readonly wasRun: boolean;
 }
 
-type WrittenPagination = NonNullable<ParsedSource['pagination']>;
+export type WrittenPagination = NonNullable<ParsedSource['pagination']>;
 type Defaulted = 'type' | 'start' | 'stop_condition' | 'max_pages';
 export type Pagination = Omit<WrittenPagination, Defaulted> & {
   readonly [K in Defaulted]-?: NonNullable<WrittenPagination[K]>;
@@ -81,7 +81,7 @@ export interface SourceConfig
   readonly pagination: Pagination | null;
   /** From `since` and `until`; infinite where they are not given. */
   readonly lifetime: Span;
-  /** A hash of what the source is asked. Coverage holds only for the query that gathered it. */
+  /** A hash of the request with its credentials. The oldest databases have it as their whole fingerprint. */
   readonly fingerprint: string;
 }
 

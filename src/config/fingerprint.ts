@@ -4,6 +4,7 @@ import { hashOf } from '../core/hash.js';
 import type { SourceConfig } from './dataset.js';
 import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import { codePartsOf } from './module-file.js';
+import type { ParsedSource } from './schema.js';
 import { isSecretHeader } from './secret-names.js';
 import { SECRET } from './secrets.js';
 import { isOutsidePath } from './values.js';
@@ -37,6 +38,18 @@ const hostsOf = (url: string) => /^https?:\/\/(?:[^/?]*@)?([^/?]*)/i.exec(url)?.
 
 const digest = (value: unknown) => hashOf(JSON.stringify(value ?? null, withSortedKeys)).slice(0, 32);
 
+const pathAndParametersOf = (url: string) => url.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
+
+/** Hashes what a source is asked. The host and the order of parameters and keys do not count. */
+export function requestHashOf(
+  { url_template, body, form, path: files }: ParsedSource,
+  method: string,
+  code: unknown,
+): string {
+  const [path, ...query] = pathAndParametersOf(url_template);
+  return digest([method, path, query.filter(Boolean).sort(), body, form, ...[files, code].filter(Boolean)]);
+}
+
 /** Takes the credentials out of settings, and collects the values that may be credentials in `doubtful`. */
 function createFilter({ redact, redactCredentials, carriesCredential }: Secrets) {
   const doubtful: string[] = [];
@@ -62,7 +75,7 @@ function createFilter({ redact, redactCredentials, carriesCredential }: Secrets)
 
   /** The host and the order of parameters do not count. */
   function url(template = '') {
-    const [path = '', ...query] = template.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
+    const [path = '', ...query] = pathAndParametersOf(template);
     const parameters = query.filter(Boolean).flatMap((pair) => {
       const [name = '', ...value] = pair.split('=').map((each) => percentDecode(each));
       const kept = text(name, value.join('='));

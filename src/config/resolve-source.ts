@@ -1,13 +1,14 @@
 import { SECOND } from '../core/duration.js';
 import { NOMINAL_LENGTH, UNITS, type Unit } from '../core/grid.js';
-import { hashOf } from '../core/hash.js';
 import { readPeriod } from '../core/period.js';
 import { checkOrigin, fetchesByCode, type Refuse } from './check-origin.js';
 import type { Pagination, SourceConfig } from './dataset.js';
 import { namedValuesIn, type Secrets } from './dataset-secrets.js';
 import type { Environment } from './environment.js';
+import { requestHashOf } from './fingerprint.js';
 import { KIND_TRAITS } from './kinds.js';
 import { codeHashOf, codePartsOf, readModule } from './module-file.js';
+import { resolvePagination } from './pagination.js';
 import { combine, countCombinations, listsFromData, MOST_PARTITIONS, TOO_MANY, writtenLists } from './partitions.js';
 import { BUILT_IN, baseName, hasPlaceholder, PLACEHOLDER } from './placeholders.js';
 import { ConfigProblem, didYouMean, type KeyPath } from './problem.js';
@@ -16,6 +17,8 @@ import { NAMED_FORMATS, timeFormat } from './values.js';
 import { resolveWindow } from './window.js';
 
 const DEFAULT_MAX_BODY = 256 * 1024 ** 2;
+/** How many pages a feed's update reads by default. */
+const FEED_PAGES = 2;
 
 export interface SourceContext {
   readonly config: ParsedConfig;
@@ -91,7 +94,7 @@ export function resolveSource(parsed: ParsedSource, index: number, context: Sour
       max_body: parsed.http.max_body ?? DEFAULT_MAX_BODY,
     },
     statesMaxBody: parsed.http.max_body !== undefined,
-    fingerprint: fingerprintOf(parsed, method, code),
+    fingerprint: requestHashOf(parsed, method, code),
   };
 }
 
@@ -193,42 +196,8 @@ function paginationOf(
   env: Environment,
   refuse: Refuse,
 ): Pagination | null {
-  const written = source.pagination ?? {};
-  const pagesBy = (name: string) => uses(name) || hasPlaceholder(written.next_url_template ?? '', name);
-  const type =
-    written.type ?? (pagesBy('cursor') ? 'cursor' : pagesBy('n') ? 'page' : written.next ? 'next_link' : null);
-  if (!type) return source.pagination ? refuse(['pagination'], 'needs a `type`, or {n} in the request') : null;
-  if ((type === 'page' || type === 'offset') && !pagesBy('n'))
-    refuse(['pagination', 'type'], `${type} needs {n} in the request`);
-  if (type === 'cursor' && !pagesBy('cursor')) refuse(['pagination', 'type'], 'cursor needs {cursor} in the request');
-  if (type === 'cursor' && !written.next)
-    refuse(['pagination', 'next'], 'is missing. Give the path of the next cursor');
-  if (type === 'scroll' && source.render_mode !== 'browser')
-    refuse(['pagination', 'type'], 'scroll needs `render_mode: browser`');
-  const stop_condition = written.stop_condition ?? (written.last_page_text ? 'last_page_text' : 'no_results');
-  if (stop_condition === 'last_page_text' && !written.last_page_text)
-    refuse(['pagination', 'last_page_text'], 'is missing. Give the text that the last page shows');
-  const feedPages =
-    kind === 'feed'
-      ? (numberFrom(env, 'SCRAPE_MAX_PAGES', /^[1-9]\d*$/, 'a whole number from 1') ?? written.max_pages ?? 2)
-      : null;
-  return {
-    ...written,
-    type,
-    start: written.start ?? (type === 'offset' ? 0 : 1),
-    stop_condition,
-    max_pages: feedPages ?? written.max_pages ?? 1000,
-  };
-}
-
-/** Hashes what a source is asked. The host and the order of parameters and keys do not count. */
-function fingerprintOf({ url_template, body, form, path: files }: ParsedSource, method: string, code: unknown): string {
-  const [path, ...query] = url_template.replace(/^https?:\/\/[^/?]*\/?/i, '').split(/[?&]/);
-  const sorted = (_: string, value: unknown) =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return hashOf(
-    JSON.stringify([method, path, query.filter(Boolean).sort(), body, form, ...[files, code].filter(Boolean)], sorted),
-  ).slice(0, 32);
+  const pagination = resolvePagination(source, uses, refuse);
+  if (!pagination || kind !== 'feed') return pagination;
+  const fromEnvironment = numberFrom(env, 'SCRAPE_MAX_PAGES', /^[1-9]\d*$/, 'a whole number from 1');
+  return { ...pagination, max_pages: fromEnvironment ?? source.pagination?.max_pages ?? FEED_PAGES };
 }

@@ -99,7 +99,7 @@ const auth = z.discriminatedUnion(
   'needs a type: bearer, basic, api_key or oauth2',
 );
 
-export const httpSchema = z.strictObject({
+const httpSchema = z.strictObject({
   delay: duration.prefault('1s').describe('The least time between the starts of two requests to one host'),
   concurrency: wholeNumber(1, 256).default(4),
   pace: word('shared', 'worker').default('shared'),
@@ -212,7 +212,7 @@ const source = z.strictObject({
   http: httpSchema.prefault({}),
 });
 
-export const datasetSchema = z.strictObject({
+const datasetSchema = z.strictObject({
   $schema: z.string().optional(),
   dataset: z
     .string()
