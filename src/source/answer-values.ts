@@ -1,4 +1,5 @@
-import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
+import LinkHeader from 'http-link-header';
+import type { DatasetConfig, Pagination, SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
 import { canonicalDecimal } from '../records/decimal.js';
 import { readBoolean } from '../records/field-value.js';
@@ -6,8 +7,10 @@ import { readPath } from '../records/path.js';
 import { canonicalText, excerpt } from '../records/text.js';
 import { isBlank, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import type { Document, Quote } from './decode/document.js';
+import { type Document, noAnswer, type Quote } from './decode/document.js';
+import { isWebPage } from './decode/formats.js';
 import type { HttpAnswer } from './http/client.js';
+import { patternOf } from './paginate/patterns.js';
 
 const HEADER = /^header:\s*(.+)$/i;
 /** A count with marks between groups of digits. A count has no fraction, so no mark is a decimal point. */
@@ -70,3 +73,30 @@ export const cutIn = ({ cut }: SourceConfig, find: Find): string | null =>
     .flat()
     .map((sign) => cutBy(sign, find))
     .find(Boolean) ?? null;
+
+/** The `rel="next"` of the Link header. */
+export function headerLinkIn(find: Find): string | undefined {
+  try {
+    return LinkHeader.parse(String(find('header:link') ?? '')).rel('next')[0]?.uri;
+  } catch {
+    throw noAnswer('the Link header cannot be read');
+  }
+}
+
+/** The cursor or link to the next page. */
+export function nextIn(pagination: Pagination | null, find: Find): Value | undefined {
+  if (!pagination || !patternOf(pagination).follows) return undefined;
+  const { next = 'header:link' } = pagination;
+  const value = typeof next === 'string' && /^header:\s*link$/i.test(next) ? headerLinkIn(find) : find(next);
+  return value === false || isBlank(value) ? undefined : value;
+}
+
+export function hasNextIn(
+  pagination: Pagination | null,
+  find: Find,
+  document: Document | undefined,
+): boolean | undefined {
+  const value = pagination?.has_next ? find(pagination.has_next) : undefined;
+  // A Next button that is only an icon has no text, and does not say no.
+  return value === '' && isWebPage(document) ? undefined : flagIn(value);
+}

@@ -1,16 +1,15 @@
 // A record's own page may go on over further pages, as its comments do.
-import LinkHeader from 'http-link-header';
 import type { Pagination, SourceConfig } from '../config/dataset.js';
+import { withPagingDefaults } from '../config/pagination.js';
 import { Failure } from '../core/failure.js';
-import { type Fields, isBlank, type Value } from '../records/value.js';
+import type { Fields, Value } from '../records/value.js';
 import { stringifyJson } from '../records/write-json.js';
-import { type Find, flagIn } from './answer-values.js';
-import { noAnswer } from './decode/document.js';
+import { type Find, flagIn, headerLinkIn } from './answer-values.js';
 import { advance } from './paginate/advance.js';
 import type { PageFacts, Position } from './paginate/pattern.js';
 import { patternOf } from './paginate/patterns.js';
 
-type Detail = NonNullable<SourceConfig['detail']>;
+export type Detail = NonNullable<SourceConfig['detail']>;
 
 /** One page of a record's detail. */
 export interface DetailPage extends Omit<PageFacts, 'size'> {
@@ -41,14 +40,6 @@ const FLAGS = [
   'next_page_token',
 ];
 
-function headerLink(find: Find): string | undefined {
-  try {
-    return LinkHeader.parse(String(find('header:link') ?? '')).rel('next')[0]?.uri;
-  } catch {
-    throw noAnswer('the Link header cannot be read');
-  }
-}
-
 /** Whether a page names a next one in a common way. A link to another path is taken to lead to the next record. */
 export function namesNextPage(url: string, find: Find, isHtml: boolean): boolean {
   const here = new URL(url);
@@ -62,7 +53,7 @@ export function namesNextPage(url: string, find: Find, isHtml: boolean): boolean
         !here.searchParams.has(name) || (/page|offset|cursor/i.test(name) && here.searchParams.get(name) !== value),
     );
   };
-  const links = [headerLink(find), ...LINKS[isHtml ? 'html' : 'data'].map((path) => find(path))];
+  const links = [headerLinkIn(find), ...LINKS[isHtml ? 'html' : 'data'].map((path) => find(path))];
   return links.some(goesOn) || (!isHtml && FLAGS.some((path) => flagIn(find(path))));
 }
 
@@ -81,19 +72,7 @@ export function paginationOf({ pagination: written, url_template = '' }: Detail)
     );
   if (type === 'cursor' && !written.next)
     throw new Failure('failed', '`detail.pagination.next` is missing. Give the path of the next cursor');
-  return {
-    ...written,
-    type,
-    start: written.start ?? (type === 'offset' ? 0 : 1),
-    stop_condition: written.stop_condition ?? (written.last_page_text ? 'last_page_text' : 'no_results'),
-    max_pages: written.max_pages ?? 1000,
-  };
-}
-
-/** The cursor or link that a page gives. */
-export function nextOf({ next = 'header:link' }: Pagination, find: Find): Value | undefined {
-  const value = typeof next === 'string' && /^header:\s*link$/i.test(next) ? headerLink(find) : find(next);
-  return value === false || isBlank(value) ? undefined : value;
+  return withPagingDefaults(written, type);
 }
 
 const listsOf = (fields: Fields) =>

@@ -9,12 +9,12 @@ import { pathText } from '../records/path.js';
 import { servedRecordOf } from '../records/row-maker.js';
 import { type Fields, fieldOf, isBlank } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { errorIn, finderOf, flagIn, quoteFor } from './answer-values.js';
+import { errorIn, finderOf, hasNextIn, nextIn, quoteFor } from './answer-values.js';
 import { bodiesOf, decode } from './decode/decode.js';
 import { noAnswer } from './decode/document.js';
 import { troubleOn } from './decode/error-page.js';
 import { isWebPage } from './decode/formats.js';
-import { type DetailPage, namesNextPage, nextOf, paginationOf, readDetailPages } from './detail-pages.js';
+import { type Detail, type DetailPage, namesNextPage, paginationOf, readDetailPages } from './detail-pages.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpAnswer, HttpRequest } from './http/client.js';
 import { findLastPageText } from './last-page-text.js';
@@ -23,8 +23,6 @@ import { patternOf } from './paginate/patterns.js';
 import { rowMakerFor } from './row-makers.js';
 import type { Detailed } from './source.js';
 import { fillUrl } from './template.js';
-
-type Detail = NonNullable<SourceConfig['detail']>;
 
 const pathsOf = (detail: Detail) => Object.values(detail.map).flat().map(pathText);
 
@@ -114,13 +112,11 @@ async function readDetail(
       `\`${field.name}\` is no ${field.type} on a detail page: "${quote(reading.text)}"`,
     );
   }
-  const hasNext = pagination?.has_next ? find(pagination.has_next) : undefined;
   return {
     url: answer.url,
     fields,
-    next: follows ? nextOf(pagination, find) : undefined,
-    // A Next button that is only an icon has no text, and does not say no.
-    hasNext: isHtml && hasNext === '' ? undefined : flagIn(hasNext),
+    next: nextIn(pagination, find),
+    hasNext: hasNextIn(pagination, find, document),
     hasLastPageText: findLastPageText(pagination?.last_page_text, document) === 'text',
   };
 }

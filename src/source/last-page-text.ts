@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../config/secrets.js';
 import { ITSELF } from '../records/path.js';
 import { canonicalText } from '../records/text.js';
 import type { Document } from './decode/document.js';
@@ -8,8 +9,7 @@ const CODE = /[<=]/;
 const SCRIPTS = /<(script|style)\b.*?(?:<\/\1|$)/gis;
 
 /** Matches whole words only: `last` is not in `last-chance` or `elastic`. */
-const wholeWords = (words: string) =>
-  new RegExp(`(?<![\\p{L}\\d_-])${words.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\d_-])`, 'u');
+const wholeWords = (words: string) => new RegExp(`(?<![\\p{L}\\d_-])${escapeRegExp(words)}(?![\\p{L}\\d_-])`, 'u');
 
 /**
  * Where a page has `last_page_text`. `markup` means in its HTML but not in what it shows, as in a class name. Every page's

@@ -48,7 +48,7 @@ interface Pass {
 
 /** Reads one window into `sink`. A `Failure` is part of the answer, and the rows that came before it stay. */
 export function readAnswer(source: Source, request: WindowRequest, sink: RowSink): Promise<Answer> {
-  return request.divideAt ? readInParts(source, request, sink, request.divideAt) : readWhole(source, request, sink);
+  return request.divideAt ? readDivided(source, request, sink, request.divideAt) : readWhole(source, request, sink);
 }
 
 /** Reads a second time where rows may be hidden and no narrower request could show them. */
@@ -122,7 +122,7 @@ async function readOnce(source: Source, request: WindowRequest, sink: RowSink): 
  * Asks for a window in the parts that `window.split_by` names, and gives them as one answer. A part is cut if it says so
  * or has `cap` rows, and the next parameter then divides it further.
  */
-async function readInParts(
+async function readDivided(
   source: Source,
   request: WindowRequest,
   sink: RowSink,
@@ -140,7 +140,7 @@ async function readInParts(
     const size = held.rows.length;
     const isCut = !part.failure && (part.cut !== null || size >= cap || size < (part.total ?? 0));
     if (isCut && depth + 1 < parameters.length) {
-      parts.push(await readInParts(source, { ...request, params }, sink, cap, depth + 1));
+      parts.push(await readDivided(source, { ...request, params }, sink, cap, depth + 1));
     } else {
       for (const page of held.pages) await sink.append(page);
       parts.push(isCut ? { ...part, cut: `${size} rows for ${new URLSearchParams(params)} are still cut` } : part);

@@ -1,13 +1,11 @@
-import LinkHeader from 'http-link-header';
 import pLimit from 'p-limit';
 import type { SourceConfig } from '../config/dataset.js';
 import { Failure } from '../core/failure.js';
 import type { Entry } from '../records/entry.js';
 import { ITSELF, pathText, readPath } from '../records/path.js';
 import { canonicalText } from '../records/text.js';
-import { isBlank, type Value } from '../records/value.js';
 import { textOf } from '../records/write-json.js';
-import { countIn, cutIn, errorIn, type Find, finderOf, flagIn, quoteFor } from './answer-values.js';
+import { countIn, cutIn, errorIn, type Find, finderOf, hasNextIn, nextIn, quoteFor } from './answer-values.js';
 import { type BodyOptions, bodiesOf, decode } from './decode/decode.js';
 import { type DecodeContext, type Document, noAnswer, type Quote } from './decode/document.js';
 import { isWebPage } from './decode/formats.js';
@@ -57,27 +55,6 @@ export function saysEmpty({ empty }: SourceConfig, find: Find): boolean {
   if (!empty || 'status' in empty) return false;
   const value = find(empty.path);
   return value !== undefined && canonicalText(textOf(value)) === canonicalText(empty.equals);
-}
-
-/** The cursor or link to the next page. */
-function nextIn({ pagination }: SourceConfig, find: Find): Value | undefined {
-  if (!pagination || !patternOf(pagination).follows) return undefined;
-  const { next = 'header:link' } = pagination;
-  const value = find(next);
-  if (value === false || isBlank(value)) return undefined;
-  if (typeof next !== 'string' || !/^header:\s*link$/i.test(next)) return value;
-
-  try {
-    return LinkHeader.parse(String(value)).rel('next')[0]?.uri;
-  } catch {
-    throw noAnswer('the Link header cannot be read');
-  }
-}
-
-function hasNextIn({ pagination }: SourceConfig, find: Find, document: Document | undefined): boolean | undefined {
-  const value = pagination?.has_next ? find(pagination.has_next) : undefined;
-  // A Next button that is only an icon has no text, and does not say no.
-  return value === '' && isWebPage(document) ? undefined : flagIn(value);
 }
 
 export const bodyOptionsOf = ({ dataset, source }: Endpoint): BodyOptions => ({
@@ -204,8 +181,8 @@ export async function readPage(endpoint: Endpoint, answer: HttpAnswer, place: Pa
     text: first?.text ?? '',
     total,
     cut: cutIn(source, find),
-    next: nextIn(source, find),
-    hasNext: hasNextIn(source, find, first),
+    next: nextIn(source.pagination, find),
+    hasNext: hasNextIn(source.pagination, find, first),
     hasLastPageText: marks.includes('text'),
     hasLastPageMarkup: marks.includes('markup'),
     isHtml: isWebPage(first),

@@ -11,8 +11,6 @@ import { type Shape, shapedRecords } from './decode/shapes.js';
 /** Tells a CSS selector from a dotted path: by its syntax, or by the name of an element that lists are made of. */
 const SELECTOR = /^[.#[]|[\s>#:]|^(?:a|article|div|dl|figure|li|main|ol|p|section|span|table|tbody|td|tr|ul)(?![\w-])/;
 
-export const looksLikeSelector = (path: string): boolean => SELECTOR.test(path);
-
 /** The columns that the config reads. */
 export const columnsOf = ({ fields }: DatasetConfig, { map, keep_unmapped }: SourceConfig): string[] => [
   ...Object.values(map ?? {}).flatMap((paths) => paths.map(pathText).filter((path) => !isOutsidePath(path))),
@@ -72,7 +70,7 @@ export function recordsOf(
   if (entries?.length) return entries;
   const trouble = troubleOn(document, quote);
   if (trouble) throw trouble;
-  if (mayBeHtml || (entries && looksLikeSelector(path ?? ''))) return entries;
+  if (mayBeHtml || (entries && SELECTOR.test(path ?? ''))) return entries;
   const text = quote(String(document.at('.') ?? ''));
   throw noAnswer(`the answer is an HTML page${text && ` ("${text}")`}. If that is as it should be, set \`format\``);
 }

@@ -14,7 +14,7 @@ import { parseForCode } from './values.js';
 const HANDED_OVER = [202, 304, 400, 402, 404, 406, 409, 410, 412, 413, 416, 422, 423];
 const WITHOUT_BODY = [204, 205, 304];
 
-/** The `fetch` that a module is handed for one window. It knows when the module waits for the client, so it keeps its time too. */
+/** The `fetch` that a module is handed for one window. It also times the module, leaving out its waits for requests. */
 export class ClientFetch {
   /** The error answers whose status the module has not looked at. */
   readonly #unseen = new Set<HttpAnswer>();

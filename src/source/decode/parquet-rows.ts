@@ -5,14 +5,14 @@ import { Failure } from '../../core/failure.js';
 import type { Fields } from '../../records/value.js';
 import { noAnswer, type Quote } from './document.js';
 import { converterOf, PARSERS, withoutDecimals } from './parquet-values.js';
-import { BYTES_PER_CELL, tooLarge } from './unpack.js';
+import { BYTES_PER_CELL, unpacksTooLarge } from './unpack.js';
 
 /** Counts bytes against a limit, and throws once they pass it. */
 function createCounter(limit: number): (bytes: number) => void {
   let counted = 0;
   return (bytes) => {
     counted += bytes;
-    if (counted > limit) throw tooLarge(limit);
+    if (counted > limit) throw unpacksTooLarge(limit);
   };
 }
 

@@ -18,7 +18,7 @@ export const isZip = (bytes: Buffer): boolean => bytes[0] === 0x50 && bytes[1] =
 /** Folders, and what macOS adds to an archive. */
 const NO_DATA = /\/$|^__MACOSX\/|(?:^|\/)\.DS_Store$/;
 
-export const tooLarge = (limit: number) =>
+export const unpacksTooLarge = (limit: number) =>
   new Failure('too_large', `unpacked, the answer is over max_body (${limit} bytes)`);
 
 export const damagedGzip = (error: unknown) => noAnswer(`the gzip file is damaged or cut off: ${messageOf(error)}`);
@@ -29,7 +29,7 @@ export async function unpackGzip(bytes: Buffer, limit: number): Promise<Buffer> 
   try {
     return await promisify(gunzip)(bytes, { maxOutputLength: limit });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(limit);
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw unpacksTooLarge(limit);
     throw damagedGzip(error);
   }
 }
@@ -64,7 +64,7 @@ export async function unpackZip(bytes: Buffer, glob: string, limit: number, quot
     const zip = await yauzl.fromBufferPromise(bytes);
     for await (const entry of entriesMatching(zip, glob, quote)) {
       size += entry.uncompressedSize;
-      if (size > limit) throw tooLarge(limit);
+      if (size > limit) throw unpacksTooLarge(limit);
       members.push({ name: entry.fileName, bytes: await joinChunks(contentOf(zip, entry)) });
     }
   } catch (error) {

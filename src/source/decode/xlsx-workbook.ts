@@ -3,7 +3,7 @@ import { DAY, SECOND } from '../../core/duration.js';
 import { messageOf } from '../../core/errors.js';
 import { ExactNumber, type Value } from '../../records/value.js';
 import { noAnswer, type Quote } from './document.js';
-import { BYTES_PER_CELL, tooLarge, unpackZip } from './unpack.js';
+import { BYTES_PER_CELL, unpacksTooLarge, unpackZip } from './unpack.js';
 
 export interface Sheet {
   readonly name: string;
@@ -64,7 +64,7 @@ export async function readWorkbook(bytes: Buffer, limit: number, quote: Quote): 
     area += areaOf(xml);
     for (const [, text = ''] of xml.matchAll(ISO_DATE_CELL)) isoTexts.set(Date.parse(text), text);
   }
-  if (area * BYTES_PER_CELL > limit) throw tooLarge(limit);
+  if (area * BYTES_PER_CELL > limit) throw unpacksTooLarge(limit);
 
   // The reader knows the 1904 system only by the flag `1`, and LibreOffice writes `true`.
   const shift = flag1904 === 'true' ? EPOCH_1904 - EPOCH_1900 : 0;

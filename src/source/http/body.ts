@@ -6,8 +6,6 @@ import type { SpoolFile } from '../large/spool.js';
 import type { HttpAnswer, Overflow } from './client.js';
 import type { Incoming } from './wire.js';
 
-export { tooLarge };
-
 type Chunks = AsyncIterable<Uint8Array>;
 
 const MOST_ENCODINGS = 3;

@@ -20,7 +20,7 @@ export interface SharedLimits {
 }
 
 /** The quota of a source, if it is one that ends a run. */
-export const longQuotaOf = ({ http: { quota } }: SourceConfig): Quota | undefined =>
+const longQuotaOf = ({ http: { quota } }: SourceConfig): Quota | undefined =>
   quota && quota.per > LONGEST_AWAITED_PERIOD ? quota : undefined;
 
 /** What one command may send: `--max-requests`, `--max-time` and each host's `http.quota`. Every request passes `admit`. */
@@ -135,7 +135,7 @@ export class Budget {
 
   #leftByLimit(source: SourceConfig): Record<'quota' | 'requests' | 'time', number> {
     const now = this.clock.now();
-    // Tests go out one at a time, so each lasts as long as a whole round of requests side by side.
+    // The checks that prove a window are sent one at a time, so the estimate does not count on concurrency.
     const measured = ((now - (this.#firstSentAt ?? now)) / Math.max(1, this.sent)) * source.http.concurrency;
     const each = Math.max(1, source.http.delay, this.sent > 1 ? measured : FIRST_GUESS);
     return {

@@ -192,15 +192,7 @@ export function createExchange(
 /** The kind `timeout` makes the planner narrow the window, which helps only if the server saw the request. */
 function timedOut(timeout: number, peer: string, { sent }: CallAttempt): Failure {
   const limit = `http.timeout is ${formatDuration(timeout)}`;
-  return sent
-    ? new HttpFailure(
-        'timeout',
-        { event: 'timed out', detail: `no whole answer came, and ${limit}` },
-        { retryable: true },
-      )
-    : new HttpFailure(
-        'failed',
-        { event: 'timed out', detail: `no connection to ${peer} was made, and ${limit}` },
-        { retryable: true },
-      );
+  const what = sent ? 'no whole answer came' : `no connection to ${peer} was made`;
+  const wording = { event: 'timed out', detail: `${what}, and ${limit}` };
+  return new HttpFailure(sent ? 'timeout' : 'failed', wording, { retryable: true });
 }

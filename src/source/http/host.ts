@@ -9,10 +9,10 @@ import type { NotYet, Pacer, Turn } from './pacer.js';
 const LONGEST_WAIT = 15 * MINUTE;
 const SHORTEST_LOGGED_WAIT = 5 * SECOND;
 const FIRST_SLOW_DELAY = 100;
-export type Log = (level: 'info' | 'debug', message: string) => void;
-
 /** After each good answer, the extra delay from throttling shrinks by this factor. */
 const RECOVERY = 0.9;
+
+export type Log = (level: 'info' | 'debug', message: string) => void;
 
 export interface HostTurnRequest {
   readonly http: HttpOptions;

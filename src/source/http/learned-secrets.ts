@@ -1,4 +1,4 @@
-import { createRedactor } from '../../config/secrets.js';
+import { createRedactor, SECRET } from '../../config/secrets.js';
 
 /** Some sites set a new cookie with every answer. */
 const MOST_REMEMBERED = 200;
@@ -16,7 +16,7 @@ export function createLearningRedactor(redactConfigured: (text: string) => strin
       redactLearned = undefined;
     },
     redact(text: string): string {
-      redactLearned ??= createRedactor([...learned].map((value) => [value, '[secret]']));
+      redactLearned ??= createRedactor([...learned].map((value) => [value, SECRET]));
       return redactLearned(redactConfigured(text));
     },
   };

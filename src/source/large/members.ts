@@ -13,7 +13,7 @@ import {
   isGzip,
   isZip,
   type Member,
-  tooLarge,
+  unpacksTooLarge,
 } from '../decode/unpack.js';
 import { type ByteFile, CHUNK_BYTES, chunksOf } from './byte-file.js';
 import { createSizeCheck, type SizeLimits } from './size-limits.js';
@@ -109,7 +109,7 @@ export async function checkMembers(
   limits: SizeLimits,
   signal: AbortSignal | undefined,
 ): Promise<LargeMember[] | null> {
-  const check = createSizeCheck(limits, limits.streamed, tooLarge);
+  const check = createSizeCheck(limits, limits.streamed, unpacksTooLarge);
   const members: LargeMember[] = [];
   let [size, packedSize] = [0, 0];
   for await (const { name, chunks, ...member } of packed) {

@@ -2,9 +2,10 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { formatDuration } from '../../../core/duration.js';
 import { CannotRunError, messageOf, UsageError } from '../../../core/errors.js';
 import { Failure } from '../../../core/failure.js';
+import { startTimer } from '../../../core/time-limit.js';
 import { excerpt } from '../../../records/text.js';
+import { tooLarge } from '../../large/size-limits.js';
 import { abortable, scopeOf } from '../abortable.js';
-import { tooLarge } from '../body.js';
 import { QUOTED_LENGTH } from '../body-text.js';
 import type { HttpAnswer } from '../client.js';
 import { HttpFailure } from '../http-failure.js';
@@ -50,7 +51,7 @@ export async function openTab(
   /** A script that never yields would hang any call into the page. */
   async function within<T>(work: Promise<T>, limit = timeout): Promise<T> {
     const scope = scopeOf(life.signal);
-    const timer = setTimeout(() => scope.end(timedOut('the page does not respond')), Math.min(limit, 2 ** 31 - 1));
+    const timer = startTimer(limit, () => scope.end(timedOut('the page does not respond')));
     try {
       return await abortable(work, scope.signal);
     } catch (error) {
