@@ -1,10 +1,17 @@
 import { range } from 'd3-array';
-import { expect, test } from 'vitest';
+import pg from 'pg';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { verifySample } from '../../src/operations/verify/verify-sample.js';
+import { verifyAgainstSources } from '../../src/operations/verify/verify-sources.js';
+import { verifyTotals } from '../../src/operations/verify/verify-totals.js';
 import { project } from '../support/cli.js';
 import { configOf, NOW, sourceAt } from '../support/config.js';
-import { newLocation, QUICKEST } from '../support/databases.js';
+import { newLocation, QUICKEST, sharedDatabase } from '../support/databases.js';
 import { openInProcess } from '../support/library.js';
 import { json, serve, status } from '../support/server.js';
+import { harness } from '../sync/harness.js';
+
+const database = sharedDatabase(QUICKEST);
 
 const DAY = 86_400_000;
 const dayOf = (instant) => new Date(instant).toISOString().slice(0, 10);
@@ -122,4 +129,32 @@ test.each([
   const { complete, warnings } = await dataset.run();
   expect([complete, warnings.map(({ code }) => code).sort()]).toEqual([false, ['field_unusable', 'schema_drift']]);
   expect(await dataset.sql('select count(*) from items')).toEqual([{ count: archive.records.length }]);
+});
+
+test('verify reads the list of streams a few times, however many partitions there are', async () => {
+  const records = recordsOf('2020-01-01', 1);
+  const site = await serve(({ query: { from, to, shop } }) => {
+    const data = records.filter(({ day }) => from <= day && day <= to).map((row) => ({ ...row, shop }));
+    return json({ total: data.length, data });
+  });
+  const url_template = `${site.url}/api?from={from}&to={to}&shop={shop}`;
+  const source = sourceAt(site.url, { url_template, total: 'total', partitions: { shop: range(12).map(String) } });
+  const items = harness(database(), configOf(source, { key: ['shop', 'id'], fields: { shop: 'text' } }));
+  await items.run({ from: '2020-01-01', to: '2020-01-01' });
+  const { dir, write } = project();
+  write('totals.csv', 'period,expected\n2020,25\n');
+
+  const queries = vi.spyOn(pg.Client.prototype, 'query');
+  onTestFinished(() => queries.mockRestore());
+  for (const [verify, ok] of [
+    [() => verifySample(items.session(), { sample: 2 }), true],
+    [() => verifyAgainstSources(items.session(), {}), true],
+    [() => verifyTotals(database(), items.session(), `${dir}/totals.csv`), false],
+  ]) {
+    queries.mockClear();
+    expect((await verify()).ok).toBe(ok);
+    const reads = queries.mock.calls.filter(([query]) => (query.text ?? query).includes("'streams', array("));
+    expect.soft(reads.length).toBeGreaterThan(0);
+    expect.soft(reads.length).toBeLessThan(12);
+  }
 });

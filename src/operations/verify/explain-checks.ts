@@ -10,6 +10,9 @@ import { type Stream, streamsOf } from '../../sync/stream.js';
 import type { TotalsCheck } from './checks.js';
 import { canCount, countAtSource, countsAgree, MOST_NARROWING_REQUESTS, narrow, periodsOf } from './source-counts.js';
 
+/** Months are still counted after narrowing has stopped, up to this many requests in all. */
+const MOST_REQUESTS = 2 * MOST_NARROWING_REQUESTS;
+
 const mayHoldRecords = ({ partition }: Stream, { filters }: TotalsCheck) =>
   [...filters].every(([name, value]) => (partition.values[name] ?? value)?.toLowerCase() === value?.toLowerCase());
 
@@ -19,7 +22,7 @@ async function differencesIn(context: DatasetContext, opened: Sources, streams: 
   for (const stream of streams) {
     for (const period of await periodsOf(context, stream, range)) {
       const { span } = period;
-      if (!span || opened.requests() >= 2 * MOST_NARROWING_REQUESTS) return differences?.length ? differences : null;
+      if (!span || opened.requests() >= MOST_REQUESTS) return differences?.length ? differences : null;
       const expected = await countAtSource(context, opened, period);
       if (expected instanceof Failure) throw expected;
       const actual = await context.store.countServed(stream.name, span);
@@ -39,12 +42,16 @@ export async function explainChecks(context: DatasetContext, checks: readonly To
   const sources = context.dataset.sources.filter((source) => source.hasWindows && canCount(source));
   const ever = checks.length > 0 && sources.length > 0 && rangeEverAsked(await context.store.runs());
   if (!ever) return explained;
+  // Until the store is prepared, each of the reads below would read the list of all streams.
+  await context.store.prepare();
+  const allStreams = sources.flatMap(streamsOf);
   let opened: Sources | undefined;
   try {
     opened = openSources(context, context.clients);
     for (const check of checks) {
+      if (opened.requests() >= MOST_REQUESTS) break;
       const range = intersection(check.span, ever);
-      const streams = sources.flatMap(streamsOf).filter((stream) => mayHoldRecords(stream, check));
+      const streams = allStreams.filter((stream) => mayHoldRecords(stream, check));
       const differences = range && (await differencesIn(context, opened, streams, range));
       if (differences) explained.set(check, differences);
     }

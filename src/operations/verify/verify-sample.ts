@@ -16,7 +16,7 @@ import { openSources } from '../../source/open-sources.js';
 import type { DatasetContext } from '../../sync/context.js';
 import { followChanges } from '../../sync/follow-changes.js';
 import type { GapOptions } from '../../sync/options.js';
-import { readLedger } from '../../sync/read-ledger.js';
+import { readLedgers } from '../../sync/read-ledger.js';
 import { selectStreams } from '../../sync/select-streams.js';
 import { dayGridOf, lookbackOf, type Stream } from '../../sync/stream.js';
 import { auditDay, type DayOutcome } from './audit-day.js';
@@ -43,16 +43,20 @@ interface Day extends Auditable {
   readonly span: Span;
 }
 
-async function auditableOf({ store, clock }: DatasetContext, stream: Stream): Promise<Auditable> {
-  const ledger = await readLedger(store, stream, clock.now());
-  const { span, droppingUntil } = servedTimeOf(stream, ledger, clock.now());
-  return {
-    stream,
-    grid: dayGridOf(stream),
-    covered: intersect(spansOf(ledger, 'complete'), [span]),
-    final: finalSpans(ledger, await lookbackOf(store, stream.source)),
-    droppingUntil,
-  };
+/** Reads the store once for each source, which may have 100,000 streams. */
+async function* auditablesOf({ store, clock }: DatasetContext, streams: readonly Stream[]): AsyncGenerator<Auditable> {
+  const now = clock.now();
+  for (const [source, own] of group(streams, (stream) => stream.source)) {
+    if (!source.hasWindows) continue;
+    const ledgerOf = await readLedgers(store, source, now);
+    const lookback = await lookbackOf(store, source);
+    for (const stream of own) {
+      const ledger = ledgerOf(stream);
+      const { span, droppingUntil } = servedTimeOf(stream, ledger, now);
+      const covered = intersect(spansOf(ledger, 'complete'), [span]);
+      yield { stream, grid: dayGridOf(stream), covered, final: finalSpans(ledger, lookback), droppingUntil };
+    }
+  }
 }
 
 async function auditDays(context: DatasetContext, days: readonly Day[]): Promise<Map<Day, DayOutcome>> {
@@ -125,10 +129,7 @@ async function checkSources({ store }: DatasetContext, streams: readonly Stream[
     }));
 }
 
-const nameOf = ({ stream, span }: Day): SampledDay => ({
-  ...stream.name,
-  ...isoSpanOf(span),
-});
+const nameOf = ({ stream, span }: Day): SampledDay => ({ ...stream.name, ...isoSpanOf(span) });
 
 /** Asks again for days that are drawn at random from all covered time, and bounds the share that differs. */
 export async function verifySample(
@@ -141,16 +142,15 @@ export async function verifySample(
   const streams = selectStreams(dataset, options);
   const warnings = await checkSources(context, streams);
   const stretches = [];
-  for (const stream of streams.filter(({ source }) => source.hasWindows)) {
-    const auditable = await auditableOf(context, stream);
+  for await (const auditable of auditablesOf(context, streams)) {
     for (const units of intersect(auditable.covered, [range]).flatMap((span) => wholeUnits(auditable.grid, span) ?? []))
-      stretches.push({ ...auditable, units });
+      stretches.push({ units, ...auditable });
   }
   if (stretches.length === 0)
     throw new UsageError(
       phrase`No whole day in this range is covered and still served, so there is nothing to sample. Run ${backfill('--from', 'DATE')} first.`,
     );
-  // It refuses a config under which rows would have other hashes than the stored ones.
+  // Preparing refuses a config under which rows would have other hashes than the stored ones.
   await store.prepare();
 
   const drawn = drawUnits(stretches, options.sample, seed).map(
