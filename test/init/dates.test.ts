@@ -82,6 +82,22 @@ test('dates and a page in a JSON body', async () => {
   await expectJune(found);
 });
 
+test.each([
+  ['number', 1000],
+  ['string', 1000],
+  ['string', 1],
+])('Unix times in a JSON body are sent as a %s, as they were pasted (%i ms)', async (type, tick) => {
+  const site = await serve(({ body }) => {
+    const { from, to } = JSON.parse(body);
+    const rows = RECORDS.filter(({ at }) => from * tick <= at && at < to * tick);
+    return typeof from === type && typeof to === type ? json(rows.map(plain)) : status(400);
+  });
+  const [from, to] = [2, 3].map((month) => (type === 'number' ? Number : String)(Date.UTC(2020, month) / tick));
+  const found = await init(`curl ${site.url}/search --json '${JSON.stringify({ from, to })}'`);
+  expect(found.unsure).not.toContain('url_template');
+  await expectJune(found);
+});
+
 test('dates in a form', async () => {
   const site = await serve(({ body }) => {
     const form = new URLSearchParams(body);

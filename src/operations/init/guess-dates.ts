@@ -123,6 +123,15 @@ function piecewise(parts: readonly RequestPart[]): DateGuess[] {
   return [{ kind: 'single', slots, format: 'yyyy-MM-dd', unit: day ? 'day' : 'month', tick: null, from, to: from }];
 }
 
+/** A Unix time that fills a whole JSON string is sent as a number, unless its placeholder names a format for text. */
+function keepingJsonStrings(guess: DateGuess): DateGuess {
+  const token = { unix: 'X', unix_ms: 'x' }[guess.format];
+  const pasted = guess.slots[0]?.part;
+  if (!token || pasted?.where !== 'body' || pasted.isNumber || !/^\d+$/.test(pasted.text)) return guess;
+  const slots = guess.slots.map((slot) => ({ ...slot, fill: slot.fill?.replace('}', `:${token}}`) ?? null }));
+  return { ...guess, slots };
+}
+
 /** The readings of the dates in `parts`, the likeliest first. The answers decide among them. */
 export function guessDates(request: ParsedRequest, parts: readonly RequestPart[], now: number): DateGuess[] {
   const found = datesIn(parts).slice(0, 12);
@@ -136,7 +145,7 @@ export function guessDates(request: ParsedRequest, parts: readonly RequestPart[]
   const singles = fullest.flatMap((date) => singlesOf(date, found, request, now));
   // Ranges of days are preferred, because what looks like a pair of years may be two prices.
   const days = ranges.filter(({ unit }) => unit === 'day');
-  return days.length > 0 ? days : [...ranges, ...piecewise(parts), ...singles];
+  return (days.length > 0 ? days : [...ranges, ...piecewise(parts), ...singles]).map(keepingJsonStrings);
 }
 
 /** The parameters outside `slots` that hold a whole date. */

@@ -107,19 +107,14 @@ async function pagingOfWider(trial: PagingTrial, paging: Guess<Paging>, found: W
   return wide && { ...(await tryPaging(trial, wide, dates)), dates };
 }
 
-function requestDoubts(
-  request: ParsedRequest,
-  parts: ParsedRequest['parts'],
-  paging: Paging,
-  found: WindowGuess | undefined,
-): Doubt[] {
+function requestDoubts(parts: ParsedRequest['parts'], paging: Paging, found: WindowGuess | undefined): Doubt[] {
   const slots = [...paging.slots, ...(found?.dates.slots ?? [])];
   const fixed = [...new Set(fixedDates(parts, slots))].join(', ');
   const why = found ? 'It limits every window' : 'No field of the records follows it, so the source is no archive';
   const texts = [
     fixed && `The date in ${fixed} stays as it was pasted. ${why}.${found ? '' : ` ${OFFER_MODULE}`}`,
-    request.body !== undefined &&
-      found?.dates.slots.some(({ part }) => part.isNumber) &&
+    found?.dates.slots.some(({ part }) => part.isNumber) &&
+      !found.dates.format.startsWith('unix') &&
       'The dates are sent as JSON strings, where the pasted request had numbers.',
   ];
   const zone = found && found.zone !== 'UTC' && `${found.zone} fits the times seen. Name the source's own zone.`;
@@ -250,7 +245,7 @@ export async function investigate(
     empty: empty.value,
     doubts: [
       ...[encoding, list, window, paging, total, empty, types, volatile, key].flatMap((guess) => guess?.doubts ?? []),
-      ...requestDoubts(request, free, paging.value, found),
+      ...requestDoubts(free, paging.value, found),
       ...(kind === 'feed' ? [{ about: 'order', text: feed }] : []),
     ],
   };

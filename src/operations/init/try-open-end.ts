@@ -13,7 +13,7 @@ import type { TimeField } from './time-fields.js';
  * middle of them gives the rows from there on.
  */
 export async function tryOpenEnd(sample: Sampler, guess: DateGuess, time: TimeField, zone: string, first: Sample) {
-  const dates = { ...guess, slots: guess.slots.filter(({ fill }) => fill !== '{to}') };
+  const dates = { ...guess, slots: guess.slots.filter(({ fill }) => !fill?.startsWith('{to')) };
   const unit = dates.tick && time.hasTime ? (dates.tick === MINUTE ? 'minute' : 'second') : dates.unit;
   const startsOf = ({ entries }: Sample) =>
     timesOf(time, entries).map((written) => unitAround(unit, instantOf(written, zone), zone).start);
