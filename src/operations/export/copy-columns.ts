@@ -74,8 +74,8 @@ export function copyColumns(
     taken.add(name.toLowerCase());
     return name;
   };
-  // Typed columns choose their names first.
   const names = new Map(known.map(({ field, name }) => [field, name]));
+  // Typed columns choose their names first.
   for (const { name } of found.toSorted((a, b) => Number(!a.type) - Number(!b.type)))
     if (!names.has(name)) names.set(name, freeName(name));
   for (const { name: field, type = 'text', scale } of found) {

@@ -89,17 +89,8 @@ export async function draftFrom(
     const config = configOf(names, request, hidden, findings, saved);
     // The check tries all but the choices that are left to the user.
     const columns = findings.columns.map((column) => ({ ...column, open: {} }));
-    const tried = configOf(
-      names,
-      request,
-      hidden,
-      {
-        ...findings,
-        columns,
-        encoding: findings.encoding && TRIAL_ENCODING,
-      },
-      saved,
-    );
+    const encoding = findings.encoding && TRIAL_ENCODING;
+    const tried = configOf(names, request, hidden, { ...findings, columns, encoding }, saved);
     const dataset = loadConfigText(
       writeYaml(tried, [], variables),
       'the new config',
@@ -120,12 +111,9 @@ export async function draftFrom(
       next: backfill(...(check.problem ? ['preview'] : []), ...rangeFlags(findings, now)),
     };
   } catch (error) {
-    const thrown =
-      error instanceof Failure
-        ? saved
-          ? unreadable(error, saved.pathOf(pasted.url.href))
-          : refusal(error, pasted.url.host)
-        : error;
+    let thrown = error;
+    if (error instanceof Failure)
+      thrown = saved ? unreadable(error, saved.pathOf(pasted.url.href)) : refusal(error, pasted.url.host);
     if (thrown instanceof Error) thrown.message = redact(thrown.message);
     throw thrown;
   } finally {

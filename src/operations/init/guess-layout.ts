@@ -8,8 +8,7 @@ import { textOf } from '../../records/write-json.js';
 import { decode } from '../../source/decode/decode.js';
 import type { Document } from '../../source/decode/document.js';
 import { shapedRecords } from '../../source/decode/shapes.js';
-import type { Column } from './columns.js';
-import { isScalar } from './columns.js';
+import { type Column, isScalar } from './columns.js';
 import { BESIDE_THE_RECORDS, guessList, treeOf } from './guess-list.js';
 import { freeName, snakeCase } from './names.js';
 

@@ -3,8 +3,7 @@ import { IANAZone } from 'luxon';
 import { DAY, MINUTE } from '../../core/duration.js';
 import { unitAround } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
-import type { WrittenTime } from '../../core/time-text.js';
-import { instantOf } from '../../core/time-text.js';
+import { instantOf, type WrittenTime } from '../../core/time-text.js';
 import type { Entry } from '../../records/entry.js';
 import { orderOf } from './date-spellings.js';
 import type { DateGuess } from './guess-dates.js';
@@ -20,7 +19,7 @@ export const ZONES = `UTC America/New_York Europe/Berlin Asia/Kolkata America/Lo
 );
 
 /** The share of records that must fit. Promoted rows and a wrong time zone put a few outside a window. */
-const MOSTLY = 0.9;
+export const MOSTLY = 0.9;
 const CHANGES = /updated|modified|changed|edited|expir|until|deadline/;
 
 export const timesOf = (field: TimeField, entries: readonly Entry[]): WrittenTime[] =>

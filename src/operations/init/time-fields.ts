@@ -1,5 +1,4 @@
-import type { DayOrder } from '../../core/time-text.js';
-import { readWrittenTime, type WrittenTime } from '../../core/time-text.js';
+import { type DayOrder, readWrittenTime, type WrittenTime } from '../../core/time-text.js';
 import type { Entry } from '../../records/entry.js';
 import { type Column, textAt } from './columns.js';
 import { orderOf, readSpelled, spelledIn } from './date-spellings.js';

@@ -2,8 +2,7 @@ import { textAt } from './columns.js';
 import { totalsIn } from './guess-total.js';
 import { isOffset } from './paging-signs.js';
 import type { Slot } from './request.js';
-import type { Paging, PagingTrial } from './sampler.js';
-import { isNextPage, isSame, type Sample } from './sampler.js';
+import { isNextPage, isSame, type Paging, type PagingTrial, type Sample } from './sampler.js';
 
 /** Finds whether a number counts pages or rows, and from where, by how the rows move when it grows by one. */
 export async function tryCounter({ sample }: PagingTrial, slot: Slot): Promise<Paging | null> {

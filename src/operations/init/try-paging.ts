@@ -13,8 +13,7 @@ import {
   unshownCounters,
 } from './paging-signs.js';
 import { newPart, type RequestPart, type Slot, templateOf, wholeOf } from './request.js';
-import type { Paging, PagingTrial } from './sampler.js';
-import { isNextPage, isSame, type Sample, type Sampler } from './sampler.js';
+import { isNextPage, isSame, type Paging, type PagingTrial, type Sample, type Sampler } from './sampler.js';
 import { tryCounter, tryUnnamedCounter } from './try-counter.js';
 
 const LARGEST_SILENT_PAGE = 200;

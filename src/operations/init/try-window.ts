@@ -6,7 +6,7 @@ import type { TrialRequest } from './asker.js';
 import { orderOf } from './date-spellings.js';
 import type { Doubt, Guess, WindowKeys } from './findings.js';
 import type { DateGuess } from './guess-dates.js';
-import { fieldsInWindow, shareIn, spanOf, timesOf, ZONES, zoneOf } from './guess-time.js';
+import { fieldsInWindow, MOSTLY, shareIn, spanOf, timesOf, ZONES, zoneOf } from './guess-time.js';
 import type { Sample, Sampler } from './sampler.js';
 import type { TimeField } from './time-fields.js';
 import { tryOpenEnd } from './try-open-end.js';
@@ -63,7 +63,7 @@ async function confirmsOrder(sample: Sampler, { dates, fields }: DateReading): P
     const span = { start: day(first), end: day(last) };
     const answer = await sample({ dates: datesFor(dates, span, 'UTC') });
     const loose = { start: span.start - DAY, end: span.end + DAY };
-    const fitting = answer ? fields.filter((field) => shareIn(field, answer.entries, loose, 'UTC') >= 0.9) : [];
+    const fitting = answer ? fields.filter((field) => shareIn(field, answer.entries, loose, 'UTC') >= MOSTLY) : [];
     if (answer && fitting.length > 0) return [{ dates, fields: fitting }, answer];
   }
   return null;
@@ -162,7 +162,9 @@ async function neighbour(
     const zone = fields[0] ? zoneFor(dates, fields[0], first) : 'UTC';
     const span = unitAround(dates.unit, instantOf(dates.from, zone), zone, -back);
     const answer = await sample({ dates: datesFor(dates, span, zone) });
-    const [time, ...alike] = answer ? fields.filter((field) => shareIn(field, answer.entries, span, zone) >= 0.9) : [];
+    const [time, ...alike] = answer
+      ? fields.filter((field) => shareIn(field, answer.entries, span, zone) >= MOSTLY)
+      : [];
     if (!answer || !time) continue;
     const window = { format: dates.format, unit: dates.unit };
     const isOrderKnown = isOnlyReading(time, alike);

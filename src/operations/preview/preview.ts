@@ -75,7 +75,7 @@ function problemOf(source: SourceConfig, { failure, misfit, cut, pages }: Answer
   const isBare = pages.every(({ rows }) => rows === 0) && !source.coversTime;
   const where = source.records ? ` at \`${pathText(source.records)}\`` : '';
   // A feed is not meant to be read to its end.
-  const short = !source.isReadToEnd ? null : cut;
+  const short = source.isReadToEnd ? cut : null;
   return failure?.message ?? misfit ?? (isBare ? `the first page has no records${where}` : short);
 }
 

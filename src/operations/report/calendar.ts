@@ -4,8 +4,7 @@ import { widthOf } from '../../core/span.js';
 import { byYear, completeShare, isGap, STATES, type Stretch, type Year } from './coverage.js';
 import { describeOutcome } from './gap-text.js';
 import { html, type Markup } from './markup.js';
-import type { SourceStatus } from './status.js';
-import { recordsInYear, stretchesIn } from './status.js';
+import { recordsInYear, type SourceStatus, stretchesIn } from './status.js';
 import { formatCount } from './wording.js';
 
 const [WIDTH, LEFT, STRIP, TOP, ROW, BAR] = [920, 42, 752, 20, 16, 12];

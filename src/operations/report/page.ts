@@ -69,14 +69,15 @@ function gapSection({ gaps, accepted, advice, repair, timezone: zone, runs }: St
         html`<p>${cause}</p><ul>${choices.map((choice) => html`<li>${withCode(choice)}</li>`)}</ul>`,
     );
   const rows = [
-    ...gaps.map((gap) => row(gap, gap.outcome, gapsCommand(...dayFlags(gap, zone)))),
-    ...accepted.map((gap) => row(gap, 'accepted', '')),
-  ];
+    ...gaps.slice(0, MOST_GAPS).map((gap) => row(gap, gap.outcome, gapsCommand(...dayFlags(gap, zone)))),
+    ...accepted.slice(0, MOST_GAPS).map((gap) => row(gap, 'accepted', '')),
+  ].slice(0, MOST_GAPS);
+  const unlisted = gaps.length + accepted.length - rows.length;
   const none =
     runs.length > 0 ? 'None. Complete windows cover all the time that was asked for.' : 'Nothing was asked for yet.';
   return html`<section class="gaps"><h2>Gaps</h2>
-    ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows.slice(0, MOST_GAPS)) : html`<p>${none}</p>`}
-    ${rows.length > MOST_GAPS && html`<p>And ${formatCount(rows.length - MOST_GAPS)} more: ${gapsCommand('--list')}</p>`}
+    ${rows.length > 0 ? table(['When', 'Source', 'Outcome', 'Reason', 'To try again'], rows) : html`<p>${none}</p>`}
+    ${unlisted > 0 && html`<p>And ${formatCount(unlisted)} more: ${gapsCommand('--list')}</p>`}
     ${choices}
     ${repair.map((each) => html`<p>${advice.length > 0 ? 'After a change' : 'To repair'}: <code>${each}</code></p>`)}</section>`;
 }
@@ -138,7 +139,7 @@ Records that a source never serves cannot be seen from here.</footer>
 export const reportPage = (report: ReportData, target?: CommandTarget): string =>
   reportDocument(report.status.dataset, reportSection(report, target));
 
-/** An overview of the datasets, and then the report of each.  Each has its own target, so that commands name their dataset. */
+/** An overview of the datasets, and then the report of each. Each has its own target, so that commands name their dataset. */
 export function projectPage(
   title: string,
   reports: readonly ReportData[],

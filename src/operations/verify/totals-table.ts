@@ -1,5 +1,4 @@
 import { createReadStream } from 'node:fs';
-
 import { messageOf, UsageError } from '../../core/errors.js';
 import { findHeader, isWorkbook, type Line, rowsBelow, tableTextOf } from '../../core/user-table.js';
 

@@ -14,8 +14,7 @@ import { explainChecks } from './explain-checks.js';
 import { measure } from './measure.js';
 import type { TotalsVerification } from './result.js';
 import { hasUnknownColumn } from './totals-columns.js';
-import type { TotalsTable } from './totals-table.js';
-import { readTotalsFile } from './totals-table.js';
+import { readTotalsFile, type TotalsTable } from './totals-table.js';
 
 const SAMPLE = 1000;
 
@@ -47,6 +46,8 @@ interface Measured {
 }
 
 const isMetWithCopies = ({ check, actual, copies }: Measured) => Big(actual).plus(copies).eq(check.expected);
+
+const isUnexplained = (measured: Measured) => measured.actual !== measured.check.expected && !isMetWithCopies(measured);
 
 function copiesNote(measured: Measured): string {
   const withCopies = Big(measured.actual).plus(measured.copies).toFixed();
@@ -85,9 +86,7 @@ export async function verifyTotals(
     now: clock.now(),
   });
   let measured = await measure(database, dataset, checks, signal);
-  const differing = measured.flatMap((each) =>
-    each.actual === each.check.expected || isMetWithCopies(each) ? [] : each.check.span,
-  );
+  const differing = measured.filter(isUnexplained).map(({ check }) => check.span);
   let refetched: Summary | null = null;
   if (repair && differing.length > 0) {
     refetched = await refetchSpans(context, union(differing));
@@ -95,7 +94,7 @@ export async function verifyTotals(
   }
   const explained = await explainChecks(
     context,
-    measured.filter((each) => each.actual !== each.check.expected && !isMetWithCopies(each)).map(({ check }) => check),
+    measured.filter(isUnexplained).map(({ check }) => check),
   );
   const results = measured.map((each) => {
     const differences = explained.get(each.check);
@@ -104,5 +103,5 @@ export async function verifyTotals(
   const passed = results.filter(({ ok }) => ok).length;
   if ((await context.store.runs()).length > 0)
     await context.store.review.recordAudit('totals', { checks: results.length, passed });
-  return { ok: results.every(({ ok }) => ok), checks: results, refetched };
+  return { ok: passed === results.length, checks: results, refetched };
 }

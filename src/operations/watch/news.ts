@@ -1,7 +1,8 @@
 // Tells a record that has just appeared from one that came with the loading of history.
+import { group } from 'd3-array';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { DAY } from '../../core/duration.js';
-import type { Span } from '../../core/span.js';
+import { contains, type Span } from '../../core/span.js';
 import type { QueryRunner } from '../../store/queries/stored-dataset.js';
 import {
   coveredBefore,
@@ -47,17 +48,16 @@ export async function newsAmong(
   };
 
   const open = firsts.filter((change) => pairsOf(change).some((pair) => verdictOn(pair, change.time) === 'if_covered'));
-  const covered = new Map<string, Span[]>();
+  let covered = new Map<string, Span[]>();
   if (open.length > 0) {
     const times = open.map(({ time }) => Number(time));
     const span = { start: Math.min(...times), end: Math.max(...times) + 1 };
-    for (const window of await coveredBefore(query, id, distinct(open), span))
-      covered.set(keyOf(window), [...(covered.get(keyOf(window)) ?? []), window]);
+    covered = group(await coveredBefore(query, id, distinct(open), span), keyOf);
   }
   const isNews = (pair: StreamRun, time: number | null) => {
     const verdict = verdictOn(pair, time);
     if (verdict !== 'if_covered' || time === null) return verdict === 'news';
-    return covered.get(keyOf(pair))?.some(({ start, end }) => start <= time && time < end);
+    return covered.get(keyOf(pair))?.some((window) => contains(window, time));
   };
   return changes.filter((change) => !change.isFirst || pairsOf(change).some((pair) => isNews(pair, change.time)));
 }
