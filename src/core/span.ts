@@ -32,9 +32,12 @@ export function union(spans: readonly Span[], slack = 0): Span[] {
 export function subtract(spans: readonly Span[], holes: readonly Span[]): Span[] {
   const cuts = union(holes);
   const rest: Span[] = [];
+  let first = 0;
   for (const span of union(spans)) {
     let start = span.start;
-    for (const cut of cuts) {
+    while (first < cuts.length && (cuts[first] as Span).end <= start) first++;
+    for (let index = first; index < cuts.length; index++) {
+      const cut = cuts[index] as Span;
       if (cut.start >= span.end) break;
       if (cut.start > start) rest.push({ start, end: cut.start });
       start = Math.max(start, cut.end);

@@ -1,3 +1,4 @@
+import { max } from 'd3-array';
 import type { Finding } from '../core/ledger.js';
 import { provenBy } from '../core/ledger.js';
 import { isRound, LEAST_CAP } from './judge/answer.js';
@@ -33,7 +34,7 @@ export function judgeCatalogue(listing: Listing, declaredCap: number | undefined
 /** Whether the pages stopped on a full one, or at a round count, as they do at a depth limit. */
 export function endsLikeLimit({ pageSizes, rows }: Listing): boolean {
   const sizes = pageSizes.filter((size) => size > 0);
-  return isRound(rows) || (rows >= LEAST_CAP && sizes.at(-1) === Math.max(...sizes));
+  return isRound(rows) || (rows >= LEAST_CAP && sizes.at(-1) === max(sizes));
 }
 
 interface EmptyListing {

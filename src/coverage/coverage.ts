@@ -1,6 +1,8 @@
+import { groups } from 'd3-array';
 import type { SourceConfig } from '../config/dataset.js';
 import type { LedgerEntry, Outcome } from '../core/ledger.js';
-import { intersect, intersection, type Span, subtract, union } from '../core/span.js';
+import { intersect, intersection, overlaps, type Span, subtract, union } from '../core/span.js';
+import { SpanSet, touching } from './span-set.js';
 
 /** Time that is not whole, and the last thing that the ledger says of it. The span is null for a catalogue. */
 export interface CoverageGap {
@@ -10,6 +12,8 @@ export interface CoverageGap {
   /** The source no longer serves this time, so asking again cannot help. */
   readonly isOutOfReach?: boolean;
 }
+
+type DatedGap = CoverageGap & { readonly span: Span };
 
 export const isFailure = (outcome: Outcome): outcome is 'failed' | 'blocked' | 'truncated' =>
   outcome === 'failed' || outcome === 'blocked' || outcome === 'truncated';
@@ -34,19 +38,17 @@ export const finalSpans = (ledger: readonly LedgerEntry[], lookback: number): Sp
   );
 
 /** Divides spans by the latest of the entries that speaks of each part. The rest is `not_tried`. */
-function attribute(spans: readonly Span[], entries: readonly LedgerEntry[]): (CoverageGap & { span: Span })[] {
-  const gaps: (CoverageGap & { span: Span })[] = [];
-  let rest = union(spans);
+function attribute(spans: readonly Span[], entries: readonly LedgerEntry[]): DatedGap[] {
+  const gaps: DatedGap[] = [];
+  const rest = new SpanSet(spans);
   for (const { span, outcome, evidence } of entries.toReversed()) {
-    const parts = span ? rest.flatMap((each) => intersection(each, span) ?? []) : [];
-    if (parts.length === 0) continue;
     const reason = outcome === 'pending' ? 'fetched, but the run ended before its evidence was in' : evidence;
-    for (const part of parts) gaps.push({ span: part, outcome: isFailure(outcome) ? outcome : 'not_tried', reason });
-    rest = subtract(rest, parts);
+    for (const part of span ? rest.take(span) : [])
+      gaps.push({ span: part, outcome: isFailure(outcome) ? outcome : 'not_tried', reason });
   }
-  gaps.push(...rest.map((span) => ({ span, outcome: 'not_tried' as const, reason: 'not fetched yet' })));
+  for (const span of rest.spans) gaps.push({ span, outcome: 'not_tried', reason: 'not fetched yet' });
   gaps.sort((a, b) => a.span.start - b.span.start);
-  return gaps.reduce<typeof gaps>((merged, gap) => {
+  return gaps.reduce<DatedGap[]>((merged, gap) => {
     const last = merged.at(-1);
     const continues = last?.span.end === gap.span.start && last.outcome === gap.outcome && last.reason === gap.reason;
     if (continues) merged[merged.length - 1] = { ...gap, span: { start: last.span.start, end: gap.span.end } };
@@ -62,44 +64,55 @@ export interface Coverage {
   readonly accepted: readonly CoverageGap[];
 }
 
+/** The parts of the failures, within the range, that no later answer and no other answer of their run has completed. */
+function standingParts(failures: readonly LedgerEntry[], ledger: readonly LedgerEntry[], range: Span) {
+  const failed = new SpanSet(failures.flatMap(({ span }) => span ?? []));
+  const complete = ledger.filter(({ span, outcome }) => outcome === 'complete' && span && failed.overlaps(span));
+  return failures.flatMap((failure) => {
+    const part = failure.span && intersection(failure.span, range);
+    if (!part) return [];
+    const mending = complete.filter(
+      ({ answer, run, span }) =>
+        span && overlaps(span, part) && (answer > failure.answer || (run === failure.run && answer !== failure.answer)),
+    );
+    return subtract([part], spansOf(mending, 'complete')).map((span) => ({ ...failure, span }));
+  });
+}
+
+/** Accepted time, with the outcome that it had and the reason that the user gave. */
+function acceptedGaps(spans: readonly Span[], acceptances: readonly LedgerEntry[], failures: readonly LedgerEntry[]) {
+  const gaps = attribute(spans, failures);
+  const gapSpans = gaps.map(({ span }) => span);
+  return attribute(spans, acceptances).flatMap(({ span: accepted, reason }) =>
+    gaps.slice(...touching(gapSpans, accepted)).flatMap(({ span, outcome }) => {
+      const part = intersection(span, accepted);
+      return part ? { span: part, outcome, reason } : [];
+    }),
+  );
+}
+
 /** Coverage comes from the ledger alone. */
 export function coverageOf(ledger: readonly LedgerEntry[], range: Span | null): Coverage {
   if (!range) return { gaps: [], unconfirmed: [], accepted: [] };
   const covered = spansOf(ledger, 'complete');
   const accepted = spansOf(ledger, 'accepted');
   const failures = ledger.filter(({ outcome }) => isFailure(outcome));
-  const standingFailures = failures.flatMap((failure) => {
-    const mending = ledger.filter(
-      ({ answer, run }) => answer > failure.answer || (run === failure.run && answer !== failure.answer),
-    );
-    const spans = intersect(failure.span ? [failure.span] : [], [range]);
-    return subtract(spans, spansOf(mending, 'complete')).map((span) => ({ ...failure, span }));
-  });
-  const troubled = standingFailures.map(({ span }) => span);
+  const standing = standingParts(failures, ledger, range);
   const open = subtract([range], covered);
-  const runs = [...new Set(standingFailures.map(({ run }) => run))];
   return {
     gaps: attribute(
       subtract(open, accepted),
       ledger.filter(({ outcome }) => isFailure(outcome) || outcome === 'pending'),
     ),
-    unconfirmed: runs.flatMap((run) => {
-      const own = standingFailures.filter((failure) => failure.run === run);
-      return attribute(
-        subtract(
-          intersect(
-            own.map(({ span }) => span),
-            covered,
-          ),
-          accepted,
-        ),
-        own,
-      ).map((gap) => ({ ...gap, run }));
+    unconfirmed: groups(standing, ({ run }) => run).flatMap(([run, own]) => {
+      const failed = own.map(({ span }) => span);
+      return attribute(subtract(intersect(failed, covered), accepted), own).map((gap) => ({ ...gap, run }));
     }),
-    accepted: attribute(
-      intersect([...open, ...troubled], accepted),
+    accepted: acceptedGaps(
+      intersect([...open, ...standing.map(({ span }) => span)], accepted),
       ledger.filter(({ outcome }) => outcome === 'accepted'),
-    ).flatMap(({ span, reason }) => attribute([span], failures).map((gap) => ({ ...gap, reason }))),
+      failures,
+    ),
   };
 }
 

@@ -1,12 +1,13 @@
 // Shortens a stream's ledger to the entries that still decide anything, so that an update need not read its whole life.
 
-import { bisector, greatest, max } from 'd3-array';
+import { greatest, max } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import type { LedgerEntry, Outcome } from '../core/ledger.js';
-import { encloses, overlaps, type Span, subtract, union, widthOf } from '../core/span.js';
+import { encloses, type Span, subtract, widthOf } from '../core/span.js';
 import { withTrustedTimes } from './answer-times.js';
 import { isFailure } from './coverage.js';
 import { entriesOfRetention } from './retention.js';
+import { SpanSet } from './span-set.js';
 
 /** The stamps are those of `LedgerFinding`. */
 export type StampedEntry = LedgerEntry & { readonly askedAfter: number; readonly storedAt: number };
@@ -33,27 +34,6 @@ const SUPERSEDED_BY = {
   blocked: ['complete', 'truncated', 'failed', 'blocked'],
   pending: ['complete', 'truncated', 'failed', 'blocked', 'pending'],
 } as const satisfies Partial<Record<Outcome, readonly Outcome[]>>;
-
-const byEnd = bisector((span: Span) => span.end);
-const byStart = bisector((span: Span) => span.start);
-
-/** Sorted, disjoint spans, to which one can be added without going through them all. */
-class SpanSet {
-  readonly #spans: Span[] = [];
-
-  #touching(span: Span): [first: number, end: number] {
-    return [byEnd.left(this.#spans, span.start), byStart.right(this.#spans, span.end)];
-  }
-
-  near(span: Span): Span[] {
-    return this.#spans.slice(...this.#touching(span));
-  }
-
-  add(span: Span): void {
-    const [first, end] = this.#touching(span);
-    this.#spans.splice(first, end - first, ...union([span, ...this.#spans.slice(first, end)]));
-  }
-}
 
 /** Of a complete entry, the parts that no later one covers. Any other entry stays whole if a part of it still stands. */
 function standing<Entry extends LedgerEntry>(ledger: readonly Dated<Entry>[]): Dated<Entry>[] {
@@ -142,9 +122,7 @@ export function foldLedger<Entry extends StampedEntry>(whole: readonly Entry[], 
   const troubled = new SpanSet();
   for (const { span, outcome } of live) if (isFailure(outcome) || outcome === 'accepted') troubled.add(span);
   const isSlice = (entry: Dated<Entry>) =>
-    entry.outcome === 'complete' &&
-    ageOf(entry) >= rules.lookback &&
-    !troubled.near(entry.span).some((span) => overlaps(span, entry.span));
+    entry.outcome === 'complete' && ageOf(entry) >= rules.lookback && !troubled.overlaps(entry.span);
   const widest = Math.max(widestRecent(dated), rules.isAudited ? 0 : WIDEST_JOINED);
   const kept = [
     ...live.filter((entry) => !isSlice(entry)),

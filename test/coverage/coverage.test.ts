@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/core/duration.js';
 import { contains, intersect, subtract, union } from '../../src/core/span.js';
+import { endsLikeLimit } from '../../src/coverage/catalogue.js';
 import { catalogueCoverage, coverageOf, finalSpans } from '../../src/coverage/coverage.js';
 import { autoLookback, windowToAudit } from '../../src/coverage/lookback.js';
 
@@ -117,4 +118,18 @@ test('audits go through the older windows in turn, the most recent first', () =>
     return start;
   });
   expect(audited).toEqual([20, 10, 0, 20]);
+});
+
+test('the pages of a very long listing can end like a limit', () => {
+  expect(endsLikeLimit({ rows: 1_050_007, pageSizes: Array(150_001).fill(7) })).toBe(true);
+});
+
+test('twenty years of daily files, with two of each seven missing and the first ten years accepted', () => {
+  const days = Array.from({ length: 7000 }, (_, day) =>
+    entry(day % 7 < 2 ? 'failed' : 'complete', day, day + 1, { answer: day }),
+  );
+  const acceptance = entry('accepted', 0, 3500, { answer: 7000, run: 2 });
+  const { gaps, unconfirmed, accepted } = coverageOf([...days, acceptance], { start: 0, end: 7000 });
+  expect([gaps.length, unconfirmed.length, accepted.length]).toEqual([500, 0, 500]);
+  expect(accepted.at(-1)).toEqual({ span: { start: 3493, end: 3495 }, outcome: 'failed', reason: 'accepted' });
 });
