@@ -9,6 +9,7 @@ interface Flags {
   readonly list?: unknown;
   readonly accept?: unknown;
   readonly repair?: unknown;
+  readonly withdraw?: unknown;
 }
 
 /** The methods that may ask a source. No other runs a module. */
@@ -47,7 +48,7 @@ export function checkNeeds({ origin }: ProjectAccess, member: ProjectMember, met
   const needsConfig = method === 'run' || method === 'rekey' || flags.accept !== undefined;
   if (needsVariables(method, flags, member) || (isWithoutConfig && needsConfig))
     throw new UsageError(member.refusal.message);
-  if (origin === 'dump' && method === 'drop') throw dumpIsReadOnly();
+  if (origin === 'dump' && (method === 'drop' || flags.withdraw)) throw dumpIsReadOnly();
 }
 
 export const dumpIsReadOnly = (): UsageError =>

@@ -49,8 +49,11 @@ export function explained(
   redact: (text: string) => string,
 ): unknown {
   if (signal.aborted) return signal.reason;
-  if (error instanceof ExplainedError) error.message = error.messageFor(target);
-  if (error instanceof Error) error.message = redact(error.message);
+  if (!(error instanceof Error)) return error;
+  const message = redact(error instanceof ExplainedError ? error.messageFor(target) : error.message);
+  // Assigning would throw for a DOMException, such as the timeout of a `fetch` in the caller's `onRecord`.
+  if (message !== error.message)
+    Reflect.defineProperty(error, 'message', { value: message, configurable: true, writable: true });
   return error;
 }
 

@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { checkNeeds } from '../../src/api/needs.js';
+import { noConfig } from '../../src/config/load.js';
 import { openDataset, UsageError } from '../../src/index.js';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
@@ -49,4 +51,16 @@ test('a refused probe creates no database', async () => {
   const dataset = await openDataset(catalogue, { database, env: {} });
   await expect(dataset.probe({ from: '2020' })).rejects.toThrow('can be probed');
   expect(existsSync(database)).toBe(false);
+});
+
+test("an error of the caller's own function comes back as it is, also one whose message cannot be set", async () => {
+  const { dataset } = await open();
+  const timeout = new DOMException('The operation timed out.', 'TimeoutError');
+  await expect(dataset.status({ write: () => Promise.reject(timeout) })).rejects.toBe(timeout);
+});
+
+test('nothing is withdrawn from a dump', () => {
+  const reconcile = (flags) => checkNeeds({ origin: 'dump' }, { refusal: noConfig() }, 'reconcile', flags);
+  expect(() => reconcile({})).not.toThrow();
+  expect(() => reconcile({ withdraw: true })).toThrow('can only be read');
 });
