@@ -47,7 +47,7 @@ export async function execute(words: readonly string[]): Promise<ExitCode | stri
     const call = await parseCall(words, commands, process.stdout.columns);
     return typeof call === 'string' ? call : await runCall(call);
   } catch (error) {
-    const isJson = words.includes('--log-format=json') || words[words.indexOf('--log-format') + 1] === 'json';
+    const isJson = /(^| )--log-format[= ]json( |$)/.test(words.join(' '));
     process.stderr.write(`${logLine('error', messageOf(error), isJson)}\n`);
     return exitCodeOf(error);
   }

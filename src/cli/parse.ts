@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import yargs, { type Argv } from 'yargs';
-import { UsageError, version } from '../index.js';
+import { text, UsageError, version } from '../index.js';
 import type { Command, Option } from './command.js';
 import type { Globals } from './context.js';
 
@@ -32,6 +32,9 @@ const nameOf = (command: Command): string => command.usage.split(' ')[0] ?? '';
 const isDefault = (command: Command): boolean => nameOf(command) === '$0';
 const commandNames = (commands: readonly Command[]) => commands.filter((each) => !isDefault(each)).map(nameOf);
 const optionsOf = (command: Command): Record<string, Option> => ({ ...command.options, ...GLOBAL_OPTIONS });
+
+/** A word that does not belong in the call may be a URL with credentials. */
+const withoutCredentials = (word: string) => text.publicLocation(word).replace(/\/\/.*@/, '//');
 
 function declare(parser: Argv, options: Readonly<Record<string, Option>>, group: string): void {
   for (const [name, option] of Object.entries(options))
@@ -99,21 +102,22 @@ export async function parseCall(
     () => void parser.showCompletionScript(),
   );
 
-  let text = '';
+  let printed = '';
   let refusal: string | undefined;
   await parser.parseAsync([...words], {}, (error, _, output) => {
     refusal = error?.message;
-    text = output;
+    printed = output;
   });
   if (refusal !== undefined) throw new UsageError(explain(refusal, words, commands, chosen));
-  return call ? checked(call, words) : text;
+  return call ? checked(call, words) : printed;
 }
 
 /** Refuses repeated, empty and contradictory options, which yargs lets through. */
 function checked({ command, args }: ParsedCall, words: readonly string[]): ParsedCall {
   const values: Record<string, unknown> = { ...args };
   const [stray] = [values['--'] ?? []].flat();
-  if (stray !== undefined) throw new UsageError(`Unexpected "${stray}" after --. Leave the -- out.`);
+  if (stray !== undefined)
+    throw new UsageError(`Unexpected "${withoutCredentials(String(stray))}" after --. Leave the -- out.`);
   for (const [name, { type, array }] of Object.entries(optionsOf(command))) {
     const given = [...new Set([values[name]].flat())];
     if (given.length > 1 && !array) throw new UsageError(`--${name} is given more than once. Keep one.`);
@@ -145,8 +149,8 @@ function explain(refusal: string, words: readonly string[], commands: readonly C
   };
   if (words.some((word) => word.split('=')[0] === `--${unknown}`))
     return `Unknown option --${unknown}.${suggest(Object.keys(optionsOf(chosen)), '--')} ${help}`;
-  // A stray URL may hold a password.
-  const shown = unknown.replace(/\/\/.*@/, '//');
+  // yargs lists unknown words with commas between them, so `unknown` may be only the start of one.
+  const shown = withoutCredentials(words.find((word) => word.startsWith(`${unknown},`)) ?? unknown);
   if (name || !words.includes(unknown)) return `Unexpected "${shown}". ${help}`;
   if (commandNames(commands).includes(unknown)) return `Put the command before its options: backfill ${unknown} …`;
   return `Unknown command "${shown}".${suggest(commandNames(commands))} ${help}`;

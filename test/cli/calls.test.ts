@@ -28,6 +28,9 @@ test.each([
   ['dump', /backfill dump <file>/],
   ['drop --yes -- items', /Unexpected "items"/],
   ['postgres://me:hunter2@127.0.0.1/db', /"postgres:\/\/127/],
+  ['status postgres://me:hunter,2@127.0.0.1/db', '"postgres://127.0.0.1/db"'],
+  ['status postgres://127.0.0.1/db?password=hunter2', '"postgres://127.0.0.1/db"'],
+  ['status -- postgres://me:hunter2@127.0.0.1/db', '"postgres://127.0.0.1/db"'],
 ])('`backfill %s` is refused with the cause', async (line, cause) => {
   await expect(parse(line)).rejects.toThrow(cause);
 });
