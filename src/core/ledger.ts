@@ -27,6 +27,9 @@ export interface Finding {
   readonly kinds?: readonly EvidenceKind[];
 }
 
+/** A finding before it is given its span. */
+export type Judgement = Omit<Finding, 'span'>;
+
 /** The ways in which a span is known to be complete. docs/completeness.md says when each holds. */
 export type EvidenceKind =
   | 'total'
@@ -43,7 +46,7 @@ export type EvidenceKind =
   | 'max_pages';
 
 /** A finding that a span is complete. Its text has the kinds of evidence, a colon, and the figures behind them. */
-export const provenBy = (kinds: readonly EvidenceKind[], figures: string): Omit<Finding, 'span'> => ({
+export const provenBy = (kinds: readonly EvidenceKind[], figures: string): Judgement => ({
   outcome: 'complete',
   evidence: `${kinds.join(', ')}: ${figures}`,
   kinds,

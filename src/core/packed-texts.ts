@@ -4,7 +4,7 @@
 /** The texts must be ones that Postgres accepts, so that none has a NUL or half a surrogate pair. */
 export type PackedTexts = string & { readonly isPacked: true };
 
-export const SEPARATOR = '\0';
+const SEPARATOR = '\0';
 /** Stands for the empty text, since an empty place means null. */
 const EMPTY = '\ud800';
 

@@ -1,8 +1,8 @@
 import { max } from 'd3-array';
-import type { Finding } from '../core/ledger.js';
-import { provenBy } from '../core/ledger.js';
+import { type Judgement, provenBy } from '../core/ledger.js';
 import { isRound, LEAST_CAP } from './judge/answer.js';
 import type { SourceClaims } from './judge/digest.js';
+
 /** The one answer of a feed or a catalogue, which cannot be split and is read from its first page on. */
 export interface Listing extends SourceClaims {
   readonly rows: number;
@@ -19,7 +19,7 @@ export interface Listing extends SourceClaims {
 }
 
 /** The verdict on a catalogue that has rows. Its evidence is the end of its pages, and its total where it has one. */
-export function judgeCatalogue(listing: Listing, declaredCap: number | undefined): Omit<Finding, 'span'> {
+export function judgeCatalogue(listing: Listing, declaredCap: number | undefined): Judgement {
   const { cut, total, rows, distinct, copies, end } = listing;
   const short = (evidence: string) => ({ outcome: 'truncated' as const, evidence });
   const figures = `${distinct} rows; ${end.reason}`;
@@ -49,12 +49,7 @@ interface EmptyListing {
 }
 
 /** The verdict on a listing without rows. A wrong config or an outage looks the same, so it needs a reason to be believed. */
-export function judgeEmptyListing({
-  records,
-  isSearchWithoutHits,
-  hasOtherRows,
-  wasEmpty,
-}: EmptyListing): Omit<Finding, 'span'> {
+export function judgeEmptyListing({ records, isSearchWithoutHits, hasOtherRows, wasEmpty }: EmptyListing): Judgement {
   if (isSearchWithoutHits) return provenBy(['total'], 'no rows, and a total of 0');
   if (hasOtherRows) return provenBy(['end_of_pages'], 'no rows, and another partition had some');
   if (wasEmpty) return provenBy(['end_of_pages'], 'no rows, as in an earlier reading that was proven');

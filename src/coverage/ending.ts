@@ -1,6 +1,6 @@
 // A catalogue without a total has only the end of its pages for evidence. So each ending is compared with the last one
 // that was believed.
-import type { Finding } from '../core/ledger.js';
+import type { Judgement } from '../core/ledger.js';
 import type { Listing } from './catalogue.js';
 import { isRound } from './judge/answer.js';
 
@@ -66,7 +66,7 @@ export function doubtEnding(
   ending: Ending,
   known: Ending | undefined,
   { reason, lacksRows }: { readonly reason: string; readonly lacksRows: boolean },
-): Omit<Finding, 'span'> | null {
+): Judgement | null {
   if (ending.sign === 'refusal' && isRound(ending.rows)) {
     const evidence = `the pages end after ${ending.rows} rows, as a limit on depth would (${reason}). A \`total\` would tell`;
     return { outcome: 'truncated', evidence };

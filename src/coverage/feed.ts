@@ -1,10 +1,7 @@
-import type { Finding } from '../core/ledger.js';
-import { provenBy } from '../core/ledger.js';
+import { type Finding, type Judgement, provenBy } from '../core/ledger.js';
 import { keptRowsOf, type Row } from '../core/row.js';
-import type { Span } from '../core/span.js';
-import { intersect, subtract } from '../core/span.js';
-import type { Listing } from './catalogue.js';
-import { endsLikeLimit } from './catalogue.js';
+import { intersect, type Span, subtract } from '../core/span.js';
+import { endsLikeLimit, type Listing } from './catalogue.js';
 import { frontierOf } from './feed-frontier.js';
 import { FeedOrder } from './feed-order.js';
 import { FeedPages, type FeedPagesPlan } from './feed-pages.js';
@@ -92,7 +89,7 @@ export class FeedReading {
   }
 
   /** `failure` ended the pages early. Rows that do not fit the config (`isMisfit`) were not stored. */
-  judge(listing: Listing, failure: Omit<Finding, 'span'> | null, isMisfit: boolean): Finding[] {
+  judge(listing: Listing, failure: Judgement | null, isMisfit: boolean): Finding[] {
     const { wanted, now, isDeep, oldestStored } = this.plan;
     const { end, distinct, cut, pageSizes } = listing;
     const downTo = this.#downTo;

@@ -9,7 +9,7 @@ import { isFailure } from './coverage.js';
 import { entriesOfRetention } from './retention.js';
 import { SpanSet } from './span-set.js';
 
-/** The stamps are those of `LedgerFinding`. */
+/** With the stamps by which `src/history/evidence.ts` tells whether one answer was asked for after another was stored. */
 export type StampedEntry = LedgerEntry & { readonly askedAfter: number; readonly storedAt: number };
 
 export interface FoldRules {
@@ -103,7 +103,7 @@ function latestReadings<Entry extends LedgerEntry>(ledger: readonly Entry[]): En
 }
 
 /** The answers with the most rows and the greatest reach, which are evidence for later ones. */
-function records<Entry extends LedgerEntry>(ledger: readonly Entry[]): Entry[] {
+function largestAnswers<Entry extends LedgerEntry>(ledger: readonly Entry[]): Entry[] {
   const measured = ledger.filter(({ reach }) => reach !== undefined).reverse();
   return [greatest(measured, ({ rows }) => rows), greatest(measured, ({ reach }) => reach)].flatMap(
     (entry) => entry ?? [],
@@ -129,8 +129,8 @@ export function foldLedger<Entry extends StampedEntry>(whole: readonly Entry[], 
     ...joinSlices(live.filter(isSlice), widest),
     ...new Set(latestReadings(ledger.filter(({ span }) => !span))),
   ];
-  const lacking = [...new Set(records(ledger))].filter(
-    (record) => !kept.some(({ answer }) => answer === record.answer),
+  const lacking = [...new Set(largestAnswers(ledger))].filter(
+    (largest) => !kept.some(({ answer }) => answer === largest.answer),
   );
   // As checks, they cover nothing.
   const measures = lacking.map((entry) => ({ ...entry, outcome: 'check' as const, kinds: [] }));

@@ -1,8 +1,8 @@
 import { group } from 'd3-array';
-import type { Finding, LedgerEntry, Verdict } from '../core/ledger.js';
-import { keptFromOf } from '../core/ledger.js';
+import { type Finding, keptFromOf, type LedgerEntry, type Verdict } from '../core/ledger.js';
 import { intersect, subtract } from '../core/span.js';
 import { spansOf } from './coverage.js';
+
 /**
  * The verdicts that take back coverage which a retention has made false. From the run `since` on, the source has been
  * empty before `keptFrom`, so its answers cover nothing there that an earlier run had not covered.

@@ -5,8 +5,7 @@ import { isSuspectEmpty } from './empty-answers.js';
 import { type InferredLimits, inferLimits, NO_LIMITS } from './limits.js';
 import type { KnownLimits } from './new-answer.js';
 import { Observations } from './observations.js';
-import type { Side } from './verdict.js';
-import { expectedCoverageOf, type JudgeFacts, mayBeCut, proofOf, sizeEvidence } from './verdict.js';
+import { expectedCoverageOf, type JudgeFacts, mayBeCut, proofOf, type Side, sizeEvidence } from './verdict.js';
 import { describeProof, describeShortfall } from './wording.js';
 
 export type LimitSign = 'round_count' | 'wider_returned_fewer';

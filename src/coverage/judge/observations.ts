@@ -1,20 +1,20 @@
 import { contains, intersection, type Span, widthOf } from '../../core/span.js';
-import type { AnswerState, Halves, Proof } from './answer.js';
 import {
+  type AnswerState,
   extendMaxima,
+  type Halves,
   hasRows,
   isFarSmaller,
   LEAST_CAP,
   type Maxima,
   NO_MAXIMA,
   type ObservedAnswer,
+  type Proof,
 } from './answer.js';
 import { compareAnswers } from './compare-answers.js';
-import type { RefutedEmpty } from './empty-answers.js';
-import { confirmsEmpty, neighbourPredicts, storedRowsPredict } from './empty-answers.js';
+import { confirmsEmpty, neighbourPredicts, type RefutedEmpty, storedRowsPredict } from './empty-answers.js';
 import { emptyStretchesOf, isSecondAsking } from './empty-stretches.js';
-import type { ArrivedAnswer, KnownLimits } from './new-answer.js';
-import { newAnswer } from './new-answer.js';
+import { type ArrivedAnswer, type KnownLimits, newAnswer } from './new-answer.js';
 
 const MOST_ANSWERS_KEPT = 400;
 const MOST_ROWS_KEPT = 1_000_000;

@@ -1,5 +1,5 @@
 // The evidence that the partitions of one archive share in an update. All spans count grid units.
-import { type Finding, provenBy } from '../../core/ledger.js';
+import { type Judgement, provenBy } from '../../core/ledger.js';
 import { contains, intersection, type Span, widthOf } from '../../core/span.js';
 import { isFarSmaller, isRound, LEAST_CAP, type Maxima } from './answer.js';
 import { type AnswerDigest, compareDigests, sizeOf } from './digest.js';
@@ -28,7 +28,6 @@ export interface UpdateAnswer extends WindowAnswer {
   readonly lacked: number | null;
 }
 
-type Proven = Omit<Finding, 'span'>;
 type Edges = { readonly first: boolean; readonly last: boolean };
 
 /** Rows come in a steady rhythm if this share of the units have some, and at least `LEAST_UNITS` have equally many. */
@@ -131,7 +130,7 @@ export class SharedEvidence {
   }
 
   /** `wider` is a later answer of the same partition, if one was asked for. Null where the evidence is lacking. */
-  proofOf(answer: UpdateAnswer, wider?: WindowAnswer): Proven | null {
+  proofOf(answer: UpdateAnswer, wider?: WindowAnswer): Judgement | null {
     const { rows } = answer.digest;
     if (!this.hasEdges || (wider && lacksRowsOf(answer, wider))) return null;
     const earlier = this.#largerThan(answer, answer.earlier);

@@ -1,15 +1,10 @@
-import type { Finding } from '../../core/ledger.js';
-import { provenBy } from '../../core/ledger.js';
+import { type Judgement, provenBy } from '../../core/ledger.js';
 import { widthOf } from '../../core/span.js';
 import { hasRows, missingCount, type ObservedAnswer, type Proof } from './answer.js';
 import { type JudgeFacts, reachFor } from './verdict.js';
 
 /** The finding that the ledger gets for a proof, with the figures behind it. */
-export function describeProof(
-  answer: ObservedAnswer,
-  { size }: Proof,
-  { observations }: JudgeFacts,
-): Omit<Finding, 'span'> {
+export function describeProof(answer: ObservedAnswer, { size }: Proof, { observations }: JudgeFacts): Judgement {
   const { rows, after, total, halves } = answer;
   const figures: Record<Proof['size'], string> = {
     total: `${answer.distinct} distinct rows${answer.distinct === total ? '' : ` and ${answer.copies} copies`}, and a total of ${total}`,

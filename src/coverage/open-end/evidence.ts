@@ -1,7 +1,7 @@
 // What the answers of a source with an open end show about each other.
 import { pairs } from 'd3-array';
 import type { FailureFacts } from '../../core/failure.js';
-import { isRound, MARGIN } from '../judge/answer.js';
+import { isFarSmaller, isRound, LEAST_CAP } from '../judge/answer.js';
 import { IGNORES_DATES, type StopReason } from '../plan/stop.js';
 import type { RowsFromStart } from './reading.js';
 
@@ -16,8 +16,6 @@ export interface OpenAnswer extends RowsFromStart {
   /** Its pages repeat or skip rows. */
   readonly skipsRows: boolean;
 }
-
-const FEW_ROWS = 10;
 
 export const firstOf = ({ dated }: RowsFromStart): number => dated[0]?.unit ?? Infinity;
 export const lastOf = ({ dated }: RowsFromStart): number => dated.at(-1)?.unit ?? -Infinity;
@@ -58,10 +56,10 @@ export function mayLackOldest(answer: OpenAnswer, start: number, stored: readonl
   if (first - start < widestPause) return false;
   const isOneUnit = first === lastOf(answer);
   // Pages of prices and measurements often hold 360, 720 or 1440 rows.
-  const isPage = isRound(rows) || rows >= cap || rows % 360 === 0 || (isOneUnit && rows >= FEW_ROWS && rows % 5 === 0);
+  const isPage = isRound(rows) || rows >= cap || rows % 360 === 0 || (isOneUnit && rows >= LEAST_CAP && rows % 5 === 0);
   // An answer that reaches back to rows which are stored leaves no new time out. The rows before it have expired.
   const skipsStored =
-    stored.filter((unit) => unit >= start && unit < first).length >= FEW_ROWS && stored.every((unit) => unit < first);
+    stored.filter((unit) => unit >= start && unit < first).length >= LEAST_CAP && stored.every((unit) => unit < first);
   return isPage || hasMore || skipsStored;
 }
 
@@ -79,9 +77,10 @@ export function whyNotFull(
   if (answer.hasMore || answer.skipsRows || rows >= cap) return null;
   if (firstOf(witness) >= firstOf(answer)) {
     if (isRound(rows) || pages.some((page) => page <= rows)) return null;
-    return rows < FEW_ROWS ? 'few_rows' : 'smallest_window';
+    return rows < LEAST_CAP ? 'few_rows' : 'smallest_window';
   }
   if (witness.rows <= rows || witness.bytes <= bytes) return null;
-  const isClearlyLarger = rows <= MARGIN * witness.rows && bytes <= MARGIN * witness.bytes;
-  return isClearlyLarger || pages.includes(witness.rows) || !lacksLastRows(answer, witness) ? 'larger_answer' : null;
+  return isFarSmaller(answer, witness) || pages.includes(witness.rows) || !lacksLastRows(answer, witness)
+    ? 'larger_answer'
+    : null;
 }

@@ -2,12 +2,19 @@
 // answer that is sorted by time holds all rows from its start up to the unit of its last row.
 
 import { findingOf } from '../../core/failure.js';
-import { provenBy } from '../../core/ledger.js';
+import { type Judgement, provenBy } from '../../core/ledger.js';
 import type { Span } from '../../core/span.js';
 import { BLANK_SOURCE, NO_RECORDS, type StopReason } from '../plan/stop.js';
-import type { OpenAnswer } from './evidence.js';
-import { disorderIn, firstOf, LOSES_SEAM, lacksLastRows, lastOf, mayLackOldest, whyNotFull } from './evidence.js';
-import type { Judgement } from './verdicts.js';
+import {
+  disorderIn,
+  firstOf,
+  LOSES_SEAM,
+  lacksLastRows,
+  lastOf,
+  mayLackOldest,
+  type OpenAnswer,
+  whyNotFull,
+} from './evidence.js';
 import { OpenVerdicts } from './verdicts.js';
 
 /** All times count grid units. */

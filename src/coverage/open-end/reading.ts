@@ -1,5 +1,4 @@
-import type { Grid } from '../../core/grid.js';
-import { toTime } from '../../core/grid.js';
+import { type Grid, toTime } from '../../core/grid.js';
 import { contains, type Span } from '../../core/span.js';
 
 /** What the judge keeps of the rows that a source gave from one start. Times count grid units. */

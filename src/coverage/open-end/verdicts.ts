@@ -1,7 +1,5 @@
-import type { Finding, Verdict } from '../../core/ledger.js';
+import type { Finding, Judgement, Verdict } from '../../core/ledger.js';
 import { intersection, type Span } from '../../core/span.js';
-
-export type Judgement = Omit<Finding, 'span'>;
 
 const SPLIT: Judgement = { outcome: 'split', evidence: 'another answer took its place' };
 

@@ -4,8 +4,7 @@ import type { CoverageState } from '../judge/coverage-state.js';
 import type { AnswerDigest } from '../judge/digest.js';
 import { isStored, type PlannedRequest } from './planned-request.js';
 import type { Planner } from './planner.js';
-import type { StopReason } from './stop.js';
-import { IGNORES_DATES } from './stop.js';
+import { IGNORES_DATES, type StopReason } from './stop.js';
 
 export interface RequestFault {
   readonly blocked: boolean;

@@ -1,8 +1,7 @@
 import { greatest } from 'd3-array';
 import { hull, widthOf } from '../../core/span.js';
 import { hasRows, type ObservedAnswer } from '../judge/answer.js';
-import type { Side } from '../judge/verdict.js';
-import { reachFor, sizeEvidence } from '../judge/verdict.js';
+import { reachFor, type Side, sizeEvidence } from '../judge/verdict.js';
 import { knownLoad } from './density.js';
 import { ask, type EvidenceStep } from './evidence-step.js';
 import { knownUnits, reachTest } from './known-rows.js';
@@ -18,15 +17,15 @@ export function widthTest(answers: readonly ObservedAnswer[], facts: PlanFacts):
     const reach = reachFor(answer, sizeEvidence(answer, facts), observations);
     const lacks = (width: number, has: number) => width > Math.max(has, known.day);
     const [forward, backward] = [expected.end - span.start, span.end - expected.start];
-    const needs: { answer: ObservedAnswer; side: Side; width: number; isEdge?: boolean }[] = [];
-    if (lacks(forward, reach.forward)) needs.push({ answer, side: 'forward', width: forward });
-    if (lacks(backward, reach.backward)) needs.push({ answer, side: 'backward', width: backward });
+    const own: { answer: ObservedAnswer; side: Side; width: number; isEdge?: boolean }[] = [];
+    if (lacks(forward, reach.forward)) own.push({ answer, side: 'forward', width: forward });
+    if (lacks(backward, reach.backward)) own.push({ answer, side: 'backward', width: backward });
     if (!hasRows(answer) && lacks(widthOf(span), reach.withRows)) {
-      needs.push({ answer, side: forward < backward ? 'backward' : 'forward', width: widthOf(span) });
+      own.push({ answer, side: forward < backward ? 'backward' : 'forward', width: widthOf(span) });
     }
     const lacksEdge = (expected.end === span.end && !edges.last) || (expected.start === span.start && !edges.first);
-    if (answer.after.withRows === 0 || lacksEdge) needs.push({ answer, side: 'forward', width: 1, isEdge: true });
-    return needs;
+    if (answer.after.withRows === 0 || lacksEdge) own.push({ answer, side: 'forward', width: 1, isEdge: true });
+    return own;
   });
   const need = greatest(needs, ({ width }) => width);
   if (!need) return { giveUp: answers[0] as ObservedAnswer };
