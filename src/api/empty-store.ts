@@ -12,11 +12,9 @@ export const emptyStore: Store = {
   review: emptyReview,
   sourceState: async () => ({ queryChanged: false, learned: {} }),
   runs: async () => [],
-
   ledger: async () => [],
   ledgers: async () => new Map(),
   wholeLedger: async () => [],
-
   knownTimes: async () => [],
   newestTime: async () => null,
   countServed: async () => 0,
@@ -28,7 +26,6 @@ export const emptyStore: Store = {
   withLease: refuse,
   startRun: refuse,
   endRun: refuse,
-
   beginAnswer: refuse,
   recordVerdicts: refuse,
   settle: refuse,

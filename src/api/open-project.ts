@@ -137,9 +137,9 @@ export async function createProject(
     return own;
   }
 
-  async function run(given: RunOptions & DatasetSelection = {}) {
-    const own = ownOptions('run', given);
-    return resultOf(await each((dataset) => dataset.run(own), { ...given, longestWaitingFirst: true }));
+  async function fetchEach(method: 'run' | 'gaps', given: RunOptions & DatasetSelection = {}) {
+    const own = ownOptions(method, given);
+    return resultOf(await each((dataset) => dataset[method](own), { ...given, longestWaitingFirst: true }));
   }
 
   return {
@@ -150,11 +150,8 @@ export async function createProject(
     dataset: (name) => open(onlyMember(project, name)),
     each,
     repeat,
-    run: run as OpenProject['run'],
-    async gaps(given = {}) {
-      const own = ownOptions('gaps', given);
-      return resultOf(await each((dataset) => dataset.gaps(own), { ...given, longestWaitingFirst: true }));
-    },
+    run: ((given?: RunOptions) => fetchEach('run', given)) as OpenProject['run'],
+    gaps: (given) => fetchEach('gaps', given),
     async status(given = {}) {
       const { html, write, ...own } = ownOptions('status', given);
       const result = resultOf(await each((dataset) => dataset.status(own), given));

@@ -41,6 +41,10 @@ export const defineCommand = <const O extends Options = Record<never, Option>, P
   command: Command<O, P>,
 ): Command => command as Command;
 
+/** The words that give a command these options again. */
+export const wordsOf = (options: Readonly<Record<string, string | readonly string[] | undefined>>): string[] =>
+  Object.entries(options).flatMap(([flag, values]) => [values ?? []].flat().flatMap((value) => [`--${flag}`, value]));
+
 export const RANGE_OPTIONS = {
   from: { type: 'string', describe: 'First day: 2006-01-31, 2006-01, 2006, 30d (ago)' },
   to: { type: 'string', describe: 'Last day, month or year, included' },

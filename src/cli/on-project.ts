@@ -114,14 +114,7 @@ export const withOneReport = (status: Command): Command =>
     const quiet = { ...context, print: async () => {}, printJson: async () => {} };
     const code = await runEach(status, args, write ? quiet : context, project);
     const { dataset, partition } = selectionOf(args, context);
-    const maxAge = args['max-age'];
-    await project.status({
-      dataset,
-      ...(partition && { partition }),
-      html,
-      write,
-      ...(typeof maxAge === 'string' && { maxAge }),
-    });
+    await project.status({ dataset, partition, html, write, maxAge: args['max-age'] as string | undefined });
     if (!write) context.note(`Wrote ${html}.`);
     return code;
   });

@@ -16,9 +16,9 @@ import { briefTally, counted, formatElapsed } from '../../operations/report/word
 import { gapLines, labelled, repairLines, type TextStyle } from './summary.js';
 import { oneLine, type Paint } from './terminal.js';
 
-const CELLS_A_MONTH = 5;
-const CELLS = 12 * CELLS_A_MONTH;
-const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
+/** Five for each month, under its name. */
+const CELLS = 60;
+const MONTHS = 'Jan  Feb  Mar  Apr  May  Jun  Jul  Aug  Sep  Oct  Nov  Dec';
 
 /** Each differs in shape, so that the strip reads without colour. */
 const MARKS: Record<State, readonly [mark: string, colour: keyof Paint]> = {
@@ -60,11 +60,7 @@ function sourceLines(source: SourceStatus, zone: string, paint: Paint): string[]
     '',
     `  ${paint.strong(oneLine(source.name))}  ${describeSource(source).join('; ')}`,
     years.length > 0
-      ? `        ${paint.faint(
-          MONTHS.map((month) => month.padEnd(CELLS_A_MONTH))
-            .join('')
-            .trimEnd(),
-        )}`
+      ? `        ${paint.faint(MONTHS)}`
       : `  ${last ? `last read whole at ${describeInstant(last, zone)}` : 'no complete window yet'}`,
     ...years.map(yearLine),
   ];

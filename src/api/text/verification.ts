@@ -25,13 +25,10 @@ function comparisonCells({ expected, actual, ok }: Compared): string[] {
 
 function describeLimits({ start, end }: TotalsVerification['checks'][number], zone: string): string {
   const [from, to] = [start, end].map((instant) => (instant === null ? null : Date.parse(instant)));
+  const endsOf = (start: number, end: number) => describeSpan({ start, end }, zone).split(' → ');
   if (from != null && to != null) return describeSpan({ start: from, end: to }, zone);
-  if (from != null) return `from ${describeSpan({ start: from, end: from + 1 }, zone).split(' → ')[0]}`;
-  return to == null
-    ? 'all time'
-    : `up to ${describeSpan({ start: to - 1, end: to }, zone)
-        .split(' → ')
-        .at(-1)}`;
+  if (from != null) return `from ${endsOf(from, from + 1)[0]}`;
+  return to == null ? 'all time' : `up to ${endsOf(to - 1, to).at(-1)}`;
 }
 
 const MOST_LINES = 20;
@@ -74,7 +71,7 @@ export function totalsCheckLines(result: TotalsVerification, zone: string): stri
   });
 }
 
-export function sourceCheckLines(result: SourceVerification, paint: Paint, zone = 'UTC'): string[] {
+export function sourceCheckLines(result: SourceVerification, paint: Paint, zone: string): string[] {
   const shown = result.checks.filter(({ ok, note }) => !ok || note);
   const rows = shown.map((check) => [
     `  ${check.period ?? 'all'}`,
@@ -89,7 +86,7 @@ export function sourceCheckLines(result: SourceVerification, paint: Paint, zone 
 }
 
 export function sampleLines({ sample, warnings }: SampleVerification, paint: Paint, zone: string): string[] {
-  const row = (day: SampledDay, outcome: string) => [`  ${spanText(day, zone)}`, streamLabel(day), oneLine(outcome)];
+  const row = (day: SampledDay, outcome: string) => [`  ${spanText(day, zone)}`, streamLabel(day), outcome];
   const rows = [
     ...sample.differing.map((day) => row(day, 'differs')),
     ...sample.failed.map((day) => row(day, `could not be asked: ${day.reason}`)),

@@ -35,18 +35,7 @@ export const initCommand = defineCommand({
   async run({ url, curl, preset, module, force }, context) {
     if (curl === '-' && process.stdin.isTTY) context.note('Paste the command, then press Enter and Ctrl-D.');
     const { target, signal, emit: onProgress } = context;
-    const result = await init({
-      url,
-      curl,
-      preset,
-      module,
-      force,
-      config: target.config,
-
-      target,
-      signal,
-      onProgress,
-    });
+    const result = await init({ url, curl, preset, module, force, config: target.config, target, signal, onProgress });
     await context.printResult(result, () => initText(result));
     return result.problem ? EXIT.incomplete : EXIT.done;
   },

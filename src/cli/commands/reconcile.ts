@@ -1,5 +1,5 @@
 import { text } from '../../index.js';
-import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { defineCommand, EXIT, RANGE_OPTIONS, SOURCE_OPTION, wordsOf } from '../command.js';
 
 export const reconcile = defineCommand({
   usage: 'reconcile',
@@ -16,7 +16,7 @@ export const reconcile = defineCommand({
   async run({ withdraw, from, to, source }, context) {
     const dataset = await context.dataset();
     const result = await dataset.reconcile({ withdraw, from, to, source });
-    const words = Object.entries({ from, to, source }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+    const words = wordsOf({ from, to, source });
     const next = text.phrase`They may be real. To withdraw them all, run ${text.backfill('reconcile', ...words, '--withdraw')}.`;
     const advice = result.records.length > 0 && !withdraw ? [text.oneLine(context.spell(next))] : [];
     await context.printResult(result, () =>

@@ -1,5 +1,5 @@
 import { text, UsageError } from '../../index.js';
-import { defineCommand, EXIT, PARTITION_OPTION, RANGE_OPTIONS, SOURCE_OPTION } from '../command.js';
+import { defineCommand, EXIT, PARTITION_OPTION, RANGE_OPTIONS, SOURCE_OPTION, wordsOf } from '../command.js';
 import { plainSummary } from '../print/summary.js';
 import { printSample, printVerification } from '../print/verification.js';
 
@@ -40,9 +40,7 @@ export const verify = defineCommand({
     const dataset = await context.dataset();
     const { name, timezone: zone } = dataset;
     const selection = { from, to, source, partition };
-    const words = Object.entries(selection).flatMap(([flag, values]) =>
-      [values ?? []].flat().flatMap((value) => [`--${flag}`, value]),
-    );
+    const words = wordsOf(selection);
     if (sample !== undefined) {
       const result = await dataset.verify({ ...selection, sample, seed, repair });
       await printSample(result, { name, repair, words, lines: text.sampleLines(result, context.paint, zone) }, context);

@@ -6,7 +6,7 @@ import { type Filing, makeFilings, respelled } from './filings.js';
 export const FIRST_DAY = '2006-01-01';
 export const LAST_DAY = '2026-06-15';
 export const BAD_DAY = '2019-03-04';
-export const CAP = 333;
+const CAP = 333;
 
 /** A misbehaving archive on loopback. Change its members to change what it serves. */
 export interface Archive {

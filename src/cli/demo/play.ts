@@ -1,5 +1,4 @@
-import type { Summary } from '../../index.js';
-import { text } from '../../index.js';
+import { type Summary, text } from '../../index.js';
 import type { CommandContext } from '../context.js';
 import { LAST_DAY, startArchive } from './archive.js';
 import { createSandbox } from './sandbox.js';

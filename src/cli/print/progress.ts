@@ -1,5 +1,4 @@
-import type { ProgressEvent } from '../../index.js';
-import { text } from '../../index.js';
+import { type ProgressEvent, text } from '../../index.js';
 
 const { counted, formatCount, formatElapsed } = text;
 

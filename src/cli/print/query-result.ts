@@ -1,5 +1,4 @@
-import type { ResultBatch } from '../../index.js';
-import { text } from '../../index.js';
+import { type ResultBatch, text } from '../../index.js';
 import type { CommandContext } from '../context.js';
 
 const { counted, harmlessJson, objectText, plainText, table } = text;

@@ -1,5 +1,4 @@
-import type { Summary } from '../../index.js';
-import { text } from '../../index.js';
+import { type Summary, text } from '../../index.js';
 import { EXIT, type ExitCode } from '../command.js';
 import type { CommandContext } from '../context.js';
 

@@ -1,5 +1,11 @@
-import type { CommandLine, Phrase, SampleVerification, SourceVerification, TotalsVerification } from '../../index.js';
-import { text } from '../../index.js';
+import {
+  type CommandLine,
+  type Phrase,
+  type SampleVerification,
+  type SourceVerification,
+  type TotalsVerification,
+  text,
+} from '../../index.js';
 import type { CommandContext } from '../context.js';
 
 interface VerificationView {
