@@ -11,6 +11,7 @@ import type { Store } from '../store/store.js';
 import type { Spending } from './budget/spending.js';
 import type { DetailFailures } from './detail-failures.js';
 import type { Dispatcher } from './dispatcher.js';
+import type { CatalogueEndings } from './strategies/endings.js';
 import type { Tally } from './tally.js';
 
 /** What every operation that asks a source works with. */
@@ -55,6 +56,8 @@ export interface RunContext extends DatasetContext {
   readonly stopped: Set<string>;
   /** What each source's pages have been seen to do, by its name. */
   readonly habits: ReadonlyMap<string, PagingHabits>;
+  /** How the pages of each catalogue ended when it was last read. */
+  readonly endings: CatalogueEndings;
   /** The detail pages that did not come, by the id of the answer whose rows they belong to. */
   readonly detailFailures: Map<number, DetailFailures>;
   /** Reports how much of the present stream's work is done, from 0 to 1. At 1, the next stream begins. */

@@ -26,14 +26,11 @@ export async function settleRun(
     const byStream = group(requests, ({ stream }) => labelOf({ name: stream }));
     const due = streams.filter((stream) => byStream.has(labelOf(stream)) && !run.stopped.has(labelOf(stream)));
     for (const [source, own] of group(due, (stream) => stream.source)) {
-      await sideBySide(
-        own,
-        () => mostAtOnce(run, source),
-        (stream) => {
-          const spans = byStream.get(labelOf(stream))?.flatMap(({ span }) => span ?? []) ?? [];
-          return strategyOf(source).refetch(run, stream, spans, margin);
-        },
-      );
+      const refetch = (stream: Stream) => {
+        const spans = byStream.get(labelOf(stream))?.flatMap(({ span }) => span ?? []) ?? [];
+        return strategyOf(source).refetch(run, stream, spans, margin);
+      };
+      await run.endings.storeAfter(() => sideBySide(own, () => mostAtOnce(run, source), refetch));
     }
     const asked = requests;
     requests = await run.store.refetchRequests(options);

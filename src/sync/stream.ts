@@ -3,8 +3,8 @@ import { NO_LIFE } from '../config/partitions.js';
 import { didYouMean } from '../config/problem.js';
 import { DAY } from '../core/duration.js';
 import { UsageError } from '../core/errors.js';
-import { createGrid, type Grid, gridOf, toTime, unitLength } from '../core/grid.js';
-import { intersection, type Span } from '../core/span.js';
+import { createGrid, type Grid, gridOf, toTime, toUnits, unitLength } from '../core/grid.js';
+import { intersect, intersection, type Span, union } from '../core/span.js';
 import { lifeOf } from '../coverage/coverage.js';
 import { autoLookback } from '../coverage/lookback.js';
 import type { Store, StreamName } from '../store/store.js';
@@ -72,6 +72,17 @@ export function unitsOfLife(stream: Stream, now: number): Span {
     start: Number.isFinite(start) ? stream.grid.indexOf(start) : -Infinity,
     end: stream.grid.indexOf(end - 1) + 1,
   };
+}
+
+/** The spans with `margin` units on each side, joined where at most `near` units part them. */
+export function withMargin(stream: Stream, spans: readonly Span[], margin: number, near: number, now: number): Span[] {
+  const widened = spans
+    .map((span) => toUnits(stream.grid, span))
+    .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
+  return intersect(
+    union(widened, near).map((units) => toTime(stream.grid, units)),
+    [lifeOfStream(stream, now)],
+  );
 }
 
 /** The time that some of a stream's units stand for, up to now. */

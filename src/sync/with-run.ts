@@ -7,6 +7,7 @@ import type { BudgetedContext, RunContext } from './context.js';
 import type { Dispatcher } from './dispatcher.js';
 import { recallHabits } from './habits.js';
 import type { RunSelection } from './options.js';
+import { CatalogueEndings } from './strategies/endings.js';
 import { Tally } from './tally.js';
 
 export const requestsOf = ({ sources, dispatcher }: { sources: Sources; dispatcher?: Dispatcher | undefined }) =>
@@ -26,17 +27,13 @@ export async function withRun<T>(
   const stop = new AbortController();
   const signal = AbortSignal.any([context.signal, stop.signal, timeUpSignal(budget, clock, stop.signal)]);
   const sources = openSources({ ...context, emit, signal, pacer: context.dispatcher?.pacer }, context.clients);
+  const requests = () => requestsOf({ sources, dispatcher: context.dispatcher });
   const streams = plan.passes.flat().length;
   let streamsDone = 0;
   const progress = (share: number) => {
     const done = Math.min(1, (streamsDone + share) / streams);
     if (share === 1) streamsDone++;
-    emit({
-      type: 'progress',
-      done,
-      requests: requestsOf({ sources, dispatcher: context.dispatcher }),
-      rows: tally.rowsSeen,
-    });
+    emit({ type: 'progress', done, requests: requests(), rows: tally.rowsSeen });
   };
   let id: number | undefined;
   try {
@@ -56,12 +53,13 @@ export async function withRun<T>(
       spending: new Spending(budget, options.newestFirst ?? false),
       habits: await recallHabits(store, plan.sources),
       fitted: new Set(await store.review.fittedSources()),
+      endings: new CatalogueEndings(store),
       fitting: new Set(),
       stopped: new Set(),
       detailFailures: new Map(),
     });
   } catch (error) {
-    const end = { complete: false, requests: requestsOf({ sources, dispatcher: context.dispatcher }), isUpdate: false };
+    const end = { complete: false, requests: requests(), isUpdate: false };
     // The first error is the one to report, and may be that the database is lost.
     if (id !== undefined) await store.endRun(id, end).catch(() => {});
     throw error;

@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { acceptGaps } from '../../src/operations/gaps/gaps.js';
+import { runDataset } from '../../src/sync/run.js';
 import { configOf, sourceAt } from '../support/config.js';
 import { hasPostgres, sharedDatabase } from '../support/databases.js';
 import { html, json, serve, status } from '../support/server.js';
@@ -151,4 +152,25 @@ test('a refetch reads detail pages again, and an update does not', async () => {
   expect(await notesOf(shop)).toEqual(['old', 'old']);
   await shop.run({ refetch: true });
   expect(await notesOf(shop)).toEqual(['new', 'new']);
+});
+
+test('the endings of partitions that are read again to be sure are all kept, and written together', async () => {
+  const shops = Array.from({ length: 12 }, (_, n) => `s${n}`);
+  const readings = new Map();
+  // Each shop loses a row from one reading to the next, until it has five.
+  const answer = ({ shop, page }) => {
+    if (page !== '1') return json({ data: [] });
+    readings.set(shop, (readings.get(shop) ?? 0) + 1);
+    const rows = products(Math.max(5, 8 - readings.get(shop)));
+    return json({ data: rows.map(({ id }) => ({ id: 100 * shops.indexOf(shop) + id })) });
+  };
+  const source = { partitions: { shop: shops }, pagination: { type: 'page' }, http: { delay: 0, concurrency: 4 } };
+  const all = await catalogue(answer, source, 'shop={shop}&page={n}');
+  await all.run();
+  const session = all.session();
+  const writes = vi.spyOn(session.store, 'remember');
+  await runDataset(session, { allowWithdrawals: true });
+  const { endings } = (await session.store.sourceState(session.dataset.sources[0])).learned;
+  expect(Object.values(endings).map(({ known }) => known.rows)).toEqual(shops.map(() => 5));
+  expect(writes.mock.calls.length).toBeLessThanOrEqual(3);
 });

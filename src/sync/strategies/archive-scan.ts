@@ -20,6 +20,7 @@ import { taskFor, writeVerdicts } from '../pipeline.js';
 import { warningsOf } from '../scan-warnings.js';
 import type { Stream } from '../stream.js';
 import { labelOf, timeUpToNow, unitsInDay, unitsOfLife, widestWindow } from '../stream.js';
+import { pacesOf } from './side-by-side.js';
 import type { SourceLimits } from './source-limits.js';
 import type { PriorCoverage } from './stored-units.js';
 import { knownStoredUnits, storedUnitsAround, storedUnitsNear } from './stored-units.js';
@@ -93,7 +94,6 @@ export class ArchiveScan implements Scan {
   ): Promise<ArchiveScan> {
     const { source, grid } = stream;
     const learned = prior.isPlanned ? limits.forScan() : limits.stored;
-    const addresses = () => (source.http.pace === 'worker' && run.dispatcher?.workers()) || 1;
     const targets = union(spans.map((span) => toUnits(grid, span)));
     const maxWidth = widestWindow(source, learned.maxSpan);
     const ration = new Ration(run, stream, targets, maxWidth);
@@ -111,7 +111,7 @@ export class ArchiveScan implements Scan {
       filePerUnit: source.filePerUnit,
       divisible: Object.keys(source.window.split_by ?? {}).length > 0,
       // One more than the source takes, so that a request is under way while an answer is stored.
-      concurrency: () => Math.ceil(((source.http.concurrency + 1) * addresses()) / underWay()),
+      concurrency: () => Math.ceil(((source.http.concurrency + 1) * pacesOf(run, source)) / underWay()),
       get rowsInMemory() {
         return run.dispatcher ? Infinity : ROWS_IN_MEMORY / underWay();
       },

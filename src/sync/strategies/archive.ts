@@ -1,13 +1,12 @@
 import { DAY } from '../../core/duration.js';
-import { tile, toTime, toUnits } from '../../core/grid.js';
+import { tile } from '../../core/grid.js';
 import type { Span } from '../../core/span.js';
-import { intersect, union } from '../../core/span.js';
 import { coverageOf } from '../../coverage/coverage.js';
 import type { RunContext } from '../context.js';
 import { followOldWindows } from '../follow-changes.js';
 import { readLedger } from '../read-ledger.js';
 import type { Stream } from '../stream.js';
-import { lifeOfStream, unitsInDay, widestWindow } from '../stream.js';
+import { unitsInDay, widestWindow, withMargin } from '../stream.js';
 import { auditsOf } from './audits.js';
 import { PartitionScans } from './partition-scans.js';
 import { SharedUpdate } from './shared-update.js';
@@ -70,15 +69,9 @@ async function fetchPartitions(whole: RunContext, all: readonly StreamPlan[]): P
 }
 
 async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {
-  const { source, grid } = stream;
-  const widened = spans
-    .map((span) => toUnits(grid, span))
-    .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
+  const { source } = stream;
   const near = source.filePerUnit ? 0 : Math.min(NEAR_DAYS, source.window.max / DAY / 4) * unitsInDay(source);
-  const wanted = intersect(
-    union(widened, near).map((units) => toTime(grid, units)),
-    [lifeOfStream(stream, run.now)],
-  );
+  const wanted = withMargin(stream, spans, margin, near, run.now);
   if (wanted.length === 0) return;
   const prior = { ...priorCoverageOf(await readLedger(run.store, stream, run.now)), isPlanned: false };
   await new PartitionScans(run, source, await SourceLimits.recall(run, source)).cover(stream, wanted, prior);

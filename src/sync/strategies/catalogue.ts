@@ -8,7 +8,6 @@ import type { StoredAnswer } from '../fetch-task.js';
 import { taskFor } from '../pipeline.js';
 import type { Stream } from '../stream.js';
 import { labelOf } from '../stream.js';
-import { CatalogueEndings } from './endings.js';
 import type { ListingPlan } from './listing.js';
 import { readListings } from './listing.js';
 import { longestWaitingFirst } from './side-by-side.js';
@@ -17,7 +16,7 @@ import type { Strategy, StreamPlan } from './strategy.js';
 export const catalogue: Strategy = {
   wanted: ({ ledger, mode }) => (mode !== 'gaps' || catalogueCoverage(ledger).gaps.length > 0 ? [ALL_TIME] : []),
   firstWindows: (_stream, span) => [span],
-  fetch: (run, plans) => readCatalogues(run, longestWaitingFirst(plans), true),
+  fetch: (run, plans) => run.endings.storeAfter(() => readCatalogues(run, longestWaitingFirst(plans), true)),
   refetch: (run, stream) => readCatalogues(run, [{ stream, wanted: [ALL_TIME] }], false),
   coverage: catalogueCoverage,
   keysForCut: ({ pagination, window }) => [
@@ -27,31 +26,25 @@ export const catalogue: Strategy = {
   ],
 };
 
-async function readCatalogues(
+function readCatalogues(
   run: RunContext,
   plans: readonly Pick<StreamPlan, 'stream' | 'wanted'>[],
   isCounted: boolean,
 ): Promise<void> {
-  if (!plans[0]) return;
-  const book = new CatalogueEndings(run.store, plans[0].stream.source);
-  try {
-    await readListings(
-      run,
-      plans,
-      async ({ stream, wanted }) => (wanted.length > 0 ? planReading(run, stream, book) : null),
-      isCounted,
-    );
-  } finally {
-    await book.remember();
-  }
+  return readListings(
+    run,
+    plans,
+    async ({ stream, wanted }) => (wanted.length > 0 ? planReading(run, stream) : null),
+    isCounted,
+  );
 }
 
-function planReading(run: RunContext, stream: Stream, book: CatalogueEndings): ListingPlan {
+function planReading(run: RunContext, stream: Stream): ListingPlan {
   const task = { ...taskFor(run, stream, { isIndivisible: true }), window: null, coveredBefore: [] };
   const judge = async (answer: StoredAnswer) =>
     answer.failure
       ? []
-      : [{ answer: answer.id, findings: [{ span: null, ...(await judgeReading(run, stream, answer, book)) }] }];
+      : [{ answer: answer.id, findings: [{ span: null, ...(await judgeReading(run, stream, answer)) }] }];
   return { stream, task, judge, emptySpan: null };
 }
 
@@ -62,12 +55,7 @@ function notePageSize({ budget, habits }: RunContext, { source }: Stream, [first
 }
 
 /** Judges a reading that has rows, and keeps its ending for the next one. */
-async function judgeReading(
-  run: RunContext,
-  stream: Stream,
-  answer: StoredAnswer,
-  book: CatalogueEndings,
-): Promise<Omit<Finding, 'span'>> {
+async function judgeReading(run: RunContext, stream: Stream, answer: StoredAnswer): Promise<Omit<Finding, 'span'>> {
   const { store } = run;
   const listing = answer.digest;
   const { total, end, rows } = listing;
@@ -75,12 +63,12 @@ async function judgeReading(
   if (finding.outcome !== 'complete' || end.kind === 'chosen' || !stream.source.pagination) return finding;
 
   notePageSize(run, stream, listing.pageSizes);
-  const endings = await book.recall(stream);
+  const endings = await run.endings.recall(stream);
   const { known } = endings;
   const ending = endingOf(listing, known);
   const lacksRows = (await store.countServed(stream.name, null)) > answer.fingerprints.length;
   const gap = total === null ? doubtEnding(ending, known, { reason: end.reason, lacksRows }) : null;
-  await book.note(
+  await run.endings.note(
     stream,
     gap ? { known, doubted: { ending, answer: answer.id } } : believeEnding(endings, ending, run.id),
   );

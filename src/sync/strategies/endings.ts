@@ -15,19 +15,21 @@ const learnedOf = async (store: Store, source: SourceConfig): Promise<LearnedWit
 
 const keyOf = ({ name }: Stream) => `partition ${name.partition ?? ''}`;
 
-/** The endings of a catalogue's partitions. They lie in one record, so a run reads it once and writes it once. */
-export class CatalogueEndings {
-  #stored: Promise<LearnedWithEndings> | undefined;
-  readonly #changed: Record<string, Endings> = {};
+interface OfSource {
+  readonly stored: Promise<LearnedWithEndings>;
+  readonly noted: Record<string, Endings>;
+  isChanged: boolean;
+}
 
-  constructor(
-    private readonly store: Store,
-    private readonly source: SourceConfig,
-  ) {}
+/** The endings of catalogues in one run. All of a source lie in one record, which is not read or written for each partition. */
+export class CatalogueEndings {
+  readonly #sources = new Map<SourceConfig, OfSource>();
+
+  constructor(private readonly store: Store) {}
 
   /** A doubted ending whose gap has been accepted since is the known one. */
   async recall(stream: Stream): Promise<Endings> {
-    const endings = await this.#storedFor(stream);
+    const endings = await this.#latestFor(stream);
     const { doubted } = endings;
     if (!doubted) return endings;
     const ledger = await this.store.ledger(stream.name);
@@ -36,18 +38,36 @@ export class CatalogueEndings {
   }
 
   async note(stream: Stream, endings: Endings): Promise<void> {
-    if (!isDeepStrictEqual(await this.#storedFor(stream), endings)) this.#changed[keyOf(stream)] = endings;
+    if (isDeepStrictEqual(await this.#latestFor(stream), endings)) return;
+    const own = this.#of(stream.source);
+    own.noted[keyOf(stream)] = endings;
+    own.isChanged = true;
   }
 
-  async remember(): Promise<void> {
-    if (Object.keys(this.#changed).length === 0) return;
-    const learned = await learnedOf(this.store, this.source);
-    const updated: LearnedWithEndings = { ...learned, endings: { ...learned.endings, ...this.#changed } };
-    await this.store.remember(this.source, updated);
+  /** Does the work, and then stores the endings that it noted, also if it failed. */
+  async storeAfter(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } finally {
+      for (const [source, own] of this.#sources) if (own.isChanged) await this.#store(source, own);
+    }
   }
 
-  async #storedFor(stream: Stream): Promise<Endings> {
-    this.#stored ??= learnedOf(this.store, this.source);
-    return (await this.#stored).endings?.[keyOf(stream)] ?? {};
+  async #store(source: SourceConfig, own: OfSource): Promise<void> {
+    own.isChanged = false;
+    const learned = await learnedOf(this.store, source);
+    const updated: LearnedWithEndings = { ...learned, endings: { ...learned.endings, ...own.noted } };
+    await this.store.remember(source, updated);
+  }
+
+  #of(source: SourceConfig): OfSource {
+    const own = this.#sources.get(source) ?? { stored: learnedOf(this.store, source), noted: {}, isChanged: false };
+    this.#sources.set(source, own);
+    return own;
+  }
+
+  async #latestFor(stream: Stream): Promise<Endings> {
+    const { stored, noted } = this.#of(stream.source);
+    return noted[keyOf(stream)] ?? (await stored).endings?.[keyOf(stream)] ?? {};
   }
 }

@@ -11,7 +11,7 @@ import type { FetchTask, StoredAnswer } from '../fetch-task.js';
 import { followOldWindows } from '../follow-changes.js';
 import { followLateness } from '../follow-lateness.js';
 import { type PlannedFetch, runScan, taskFor } from '../pipeline.js';
-import { labelOf, lifeOfStream, lookbackOf, type Stream, timeUpToNow, unitsInDay, unitsOfLife } from '../stream.js';
+import { labelOf, lookbackOf, type Stream, timeUpToNow, unitsInDay, unitsOfLife, withMargin } from '../stream.js';
 import { auditsOf } from './audits.js';
 import { sharedLender } from './lender.js';
 import { amongPartitions, growingTo, longestWaitingFirst, sideBySide } from './side-by-side.js';
@@ -77,12 +77,8 @@ async function fetchPartition(
 }
 
 async function refetch(run: RunContext, stream: Stream, spans: readonly Span[], margin: number): Promise<void> {
-  const { source, grid } = stream;
-  const widened = spans
-    .map((span) => toUnits(grid, span))
-    .map(({ start, end }) => ({ start: start - margin, end: end + margin }));
-  const near = union(widened, unitsInDay(source)).map((units) => toTime(grid, units));
-  const wanted = intersect(near, [lifeOfStream(stream, run.now)]);
+  const { source } = stream;
+  const wanted = withMargin(stream, spans, margin, unitsInDay(source), run.now);
   await scanSpans({ ...run, lenderFor: sharedLender(run, source) }, stream, wanted, { coveredBefore: [] });
 }
 

@@ -23,9 +23,13 @@ export const longestWaitingFirst = <Plan extends { readonly ledger: readonly Led
   plans: readonly Plan[],
 ): Plan[] => sort(plans, ({ ledger }) => lastTurnOf(ledger));
 
+/** How many processes ask a source, each at its own pace. */
+export const pacesOf = (run: RunContext, { http }: Stream['source']): number =>
+  (http.pace === 'worker' && run.dispatcher?.workers()) || 1;
+
 /** How many partitions of a source may be fetched at once. */
-export const mostAtOnce = (run: RunContext, { http }: Stream['source']): number =>
-  http.concurrency * ((http.pace === 'worker' && run.dispatcher?.workers()) || 1);
+export const mostAtOnce = (run: RunContext, source: Stream['source']): number =>
+  source.http.concurrency * pacesOf(run, source);
 
 /**
  * Works on the items in order, on up to `width(done)` at once. It takes an item only when there is room for it. One that
