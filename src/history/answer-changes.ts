@@ -5,7 +5,7 @@ import { gridOf } from '../core/grid.js';
 import { hashAt, type JoinedHashes } from '../core/hash-index.js';
 import type { Row } from '../core/row.js';
 import { encloses, type Span } from '../core/span.js';
-import { type AnswerInStream, type FinishedAnswer, liesOutside } from './answer.js';
+import { type AnswerInStream, type FinishedAnswer, liesOutside, mayBeComplete } from './answer.js';
 import { type LatenessBucket, measureLateness } from './lateness.js';
 import { missedByOf } from './rules.js';
 
@@ -67,8 +67,6 @@ export interface AnswerChanges<Known extends KnownRow> {
   readonly lacked: number | null;
   readonly lateness: readonly LatenessBucket[];
 }
-
-const mayBeComplete = ({ finding }: FinishedAnswer) => finding.outcome === 'pending' || finding.outcome === 'complete';
 
 /** Whether the stored rows in the answer's window that it lacks get a miss. */
 export const recordsMisses = ({ dataset, source, answer }: AnswerInStream): boolean =>

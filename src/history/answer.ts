@@ -44,6 +44,9 @@ export interface AnswerInStream {
   readonly answer: FinishedAnswer;
 }
 
+export const mayBeComplete = ({ finding }: AnswerEnd): boolean =>
+  finding.outcome === 'pending' || finding.outcome === 'complete';
+
 export const liesOutside = (span: Span | null, { at }: Pick<Row, 'at'>): boolean =>
   span !== null && at !== null && !contains(span, at);
 

@@ -169,7 +169,9 @@ function assessCandidates(
   assessment: KeyAssessment,
 ): void {
   const isSuperseded = (row: Version) =>
-    !source.grid && rows.some((other) => other.state === 'waiting' && rules.evidence.cameWithout(other, row));
+    !source.grid &&
+    row.misses.length > 0 &&
+    rows.some((other) => other.state === 'waiting' && rules.evidence.cameWithout(other, row));
   const missed = new Set(rows.filter((row) => isMissed(row, rules) || isSuperseded(row)));
   const fresh = rows.filter((row) => row.state !== 'current' && !missed.has(row));
   const missedCurrent = [...missed].filter(({ state }) => state === 'current').length;
@@ -215,9 +217,12 @@ function refetchOfRevivedRows(
   rules: SettlingRules,
 ): RowRefetch[] {
   if (arriving.length <= replaceable.length) return [];
+  const replaced = new Set(
+    versions.filter((old) => old.state === 'replaced' && old.gone).map(({ rowHash }) => rowHash),
+  );
   return arriving.flatMap((row) => {
     const source = rules.source(row.source);
-    const wasReplaced = versions.some((old) => old.state === 'replaced' && old.gone && old.rowHash === row.rowHash);
+    const wasReplaced = replaced.has(row.rowHash);
     return wasReplaced && source.missedBy === 'windows' ? refetchToSeeIfServed(row, row.seenAt + 1, source, rules) : [];
   });
 }

@@ -55,6 +55,9 @@ export const versionsOf = (catalog: Pick<Catalog, 'id'>): RawBuilder<unknown> =>
 export const findSource = (catalog: Catalog, name: string): StoredSource | undefined =>
   catalog.sources.find((source) => source.name === name);
 
+export const streamIdsOf = ({ streams }: Catalog, source: number): number[] =>
+  streams.filter((stream) => stream.source === source).map(({ id }) => id);
+
 const streamIndexes = new WeakMap<Catalog['streams'], ReadonlyMap<string, StoredStream>>();
 const streamKey = (source: number | undefined, partition: string | null) => JSON.stringify([source, partition]);
 
@@ -69,3 +72,7 @@ export function findStream(catalog: Catalog, name: StreamName): StoredStream | u
 /** The rows that a stream serves under its present query, as a condition on `versions`. */
 export const servedBy = (stream: StoredStream): RawBuilder<boolean> =>
   sql`gone_at is null and source = ${stream.source} and ${stream.id} = any(streams) and inherited is null`;
+
+/** The rows of any of these streams, as a condition on `versions`. Postgres hashes a list for `any`, and not for `&&`. */
+export const inAnyOf = (ids: readonly number[]): RawBuilder<boolean> =>
+  sql`(streams[1] = any(${ids}::int[]) or cardinality(streams) > 1 and streams && ${ids}::int[])`;

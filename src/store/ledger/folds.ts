@@ -6,7 +6,7 @@ import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { type FoldRules, foldFeedLedger, foldLedger } from '../../coverage/fold.js';
 import { autoLookback } from '../../coverage/lookback.js';
 import type { LatenessBucket } from '../../history/lateness.js';
-import { findSource } from '../catalog/catalog.js';
+import { findSource, streamIdsOf } from '../catalog/catalog.js';
 import { recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { readLateness } from './lateness.js';
@@ -35,7 +35,7 @@ export function foldOf(ledger: readonly StoredEntry[], source: SourceConfig, rul
 }
 
 async function foldSource({ tx, catalog }: DatasetWrite, source: SourceConfig, id: number): Promise<void> {
-  const streams = catalog.streams.filter((stream) => stream.source === id).map((stream) => stream.id);
+  const streams = streamIdsOf(catalog, id);
   const { rows: due } = await sql<{ stream: number; epoch: number; foldedTo: number }>`
     select t.id as stream, s.epoch, coalesce(f.last_answer, 0) as "foldedTo" from ${streamsWithFolds(catalog, streams)},
     lateral (select from ${UNFOLDED_ANSWERS} order by id offset ${sql.lit(FOLD_AFTER - 1)} limit 1) a`.execute(tx);

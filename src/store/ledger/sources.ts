@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { DatasetConfig, SourceConfig } from '../../config/dataset.js';
 import { changedParts, type Fingerprint, fingerprintOf, storable } from '../../config/fingerprint.js';
 import type { Learned } from '../../core/ledger.js';
-import { type Catalog, findSource } from '../catalog/catalog.js';
+import { type Catalog, findSource, streamIdsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { markInherited } from '../versions/inherited.js';
@@ -39,11 +39,10 @@ async function storeFingerprint(write: DatasetWrite, name: string, fingerprint: 
 }
 
 export async function forgetMisses({ tx, catalog }: DatasetWrite, source: number): Promise<void> {
-  const streams = catalog.streams.filter((stream) => stream.source === source).map(({ id }) => id);
   await tx
     .deleteFrom('backfill_store.misses')
     .where('dataset', '=', catalog.id)
-    .where((eb) => eb('stream', '=', eb.fn.any(eb.val(streams))))
+    .where((eb) => eb('stream', '=', eb.fn.any(eb.val(streamIdsOf(catalog, source)))))
     .execute();
 }
 

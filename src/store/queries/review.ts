@@ -10,6 +10,7 @@ import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import type { RecordScope, Review } from '../review.js';
+import { selectServed } from '../versions/stream-index.js';
 
 type Reader = <T>(nothing: T, query: (tx: Db, catalog: Catalog) => Promise<T> | undefined) => Promise<T>;
 type Writer = <T>(work: (write: DatasetWrite) => Promise<T>) => Promise<T>;
@@ -38,10 +39,10 @@ async function auditedRows(tx: Db, catalog: Catalog, stream: StoredStream, span:
 async function changedTimes(tx: Db, catalog: Catalog, stream: StoredStream, span: Span, afterRun: number) {
   const first = sql`(select min(id) from backfill_store.runs where dataset = ${catalog.id} and id > ${afterRun})`;
   const began = sql`(select started_at from backfill_store.runs where dataset = ${catalog.id} and id = ${first})`;
+  const isChanged = sql`(seen_at >= ${began} or exists (select from ${missesOf(stream)} and m.answer > ${first}))`;
   const { rows } = await sql<{ at: number }>`
     select min(${millis('at')}) as at from (
-      select at from ${versionsOf(catalog)} v where ${servedBy(stream)} and ${within('at', span)}
-        and (seen_at >= ${began} or exists (select from ${missesOf(stream)} and m.answer > ${first}))
+      ${selectServed(catalog, stream, sql`at`, sql`and ${within('at', span)} and ${isChanged}`)}
       union all select at from ${versionsOf(catalog)}
       where valid_to >= ${began} and (${stream.id} = any(streams) and ${within('at', span)}) is true
     ) changed group by date_trunc('day', at)`.execute(tx);
@@ -99,7 +100,7 @@ async function retire({ tx, catalog, stamp }: DatasetWrite, versions: readonly n
   const { rows } = await sql`
     with ended as (
       update ${versionsOf(catalog)} set state = 'withdrawn', valid_to = ${instant(stamp)}
-      where id in (select unnest(${versions}::bigint[])) and state = 'current' returning dataset, id)
+      where id = any(${versions}::bigint[]) and state = 'current' returning dataset, id)
     insert into backfill_store.retired_versions select * from ended on conflict do nothing returning 1`.execute(tx);
   return rows.length;
 }

@@ -2,6 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { UsageError } from '../../core/errors.js';
 import type { Span } from '../../core/span.js';
+import { inAnyOf } from '../catalog/catalog.js';
 import { COPIES } from '../catalog/views.js';
 import type { Database } from '../db/database.js';
 import { instant } from '../db/sql-values.js';
@@ -138,7 +139,7 @@ function selected(
   { span, versions }: Selection,
   streams: number[] | null,
 ) {
-  const inStreams = streams ? sql`v.streams && ${streams}::int[]` : sql`true`;
+  const inStreams = streams ? inAnyOf(streams) : sql`true`;
   const where = sql`where v.dataset = ${stored.id} and ${inStreams} and ${recordWithin(dataset, stored.fields, span)}`;
   const order = sql`${recordTime(dataset, stored.fields)}, v.record_id, v.valid_from, v.id`;
   const byTime = (shown: RawBuilder<unknown>) => ({ rows: VERSIONS, where: sql`${where} and ${shown}`, order });

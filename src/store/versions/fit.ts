@@ -6,7 +6,7 @@ import type { Row } from '../../core/row.js';
 import { classifyUnreadable } from '../../history/unreadable.js';
 import { PathSearch } from '../../records/mapped-paths.js';
 import { describeAmbiguity, refutingTexts } from '../../records/misfits.js';
-import { type Catalog, type StoredSource, versionsOf } from '../catalog/catalog.js';
+import { type Catalog, type StoredSource, streamIdsOf, versionsOf } from '../catalog/catalog.js';
 import { RECORD } from '../catalog/views.js';
 import type { Db } from '../db/database.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
@@ -35,10 +35,10 @@ async function unreadableFields({ tx, catalog, source, rows }: Served, run: numb
   const found = await sql<{ name: string; asked: boolean }>`
     with asked as materialized (
       select a.id, a.asked_start, a.asked_end from backfill_store.answers a
-      join backfill_store.streams t on (t.dataset, t.id) = (a.dataset, a.stream)
-      where a.dataset = ${catalog.id} and a.run = ${run} and t.source = ${source})
-    select jsonb_object_keys(unreadable::jsonb) as name, bool_or(exists (
-      select from asked a where a.id = v.answer or a.asked_start is null or v.at >= a.asked_start and v.at < a.asked_end
+      where a.dataset = ${catalog.id} and a.run = ${run} and a.stream = any(${streamIdsOf(catalog, source)}::int[])),
+    windows as materialized (select distinct asked_start, asked_end from asked)
+    select jsonb_object_keys(unreadable::jsonb) as name, bool_or(v.answer in (select id from asked) or exists (
+      select from windows a where a.asked_start is null or v.at >= a.asked_start and v.at < a.asked_end
     )) as asked
     from ${rows} and unreadable is not null group by 1`.execute(tx);
   return new Map(found.rows.map(({ name, asked }) => [name, asked]));

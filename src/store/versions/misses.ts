@@ -1,12 +1,12 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Span } from '../../core/span.js';
 import type { StoredStream } from '../../history/streams.js';
 import type { UnmissedRows } from '../../history/survivors.js';
 import type { Catalog } from '../catalog/catalog.js';
-import { servedBy, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, millis, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
+import { selectServed } from './stream-index.js';
 
 interface Hashes {
   readonly keyHash: string;
@@ -56,17 +56,17 @@ export async function readUnmissed(
   stream: StoredStream,
   spans: readonly (Span | null)[],
 ): Promise<UnmissedRows[]> {
-  const unmissed = sql`from ${versionsOf(catalog)} v where ${servedBy(stream)} and not exists (
+  const isUnmissed = sql`not exists (
     select from backfill_store.misses m
     where (m.dataset, m.key_hash, m.row_hash, m.stream) = (${catalog.id}, v.key_hash, v.row_hash, ${stream.id}) offset 0)`;
-  if (spans.includes(null))
-    return [(await sql`select ${unmissed} limit 1`.execute(db)).rows.length > 0 ? { first: 0, last: 0 } : null];
-  const end = (order: string) => sql`(
-    select ${millis('at')} ${unmissed} and at >= to_timestamp(since / 1000) and at < to_timestamp(until / 1000)
-    order by at ${sql.raw(order)} limit 1)`;
+  const unmissed = (rest: RawBuilder<unknown>) =>
+    selectServed(catalog, stream, sql`${millis('at')} as time`, sql`and ${isUnmissed} ${rest} limit 1`);
+  if (spans.includes(null)) return [(await unmissed(sql``).execute(db)).rows.length > 0 ? { first: 0, last: 0 } : null];
+  const inSpan = sql`and at >= to_timestamp(since / 1000) and at < to_timestamp(until / 1000)`;
   const bounds = (side: keyof Span) => spans.map((span) => String(span?.[side]));
   const { rows } = await sql<{ first: number | null; last: number }>`
-    select ${end('asc')} as first, ${end('desc')} as last
+    select (select min(time) from ${unmissed(sql`${inSpan} order by at`)} oldest) as first,
+      (select max(time) from ${unmissed(sql`${inSpan} order by at desc`)} newest) as last
     from unnest(${bounds('start')}::float8[], ${bounds('end')}::float8[]) as span(since, until)`.execute(db);
   return rows.map(({ first, last }) => (first === null ? null : { first, last }));
 }

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { completedBy, type MissingRecords, OpenKeyScan, type SettleOptions } from '../../history/open-key-scan.js';
-import { type Catalog, versionsOf } from '../catalog/catalog.js';
+import { type Catalog, inAnyOf, streamIdsOf, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { instant, within } from '../db/sql-values.js';
 import { readLedgerBy } from '../ledger/read-ledger.js';
@@ -12,7 +12,7 @@ import { loadOpenKeys } from './settling.js';
 
 /** Counts the source's rows that were stored before the run, in the windows that it completed. */
 async function countRefetched(db: Db, catalog: Catalog, { source, run }: MissingRecords): Promise<number> {
-  const ofSource = new Set(catalog.streams.filter((stream) => stream.source === source).map(({ id }) => id));
+  const ofSource = new Set(streamIdsOf(catalog, source));
   const ofRun = await readLedgerBy(db, catalog, 'run', [run]);
   const { streams, spans } = completedBy(
     run,
@@ -24,7 +24,7 @@ async function countRefetched(db: Db, catalog: Catalog, { source, run }: Missing
     const { rows } = await sql<{ count: number }>`
       select count(*)::float8 as count from ${versionsOf(catalog)}
       where (gone_at is null and source = ${source} and ${within('at', span)})
-        and streams && ${streams}::int[] and seen_at < ${instant(began)}`.execute(db);
+        and ${inAnyOf(streams)} and seen_at < ${instant(began)}`.execute(db);
     count += rows[0]?.count ?? 0;
   }
   return count;
