@@ -1,8 +1,8 @@
-import type { LimitFunction } from 'p-limit';
 import type { DatasetConfig } from '../config/dataset.js';
 import { type FinishedAnswer, rememberOutsideRows } from '../history/answer.js';
 import { createAnswerQueue } from './answer-queue.js';
 import { type Catalog, findStream } from './catalog/catalog.js';
+import type { DatasetTransactions } from './dataset-transactions.js';
 import type { DatasetWrite } from './db/transaction.js';
 import type { Stored } from './store.js';
 import { createKeyFilter } from './versions/key-filter.js';
@@ -10,15 +10,8 @@ import type { StagedRows } from './versions/staged-batches.js';
 import { type IncomingAnswer, writeAnswers } from './versions/write-answers.js';
 import { writeStaged } from './versions/write-staged.js';
 
-/** How a store writes. */
-export interface StoreWrites {
-  readonly inTurn: LimitFunction;
-  /** Does the work under the dataset's lock. It uses up `stamps` stamps, one for each answer. */
-  writeNow<T>(run: number | undefined, work: (write: DatasetWrite) => Promise<T>, stamps: number): Promise<T>;
-}
-
 /** Commits finished answers, and keeps what one commit tells the next. */
-export function createAnswerCommits(dataset: DatasetConfig, { inTurn, writeNow }: StoreWrites) {
+export function createAnswerCommits(dataset: DatasetConfig, { inTurn, writeNow }: DatasetTransactions) {
   let keyFilter = createKeyFilter();
   /** By stream, the rows that this run got outside their window. */
   const outsideHashes = new Map<number, Set<string>>();
@@ -49,7 +42,7 @@ export function createAnswerCommits(dataset: DatasetConfig, { inTurn, writeNow }
       const incoming = inStream(write.catalog, answer);
       return { write, incoming, ...(await writeStaged(write, incoming, staged, keyFilter)) };
     };
-    const { write, incoming, stored, added, outside } = await writeNow(answer.run, work, 1);
+    const { write, incoming, stored, added, outside } = await writeNow(answer.run, work);
     keyFilter.committed(write.lastVersionId, added);
     outsideHashes.set(incoming.stream.id, outside);
     return stored;

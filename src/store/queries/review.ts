@@ -4,16 +4,14 @@ import type { AuditedRow } from '../../history/audit.js';
 import type { LatestAudits } from '../../history/audit-sample.js';
 import type { StoredStream } from '../../history/streams.js';
 import type { ShownRecord } from '../../history/twins.js';
-import { type Catalog, findSource, findStream, servedBy, versionsOf } from '../catalog/catalog.js';
+import { type Catalog, findSource, servedBy, versionsOf } from '../catalog/catalog.js';
 import { RECORD } from '../catalog/views.js';
+import type { DatasetTransactions } from '../dataset-transactions.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import type { RecordScope, Review } from '../review.js';
 import { selectServed } from '../versions/stream-index.js';
-
-type Reader = <T>(nothing: T, query: (tx: Db, catalog: Catalog) => Promise<T> | undefined) => Promise<T>;
-type Writer = <T>(work: (write: DatasetWrite) => Promise<T>) => Promise<T>;
 
 const missesOf = (stream: StoredStream) => sql`backfill_store.misses m
   where (m.dataset, m.key_hash, m.row_hash, m.stream) = (v.dataset, v.key_hash, v.row_hash, ${stream.id})`;
@@ -105,18 +103,12 @@ async function retire({ tx, catalog, stamp }: DatasetWrite, versions: readonly n
   return rows.length;
 }
 
-export function createReview(read: Reader, write: Writer): Review {
+export function createReview({ read, readStream, write }: DatasetTransactions): Review {
   return {
     auditedRows: (name, span, keys) =>
-      read([], (tx, catalog) => {
-        const stream = findStream(catalog, name);
-        return stream && auditedRows(tx, catalog, stream, span, keys);
-      }),
+      readStream(name, [], (tx, catalog, stream) => auditedRows(tx, catalog, stream, span, keys)),
     changedTimes: (name, span, afterRun) =>
-      read([], (tx, catalog) => {
-        const stream = findStream(catalog, name);
-        return stream && changedTimes(tx, catalog, stream, span, afterRun);
-      }),
+      readStream(name, [], (tx, catalog, stream) => changedTimes(tx, catalog, stream, span, afterRun)),
     recordAudit: (kind, result) =>
       write(async ({ tx, catalog, stamp }) => {
         await sql`
