@@ -1,8 +1,6 @@
-import type { Grid } from '../core/grid.js';
-import { toTime, toUnits } from '../core/grid.js';
+import { type Grid, toTime, toUnits } from '../core/grid.js';
 import type { Span } from '../core/span.js';
-import type { LedgerFinding } from './evidence.js';
-import { placeOf } from './evidence.js';
+import { type LedgerFinding, placeOf } from './evidence.js';
 import type { SettlingRules, SourceRules } from './rules.js';
 import type { Absence } from './survivors.js';
 import type { Miss, Version } from './version.js';

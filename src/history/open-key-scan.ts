@@ -4,19 +4,13 @@ import { greatest, group, rollup, sum } from 'd3-array';
 import type { DatasetConfig } from '../config/dataset.js';
 import { toTime, toUnits } from '../core/grid.js';
 import { keptFromOf } from '../core/ledger.js';
-import type { Span } from '../core/span.js';
-import { intersection, union } from '../core/span.js';
-import type { RowRefetch } from './assess.js';
-import { assessKey } from './assess.js';
-import type { LedgerFinding } from './evidence.js';
-import { createEvidence } from './evidence.js';
-import type { ConfigRules } from './rules.js';
-import { configRules } from './rules.js';
+import { intersection, type Span, union } from '../core/span.js';
+import { assessKey, type RowRefetch } from './assess.js';
+import { createEvidence, type LedgerFinding } from './evidence.js';
+import { type ConfigRules, configRules } from './rules.js';
 import type { OpenKeys } from './settle.js';
-import type { StoredStream, StreamIndex, StreamName } from './streams.js';
-import { streamsById } from './streams.js';
-import type { Absence, Hold } from './survivors.js';
-import { HOLD, isDue, Survivors } from './survivors.js';
+import { type StoredStream, type StreamIndex, type StreamName, streamsById } from './streams.js';
+import { type Absence, HOLD, type Hold, isDue, Survivors } from './survivors.js';
 
 export interface SettleOptions {
   readonly run: number;

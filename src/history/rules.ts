@@ -1,7 +1,6 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import { DAY } from '../core/duration.js';
-import type { Grid } from '../core/grid.js';
-import { createGrid, gridOf, NOMINAL_LENGTH, unitLength } from '../core/grid.js';
+import { createGrid, type Grid, gridOf, NOMINAL_LENGTH, unitLength } from '../core/grid.js';
 import type { Span } from '../core/span.js';
 import type { LedgerEvidence, SourceReach } from './evidence.js';
 import type { StreamIndex } from './streams.js';
@@ -10,8 +9,6 @@ import type { Absence, Hold } from './survivors.js';
 /** How the rows of one source are settled. */
 export interface SourceRules extends SourceReach {
   readonly rank: number;
-  /** By stream, the lifetimes of the partitions that have their own. */
-  readonly lifetimes?: ReadonlyMap<number, Span>;
   /**
    * `windows`: a row is missed by the complete windows over its time, which can be asked for again.
    * `arrivals`: a row is missed by the answer that brings another of its key, and nothing is asked.

@@ -4,8 +4,7 @@
 import { greatest, least, min, pairs, rollup } from 'd3-array';
 import { DAY } from '../core/duration.js';
 import { keptFromOf } from '../core/ledger.js';
-import type { Span } from '../core/span.js';
-import { ALL_TIME, contains, encloses, overlaps, union } from '../core/span.js';
+import { ALL_TIME, contains, encloses, overlaps, type Span, union } from '../core/span.js';
 import type { LedgerFinding } from './evidence.js';
 
 /** How long a wholly blank stretch is held before its rows are withdrawn. */

@@ -1,6 +1,7 @@
 import type { DatasetConfig, SourceConfig } from '../config/dataset.js';
 import type { Path } from '../config/schema.js';
 import { type Entry, readEntry } from './entry.js';
+import { NO_NAMES } from './named-record.js';
 import { canonicalText } from './text.js';
 import { type Fields, isBlank, setField, type Value } from './value.js';
 
@@ -11,8 +12,6 @@ export interface Mapped {
   /** The mapped fields to which no path led. They are null in `fields`. */
   readonly absent: readonly string[];
 }
-
-const NONE: readonly string[] = [];
 
 /** Applies a `map`. Each field takes the first of its paths that has a value, and `taken` is called with that path. */
 export function createMapper(
@@ -27,7 +26,7 @@ export function createMapper(
   });
   return (entry, taken) => {
     const fields: Fields = {};
-    let absent = NONE;
+    let absent = NO_NAMES;
     for (const { name, paths, isNull } of targets) {
       let chosen: Value | undefined;
       let from: Path | undefined;
@@ -73,7 +72,7 @@ export function createRecordReader(dataset: DatasetConfig, source: SourceConfig)
     }
     return fields;
   };
-  if (!source.map) return (entry) => ({ fields: ownFields(entry), absent: NONE });
+  if (!source.map) return (entry) => ({ fields: ownFields(entry), absent: NO_NAMES });
 
   return (entry) => {
     const renamed = new Set<Path>();

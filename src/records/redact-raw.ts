@@ -21,7 +21,7 @@ export function leavesIn(value: Value | undefined): Value[] {
   return value === undefined || isBlank(value) ? [] : [value];
 }
 
-export function replaceLeaves(value: Value, replace: NonNullable<Replace>): Value {
+function replaceLeaves(value: Value, replace: NonNullable<Replace>): Value {
   if (Array.isArray(value)) return value.map((item) => replaceLeaves(item, replace));
   if (!isFields(value)) return isBlank(value) ? value : replace(textOf(value));
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, replaceLeaves(item, replace)]));

@@ -48,6 +48,9 @@ export async function lockedCatalog(tx: Db, name: string): Promise<Catalog> {
   return catalog;
 }
 
+export const datasetId = (name: string): RawBuilder<number> =>
+  sql`(select id from backfill_store.datasets where name = ${name})`;
+
 /** The dataset's own partition of `versions`. */
 export const versionsName = ({ id }: Pick<Catalog, 'id'>): string => `backfill_store.versions_${id}`;
 export const versionsOf = (catalog: Pick<Catalog, 'id'>): RawBuilder<unknown> => sql.table(versionsName(catalog));

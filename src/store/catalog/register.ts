@@ -33,7 +33,7 @@ export async function lockOrCreateDataset(tx: Db, dataset: DatasetConfig, now: n
     if (!created) continue;
     await createPartition(tx, created.id);
     await yieldRunsView(tx, dataset.name);
-    await createViews(tx, created.id, dataset.name, dataset.fields);
+    await createViews(tx, dataset.name, dataset.fields);
   }
 }
 
@@ -69,7 +69,7 @@ export async function adoptIdentity(write: DatasetWrite, dataset: DatasetConfig,
       await forgetMisses(write, id);
     }
   }
-  await updateViews(tx, catalog.id, dataset.name, catalog.identity.fields, dataset.fields);
+  await updateViews(tx, dataset.name, catalog.identity.fields, dataset.fields);
 }
 
 /**
@@ -88,7 +88,7 @@ async function adoptChange(write: DatasetWrite, dataset: DatasetConfig, changed:
   );
   if (!isAllowed) {
     throw new UsageError(
-      phrase`The change to  ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. Run ${backfill('rekey')} to rebuild them (\`--dry-run\` shows what would merge or part), or undo the change.`,
+      phrase`The change to ${changed.map((name) => `\`${name}\``).join(' and ')} alters the identity of records stored in ${dataset.name}. Run ${backfill('rekey')} to rebuild them (\`--dry-run\` shows what would merge or part), or undo the change.`,
     );
   }
   if (isCorrection && (await planFreely(tx, () => changesHashes(write)))) await regroup(write, dataset);

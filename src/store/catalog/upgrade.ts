@@ -59,7 +59,7 @@ export async function upgrade(locked: DatasetWrite, config: DatasetConfig): Prom
   // Replacing a view can add a column at its end, but not rename one.
   if (dataset.fields.some(({ name }) => name === '_unreadable' || name === '_copies'))
     await dropViews(tx, dataset.name);
-  await createViews(tx, catalog.id, dataset.name, dataset.fields);
+  await createViews(tx, dataset.name, dataset.fields);
   return { ...write, catalog: await lockedCatalog(tx, dataset.name) };
 }
 

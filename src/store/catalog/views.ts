@@ -165,18 +165,18 @@ async function defineViewsAndIndexes(tx: Db, catalog: Catalog, name: string): Pr
   if (unbuilt.length > 0) await analyse(tx, catalog);
 }
 
-async function catalogWith(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<Catalog> {
+async function catalogWith(tx: Db, name: string, fields: readonly Field[]): Promise<Catalog> {
   const catalog = await lockedCatalog(tx, name);
-  return { ...catalog, id, identity: { ...catalog.identity, fields } };
+  return { ...catalog, identity: { ...catalog.identity, fields } };
 }
 
-export async function createViews(tx: Db, id: number, name: string, fields: readonly Field[]): Promise<void> {
-  await defineViewsAndIndexes(tx, await catalogWith(tx, id, name, fields), name);
+export async function createViews(tx: Db, name: string, fields: readonly Field[]): Promise<void> {
+  await defineViewsAndIndexes(tx, await catalogWith(tx, name, fields), name);
 }
 
 /** Leaves the views alone where their columns stay as they are, since replacing one waits for its readers. */
-export async function updateViews(tx: Db, id: number, name: string, was: readonly Field[], fields: readonly Field[]) {
-  const catalog = await catalogWith(tx, id, name, fields);
+export async function updateViews(tx: Db, name: string, was: readonly Field[], fields: readonly Field[]) {
+  const catalog = await catalogWith(tx, name, fields);
   const typing = (list: readonly Field[]) => JSON.stringify(list.map((field) => [field.name, field.type]));
   const names = (columns: readonly { name: string }[]) => JSON.stringify(columns.map((each) => each.name).sort());
   const wanted = viewColumns(catalog.identity, CURRENT_COLUMNS, []);

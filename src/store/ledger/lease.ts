@@ -1,11 +1,12 @@
 // One run at a time has a dataset. A lease is a row with a heartbeat, since a lock of the session would not survive a pooler.
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Clock } from '../../core/clock.js';
 import { CannotRunError } from '../../core/errors.js';
+import { hashText } from '../../records/identity.js';
 import type { Database, Db } from '../db/database.js';
 import { instant, millis } from '../db/sql-values.js';
 import { retrying, writeTransaction } from '../db/transaction.js';
@@ -31,8 +32,6 @@ interface Lease {
   readonly hasExpired: boolean;
 }
 
-const hashOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 32);
-
 /** Containers may share a host name, but not their process ids. Only Linux has the link. */
 function pidNamespace(): string {
   try {
@@ -42,7 +41,7 @@ function pidNamespace(): string {
   }
 }
 
-const MACHINE = hashOf(`${hostname()} ${pidNamespace()}`);
+const MACHINE = hashText(`${hostname()} ${pidNamespace()}`);
 /** The leases of this process. */
 const own = new Set<string>();
 
@@ -103,7 +102,7 @@ async function awaitTurn(database: Database, clock: Clock, dataset: string, hold
   for (let round = 0; ; round++) {
     request.signal.throwIfAborted();
     const { first, twin } = await retrying(database, clock, () =>
-      enter(database, dataset, holder, hashOf(request.purpose), clock.now()),
+      enter(database, dataset, holder, hashText(request.purpose), clock.now()),
     );
     if (!first) return;
     // Of a run on another machine, only a new heartbeat shows that it was not killed a moment ago.

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { RecordCounts } from '../../history/decide.js';
-import type { Catalog } from '../catalog/catalog.js';
+import { type Catalog, datasetId } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { cleanText, instant, millis } from '../db/sql-values.js';
 import { type DatasetWrite, takeIds } from '../db/transaction.js';
@@ -47,7 +47,7 @@ export async function endRun(db: Db, catalog: Catalog, run: number, end: RunEnd,
 export async function lastCompleteUpdate(db: Db, dataset: string): Promise<number | null> {
   const { rows } = await sql<{ time: number }>`
     select ${millis('started_at')} as time from backfill_store.runs
-    where dataset = (select id from backfill_store.datasets where name = ${dataset}) and complete and is_update
+    where dataset = ${datasetId(dataset)} and complete and is_update
     order by id desc limit 1`.execute(db);
   return rows[0]?.time ?? null;
 }

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { LedgerEntry, Outcome } from '../../core/ledger.js';
+import { datasetId } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 
 type RunWindow = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
@@ -10,7 +11,7 @@ export async function entriesOfRecentRuns(db: Db, name: string, limit: number): 
     select r.id as run, w.entries
     from (
       select id from backfill_store.runs
-      where dataset = (select id from backfill_store.datasets where name = ${name})
+      where dataset = ${datasetId(name)}
       order by id desc limit ${limit}
     ) r
     left join lateral (

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { EvidenceKind } from '../../core/ledger.js';
+import { datasetId } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { millis, recordset } from '../db/sql-values.js';
 import type { StreamName } from '../store.js';
@@ -13,8 +14,6 @@ export interface RunTally {
   readonly amended: number;
   readonly withdrawn: number;
 }
-
-const datasetId = (name: string) => sql<number>`(select id from backfill_store.datasets where name = ${name})`;
 
 /** A dataset, or some of its partitions. */
 export interface Scope {

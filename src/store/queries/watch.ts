@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
 import { type Generated, sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
+import { hashOf } from '../../core/hash.js';
+import { datasetId } from '../catalog/catalog.js';
 import type { Database, Db } from '../db/database.js';
 import { runOn, type StoredField, storedDataset } from './stored-dataset.js';
 import { type ShownVersion, selectVersions, VERSIONS } from './versions.js';
@@ -39,20 +40,18 @@ type WatchTables = {
 
 const withWatchTables = (db: Db) => db.withTables<WatchTables>();
 
-const idOf = ({ name }: DatasetConfig) => sql<number>`(select id from backfill_store.datasets where name = ${name})`;
-
 /** A position is stored under its receiver, and a hash of the selection if there is one. */
 function nameOf({ receiver, where, changes = false }: Subscription): string {
   if (where === undefined && !changes) return receiver;
   const selection = JSON.stringify([where?.trim() ?? null, changes]);
-  return `${receiver}:${createHash('sha256').update(selection).digest('hex').slice(0, 32)}`;
+  return `${receiver}:${hashOf(selection).slice(0, 32)}`;
 }
 
 /** The name of the copy of a position whose condition has failed on a record. */
 const stalledName = (subscription: Subscription) => `${nameOf(subscription)}:stalled`;
 
 const named = ({ dataset }: Subscription, name: string) =>
-  sql<boolean>`dataset = ${idOf(dataset)} and receiver = ${name}`;
+  sql<boolean>`dataset = ${datasetId(dataset.name)} and receiver = ${name}`;
 const ownedBy = (subscription: Subscription) => named(subscription, nameOf(subscription));
 /** Whatever the selection, so that a batch is still sent after the condition has changed. */
 const goesTo = (receiver: string) => sql<boolean>`(split_part(receiver, ':', 1) = ${receiver})`;
@@ -96,7 +95,7 @@ export async function startWatching(database: Database, subscription: Subscripti
   const isFirst = started.length > 0;
   await run(sql`
     delete from backfill_store.watch_positions
-    where ${isFirst ? sql`dataset = ${idOf(dataset)} and ${isStalled}` : named(subscription, stalledName(subscription))}`);
+    where ${isFirst ? sql`dataset = ${datasetId(dataset.name)} and ${isStalled}` : named(subscription, stalledName(subscription))}`);
   return isFirst;
 }
 
@@ -185,7 +184,7 @@ export function deliverNext(
     const oldest = await withWatchTables(tx)
       .selectFrom('backfill_store.outbox')
       .selectAll()
-      .where('dataset', '=', idOf(subscription.dataset))
+      .where('dataset', '=', datasetId(subscription.dataset.name))
       .where(goesTo(subscription.receiver))
       .orderBy('id')
       .limit(1)
@@ -212,7 +211,7 @@ export async function countWaiting(database: Database, { dataset, receiver }: Su
         .filterWhere(sql<boolean>`not ${goesTo(receiver)}`)
         .as('others'),
     ])
-    .where('dataset', '=', idOf(dataset))
+    .where('dataset', '=', datasetId(dataset.name))
     .executeTakeFirstOrThrow();
   return { own: Number(sums.own ?? 0), others: Number(sums.others ?? 0) };
 }

@@ -51,7 +51,7 @@ async function load(
   await createPartition(tx, id, () => insertRows(destination, id, batches));
   await ensureLateIndexes(tx, { id });
   await yieldRunsView(tx, name);
-  await createViews(tx, id, name, identity.data.fields);
+  await createViews(tx, name, identity.data.fields);
   return true;
 }
 

@@ -9,8 +9,7 @@ import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
-
-type Hashes = Pick<Row, 'keyHash' | 'rowHash'>;
+import type { Hashes } from './misses.js';
 
 export async function markInherited({ tx, catalog }: DatasetWrite, source: number): Promise<void> {
   await sql`

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { Row } from '../../core/row.js';
 import type { Span } from '../../core/span.js';
 import type { StoredStream } from '../../history/streams.js';
 import type { UnmissedRows } from '../../history/survivors.js';
@@ -8,10 +9,7 @@ import { hashArray, millis, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { selectServed } from './stream-index.js';
 
-interface Hashes {
-  readonly keyHash: string;
-  readonly rowHash: string;
-}
+export type Hashes = Pick<Row, 'keyHash' | 'rowHash'>;
 
 export async function noteMisses(
   { tx, catalog }: DatasetWrite,

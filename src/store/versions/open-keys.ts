@@ -2,7 +2,7 @@
 import { group } from 'd3-array';
 import { sql } from 'kysely';
 import type { VersionEdit } from '../../history/decide.js';
-
+import { streamsById } from '../../history/streams.js';
 import type { Miss, Version } from '../../history/version.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
@@ -67,14 +67,14 @@ export async function loadKeys(db: Db, catalog: Catalog, keys: readonly string[]
     from unnest(${hashArray(keys)}) as wanted, lateral (
       select ctid, * from backfill_store.misses where dataset = ${catalog.id} and key_hash = wanted order by row_hash) m
   `.execute(db);
-  const sourceOf = new Map(catalog.streams.map(({ id, source }) => [id, source]));
+  const streams = streamsById(catalog);
   const missesByRow = group(misses, ({ rowHash }) => rowHash);
   const versions = rows
     .sort((a, b) => a.id - b.id)
     .map((row): LoadedVersion => {
       const lacking = row.gone ? [] : (missesByRow.get(row.rowHash) ?? []);
       const { run = 0, cameIn = null, runStartedAt = row.seenAt } = origins.get(row.answer) ?? {};
-      const misses = lacking.filter(({ stream }) => sourceOf.get(stream) === row.source);
+      const misses = lacking.filter(({ stream }) => streams.get(stream)?.source === row.source);
       return Object.assign(row, { run, cameIn, runStartedAt, misses });
     });
   return [...group(versions, ({ keyHash }) => keyHash).values()];

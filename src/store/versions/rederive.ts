@@ -4,7 +4,7 @@ import { unpackTexts } from '../../core/packed-texts.js';
 import { redactJson } from '../../records/credentials.js';
 import { versionsOf } from '../catalog/catalog.js';
 import { LENIENT_CASTS } from '../catalog/field-columns.js';
-import { hex, recordset } from '../db/sql-values.js';
+import { hex, instant, recordset } from '../db/sql-values.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { createRowMakers } from './row-makers.js';
 
@@ -100,7 +100,7 @@ export async function reopenServedRows({ tx, catalog, stamp }: DatasetWrite): Pr
   await sql`update ${versions} set state = 'waiting' where gone_at is null and state = 'hidden'`.execute(tx);
   await sql`
     with closed as (
-      update ${versions} set gone_at = to_timestamp(${stamp}::float8 / 1000)
+      update ${versions} set gone_at = ${instant(stamp)}
       where gone_at is null and state in ('replaced', 'withdrawn') returning *
     ), reopened as (
       insert into ${versions}
