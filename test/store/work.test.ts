@@ -46,6 +46,7 @@ describe('the rows that a statement handles', () => {
       await b.put(second, days(0, 10), served, stream);
       expect(await b.store.refetchRequests(b.optionsOf(second))).toEqual([{ stream, span: days(2, 3) }]);
       expect(await b.store.review.changedTimes(stream, days(0, 10), first)).toEqual([days(2, 3).start]);
+      expect(await b.store.review.auditedRows(stream, days(0, 10), [])).toHaveLength(100);
     });
     expect(await b.query('select id from $view where _copies = 1')).toEqual([{ id: '3997' }]);
   });

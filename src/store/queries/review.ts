@@ -21,14 +21,12 @@ async function auditedRows(tx: Db, catalog: Catalog, stream: StoredStream, span:
   const window = sql`(
     select array[${millis('asked_start')}, ${millis('asked_end')}] from backfill_store.answers a
     where (a.dataset, a.id) = (v.dataset, v.answer))`;
-  const select = sql`
-    select ${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash", ${millis('at')} as at,
-      exists (select from ${missesOf(stream)}) as "isMissed", ${filesElsewhere ? window : sql`null`} as "window"
-    from ${versionsOf(catalog)} v`;
+  const columns = sql`${hex('key_hash')} as "keyHash", ${hex('row_hash')} as "rowHash", ${millis('at')} as at,
+      exists (select from ${missesOf(stream)}) as "isMissed", ${filesElsewhere ? window : sql`null`} as "window"`;
   // Inside `is true`, the conditions leave the planner the index on keys alone.
   const { rows } = await sql<Omit<AuditedRow, 'filedIn'> & { window: [number | null, number | null] | null }>`
-    ${select} where ${servedBy(stream)} and ${within('at', span)}
-    union all ${select} where gone_at is null and key_hash = any(${hashArray(keys)})
+    ${selectServed(catalog, stream, columns, sql`and ${within('at', span)}`)}
+    union all select ${columns} from ${versionsOf(catalog)} v where gone_at is null and key_hash = any(${hashArray(keys)})
       and (${servedBy(stream)} and ${within('at', span)} is not true) is true`.execute(tx);
   return rows.map(({ window, ...row }) => ({ ...row, filedIn: window && spanOf(...window) }));
 }

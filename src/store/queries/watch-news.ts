@@ -73,14 +73,23 @@ const earlierFindings = (dataset: number) => sql`
   join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
   where a.dataset = ${dataset} and a.stream = p.stream and a.run < p.run`;
 
+/** The first answer of the stream `t`, as `a`. */
+const FIRST_ANSWER = sql`lateral (
+  select run from backfill_store.answers where (dataset, stream) = (t.dataset, t.id) order by epoch, id limit 1) a`;
+
+const firstRunOf = (dataset: number) => sql`(select min(run) from backfill_store.answers where dataset = ${dataset})`;
+
+/** A source may have 100,000 streams, so the others are read only for one that the dataset's first run did not ask. */
 export const streamPasts = (run: QueryRunner, dataset: number, pairs: readonly StreamRun[]) =>
   run(sql<StreamPast>`
-    with first_runs as materialized (
-      select t.id as stream, t.source, f.run, f.run > min(f.run) over (partition by t.source) as is_later
-      from backfill_store.streams t, lateral (
-        select run from backfill_store.answers a where (a.dataset, a.stream) = (t.dataset, t.id)
-        order by epoch, id limit 1) f
-      where t.dataset = ${dataset})
+    with by_first_run as materialized (
+      select t.source, a.run, array_agg(t.id) as streams from backfill_store.streams t, ${FIRST_ANSWER}
+      where t.dataset = ${dataset} and t.id = any(${pairs.map(({ stream }) => stream)}::int[]) group by 1, 2),
+    first_runs as materialized (
+      select source, run, streams, run > ${firstRunOf(dataset)} and exists (
+        select from backfill_store.streams t, ${FIRST_ANSWER}
+        where (t.dataset, t.source) = (${dataset}, f.source) and a.run < f.run) as is_later
+      from by_first_run f)
     select p.stream, p.run, s.name as source, f.is_later as "isAddedLater",
       exists (select from ${earlierFindings(dataset)} and l.outcome in ('complete', 'truncated', 'accepted')) as "wasRead",
       first.id as "firstRun", ${millis('first.asked_start')} as "firstStart", ${millis('first.asked_end')} as "firstEnd",
@@ -89,11 +98,11 @@ export const streamPasts = (run: QueryRunner, dataset: number, pairs: readonly S
         select from backfill_store.runs e
         where e.dataset = r.dataset and e.id < r.id and e.asked_start <= r.asked_start) as "goesFurtherBack"
     from ${pairsOf(pairs)}
-    join first_runs f on f.stream = p.stream
+    join first_runs f on p.stream = any(f.streams)
     join backfill_store.sources s on (s.dataset, s.id) = (${dataset}, f.source)
     join backfill_store.runs r on (r.dataset, r.id) = (${dataset}, p.run)
     join backfill_store.runs first on first.dataset = r.dataset
-      and first.id = case when f.is_later then f.run else (select min(run) from first_runs) end`);
+      and first.id = case when f.is_later then f.run else ${firstRunOf(dataset)} end`);
 
 /** The windows within a span that were complete for each stream before its run. */
 export const coveredBefore = (run: QueryRunner, dataset: number, pairs: readonly StreamRun[], { start, end }: Span) =>
