@@ -121,7 +121,7 @@ export function fingerprintOf(secrets: Secrets, source: SourceConfig): Fingerpri
     records: source.records,
     shape: source.shape ?? 'rows',
     csv: source.csv ?? {},
-    ...(source.sheet && { sheet: source.sheet.toSorted() }),
+    sheet: source.sheet?.toSorted(),
     pagination: pagination && {
       ...pagination,
       next_url_template: url(pagination.next_url_template),

@@ -3,6 +3,8 @@ import { range } from 'd3-array';
 import { describe, expect, test } from 'vitest';
 import { rekey } from '../../src/operations/rekey/rekey.js';
 import { upgradeRows } from '../../src/store/catalog/upgrade.js';
+import { entriesOfRecentRuns } from '../../src/store/queries/run-windows.js';
+import { answerSizes } from '../../src/store/queries/status.js';
 import { QUICKEST, sharedDatabase } from '../support/databases.js';
 import { costliestStatement } from '../support/rows-handled.js';
 import { bench, days, item, source } from '../support/store.js';
@@ -49,6 +51,22 @@ describe('the rows that a statement handles', () => {
       expect(await b.store.review.auditedRows(stream, days(0, 10), [])).toHaveLength(100);
     });
     expect(await b.query('select id from $view where _copies = 1')).toEqual([{ id: '3997' }]);
+  });
+
+  test('are a few for each answer in a status, also before the tables have statistics', async () => {
+    const partitioned = source({ partitions: { symbol: range(150).map(String) } });
+    const b = bench(database(), {
+      sources: [{ ...partitioned, url_template: `${partitioned.url_template}&symbol={symbol}` }],
+    });
+    for (const _ of range(3)) {
+      const run = await b.start();
+      await Promise.all(range(150).map((n) => b.put(run, days(0, 10), [], { partition: String(n) })));
+    }
+    await expectAtMost(10_000, async () => {
+      const runs = await entriesOfRecentRuns(database().db, b.name, 10);
+      expect(runs.map((streams) => streams.length)).toEqual([150, 150, 150]);
+      expect(await answerSizes(database().db, { name: b.name, streams: null })).toHaveLength(1);
+    });
   });
 
   test('do not grow with the answers of a run for each unreadable value that it did not ask for', async () => {

@@ -33,6 +33,7 @@ const headers = (headers) => ({ http: { headers } });
 test.each([
   [{ records: 'data[kind=a]' }, { records: 'data' }, ['records']],
   [{ sheet: '2023' }, { sheet: '*' }, ['sheet']],
+  [{}, { sheet: '*' }, ['sheet']],
   [{}, { window: { end: 'exclusive' } }, ['window.end']],
   [{}, { timezone: 'Asia/Tokyo' }, ['timezone']],
   [headers({ 'X-Region': 'north' }), headers({ 'X-Region': 'south' }), ['http.headers']],

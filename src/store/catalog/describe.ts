@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { DatasetConfig } from '../../config/dataset.js';
 import { type Description, readDescription, writeDescription } from '../../config/description.js';
 import type { Db } from '../db/database.js';
+import { WITH_STREAM } from '../ledger/answer-joins.js';
 import type { Catalog } from './catalog.js';
 
 /** Stores what reading the dataset needs of its config. */
@@ -31,9 +32,8 @@ export async function inferDescription(db: Db, { id, identity, sources, streams 
       when bool_and(coalesce(isfinite(a.asked_start), false)) then 'archive'
       when bool_or(l.window_end is not null) then 'feed'
       else 'catalogue' end as kind
-    from backfill_store.answers a
-    join backfill_store.streams t on (t.dataset, t.id) = (a.dataset, a.stream)
-    left join backfill_store.ledger l on (l.dataset, l.answer) = (a.dataset, a.id)
+    from backfill_store.answers a ${WITH_STREAM}
+    left join lateral (select * from backfill_store.ledger where (dataset, answer) = (a.dataset, a.id) offset 0) l on true
     where a.dataset = ${id} group by t.source`.execute(db);
   const first = identity.sources[sources[0]?.name ?? ''];
   return {

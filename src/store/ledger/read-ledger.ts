@@ -1,9 +1,11 @@
 // Reads the findings of the latest verdicts under each source's stored query, oldest answer first.
+
 import { type RawBuilder, sql } from 'kysely';
 import type { StampedEntry } from '../../coverage/fold.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { millis, spanOf } from '../db/sql-values.js';
+import { WITH_FINDINGS } from './answer-joins.js';
 
 export type StoredEntry = StampedEntry & { readonly stream: number };
 
@@ -37,8 +39,7 @@ async function readEntries(db: Db, answers: RawBuilder<unknown>): Promise<Stored
       ${millis('a.asked_start')} as "askedStart", ${millis('a.asked_end')} as "askedEnd",
       ${millis('a.asked_at')} as "askedAt", ${millis('a.asked_after')} as "askedAfter",
       ${millis('a.stored_at')} as "storedAt"
-    from ${answers}, lateral (select * from backfill_store.ledger
-      where (dataset, answer, judged_at) = (a.dataset, a.id, a.judged_at) offset 0) l`.execute(db);
+    from ${answers} ${WITH_FINDINGS}`.execute(db);
   return rows
     .sort((a, b) => a.answer - b.answer || a.position - b.position)
     .map((row) => ({

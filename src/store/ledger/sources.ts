@@ -6,13 +6,14 @@ import { type Catalog, findSource, streamIdsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import type { DatasetWrite } from '../db/transaction.js';
 import { markInherited } from '../versions/inherited.js';
+import { WITH_FINDINGS, WITH_STREAM } from './answer-joins.js';
 
 /** `changed` names the parts of the fingerprint that differ. `hasCoverage` is looked up only if there are any. */
 export async function readSourceState(db: Db, catalog: Catalog, dataset: DatasetConfig, source: SourceConfig) {
   const id = findSource(catalog, source.name)?.id ?? 0;
   const stored = await db
     .selectFrom('backfill_store.sources')
-    .select(['name', 'fingerprint', 'learned'])
+    .select(['fingerprint', 'learned'])
     .where('dataset', '=', catalog.id)
     .where('id', '=', id)
     .executeTakeFirst();
@@ -20,9 +21,8 @@ export async function readSourceState(db: Db, catalog: Catalog, dataset: Dataset
   const changed = stored ? changedParts(JSON.parse(stored.fingerprint), fingerprintOf(dataset, source)) : [];
   if (!stored || changed.length === 0) return { changed, hasCoverage: false, learned };
   const { rows } = await sql`
-    select from backfill.windows
-    where dataset = (select name from backfill_store.datasets where id = ${catalog.id}) and source = ${stored.name}
-      and not voided and outcome in ('complete', 'accepted')
+    select from backfill_store.answers a ${WITH_STREAM} ${WITH_FINDINGS}
+    where a.dataset = ${catalog.id} and s.id = ${id} and a.epoch = s.epoch and outcome in ('complete', 'accepted')
     limit 1`.execute(db);
   return { changed, hasCoverage: rows.length > 0, learned };
 }

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { LedgerEntry, Outcome } from '../../core/ledger.js';
 import { datasetId } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
+import { WITH_FINDINGS } from '../ledger/answer-joins.js';
 
 type RunWindow = Pick<LedgerEntry, 'answer' | 'span' | 'outcome'>;
 
@@ -10,16 +11,16 @@ export async function entriesOfRecentRuns(db: Db, name: string, limit: number): 
   const { rows } = await sql<{ run: number; entries: string | null }>`
     select r.id as run, w.entries
     from (
-      select id from backfill_store.runs
+      select dataset, id from backfill_store.runs
       where dataset = ${datasetId(name)}
       order by id desc limit ${limit}
     ) r
     left join lateral (
       select json_agg(json_build_array(answer, outcome,
         (extract(epoch from window_start) * 1000)::text, (extract(epoch from window_end) * 1000)::text))::text as entries
-      from backfill.windows
-      where dataset = ${name} and run = r.id
-      group by source, partition
+      from backfill_store.answers a ${WITH_FINDINGS}
+      where (a.dataset, a.run) = (r.dataset, r.id)
+      group by a.stream
     ) w on true
     order by r.id desc`.execute(db);
   const runs = new Map<number, RunWindow[][]>();

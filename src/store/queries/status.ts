@@ -3,6 +3,7 @@ import type { EvidenceKind } from '../../core/ledger.js';
 import { datasetId } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { millis, recordset } from '../db/sql-values.js';
+import { WITH_FINDINGS, WITH_STREAM } from '../ledger/answer-joins.js';
 import type { StreamName } from '../store.js';
 import { broughtBy } from './stored-dataset.js';
 
@@ -61,11 +62,9 @@ export async function recordsBetween(
 
 /** The latest verdicts on answers that still count, as `l`, with the answers as `a` and their sources as `s`. */
 const findingsIn = (scope: Scope) => sql`
-  backfill_store.answers a
-  join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
-  join backfill_store.streams t on (t.dataset, t.id) = (a.dataset, a.stream)
-  join backfill_store.sources s on (s.dataset, s.id, s.epoch) = (t.dataset, t.source, a.epoch)
-  where a.dataset = ${datasetId(scope.name)} and ${scope.streams ? sql`a.stream = any(${streamIds(scope)})` : sql`true`}`;
+  backfill_store.answers a ${WITH_FINDINGS} ${WITH_STREAM}
+  where a.dataset = ${datasetId(scope.name)} and a.epoch = s.epoch
+    and ${scope.streams ? sql`a.stream = any(${streamIds(scope)})` : sql`true`}`;
 
 /** How many complete windows rest on each kind of evidence, the commonest first. */
 export async function evidenceCounts(db: Db, scope: Scope): Promise<Map<EvidenceKind, number>> {

@@ -1,7 +1,9 @@
 // The changes after a watch's position, with what is needed to tell news from the loading of history.
+
 import { sql } from 'kysely';
 import type { Span } from '../../core/span.js';
 import { instant, millis } from '../db/sql-values.js';
+import { WITH_FINDINGS } from '../ledger/answer-joins.js';
 import type { QueryRunner } from './stored-dataset.js';
 
 const BATCH_CHANGES = 500;
@@ -41,7 +43,7 @@ export function changesAfter(run: QueryRunner, dataset: number, { stamp, version
       c.record_id as "recordId", c.valid_from::text as "validFrom",
       coalesce(${millis('c.at')}, ${millis('a.asked_start')}) as time, a.run, c.streams || a.stream as streams
     from (${all ? sql`${stored} union all ${withdrawn}` : stored}) c
-    left join backfill_store.answers a on (a.dataset, a.id) = (${dataset}, c.answer)
+    left join lateral (select * from backfill_store.answers where (dataset, id) = (${dataset}, c.answer) offset 0) a on true
     order by c.stamp, c.id limit ${BATCH_CHANGES}`);
 }
 
@@ -69,8 +71,7 @@ const pairsOf = (pairs: readonly StreamRun[]) =>
   sql`unnest(${pairs.map(({ stream }) => stream)}::int[], ${pairs.map(({ run }) => run)}::int[]) as p(stream, run)`;
 
 const earlierFindings = (dataset: number) => sql`
-  backfill_store.answers a
-  join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
+  backfill_store.answers a ${WITH_FINDINGS}
   where a.dataset = ${dataset} and a.stream = p.stream and a.run < p.run`;
 
 /** The first answer of the stream `t`, as `a`. */

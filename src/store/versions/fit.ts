@@ -54,7 +54,7 @@ async function countValues({ tx, catalog, rows }: Served, field: Field, place: n
     select sum(readable)::float8 as readable, sum(unreadable)::float8 as unreadable
     from (
       select answer, count(typed[${sql.lit(place)}]) as readable, count(${text}) as unreadable from ${rows} group by answer
-    ) counted join backfill_store.answers a on a.dataset = ${catalog.id} and a.id = counted.answer
+    ) counted, lateral (select run from backfill_store.answers where (dataset, id) = (${catalog.id}, counted.answer) offset 0) a
     group by rollup (a.run) order by a.run desc nulls first limit 2`.execute(tx);
   const [all, latest] = runs.map((counts) => ({ ...counts, texts: texts.map((row) => row.text) }));
   return all && latest ? { all, latest } : null;

@@ -12,6 +12,7 @@ import { storableJson, stringifyJson } from '../../records/write-json.js';
 import { findSource, versionsOf } from '../catalog/catalog.js';
 import { recordset } from '../db/sql-values.js';
 import { type DatasetWrite, planFreely } from '../db/transaction.js';
+import { WITH_STREAM } from '../ledger/answer-joins.js';
 import { forgetFolds } from '../ledger/folds.js';
 import { findRegrouped, regroup } from './rebuild.js';
 import { rederive } from './rederive.js';
@@ -77,9 +78,10 @@ async function redactTexts({ tx, catalog }: DatasetWrite, id: number, source: So
   }
   await sql`
     update backfill_store.ledger l set evidence = regexp_replace(evidence, '(: | [(]?").*', '')
-    from backfill_store.answers a join backfill_store.streams t on (t.dataset, t.id) = (a.dataset, a.stream)
-    where l.dataset = ${catalog.id} and (a.dataset, a.id) = (l.dataset, l.answer) and t.source = ${id}
-      and outcome in ('failed', 'blocked', 'check')`.execute(tx);
+    where l.dataset = ${catalog.id} and outcome in ('failed', 'blocked', 'check') and ${id} = (
+      select s.id from backfill_store.answers a ${WITH_STREAM} where (a.dataset, a.id) = (l.dataset, l.answer))`.execute(
+    tx,
+  );
   await forgetFolds({ tx, catalog });
   await sql`update backfill_store.runs set warnings = null where dataset = ${catalog.id} and warnings is not null`.execute(
     tx,

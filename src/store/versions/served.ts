@@ -8,6 +8,7 @@ import type { StoredStream } from '../../history/streams.js';
 import { type Catalog, versionsOf } from '../catalog/catalog.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
+import { WITH_FINDINGS } from '../ledger/answer-joins.js';
 import { selectServed } from './stream-index.js';
 
 export async function lackingDetail(db: Db, catalog: Catalog, source: number, rows: readonly Row[]): Promise<Row[]> {
@@ -68,8 +69,7 @@ async function completeWindows(db: Db, catalog: Catalog, stream: StoredStream, s
     : sql`order by a.id desc limit 1`;
   const { rows } = await sql<CompleteWindow>`
     select ${millis('window_start')} as start, ${millis('window_end')} as end, served_times::text as times
-    from backfill_store.answers a
-    join backfill_store.ledger l on (l.dataset, l.answer, l.judged_at) = (a.dataset, a.id, a.judged_at)
+    from backfill_store.answers a ${WITH_FINDINGS}
     where a.dataset = ${catalog.id} and a.stream = ${stream.id} and outcome = 'complete'
       and epoch = (select epoch from backfill_store.sources where dataset = ${catalog.id} and id = ${stream.source})
     ${overlapping} ${span ? sql`order by a.id desc` : sql``}`.execute(db);
