@@ -78,7 +78,9 @@ export function selectVersions<More = unknown>(
 ) {
   const partitions = sql`(
     select coalesce(array_to_json(array_agg(t.partition order by t.partition collate "C"))::text, '[]')
-    from backfill_store.streams t where t.dataset = v.dataset and t.id = any(v.streams) and t.partition is not null)`;
+    from unnest(v.streams) as stream, lateral (
+      select partition from backfill_store.streams where (dataset, id) = (v.dataset, stream) offset 0) t
+    where t.partition is not null)`;
   return sql<ShownVersion & More>`
     select v.record_id as "recordId", v.source_name as source,
       ${isPartitioned(dataset) ? partitions : sql`null`} as partitions,
