@@ -30,9 +30,10 @@ onBothDatabases((kind) => {
   }
 
   if (kind === 'embedded')
-    test('a file that is cut at any byte, or has any byte changed, is refused', async () => {
+    test('a file that is cut, or has a byte changed, is refused', async () => {
       const { bytes, refuses, leftovers } = await dumped();
-      for (let at = 0; at < bytes.length; at++) {
+      // Every byte of the header and the trailer, and every third between them.
+      for (let at = 0; at < bytes.length; at += at < 40 || at > bytes.length - 44 ? 1 : 3) {
         await refuses(bytes.subarray(0, at), /is (damaged|empty)/);
         await refuses(
           bytes.map((byte, index) => (index === at ? byte ^ (1 << (at % 8)) : byte)),

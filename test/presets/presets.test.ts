@@ -1,24 +1,20 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { loadConfigText } from '../../src/config/load.js';
 import { spellCommand } from '../../src/core/command-line.js';
 import { presetDraft, presetNames } from '../../src/operations/init/presets.js';
+import { newLocation, QUICKEST } from '../support/databases.js';
 import { html, json, reply, serve, status } from '../support/server.js';
 import * as standIn from './stand-ins.js';
 import { DAY, events, isoOf, NOW, openPreset } from './support.js';
 
 const { CAP, PAGE, troubled } = standIn;
-const database = mkdtempSync(join(tmpdir(), 'backfill-test-'));
-afterAll(() => rmSync(database, { recursive: true, force: true }));
 
 const JANUARY = { from: '2024-01', to: '2024-01' };
 const CONTACT = { CONTACT_EMAIL: 'someone@example.org' };
 
 async function open(name, handle, options = {}) {
   const site = await serve(handle);
-  return { site, ...(await openPreset(name, site, database, options)) };
+  return { site, ...(await openPreset(name, site, await newLocation(QUICKEST), options)) };
 }
 
 function expectAll(records, field, served) {

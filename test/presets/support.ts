@@ -25,10 +25,7 @@ export function events(from, days, perDay) {
 export const onDays = (all, from, to) => all.filter(({ at }) => from <= dayOf(at) && dayOf(at) <= to);
 export const atTimes = (all, from, to) => all.filter(({ at }) => Date.parse(from) <= at && at <= Date.parse(to));
 
-/**
- * A preset as it is shipped, but for its host, its pace, and the sizes of limits that `smaller` replaces.
- * `database` gives the place of one that all presets share.
- */
+/** A preset as it is shipped, but for its host, its pace, and the sizes of limits that `smaller` replaces. */
 export async function openPreset(name, site, database, { smaller = {}, env = {} } = {}) {
   let text = presetDraft(name).text.replace(/https:\/\/[\w.]+/g, site.url);
   for (const [real, small] of Object.entries(smaller)) {
