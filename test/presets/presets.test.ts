@@ -5,7 +5,7 @@ import { presetDraft, presetNames } from '../../src/operations/init/presets.js';
 import { newLocation, QUICKEST } from '../support/databases.js';
 import { html, json, reply, serve, status } from '../support/server.js';
 import * as standIn from './stand-ins.js';
-import { DAY, events, isoOf, NOW, openPreset } from './support.js';
+import { DAY, events, isoOf, NOW, onDays, openPreset } from './support.js';
 
 const { CAP, PAGE, troubled } = standIn;
 
@@ -120,7 +120,7 @@ test('github-issues gets past the cap, a throttle and a timed-out search, with o
     smaller,
     env: { GITHUB_TOKEN: 'made-up-token' },
   });
-  expectAll(await run({ from: '2024-01-05', to: '2024-01-06', refetch: true }), 'id', all);
+  expectAll(await run({ from: '2024-01-05', to: '2024-01-06' }), 'id', onDays(all, '2024-01-05', '2024-01-06'));
   expect(site.requests[0].headers.authorization).toBe('Bearer made-up-token');
 });
 
@@ -169,6 +169,7 @@ test("willhaben asks nothing that robots.txt forbids until the site's consent is
   const site = await serve(standIn.willhaben(all), {
     robots: reply('User-agent: *\nDisallow: /webapi/', 'text/plain'),
   });
+  const database = await newLocation(QUICKEST);
   const refused = await openPreset('willhaben', site, database, {
     smaller: { 'dataset: adverts': 'dataset: consent' },
   });
