@@ -10,7 +10,10 @@ import type { Stream } from './stream.js';
 /** The planner and the judge of one stream. It sends nothing and stores nothing. */
 export interface Scan {
   readonly stream: Stream;
-  /** A scan that has one ends like any other when the budget is spent. Without one, `runScan` throws a `BudgetSpent`. */
+  /**
+   * A scan that has one ends like any other when the budget is spent, and its owner pauses or releases it. Without one,
+   * `runScan` throws a `BudgetSpent`.
+   */
   readonly ration?: Ration;
   /** Null where there is nothing to ask until an answer is in, or nothing at all. */
   next(): PlannedFetch | null;
@@ -34,14 +37,15 @@ export async function runScan(run: RunContext, scan: Scan): Promise<void> {
     await spending.admit(claim);
     await exchangeAnswers(run, scan);
   } catch (error) {
-    if (!(error instanceof BudgetSpent)) throw error;
-    spending.noteReached(source, error.reached);
-    if (!scan.ration) throw error;
+    const isSpent = error instanceof BudgetSpent;
+    if (isSpent) spending.noteReached(source, error.reached);
+    if (!isSpent || !scan.ration) {
+      spending.release(claim);
+      throw error;
+    }
     scan.ration.isSpent = true;
-  } finally {
-    if (scan.ration) spending.pause(claim);
-    else spending.release(claim);
   }
+  if (!scan.ration) spending.release(claim);
 }
 
 /** When the budget refuses a request, the answers under way are still stored and judged before that is thrown. */

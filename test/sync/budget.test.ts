@@ -1,5 +1,6 @@
 import { range } from 'd3-array';
 import { describe, expect, test, vi } from 'vitest';
+import { HOUR } from '../../src/core/duration.js';
 import { planRun } from '../../src/sync/dry-run.js';
 import { configOf, sourceAt } from '../support/config.js';
 import { hasPostgres, sharedDatabase } from '../support/databases.js';
@@ -89,6 +90,30 @@ describe.skipIf(!hasPostgres)('budgets', () => {
     const items = await archiveHarness(database(), { rows: rowsOver(from, daysAgo(0), 6), cap: 30 });
     const { gaps } = await items.run({ from, maxRequests: 25, newestFirst: true });
     expect(gaps.at(-1).end < daysAgo(15)).toBe(true);
+  });
+
+  test('a scan that has ended keeps no requests from the one that waits for it', async () => {
+    const all = rowsOver(daysAgo(90), daysAgo(0), 6);
+    // Two scans end together, while a fourth waits.
+    const site = await serve(({ query: { from, to, shop } }) =>
+      json({ data: all.filter(({ day }) => from <= day && day <= to).map((row) => ({ ...row, shop })) }),
+    );
+    const url_template = `${site.url}/items?from={from}&to={to}&shop={shop}`;
+    const partitions = { shop: ['a', 'b', 'c', 'd'] };
+    const source = sourceAt(site.url, {
+      url_template,
+      partitions,
+      lookback: '30d',
+      http: { delay: 0, concurrency: 2 },
+    });
+    const items = harness(database(), configOf(source, { key: ['shop', 'id'], fields: { shop: 'text' } }));
+    await items.run({ from: daysAgo(60) });
+    items.pass(2 * HOUR);
+    const { requests } = await items.run();
+    for (const _ of range(4)) {
+      items.pass(2 * HOUR);
+      expect(await items.run({ maxRequests: requests + 3 })).toMatchObject({ complete: true, requests });
+    }
   });
 
   test('a dry run estimates the requests', async () => {

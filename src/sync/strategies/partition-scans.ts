@@ -89,6 +89,8 @@ export class PartitionScans implements UpdateSteps {
   async #run(scan: ArchiveScan): Promise<void> {
     this.#underWay++;
     await runScan(this.run, scan).finally(() => this.#underWay--);
+    // Any other scan is finished next. Paused, it would wake the waiting ones while its reserve still counts against them.
+    if (scan.lacksRows) this.run.spending.pause(scan.ration);
   }
 
   /** A partition may simply have no records. The rows of another then show that the source is not blank. */
