@@ -23,7 +23,7 @@ export interface CallOptions {
 export interface OpenOptions extends CallOptions {
   /** A Postgres URL or a directory. Default: `BACKFILL_DATABASE_URL`, else `.backfill` beside the config. */
   readonly database?: string | undefined;
-  /** In place of `process.env`. */
+  /** In place of `process.env`, except for the variables of Postgres, such as `PGPASSWORD`. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
   /** The `--config` and `--database` that the commands in repairs, warnings and errors carry. Default: neither. */
   readonly target?: CommandTarget | undefined;

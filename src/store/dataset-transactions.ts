@@ -15,6 +15,7 @@ import {
   readStamp,
   readTransaction,
   retrying,
+  unlessReadOnly,
   writeOnce,
   writeTransaction,
 } from './db/transaction.js';
@@ -106,6 +107,11 @@ export function createTransactions(database: Database, dataset: DatasetConfig, c
       }),
     );
 
+  async function prepareToRead() {
+    state.prepared =
+      (await unlessReadOnly(inTurn(prepare))) ?? (await read<Catalog | undefined>(undefined, async (_, each) => each));
+  }
+
   const readSource = <T>(name: string, nothing: T, query: (tx: Db, catalog: Catalog, id: number) => Promise<T>) =>
     read(nothing, (tx, catalog) => {
       const source = findSource(catalog, name);
@@ -123,6 +129,7 @@ export function createTransactions(database: Database, dataset: DatasetConfig, c
     inTurn,
     checkClock: (isTrusted: boolean) => inTurn(checkClock, isTrusted),
     prepare: () => inTurn(prepare),
+    prepareToRead,
     writeNow,
     write,
     read,

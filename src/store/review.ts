@@ -13,10 +13,13 @@ export interface RecordScope {
 }
 
 export interface Review {
+  /** Prepares the store as far as the role may, so that later reads do not each read the list of all streams. */
+  prepareToRead(): Promise<void>;
   /** The rows that the stream serves in the span, and those with one of these keys. */
   auditedRows(stream: StreamName, span: Span, keyHashes: readonly string[]): Promise<AuditedRow[]>;
   /** For each day of the span in which the runs after `afterRun` found a row new or absent, the time of one such row. */
   changedTimes(stream: StreamName, span: Span, afterRun: number): Promise<number[]>;
+  /** Does nothing under a role that may only read. */
   recordAudit<Kind extends keyof AuditResults>(kind: Kind, result: AuditResults[Kind]): Promise<void>;
   latestAudits(): Promise<LatestAudits>;
   /** The names of the sources whose first load has ended with records that fit the config. */
@@ -30,6 +33,7 @@ export interface Review {
 
 /** For a dataset that was never written. */
 export const emptyReview: Review = {
+  prepareToRead: async () => {},
   auditedRows: async () => [],
   changedTimes: async () => [],
   recordAudit: async () => {},

@@ -6,7 +6,7 @@ import { verifyAgainstSources } from '../../src/operations/verify/verify-sources
 import { verifyTotals } from '../../src/operations/verify/verify-totals.js';
 import { project } from '../support/cli.js';
 import { configOf, NOW, sourceAt } from '../support/config.js';
-import { newLocation, QUICKEST, sharedDatabase } from '../support/databases.js';
+import { hasPostgres, newLocation, QUICKEST, sharedDatabase } from '../support/databases.js';
 import { openInProcess } from '../support/library.js';
 import { json, serve, status } from '../support/server.js';
 import { harness } from '../sync/harness.js';
@@ -81,6 +81,26 @@ test('a day that fails is not a match, and counts narrow a difference to its day
     ['2020-01-03'],
   ]);
 });
+
+test.skipIf(!hasPostgres).each(['role=pg_read_all_data', 'default_transaction_read_only=on'])(
+  'totals and counts are compared under %s',
+  async (setting) => {
+    const archive = await archiveOf(recordsOf('2020-01-01', 10));
+    const location = await newLocation('server');
+    await (await openInProcess(configOf(archive.source), location)).run({ from: '2020-01-01', to: '2020-01-10' });
+    archive.records.push({ id: 99, day: '2020-01-07', amount: 1 });
+    const { dir, write } = project();
+    write('totals.csv', 'period,expected\n2020,21\n');
+
+    const url = new URL(location);
+    url.searchParams.set('options', `-c ${setting}`);
+    const reader = await openInProcess(configOf(archive.source), url.href);
+    const checks = [{ expected: 21, actual: 20, differences: [{ start: '2020-01-07T00:00:00.000Z' }] }];
+    expect(await reader.verify(`${dir}/totals.csv`)).toMatchObject({ ok: false, checks });
+    expect(await reader.verify()).toMatchObject({ ok: false, checks });
+    await expect(reader.verify({ repair: true })).rejects.toThrow(/permission denied|read-only transaction/);
+  },
+);
 
 test('rows that a retention has dropped, and records that are still arriving, are no difference', async () => {
   const archive = await archiveOf(recordsOf(dayOf(NOW - 24 * DAY), 24));

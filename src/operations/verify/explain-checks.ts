@@ -42,8 +42,7 @@ export async function explainChecks(context: DatasetContext, checks: readonly To
   const sources = context.dataset.sources.filter((source) => source.hasWindows && canCount(source));
   const ever = checks.length > 0 && sources.length > 0 && rangeEverAsked(await context.store.runs());
   if (!ever) return explained;
-  // Until the store is prepared, each of the reads below would read the list of all streams.
-  await context.store.prepare();
+  await context.store.review.prepareToRead();
   const allStreams = sources.flatMap(streamsOf);
   let opened: Sources | undefined;
   try {

@@ -46,8 +46,7 @@ export async function verifyAgainstSources(
   }
   const ever = rangeEverAsked(await store.runs());
   const range = ever && intersection(parseRange(options, dataset.timezone, now), ever);
-  // Until the store is prepared, each of the reads below would read the list of all streams.
-  if (range) await store.prepare();
+  if (range) await store.review.prepareToRead();
   const periods: Period[] = [];
   for (const stream of streams)
     if (range && canCount(stream.source)) periods.push(...(await periodsOf(context, stream, range)));

@@ -48,6 +48,20 @@ export function explained({ label }: Database, error: unknown): unknown {
   return new CannotRunError(message, { cause: error });
 }
 
+/** The SQLSTATEs of a write by a role that may only read, and of one on a standby. */
+const WRITE_DENIED = ['42501', '25006'];
+
+/** Undefined if the database lets this connection only read. */
+export async function unlessReadOnly<T>(write: Promise<T>): Promise<T | undefined> {
+  try {
+    return await write;
+  } catch (error) {
+    const cause = error instanceof CannotRunError && error.cause;
+    if (cause instanceof pg.DatabaseError && WRITE_DENIED.includes(cause.code ?? '')) return undefined;
+    throw error;
+  }
+}
+
 /** A read-only transaction on one snapshot. */
 export function readTransaction<T>(database: Database, read: (tx: Db) => Promise<T>): Promise<T> {
   const transaction = database.db.transaction().setIsolationLevel('repeatable read').setAccessMode('read only');

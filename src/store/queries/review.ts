@@ -9,7 +9,7 @@ import { RECORD } from '../catalog/views.js';
 import type { DatasetTransactions } from '../dataset-transactions.js';
 import type { Db } from '../db/database.js';
 import { hashArray, hex, instant, millis, spanOf, within } from '../db/sql-values.js';
-import type { DatasetWrite } from '../db/transaction.js';
+import { type DatasetWrite, unlessReadOnly } from '../db/transaction.js';
 import type { RecordScope, Review } from '../review.js';
 import { selectServed } from '../versions/stream-index.js';
 
@@ -43,6 +43,12 @@ async function changedTimes(tx: Db, catalog: Catalog, stream: StoredStream, span
       where valid_to >= ${began} and (${stream.id} = any(streams) and ${within('at', span)}) is true
     ) changed group by date_trunc('day', at)`.execute(tx);
   return rows.map(({ at }) => at);
+}
+
+async function recordAudit({ tx, catalog, stamp }: DatasetWrite, kind: string, result: unknown): Promise<void> {
+  await sql`
+    insert into backfill_store.audits values (${catalog.id}, ${kind}, ${instant(stamp)}, ${JSON.stringify(result)}::text::jsonb)
+    on conflict (dataset, kind) do update set audited_at = excluded.audited_at, result = excluded.result`.execute(tx);
 }
 
 async function latestAudits(tx: Db, catalog: Catalog): Promise<LatestAudits> {
@@ -101,20 +107,14 @@ async function retire({ tx, catalog, stamp }: DatasetWrite, versions: readonly n
   return rows.length;
 }
 
-export function createReview({ read, readStream, write }: DatasetTransactions): Review {
+export function createReview({ prepareToRead, read, readStream, write }: DatasetTransactions): Review {
   return {
+    prepareToRead,
     auditedRows: (name, span, keys) =>
       readStream(name, [], (tx, catalog, stream) => auditedRows(tx, catalog, stream, span, keys)),
     changedTimes: (name, span, afterRun) =>
       readStream(name, [], (tx, catalog, stream) => changedTimes(tx, catalog, stream, span, afterRun)),
-    recordAudit: (kind, result) =>
-      write(async ({ tx, catalog, stamp }) => {
-        await sql`
-          insert into backfill_store.audits values (${catalog.id}, ${kind}, ${instant(stamp)}, ${JSON.stringify(result)}::text::jsonb)
-          on conflict (dataset, kind) do update set audited_at = excluded.audited_at, result = excluded.result`.execute(
-          tx,
-        );
-      }),
+    recordAudit: (kind, result) => unlessReadOnly(write((held) => recordAudit(held, kind, result))),
     latestAudits: () => read({}, latestAudits),
     fittedSources: () =>
       read([], async (_, { sources }) => sources.filter(({ fit }) => fit === 'fits').map(({ name }) => name)),
