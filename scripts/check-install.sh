@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs the package outside the checkout in each way that a user can, and uses it as a user would.
+# It takes the tarball that `npm pack` has made.
 set -euo pipefail
+tarball=$(realpath "${1:?Name the tarball that npm pack has made.}")
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -35,9 +37,8 @@ start() {
 
 git init -q --bare -b main "$scratch/repository.git"
 git -C "$scratch/repository.git" fetch -q --update-shallow "$root" HEAD:main
-(cd "$root" && npm pack --silent --pack-destination "$scratch")
 
-start tarball in_project "$scratch"/date-backfill-*.tgz
+start tarball in_project "$tarball"
 start git in_project "git+file://$scratch/repository.git"
 start git-global globally "git+file://$scratch/repository.git"
 
