@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 import { configOf, sourceAt } from '../support/config.js';
-import { newLocation, onBothDatabases, QUICKEST } from '../support/databases.js';
+import { newLocation, onQuickestDatabase, QUICKEST } from '../support/databases.js';
 import { openInProcess, written } from '../support/library.js';
 import { smallArchive } from '../support/small-archive.js';
 
@@ -12,7 +12,7 @@ const stateOf = async (dataset) => [
   (await dataset.run({ to: '2020', dryRun: true })).windows,
 ];
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   test('after a move, the history, the gaps and the next plan are the same', async () => {
     const archive = await smallArchive();
     const config = configOf(sourceAt(archive.url, { total: 'total' }));

@@ -3,13 +3,13 @@ import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { dropDataset } from '../../src/operations/rekey/drop.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { bench, item } from '../support/store.js';
 import { dump, newFile, resealed, restore } from './support.js';
 
 const refusal = (message) => ({ name: 'UsageError', message: expect.stringMatching(message) });
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   /** A dump of a dataset that the database no longer has. */

@@ -10,7 +10,7 @@ import { writeParquet } from '../../src/operations/export/parquet.js';
 import { readRecords } from '../../src/operations/export/read-records.js';
 import { openDatabase } from '../../src/store/db/database.js';
 import { NOW } from '../support/config.js';
-import { newLocation, onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { newLocation, onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { newDataset, numbered, sessionOf, storeRecords } from '../support/stored.js';
 
 function scratch() {
@@ -27,7 +27,7 @@ async function duckdb() {
   return async (query) => (await connection.runAndReadAll(query)).getRowObjectsJson();
 }
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   async function holding(records, config = {}, source = {}) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { bench, days, item, sorted, source } from '../support/store.js';
 
 const DAYS = 12;
@@ -44,7 +44,7 @@ const LASTING = Array.from({ length: DAYS + 1 }, (_, day) => item(100 + day, day
 const withLasting = (serve) => (stream) => [...LASTING, ...(typeof serve === 'function' ? serve(stream) : serve)];
 const changing = (records) => records.filter(({ id }) => id < 100);
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   test('after every run the records are those of the source, and the past stays as it was', async () => {

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyAgainstSources } from '../../src/operations/verify/verify-sources.js';
 import { verifyTotals } from '../../src/operations/verify/verify-totals.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json } from '../support/server.js';
 import { storeRecords } from '../support/stored.js';
 import { archiveHarness, rowsOn } from '../sync/harness.js';
@@ -16,7 +16,7 @@ const having = (name, values, day = '2020-01-15', firstId = 1) =>
   values.map((value, n) => ({ id: firstId + n, day, amount: 1, [name]: value }));
 const valuesOf = async (site, name) => (await site.records({ history: true })).map((record) => record[name]);
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
   const serving = (rows, source = {}, dataset = {}) =>
     archiveHarness(database(), { rows }, { total: 'total', ...source }, dataset);

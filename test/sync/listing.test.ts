@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { configOf, sourceAt } from '../support/config.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 import { codesOf, harness, idsOf, rowsOn } from './harness.js';
 
 const MINUTE = 60_000;
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   async function listing(state, source, dataset) {

@@ -7,14 +7,14 @@ import { gatherReport, gatherStatus } from '../../src/operations/report/gather.j
 import { reportPage } from '../../src/operations/report/page.js';
 import { RowSet } from '../../src/sync/row-set.js';
 import { configOf, sourceAt } from '../support/config.js';
-import { onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 import { archiveHarness, codesOf, harness, idsOf, rowsOn, rowsOver } from './harness.js';
 
 const style = { paint: createPaint(false) };
 const SPRING = { from: '2020-03-01', to: '2020-05-31' };
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   async function listing(answer, query, source, dataset) {

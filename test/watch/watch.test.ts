@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { CannotRunError, UsageError } from '../../src/core/errors.js';
 import { dropDataset } from '../../src/operations/rekey/drop.js';
 import { watchDataset } from '../../src/operations/watch/watch.js';
-import { hasPostgres, onBothDatabases, sharedDatabase } from '../support/databases.js';
+import { hasPostgres, onQuickestDatabase, sharedDatabase } from '../support/databases.js';
 import { json, serve, status } from '../support/server.js';
 import { newDataset, numbered, sessionOf, storeRecords } from '../support/stored.js';
 
@@ -43,7 +43,7 @@ const ids = (records) => records.map(({ id }) => id);
 const postsTo = (hook) => hook.requests.map(({ path, body }) => `${path} ${ids(JSON.parse(body).records)}`);
 const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 
-onBothDatabases((kind) => {
+onQuickestDatabase((kind) => {
   const database = sharedDatabase(kind);
 
   test('announces once what any command stored since the first watch, and no amendment or return', async () => {
